@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(batchite VERSION 0.1.0 DESCRIPTION "A local Azure Batch emulator" LANGUAGES CXX)
+
+option(BATCHITE_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Designated initialisers leave the other members at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+
+find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
+find_package(CLI11 REQUIRED)
+find_package(date REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(scheduler)
+add_subdirectory(api)
+add_subdirectory(emulator)
+add_subdirectory(fixtures)
+
+if(BATCHITE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

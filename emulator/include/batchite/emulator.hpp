@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace batchite {
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
+struct Request {
+  std::string method;
+  std::string target;  ///< Path and query, escaped as on the wire.
+  std::string body{};
+  Headers headers{};
+};
+
+struct Response {
+  int status = 0;
+  Headers headers;
+  std::string body;
+
+  /// The header's value, with its name in any case; empty if it is absent.
+  [[nodiscard]] std::string header(std::string_view name) const;
+};
+
+/// A running Azure Batch account. Many can live in one process, and any thread may call one.
+/// Destroying it leaves no process, thread or file.
+class Emulator {
+ public:
+  /// `options` is the config file's JSON, such as `{"clock": "manual"}`. Unless they name a port, a
+  /// free one is used. Throws `std::invalid_argument` for a bad option, and `std::runtime_error` if
+  /// it cannot listen.
+  explicit Emulator(std::string_view options = "{}");
+  ~Emulator();
+  Emulator(Emulator&& other) noexcept;
+  Emulator& operator=(Emulator&& other) noexcept;
+
+  /// Such as `http://127.0.0.1:40123`.
+  [[nodiscard]] const std::string& endpoint() const;
+  [[nodiscard]] const std::string& account() const;
+  [[nodiscard]] const std::string& key() const;
+  /// The variables that point a client at this emulator.
+  [[nodiscard]] std::map<std::string, std::string> environment() const;
+
+  /// Answers a Batch request or a control call without a socket. One with no `Authorization` header
+  /// is given the account's credential.
+  Response send(Request request);
+
+  [[nodiscard]] std::chrono::system_clock::time_point now();
+  /// Moves the clock forwards, and returns once all that fell due has happened.
+  void advance(std::chrono::microseconds by);
+  /// Replaces the rules by this JSON array. Throws `std::invalid_argument` if it is bad.
+  void setRules(std::string_view rules);
+  /// Kills all tasks and goes back to the state at start.
+  void reset();
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+/// Such as `0.1.0`.
+std::string_view version();
+
+}  // namespace batchite

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "api/node_files.hpp"
+#include "scheduler/effects.hpp"
+
+namespace batchite::emulator {
+
+/// Stands in for the nodes: carries out the scheduler's effects, and holds their files. Its
+/// destructor finishes pending file work, and leaves no process, thread or file.
+class NodeHost {
+ public:
+  virtual ~NodeHost() = default;
+
+  /// Does not block.
+  virtual void apply(scheduler::Effect effect) = 0;
+
+  /// Runs `work`, perhaps later and on another thread, once every effect applied so far shows in
+  /// the files. `work` does not throw.
+  virtual void withFiles(std::function<void(api::NodeFiles&)> work) = 0;
+};
+
+/// For simulated tasks: files live in memory, and there is no thread.
+std::unique_ptr<NodeHost> makeMemoryHost();
+
+struct ProcessHostSettings {
+  std::string accountName;
+  std::string accountUrl;
+  NameValues inheritedVariables;  ///< `PATH`, and what the user passes on.
+  bool cmdShim = true;            ///< Run `cmd /c X` as `sh -c X`.
+  /// Both are called from any thread, and never after the host's destructor has returned.
+  std::function<void(scheduler::ProcessEnded)> onEnded;
+  std::function<void(std::string)> onWarning;
+};
+
+/// For real tasks. It starts no thread or process, and makes no folder, until one is needed.
+std::unique_ptr<NodeHost> makeProcessHost(ProcessHostSettings settings);
+
+}  // namespace batchite::emulator

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scheduler/settings.hpp"
+#include "scheduler/time.hpp"
+
+namespace batchite::emulator {
+
+enum class ClockKind : std::uint8_t { skip, real, manual };
+enum class LogLevel : std::uint8_t { debug, info, warning, error, off };
+
+/// The one set of options behind the flags, the config file and the library.
+struct Options {
+  std::string host = "127.0.0.1";
+  int port = 0;
+  std::string account = "batchite";
+  std::string key;                      ///< Random when empty.
+  bool authenticate = true;             ///< `auth`
+  std::vector<std::string> allowHosts;  ///< `allowHost`
+  ClockKind clock = ClockKind::skip;
+  double speed = 1;
+  std::optional<Time> startTime;
+  LogLevel logLevel = LogLevel::warning;
+  std::vector<std::string> passEnv;
+  bool cmdShim = true;
+  bool strictImages = false;  ///< `images`
+  /// `timing`, `delays`, `tasks`, `adminStartTasks`, `seed`, `quota`, `rules` and `vmSizes`.
+  scheduler::Settings scheduler;
+};
+
+/// Reads JSON, comments allowed. Throws `std::invalid_argument` with one line naming the cause.
+Options parseOptions(std::string_view json);
+
+}  // namespace batchite::emulator

@@ -1,0 +1,4 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(batchite_scheduler STATIC ${sources})
+target_include_directories(batchite_scheduler PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(batchite_scheduler PUBLIC fmt::fmt PRIVATE date::date)

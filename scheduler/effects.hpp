@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "scheduler/rules.hpp"
+#include "scheduler/text.hpp"
+#include "scheduler/time.hpp"
+
+namespace batchite::scheduler {
+
+/// Names one attempt at one command.
+using RunId = std::uint64_t;
+
+enum class OperatingSystem : std::uint8_t { gnuLinux, windows };
+
+/// A directory on a node's disk.
+struct Location {
+  std::string disk;  ///< Unique in the account and safe as a file name. A reimaged node gets a new one.
+  std::string path;  ///< From the node's root, such as `startup` or `workitems/j/job-1/t`.
+};
+
+/// Empty the task directory, lay it out as Azure does, and run the command in its `wd`.
+struct StartProcess {
+  RunId run = 0;
+  RunKind kind = RunKind::task;
+  OperatingSystem os = OperatingSystem::gnuLinux;
+  Location directory;
+  std::string preparationPath;  ///< The job preparation task's directory on that disk, or empty.
+  std::string commandLine;
+  NameValues serviceVariables;  ///< `AZ_BATCH_*`, less those that are paths or name the account.
+  NameValues userVariables;     ///< The job's, then the task's; a later one wins. Not yet expanded.
+};
+
+/// End the run's processes, and those it left behind if it has exited. No exit is reported.
+struct KillProcess {
+  RunId run = 0;
+};
+
+/// Empty the task directory, lay it out as Azure does, and put a simulated command's files in it.
+struct LeaveFiles {
+  Location directory;
+  OperatingSystem os = OperatingSystem::gnuLinux;
+  std::shared_ptr<const SimulatedOutput> output;  ///< Null for empty files.
+  Time time;
+};
+
+/// Remove a task directory or, with an empty path, the whole disk.
+struct RemoveFiles {
+  Location directory;
+};
+
+/// Work that the scheduler asks of the outside world, to be done in order.
+using Effect = std::variant<StartProcess, KillProcess, LeaveFiles, RemoveFiles>;
+
+struct ResourceUse {
+  Duration userCpu{};
+  Duration kernelCpu{};
+  std::int64_t readOperations = 0;
+  std::int64_t writeOperations = 0;
+  std::int64_t readBytes = 0;
+  std::int64_t writtenBytes = 0;
+};
+
+enum class LaunchFault : std::uint8_t { programNotFound, launchFailed, diskFull };
+
+/// The outside world's answer to a `StartProcess`.
+struct ProcessEnded {
+  RunId run = 0;
+  /// The exit code, negative for death by a signal; or why the command never ran.
+  std::variant<int, LaunchFault> outcome;
+  std::string reason;  ///< For a fault: its cause, in a sentence for the user.
+  ResourceUse use;
+};
+
+}  // namespace batchite::scheduler

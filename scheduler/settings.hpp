@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "scheduler/rules.hpp"
+#include "scheduler/text.hpp"
+#include "scheduler/time.hpp"
+#include "scheduler/vm_sizes.hpp"
+
+namespace batchite::scheduler {
+
+/// How long each transition takes. All zero is the `instant` profile.
+struct Delays {
+  Duration emptyResize{};
+  Duration allocation{};
+  Duration stopResize{};
+  Duration poolDeletion{};
+  Duration autoScaleStart{};
+  Duration nodeCreation{};
+  Duration nodeStart{};
+  Duration nodeRemoval{};
+  Duration reboot{};
+  Duration reimage{};
+  Duration deallocate{};
+  Duration taskPickup{};
+  Duration jobDisable{};
+  Duration jobEnable{};
+  Duration jobTerminate{};
+  Duration jobDeletion{};
+  Duration scheduleTerminate{};
+  Duration scheduleDeletion{};
+  Duration certificateDeletion{};
+};
+
+struct DelayEntry {
+  std::string_view name;
+  Duration Delays::*member;
+  std::chrono::milliseconds realistic;
+};
+
+inline constexpr auto delayTable = [] {
+  using namespace std::chrono_literals;
+  return std::to_array<DelayEntry>({
+      {"emptyResize", &Delays::emptyResize, 1500ms},
+      {"allocation", &Delays::allocation, 40s},
+      {"stopResize", &Delays::stopResize, 5s},
+      {"poolDeletion", &Delays::poolDeletion, 1s},
+      {"autoScaleStart", &Delays::autoScaleStart, 1s},
+      {"nodeCreation", &Delays::nodeCreation, 10s},
+      {"nodeStart", &Delays::nodeStart, 45s},
+      {"nodeRemoval", &Delays::nodeRemoval, 90s},
+      {"reboot", &Delays::reboot, 70s},
+      {"reimage", &Delays::reimage, 100s},
+      {"deallocate", &Delays::deallocate, 40s},
+      {"taskPickup", &Delays::taskPickup, 700ms},
+      {"jobDisable", &Delays::jobDisable, 1300ms},
+      {"jobEnable", &Delays::jobEnable, 800ms},
+      {"jobTerminate", &Delays::jobTerminate, 2s},
+      {"jobDeletion", &Delays::jobDeletion, 5s},
+      {"scheduleTerminate", &Delays::scheduleTerminate, 2200ms},
+      {"scheduleDeletion", &Delays::scheduleDeletion, 2s},
+      {"certificateDeletion", &Delays::certificateDeletion, 5s},
+  });
+}();
+
+constexpr Delays realisticDelays() {
+  Delays delays;
+  for (const DelayEntry& entry : delayTable) delays.*entry.member = entry.realistic;
+  return delays;
+}
+
+/// The defaults are too high to get in the way.
+struct Quota {
+  int pools = 10'000;
+  int activeJobs = 100'000;  ///< Jobs and schedules together.
+  int dedicatedCores = 1'000'000;
+  int lowPriorityCores = 1'000'000;
+  ById<int> familyCores;  ///< Dedicated cores by `VmSize::family`; a family not listed has no limit.
+};
+
+struct Settings {
+  Delays delays;
+  Quota quota;
+  std::vector<Rule> rules;
+  std::vector<VmSize> vmSizes;  ///< Added to the catalogue.
+  bool simulateTasks = false;
+  bool runAdminStartTasks = false;
+  std::uint64_t seed = 0;
+};
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace batchite {
+
+// Batch ignores the case of ids, names and enum values. These helpers are ASCII only, so that the
+// host program's locale changes nothing.
+
+constexpr char lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+inline std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) letter = lower(letter);
+  return result;
+}
+
+constexpr bool equalNoCase(std::string_view left, std::string_view right) {
+  return std::equal(left.begin(), left.end(), right.begin(), right.end(),
+                    [](char a, char b) { return lower(a) == lower(b); });
+}
+
+constexpr bool startsWithNoCase(std::string_view text, std::string_view prefix) {
+  return equalNoCase(text.substr(0, prefix.size()), prefix);
+}
+
+struct LessNoCase {
+  using is_transparent = void;
+
+  constexpr bool operator()(std::string_view left, std::string_view right) const {
+    return std::lexicographical_compare(left.begin(), left.end(), right.begin(), right.end(),
+                                        [](char a, char b) { return lower(a) < lower(b); });
+  }
+};
+
+/// Records by id, in the order that lists are paged. A record never moves.
+template <class Record>
+using ById = std::map<std::string, Record, LessNoCase>;
+
+/// The number that the whole of `text` spells.
+template <class Number>
+std::optional<Number> parseNumber(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+struct NameValue {
+  std::string name;
+  std::string value;
+
+  bool operator==(const NameValue&) const = default;
+};
+using NameValues = std::vector<NameValue>;
+
+}  // namespace batchite

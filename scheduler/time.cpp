@@ -1,0 +1,154 @@
+#include "scheduler/time.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <locale>
+#include <sstream>
+
+#include <date/date.h>
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+namespace batchite {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::optional<Time> parseAs(std::string_view text, std::initializer_list<const char*> formats) {
+  for (const char* format : formats) {
+    std::istringstream input{std::string(text)};
+    input.imbue(std::locale::classic());
+    Time time;
+    input >> date::parse(format, time);
+    if (!input.fail() && input.peek() == std::char_traits<char>::eof()) return time;
+  }
+  return std::nullopt;
+}
+
+void appendFraction(std::string& text, Duration fraction) {
+  if (fraction == Duration::zero()) return;
+  fmt::format_to(std::back_inserter(text), FMT_COMPILE(".{:07}"), fraction.count());
+  text.erase(text.find_last_not_of('0') + 1);
+}
+
+struct CivilTime {
+  explicit CivilTime(Time time)
+      : day(std::chrono::floor<std::chrono::days>(time)), date(day), clock(time - day) {}
+
+  std::chrono::sys_days day;
+  std::chrono::year_month_day date;
+  std::chrono::hh_mm_ss<Duration> clock;
+};
+
+struct DurationUnit {
+  char letter;
+  bool afterT;
+  Duration length;
+};
+
+constexpr std::array<DurationUnit, 7> durationUnits{{{'Y', false, 365 * 24h},
+                                                     {'M', false, 30 * 24h},
+                                                     {'W', false, 7 * 24h},
+                                                     {'D', false, 24h},
+                                                     {'H', true, 1h},
+                                                     {'M', true, 1min},
+                                                     {'S', true, 1s}}};
+
+}  // namespace
+
+std::optional<Time> parseTime(std::string_view text) {
+  // Java writes nanoseconds; a tick has seven digits.
+  std::string clipped(text);
+  if (const auto dot = clipped.find('.'); dot != std::string::npos) {
+    const auto end = std::min(clipped.find_first_not_of("0123456789", dot + 1), clipped.size());
+    if (end > dot + 8) clipped.erase(dot + 8, end - dot - 8);
+  }
+  return parseAs(clipped, {"%FT%TZ", "%FT%T%Ez", "%FT%T", "%FT%RZ", "%FT%R%Ez", "%FT%R", "%F"});
+}
+
+std::optional<Time> parseHttpDate(std::string_view text) {
+  return parseAs(text, {"%a, %d %b %Y %T GMT", "%A, %d-%b-%y %T GMT"});
+}
+
+std::optional<Duration> parseDuration(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  if (negative) text.remove_prefix(1);
+  if (!text.starts_with('P') || text.size() < 3 || text.ends_with('T')) return std::nullopt;
+  text.remove_prefix(1);
+
+  long double ticks = 0;
+  bool afterT = false;
+  const auto* unit = durationUnits.begin();
+  while (!text.empty()) {
+    if (!afterT && text.front() == 'T') {
+      afterT = true;
+      text.remove_prefix(1);
+    }
+    const auto digits = text.find_first_not_of("0123456789.");
+    if (digits == std::string_view::npos) return std::nullopt;
+    double count = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + digits, count);
+    unit = std::find_if(unit, durationUnits.end(), [&](const DurationUnit& candidate) {
+      return candidate.letter == text[digits] && candidate.afterT == afterT;
+    });
+    if (error != std::errc{} || end != text.data() + digits || unit == durationUnits.end()) {
+      return std::nullopt;
+    }
+    ticks += static_cast<long double>(count) * static_cast<long double>(unit->length.count());
+    ++unit;
+    text.remove_prefix(digits + 1);
+  }
+  // Clients send "no limit" back rounded, either way, to what their own type can hold.
+  const bool endless = ticks >= static_cast<long double>((forever - 1s).count());
+  const Duration length = endless ? forever : Duration(std::llround(ticks));
+  return negative ? -length : length;
+}
+
+std::string formatTime(Time time) {
+  const CivilTime civil(time);
+  std::string text = fmt::format(
+      FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}"), static_cast<int>(civil.date.year()),
+      static_cast<unsigned>(civil.date.month()), static_cast<unsigned>(civil.date.day()),
+      civil.clock.hours().count(), civil.clock.minutes().count(), civil.clock.seconds().count());
+  appendFraction(text, civil.clock.subseconds());
+  text += 'Z';
+  return text;
+}
+
+std::string formatHttpDate(Time time) {
+  // Spelt out because strftime follows the host program's locale.
+  constexpr std::string_view weekdays = "SunMonTueWedThuFriSat";
+  constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
+  const CivilTime civil(time);
+  const std::size_t weekday = std::chrono::weekday(civil.day).c_encoding();
+  const std::size_t month = static_cast<unsigned>(civil.date.month()) - 1;
+  return fmt::format(FMT_COMPILE("{}, {:02} {} {:04} {:02}:{:02}:{:02} GMT"),
+                     weekdays.substr(weekday * 3, 3), static_cast<unsigned>(civil.date.day()),
+                     months.substr(month * 3, 3), static_cast<int>(civil.date.year()),
+                     civil.clock.hours().count(), civil.clock.minutes().count(),
+                     civil.clock.seconds().count());
+}
+
+std::string formatDuration(Duration duration) {
+  if (duration == Duration::zero()) return "PT0S";
+  if (duration < Duration::zero()) return '-' + formatDuration(-std::max(duration, -forever));
+  std::string text = "P";
+  const auto append = [&](std::int64_t count, char unit) {
+    if (count != 0) text.append(std::to_string(count)).push_back(unit);
+  };
+  append(duration / 24h, 'D');
+  const std::chrono::hh_mm_ss<Duration> rest(duration % 24h);
+  if (rest.to_duration() != Duration::zero()) text += 'T';
+  append(rest.hours().count(), 'H');
+  append(rest.minutes().count(), 'M');
+  if (duration % 1min != Duration::zero()) {
+    text += std::to_string(rest.seconds().count());
+    appendFraction(text, rest.subseconds());
+    text += 'S';
+  }
+  return text;
+}
+
+}  // namespace batchite
