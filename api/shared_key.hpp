@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,7 +16,8 @@ struct AuthenticationFailure {
   std::string detail;      ///< For the client and the log. Holds the string that should be signed.
 };
 
-/// An account's name and key, and the signatures made with them.
+/// An account's name and key, and the signatures made with them. It and its copies share working
+/// state, so one thread at a time may use them.
 class SharedKey {
  public:
   /// Throws `std::invalid_argument` unless `key` is base64 and not empty.
@@ -33,9 +35,15 @@ class SharedKey {
   void sign(Request& request, Time wallClock) const;
 
  private:
+  class Workspace;
+
+  [[nodiscard]] std::optional<AuthenticationFailure> findFault(const Request& request,
+                                                               const Target& target,
+                                                               Time wallClock) const;
+
   std::string account_;
   std::string key_;
-  std::string secret_;
+  std::shared_ptr<Workspace> workspace_;
 };
 
 /// A new account key from the system's random source, in base64.

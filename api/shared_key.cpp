@@ -1,0 +1,188 @@
+#include "api/shared_key.hpp"
+
+#include <array>
+#include <span>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+#include <openssl/core_names.h>
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+
+#include "api/string_to_sign.hpp"
+
+namespace batchite::api {
+namespace {
+
+constexpr std::chrono::minutes allowedClockSkew{15};
+
+const unsigned char* unsignedBytes(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+
+std::string encodeBase64(std::span<const unsigned char> bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), bytes.data(),
+                  static_cast<int>(bytes.size()));
+  return text;
+}
+
+std::vector<unsigned char> decodeAccountKey(std::string_view key) {
+  // OpenSSL would skip white space, and take `=` anywhere for a zero.
+  const std::string_view digits = key.substr(0, key.find_last_not_of('=') + 1);
+  const std::size_t padding = key.size() - digits.size();
+  const bool tidy =
+      !digits.empty() && padding <= 2 && digits.find_first_of("=- \t\r\n") == std::string::npos;
+  std::vector<unsigned char> secret(key.size());
+  const int size = EVP_DecodeBlock(secret.data(), unsignedBytes(key), static_cast<int>(key.size()));
+  if (!tidy || size <= 0) {
+    throw std::invalid_argument("expected base64, such as `openssl rand -base64 64` prints");
+  }
+  secret.resize(static_cast<std::size_t>(size) - padding);
+  return secret;
+}
+
+bool equalInConstantTime(std::string_view left, std::string_view right) {
+  return left.size() == right.size() && CRYPTO_memcmp(left.data(), right.data(), left.size()) == 0;
+}
+
+/// What follows `scheme`, which ends in a space, in the `Authorization` header.
+std::optional<std::string_view> credentialOf(const Request& request, std::string_view scheme) {
+  const auto header = request.header("Authorization");
+  if (!header || !startsWithNoCase(*header, scheme)) return std::nullopt;
+  return header->substr(std::min(header->find_first_not_of(' ', scheme.size()), header->size()));
+}
+
+}  // namespace
+
+/// What is kept from one request to the next, because making it costs more than the check itself.
+class SharedKey::Workspace {
+ public:
+  explicit Workspace(std::span<const unsigned char> secret) {
+    EVP_MAC* hmac = EVP_MAC_fetch(nullptr, OSSL_MAC_NAME_HMAC, nullptr);
+    if (hmac != nullptr) mac_.reset(EVP_MAC_CTX_new(hmac));
+    EVP_MAC_free(hmac);
+    std::string digest = OSSL_DIGEST_NAME_SHA2_256;
+    const std::array parameters{
+        OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0),
+        OSSL_PARAM_construct_end()};
+    if (!mac_ || EVP_MAC_init(mac_.get(), secret.data(), secret.size(), parameters.data()) != 1) {
+      throw std::runtime_error("OpenSSL has no HMAC-SHA256");
+    }
+  }
+
+  std::string signatureOf(std::string_view text) {
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+    std::size_t size = 0;
+    // Without a key, `EVP_MAC_init` goes back to the state that the first key left.
+    if (EVP_MAC_init(mac_.get(), nullptr, 0, nullptr) != 1 ||
+        EVP_MAC_update(mac_.get(), unsignedBytes(text), text.size()) != 1 ||
+        EVP_MAC_final(mac_.get(), digest.data(), &size, digest.size()) != 1) {
+      throw std::runtime_error("OpenSSL could not compute a signature");
+    }
+    return encodeBase64(digest);
+  }
+
+  /// Requests of the same second carry the same text.
+  std::optional<Time> timeOf(std::string_view date) {
+    if (date != lastDate_) {
+      lastDate_ = date;
+      lastTime_ = parseHttpDate(date);
+    }
+    return lastTime_;
+  }
+
+ private:
+  std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> mac_{nullptr, &EVP_MAC_CTX_free};
+  std::string lastDate_;
+  std::optional<Time> lastTime_;
+};
+
+SharedKey::SharedKey(std::string account, std::string key)
+    : account_(std::move(account)),
+      key_(std::move(key)),
+      workspace_(std::make_shared<Workspace>(decodeAccountKey(key_))) {}
+
+std::optional<AuthenticationFailure> SharedKey::check(const Request& request, const Target& target,
+                                                      Time wallClock) const {
+  auto failure = findFault(request, target, wallClock);
+  // The detail quotes the request, and a confused client may have put the key anywhere in that.
+  if (failure) boost::replace_all(failure->detail, key_, "<the account key>");
+  return failure;
+}
+
+std::optional<AuthenticationFailure> SharedKey::findFault(const Request& request,
+                                                          const Target& target,
+                                                          Time wallClock) const {
+  const auto refuse = [](std::string why) {
+    return AuthenticationFailure{.detail = std::move(why)};
+  };
+  if (!request.header("Authorization")) return refuse("The request has no Authorization header.");
+  const std::string_view credential = credentialOf(request, "SharedKey ").value_or("");
+  const std::size_t colon = credential.find(':');
+  if (colon == std::string_view::npos || colon == 0 || colon + 1 == credential.size()) {
+    return AuthenticationFailure{
+        .malformed = true,
+        .detail = "The Authorization header is not of the form 'SharedKey <account>:<signature>'."};
+  }
+  const std::string_view account = credential.substr(0, colon);
+  const std::string_view signature = credential.substr(colon + 1);
+  if (!equalNoCase(account, account_)) {
+    return refuse(fmt::format("The request is signed for the account '{}', but this is '{}'.",
+                              account, account_));
+  }
+
+  auto date = request.header("ocp-date");
+  if (!date) date = request.header("Date");
+  if (!date) return refuse("The request has neither an ocp-date nor a Date header.");
+  const auto sent = workspace_->timeOf(*date);
+  if (!sent || std::chrono::abs(*sent - wallClock) > allowedClockSkew) {
+    return refuse(fmt::format("The request's date '{}' is not {} '{}'.", *date,
+                              sent ? "within 15 minutes of" : "written in the manner of",
+                              formatHttpDate(wallClock)));
+  }
+
+  const auto isSignedWith = [&](unsigned quirks) {
+    const std::string text = stringToSign(request, target, account, quirks);
+    return equalInConstantTime(workspace_->signatureOf(text), signature);
+  };
+  if (isSignedWith(0)) return std::nullopt;
+  const unsigned possible = possibleQuirks(request, target, account);
+  for (unsigned subset = possible; subset != 0; subset = (subset - 1) & possible) {
+    if (isSignedWith(subset)) return std::nullopt;
+  }
+  return refuse(
+      fmt::format("The MAC signature found in the HTTP request '{}' is not the same as any "
+                  "computed signature. Server used following string to sign: '{}'.",
+                  signature, stringToSign(request, target, account)));
+}
+
+bool SharedKey::isBearerOf(const Request& request) const {
+  return equalInConstantTime(credentialOf(request, "Bearer ").value_or(""), key_);
+}
+
+void SharedKey::sign(Request& request, Time wallClock) const {
+  if (!request.header("ocp-date")) {
+    request.headers.push_back({.name = "ocp-date", .value = formatHttpDate(wallClock)});
+  }
+  // A target that cannot be read is refused whatever its signature.
+  const Target target = parseTarget(request.target).value_or(Target{});
+  const std::string signature = workspace_->signatureOf(stringToSign(request, target, account_));
+  request.headers.push_back(
+      {.name = "Authorization", .value = fmt::format("SharedKey {}:{}", account_, signature)});
+}
+
+std::string randomKey() {
+  std::array<unsigned char, 64> secret{};  // As long as Azure's.
+  if (RAND_bytes(secret.data(), secret.size()) != 1) {
+    throw std::runtime_error("the system's random source gave no key");
+  }
+  return encodeBase64(secret);
+}
+
+}  // namespace batchite::api
