@@ -1,0 +1,262 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <boost/asio/buffer.hpp>
+#include <boost/asio/socket_base.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/status.hpp>
+
+#include "api/http.hpp"
+#include "emulator/server/limits.hpp"
+#include "emulator/server/request_parser.hpp"
+#include "emulator/server/response_head.hpp"
+#include "emulator/server/server.hpp"
+
+namespace batchite::emulator {
+
+/// One client's requests, answered one at a time. `Stream` is a socket, or a layer over one.
+///
+/// Its pending operations own it, and its timer is always among them until it closes. A `Reply`
+/// does not, so one may outlive the `io_context`.
+template <class Stream>
+class Connection : public std::enable_shared_from_this<Connection<Stream>> {
+ public:
+  Connection(Stream stream, std::shared_ptr<const Server::Handler> handler)
+      : stream_(std::move(stream)), timer_(stream_.get_executor()), handler_(std::move(handler)) {}
+
+  void start() {
+    watchUntil(SteadyClock::now() + http_limits::idle);
+    beginRequest();
+  }
+
+ private:
+  using Error = boost::system::error_code;
+  using SteadyClock = std::chrono::steady_clock;
+  using Step = void (Connection::*)();
+
+  static constexpr std::size_t readBytes = 16UL * 1024;
+  static constexpr std::size_t pieceBytes = 64UL * 1024;
+
+  void beginRequest() {
+    parser_.emplace();
+    isHead_ = false;
+    headerIsTimed_ = false;
+    allow(http_limits::idle);
+    parse();
+  }
+
+  void parse() {
+    if (!parser_->got_some()) skipEmptyLines();
+    Error error;
+    input_.consume(parser_->feed(input_.data(), error));
+    if (error) {
+      refuse(error == boost::beast::http::error::header_limit ? 431 : 400, error.message());
+    } else if (parser_->is_done() || parser_->isTooLargeToDrain()) {
+      dispatch();
+    } else if (!parser_->takeExpectation()) {
+      read();
+    } else if (parser_->isTooLarge()) {
+      dispatch();
+    } else {
+      head_ = "HTTP/1.1 100 Continue\r\n\r\n";
+      write(&Connection::read);
+    }
+  }
+
+  /// Some clients end a body with a line break that they do not count.
+  void skipEmptyLines() {
+    const std::string_view text(static_cast<const char*>(input_.data().data()), input_.size());
+    input_.consume(std::min(text.find_first_not_of("\r\n"), text.size()));
+  }
+
+  void read() {
+    if (parser_->is_header_done()) {
+      allow(parser_->isTooLarge() ? http_limits::drainPause : http_limits::bodyPause);
+    } else if (parser_->got_some() && !std::exchange(headerIsTimed_, true)) {
+      allow(http_limits::header);
+    }
+    stream_.async_read_some(input_.prepare(readBytes),
+                            [self = this->shared_from_this()](Error error, std::size_t size) {
+                              self->input_.commit(size);
+                              self->afterRead(error);
+                            });
+  }
+
+  void afterRead(Error error) {
+    if (!error) {
+      parse();
+    } else if (parser_->isTooLarge()) {
+      dispatch();
+    } else if (!parser_->got_some()) {
+      close();
+    } else if (error == boost::asio::error::operation_aborted) {
+      refuse(408, "the rest of the request did not come in time");
+    } else {
+      refuse(400, "the request ends early");
+    }
+  }
+
+  void dispatch() {
+    api::Request request = parser_->takeRequest();
+    isHead_ = request.method == "HEAD";
+    keepAlive_ = parser_->is_done() && parser_->keep_alive();
+    deadline_ = SteadyClock::time_point::max();
+    (*handler_)(std::move(request), [weak = this->weak_from_this()](api::Response response) {
+      if (const auto self = weak.lock()) self->respond(std::move(response));
+    });
+  }
+
+  void refuse(int status, const std::string& cause) {
+    keepAlive_ = false;
+    respond({.status = status,
+             .headers = {{.name = "Content-Type", .value = "text/plain"}},
+             .body = "Cannot read this as an HTTP request: " + cause + ".\n"});
+  }
+
+  void respond(api::Response response) {
+    namespace http = boost::beast::http;
+    if (response.status == 0) {
+      close();
+      return;
+    }
+    Framing framing{.standardReason = http::obsolete_reason(http::int_to_status(response.status))};
+    if (response.status != 204 && response.status != 304) {
+      const bool lengthIsGiven = response.length && (isHead_ || response.stream);
+      framing.contentLength = lengthIsGiven ? *response.length : response.body.size();
+    }
+    if (!keepAlive_ || parser_->isHttp10())
+      framing.connection = keepAlive_ ? "keep-alive" : "close";
+    writeResponseHead(head_, response, framing);
+
+    if (!isHead_ && framing.contentLength) {
+      if (response.stream) {
+        source_ = std::move(response.stream);
+        unread_ = *framing.contentLength;
+        readPiece();
+      } else {
+        body_ = std::move(response.body);
+      }
+    }
+    write(&Connection::continueResponse);
+  }
+
+  void readPiece() {
+    body_.resize(std::min<std::uint64_t>(unread_, pieceBytes));
+    if (!body_.empty()) body_.resize(source_->read(body_));
+    unread_ -= body_.size();
+    if (body_.empty() && unread_ > 0) {
+      // Only a close can tell the client that the promised length will not come.
+      unread_ = 0;
+      keepAlive_ = false;
+    }
+  }
+
+  void continueResponse() {
+    if (unread_ > 0) {
+      head_.clear();
+      readPiece();
+      write(&Connection::continueResponse);
+      return;
+    }
+    source_.reset();
+    std::string().swap(body_);  // An idle connection must not hold on to a large answer.
+    if (keepAlive_) {
+      beginRequest();
+    } else {
+      Error ignored;
+      stream_.lowest_layer().shutdown(boost::asio::socket_base::shutdown_send, ignored);
+      allow(http_limits::linger);
+      discardInput();
+    }
+  }
+
+  /// Writes `head_` and `body_`, less the bytes already `sent`.
+  void write(Step next, std::size_t sent = 0) {
+    if (sent == head_.size() + body_.size()) {
+      (this->*next)();
+      return;
+    }
+    allow(http_limits::writePause);
+    const std::array<boost::asio::const_buffer, 2> rest{
+        boost::asio::buffer(head_) + sent,
+        boost::asio::buffer(body_) + (sent - std::min(sent, head_.size()))};
+    stream_.async_write_some(
+        rest, [self = this->shared_from_this(), next, sent](Error error, std::size_t size) {
+          if (error) {
+            self->close();
+          } else {
+            self->write(next, sent + size);
+          }
+        });
+  }
+
+  /// Closing with input unread would reset the connection, and could cost the client its answer.
+  void discardInput() {
+    input_.clear();
+    stream_.async_read_some(input_.prepare(pieceBytes),
+                            [self = this->shared_from_this()](Error error, std::size_t /*size*/) {
+                              if (error || SteadyClock::now() >= self->deadline_) {
+                                self->close();
+                              } else {
+                                self->discardInput();
+                              }
+                            });
+  }
+
+  void close() {
+    Error ignored;
+    stream_.lowest_layer().close(ignored);
+    timer_.cancel();
+  }
+
+  /// Sets the deadline. The timer is left to find out when it fires, unless that would be too late,
+  /// so a busy connection hardly ever touches it.
+  void allow(std::chrono::seconds time) {
+    deadline_ = SteadyClock::now() + time;
+    if (deadline_ < timer_.expiry()) watchUntil(deadline_);
+  }
+
+  void watchUntil(SteadyClock::time_point time) {
+    timer_.expires_at(time);
+    timer_.async_wait([self = this->shared_from_this()](Error error) {
+      if (!error && self->stream_.lowest_layer().is_open()) self->checkDeadline();
+    });
+  }
+
+  void checkDeadline() {
+    const auto now = SteadyClock::now();
+    Error ignored;
+    if (now >= deadline_) stream_.lowest_layer().cancel(ignored);
+    // The cancellation misses an operation that has just finished, so look again soon.
+    watchUntil(now >= deadline_ ? now + std::chrono::seconds(1) : deadline_);
+  }
+
+  Stream stream_;
+  boost::asio::steady_timer timer_;
+  SteadyClock::time_point deadline_;
+  std::shared_ptr<const Server::Handler> handler_;
+
+  boost::beast::flat_buffer input_;
+  std::optional<RequestParser> parser_;
+  bool headerIsTimed_ = false;
+  bool isHead_ = false;
+  bool keepAlive_ = false;
+
+  std::string head_;
+  std::string body_;  ///< The whole body, or the current piece of `source_`.
+  std::shared_ptr<api::BodyStream> source_;
+  std::uint64_t unread_ = 0;
+};
+
+}  // namespace batchite::emulator

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+namespace batchite::emulator::http_limits {
+
+/// The request line and headers together.
+inline constexpr std::size_t headerBytes = 64UL * 1024;
+/// A body that is too large is still read up to here before it is answered, because many clients
+/// look for an answer only once they have sent everything.
+inline constexpr std::uint64_t drainBytes = 64UL * 1024 * 1024;
+
+inline constexpr std::chrono::seconds idle{240};       ///< Between requests.
+inline constexpr std::chrono::seconds header{30};      ///< For the whole header.
+inline constexpr std::chrono::seconds bodyPause{30};   ///< Between two pieces of a body.
+inline constexpr std::chrono::seconds drainPause{1};   ///< The same, once it is too large.
+inline constexpr std::chrono::seconds writePause{60};  ///< Between two pieces of an answer.
+inline constexpr std::chrono::seconds linger{5};       ///< For the client to close after we have.
+
+}  // namespace batchite::emulator::http_limits
