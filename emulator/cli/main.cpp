@@ -1,0 +1,167 @@
+#include <algorithm>
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+
+#include "batchite/emulator.hpp"
+#include "emulator/cli/commands.hpp"
+#include "emulator/cli/formula_check.hpp"
+
+namespace batchite::cli {
+namespace {
+
+constexpr int exitFailure = 1;
+constexpr int exitBadArguments = 2;
+
+constexpr const char* programExamples = R"x(Examples:
+  batchite exec -- pytest          Run tests against an emulator of their own
+  batchite serve                   Keep one running on port 10100
+  eval "$(batchite env)"           Point this shell's clients at it
+  batchite formula check pool.txt  Try an autoscale formula)x";
+
+constexpr const char* serveExamples = R"(Examples:
+  batchite serve
+  batchite serve --port 0 --json
+  batchite serve --clock manual --timing realistic --tasks simulated
+  batchite serve --config batchite.json)";
+
+constexpr const char* execExamples = R"(The command and its arguments follow --.
+
+Examples:
+  batchite exec -- python submit_job.py
+  batchite exec --tasks simulated --seed 7 -- mvn test)";
+
+constexpr const char* envExamples = R"x(Example:
+  eval "$(batchite env --port 10100)")x";
+
+constexpr const char* formulaExamples = R"(Example:
+  batchite formula check pool.txt --metric PendingTasks=0,4,12 --target-dedicated 2)";
+
+/// Values stay text here: the config file's parser is the only one that judges them.
+void addLaunchFlags(CLI::App& command, LaunchArguments& arguments, const std::string& usualPort,
+                    const std::string& usualLogLevel) {
+  const auto add = [&command]<class Values>(Values& values, const char* flag, const char* key,
+                                            const char* form, const std::string& help) {
+    using Value = Values::mapped_type;
+    const auto store = [&values, key](const Value& value) { values[key] = value; };
+    return command.add_option_function<Value>(flag, store, help)->type_name(form);
+  };
+  auto& [texts, numbers, lists, switches, configFile, json] = arguments;
+  add(texts, "--host", "host", "ADDRESS", "Where to listen (default 127.0.0.1)");
+  add(numbers, "--port", "port", "N", "The port; 0 picks a free one (default " + usualPort + ")");
+  add(texts, "--account", "account", "NAME", "The account's name (default batchite)");
+  add(texts, "--key", "key", "BASE64", "The account's key (default BATCHITE_KEY, or random)");
+  add(texts, "--auth", "auth", "strict|none", "none asks for no credential (default strict)");
+  add(lists, "--allow-host", "allowHost", "NAME", "Another name that clients may use; repeatable")
+      ->allow_extra_args(false);
+  add(texts, "--clock", "clock", "skip|real|manual", "How time passes (default skip)");
+  add(numbers, "--speed", "speed", "X", "How much faster the real clock runs (default 1)");
+  add(texts, "--start-time", "startTime", "ISO8601", "The clock's first reading (default now)");
+  add(texts, "--timing", "timing", "instant|realistic", "How long changes take (default instant)");
+  add(texts, "--tasks", "tasks", "process|simulated", "Whether commands run (default process)");
+  add(texts, "--admin-start-tasks", "adminStartTasks", "simulate|run",
+      "For start tasks that ask for admin (default simulate)");
+  add(lists, "--pass-env", "passEnv", "NAME", "A variable that tasks inherit; repeatable")
+      ->allow_extra_args(false);
+  command.add_flag_callback(
+      "--no-cmd-shim", [&arguments] { arguments.switches["cmdShim"] = false; },
+      "Do not run `cmd /c X` with sh");
+  add(texts, "--images", "images", "any|strict", "strict refuses unlisted images (default any)");
+  add(texts, "--data", "data", "DIR", "Not available in this version: state is kept in memory");
+  add(numbers, "--seed", "seed", "N", "Decides ids and other random choices (default 0)");
+  add(texts, "--log-level", "logLevel", "LEVEL",
+      "debug, info, warning, error or off (default " + usualLogLevel + ")");
+  command.add_option("--config", configFile, "Options in JSON; flags win")->type_name("FILE");
+  command.add_flag("--json", json, "Print the endpoint and credentials as one line of JSON");
+}
+
+void addFormulaFlags(CLI::App& command, FormulaCheckArguments& arguments) {
+  command.add_option("FILE", arguments.file, "The formula; - is standard input")
+      ->type_name("")
+      ->required();
+  command.add_option("--metric", arguments.metrics, "Its newest samples, oldest first; repeatable")
+      ->type_name("NAME=V[,V...]")
+      ->allow_extra_args(false);
+  command.add_option("--time", arguments.time, "When it is evaluated (default now)")
+      ->type_name("ISO8601");
+  command.add_option("--history", arguments.history, "How long samples go back (default PT1H)")
+      ->type_name("DURATION");
+  command
+      .add_option("--target-dedicated", arguments.targetDedicated, "The target before (default 0)")
+      ->type_name("N");
+  command
+      .add_option("--target-low-priority", arguments.targetLowPriority, "The same, for Spot nodes")
+      ->type_name("N");
+}
+
+/// Takes `-- COMMAND...` off the end, because CLI11 would rewrite words such as `[a,b]`.
+std::vector<std::string> takeCommand(std::vector<std::string>& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes == words.end() || words.front() != "exec") return {};
+  std::vector<std::string> command(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  return command;
+}
+
+int runCommandLine(std::vector<std::string> words) {
+  LaunchArguments serveArguments;
+  ExecArguments execArguments{.command = takeCommand(words)};
+  EnvArguments envArguments;
+  FormulaCheckArguments formulaArguments;
+
+  CLI::App app("A local Azure Batch.", "batchite");
+  app.set_version_flag("--version", "batchite " + std::string(version()));
+  app.require_subcommand(0, 1)->footer(programExamples);
+  app.get_formatter()->column_width(36);
+  auto* serveCommand = app.add_subcommand("serve", "Run an emulator until Ctrl-C");
+  addLaunchFlags(*serveCommand->footer(serveExamples), serveArguments, std::to_string(defaultPort),
+                 "info");
+  auto* execCommand = app.add_subcommand("exec", "Run a command against an emulator of its own");
+  addLaunchFlags(*execCommand->footer(execExamples), execArguments.launch, "0", "warning");
+  auto* envCommand = app.add_subcommand("env", "Print shell exports for a running emulator");
+  envCommand->footer(envExamples)
+      ->add_option("--port", envArguments.port, "The port it serves on (default 10100)")
+      ->type_name("N");
+  auto* formulaCommand = app.add_subcommand("formula", "Work with autoscale formulas");
+  formulaCommand->require_subcommand(1)->footer(formulaExamples);
+  auto* checkCommand = formulaCommand->add_subcommand("check", "Check and evaluate a formula");
+  addFormulaFlags(*checkCommand, formulaArguments);
+
+  try {
+    std::ranges::reverse(words);  // CLI11 takes them from the back.
+    app.parse(words);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw std::invalid_argument(error.what() +
+                                std::string(execCommand->parsed()
+                                                ? "; use: batchite exec [OPTIONS] -- COMMAND..."
+                                                : "; see --help"));
+  }
+  if (serveCommand->parsed()) return serve(serveArguments);
+  if (execCommand->parsed()) return exec(execArguments);
+  if (envCommand->parsed()) return printEnv(envArguments);
+  if (checkCommand->parsed()) return checkFormula(formulaArguments);
+  printNow(app.help());
+  return exitBadArguments;
+}
+
+}  // namespace
+}  // namespace batchite::cli
+
+int main(int argc, char** argv) {
+  namespace cli = batchite::cli;
+  try {
+    return cli::runCommandLine({argv + 1, argv + argc});
+  } catch (const std::invalid_argument& error) {
+    cli::complain(error.what());
+    return cli::exitBadArguments;
+  } catch (const std::exception& error) {
+    cli::complain(error.what());
+    return cli::exitFailure;
+  }
+}

@@ -1,0 +1,71 @@
+#include <csignal>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "emulator/cli/commands.hpp"
+#include "emulator/cli/user_files.hpp"
+#include "scheduler/text.hpp"
+
+namespace batchite::cli {
+namespace {
+
+int portOf(const Emulator& emulator) {
+  const std::string& endpoint = emulator.endpoint();
+  return std::stoi(endpoint.substr(endpoint.rfind(':') + 1));
+}
+
+std::string banner(const Emulator& emulator, const nlohmann::json& options, bool envWorks) {
+  const int port = portOf(emulator);
+  const std::string advice =
+      envWorks ? fmt::format(
+                     "To point a client at it, run this in the client's shell:\n\n"
+                     "  eval \"$(batchite env{})\"",
+                     port == defaultPort ? "" : fmt::format(" --port {}", port))
+               : "A client needs the key: set one with BATCHITE_KEY, or see it with --json.";
+  return fmt::format(
+      "batchite {}, a local Azure Batch\n\n"
+      "  Endpoint  {}\n"
+      "  Account   {}\n"
+      "  Clock     {}, with {} timing\n"
+      "  Tasks     {}\n\n"
+      "{}\n\n"
+      "Ctrl-C stops it.\n",
+      version(), emulator.endpoint(), emulator.account(), lower(options.value("clock", "skip")),
+      lower(options.value("timing", "instant")), lower(options.value("tasks", "process")), advice);
+}
+
+}  // namespace
+
+int serve(const LaunchArguments& arguments) {
+  // Told only once the emulator is up, so that a failure to start is one line.
+  std::string folderProblem;
+  nlohmann::json options = mergeOptions(arguments);
+  options.emplace("port", defaultPort);
+  options.emplace("logLevel", "info");
+  try {
+    if (!options.contains("key")) options["key"] = savedKey();
+  } catch (const std::runtime_error& error) {
+    folderProblem = fmt::format("{}; the key lasts for this run only", error.what());
+  }
+
+  const sigset_t stopSignals = holdSignals({SIGINT, SIGTERM, SIGHUP});
+  const Emulator emulator = launch(options);
+  if (!folderProblem.empty()) complain(folderProblem);
+  std::optional<ServingRecord> record;
+  try {
+    record.emplace(portOf(emulator), readyLine(emulator));
+  } catch (const std::runtime_error& error) {
+    complain(fmt::format("{}; `batchite env` will not find this emulator", error.what()));
+  }
+  printNow(arguments.json ? readyLine(emulator) : banner(emulator, options, record.has_value()));
+
+  int received = 0;
+  sigwait(&stopSignals, &received);
+  return 0;
+}
+
+}  // namespace batchite::cli

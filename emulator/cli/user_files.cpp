@@ -1,0 +1,110 @@
+#include "emulator/cli/user_files.hpp"
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "api/shared_key.hpp"
+
+namespace batchite::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t maxSmallFileBytes = 16UL * 1024 * 1024;
+
+fs::path configFolder() {
+  const auto pathIn = [](const char* variable) {
+    const char* value = std::getenv(variable);
+    return fs::path(value != nullptr ? value : "");
+  };
+  if (const fs::path xdg = pathIn("XDG_CONFIG_HOME"); xdg.is_absolute()) return xdg / "batchite";
+  if (const fs::path home = pathIn("HOME"); home.is_absolute()) return home / ".config/batchite";
+  throw std::runtime_error("neither XDG_CONFIG_HOME nor HOME names a folder");
+}
+
+fs::path recordPath(int port) {
+  return configFolder() / fmt::format("port-{}.json", port);
+}
+
+std::string readToEnd(std::FILE* file) {
+  std::string text;
+  std::array<char, 4096> piece{};
+  while (std::feof(file) == 0) {
+    text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), file));
+    if (std::ferror(file) != 0) throw std::system_error(errno, std::generic_category());
+    if (text.size() > maxSmallFileBytes) throw std::runtime_error("the file is over 16 MiB");
+  }
+  return text;
+}
+
+/// Writes a locked file of mode 0600 under a passing name, then has `publish` (`link` or `rename`)
+/// give it the name `path`. Null if `link` found that name taken.
+OpenFile publishFile(const fs::path& path, std::string_view text,
+                     int (*publish)(const char*, const char*)) {
+  std::error_code error;
+  if (fs::create_directories(path.parent_path(), error)) {
+    fs::permissions(path.parent_path(), fs::perms::owner_all, error);
+  }
+  if (error) throw std::system_error(error, "cannot make " + path.parent_path().string());
+
+  std::string draft = path.string() + ".XXXXXX";
+  const int descriptor = mkostemp(draft.data(), O_CLOEXEC);
+  OpenFile file(descriptor < 0 ? nullptr : fdopen(descriptor, "w"));
+  const bool published = file &&
+                         std::fwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
+                         std::fflush(file.get()) == 0 && flock(descriptor, LOCK_EX) == 0 &&
+                         publish(draft.c_str(), path.c_str()) == 0;
+  const int cause = errno;
+  if (descriptor >= 0) unlink(draft.c_str());
+  if (published) return file;
+  if (cause == EEXIST) return nullptr;
+  throw std::system_error(cause, std::generic_category(), "cannot write " + path.string());
+}
+
+}  // namespace
+
+std::string readSmallFile(const fs::path& path) {
+  const OpenFile file(std::fopen(path.c_str(), "re"));
+  if (!file) throw std::system_error(errno, std::generic_category());
+  return readToEnd(file.get());
+}
+
+std::string savedKey() {
+  const fs::path path = configFolder() / "key";
+  // Of several servers that start at once, one gets to make the file and all read it.
+  if (!fs::exists(path)) publishFile(path, api::randomKey() + '\n', link);
+  try {
+    std::string key = readSmallFile(path);
+    key.erase(key.find_last_not_of(" \r\n") + 1);
+    [[maybe_unused]] const api::SharedKey usable("", key);
+    return key;
+  } catch (const std::invalid_argument&) {
+    throw std::invalid_argument(path.string() + " does not hold a key; delete it to get a new one");
+  } catch (const std::system_error& error) {
+    throw std::system_error(error.code(), "cannot read " + path.string());
+  }
+}
+
+ServingRecord::ServingRecord(int port, std::string_view text)
+    : path_(recordPath(port)), file_(publishFile(path_, text, std::rename)) {}
+
+ServingRecord::~ServingRecord() {
+  unlink(path_.c_str());
+}
+
+std::optional<std::string> ServingRecord::find(int port) {
+  const OpenFile file(std::fopen(recordPath(port).c_str(), "re"));
+  if (!file || flock(fileno(file.get()), LOCK_SH | LOCK_NB) == 0) return std::nullopt;
+  return readToEnd(file.get());
+}
+
+}  // namespace batchite::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// What `serve` keeps in the user's config folder. Only the user can read it, and no reader ever
+// sees half a file. Failures are thrown as `std::runtime_error`.
+
+namespace batchite::cli {
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using OpenFile = std::unique_ptr<std::FILE, FileCloser>;
+
+/// Refuses more than 16 MiB. What it throws gives the cause, without the path.
+std::string readSmallFile(const std::filesystem::path& path);
+
+/// The key that `serve` uses unless it is given one. The first call ever makes it. Throws
+/// `std::invalid_argument` if the file holds something else.
+std::string savedKey();
+
+/// Tells `batchite env` about the emulator on a port, for as long as this lives. The file is kept
+/// locked, so one that a killed server left behind is known by its free lock.
+class ServingRecord {
+ public:
+  ServingRecord(int port, std::string_view text);
+  ~ServingRecord();
+  ServingRecord(const ServingRecord&) = delete;
+  ServingRecord& operator=(const ServingRecord&) = delete;
+
+  /// The text of the live record for `port`.
+  static std::optional<std::string> find(int port);
+
+ private:
+  std::filesystem::path path_;
+  OpenFile file_;
+};
+
+}  // namespace batchite::cli
