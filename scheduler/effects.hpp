@@ -19,7 +19,8 @@ enum class OperatingSystem : std::uint8_t { gnuLinux, windows };
 
 /// A directory on a node's disk.
 struct Location {
-  std::string disk;  ///< Unique in the account and safe as a file name. A reimaged node gets a new one.
+  std::string
+      disk;  ///< Unique in the account and safe as a file name. A reimaged node gets a new one.
   std::string path;  ///< From the node's root, such as `startup` or `workitems/j/job-1/t`.
 };
 

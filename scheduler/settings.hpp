@@ -37,7 +37,7 @@ struct Delays {
 
 struct DelayEntry {
   std::string_view name;
-  Duration Delays::*member;
+  Duration Delays::* member;
   std::chrono::milliseconds realistic;
 };
 
@@ -78,7 +78,8 @@ struct Quota {
   int activeJobs = 100'000;  ///< Jobs and schedules together.
   int dedicatedCores = 1'000'000;
   int lowPriorityCores = 1'000'000;
-  ById<int> familyCores;  ///< Dedicated cores by `VmSize::family`; a family not listed has no limit.
+  ById<int>
+      familyCores;  ///< Dedicated cores by `VmSize::family`; a family not listed has no limit.
 };
 
 struct Settings {

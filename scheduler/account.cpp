@@ -1,0 +1,41 @@
+#include "scheduler/account.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "scheduler/placement.hpp"
+
+namespace batchite::scheduler {
+
+Account::Account(Settings settings, Time start)
+    : settings(std::move(settings)),
+      timeline(start),
+      created(start),
+      random_(this->settings.seed) {}
+
+Time Account::nextStamp() {
+  lastStamp_ = std::max(now(), lastStamp_ + Duration(1));
+  return lastStamp_;
+}
+
+void Account::report(RecordKind kind, std::string_view owner, std::string_view id,
+                     std::string_view event, std::string detail) {
+  outbox.changes.push_back(
+      {now(), kind, std::string(owner), std::string(id), event, std::move(detail)});
+}
+
+bool runUntil(Account& account, Time time, std::size_t budget) {
+  time = std::max(time, account.now());
+  for (;; --budget) {
+    // Placement waits for all that happens in one instant, or the first node up would get every
+    // task.
+    if (account.timeline.nextDue() > account.now()) placeTasks(account);
+    if (account.timeline.nextDue() > time) break;
+    if (budget == 0) return false;
+    account.timeline.fireNext();
+  }
+  account.timeline.moveTo(time);
+  return true;
+}
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <random>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "scheduler/changes.hpp"
+#include "scheduler/effects.hpp"
+#include "scheduler/records/certificate.hpp"
+#include "scheduler/records/job.hpp"
+#include "scheduler/records/pool.hpp"
+#include "scheduler/records/schedule.hpp"
+#include "scheduler/settings.hpp"
+#include "scheduler/timers.hpp"
+#include "scheduler/usage.hpp"
+
+namespace batchite::scheduler {
+
+struct RunResult {
+  std::optional<int> exitCode;
+  std::shared_ptr<const Problem> failure;
+  bool retriable = false;  ///< It exited by itself, with a code other than 0.
+  ResourceUse use;
+};
+
+/// One attempt at one command, real or simulated.
+struct Run {
+  bool real = false;
+  std::function<void(RunResult)> onEnd;
+  Timer finish;
+  Timer limit;
+};
+
+struct Application {
+  std::string id;
+  std::string displayName;
+  std::vector<std::string> versions;
+  std::string defaultVersion;
+};
+
+/// What the scheduler has to tell the outside world. Its owner empties it.
+struct Outbox {
+  std::vector<Effect> effects;
+  std::vector<Change> changes;
+  std::vector<std::string> warnings;
+};
+
+/// All the state of one Batch account.
+///
+/// The functions in this folder are its commands. Each either throws a `BatchError` and changes
+/// nothing, or takes effect; what follows from it, even with no delay, happens in `runUntil`. So no
+/// record disappears while a command or a timer's action is looking at it.
+struct Account {
+  Account(Settings settings, Time start);
+  Account(const Account&) = delete;
+  Account& operator=(const Account&) = delete;
+
+  Settings settings;
+  Timeline timeline;  // Before the records, whose timers it must outlive.
+  Time created;
+  Outbox outbox;
+
+  ById<Pool> pools;
+  ById<Job> jobs;
+  ById<Schedule> schedules;
+  ById<Certificate> certificates;
+  ById<Application> applications;
+
+  ById<Backlog> backlogs;
+  std::map<std::uint64_t, Pool*> poolsToPlace;  ///< By `Pool::serial`.
+  std::unordered_map<RunId, Run> runs;
+  int realRuns = 0;
+
+  int activeJobsAndSchedules = 0;
+  ByTier<int> coresInUse;
+  ById<int> familyCoresInUse;
+  ById<UsageHistory> usage;
+  Statistics statistics;
+  std::uint64_t progress = 0;  ///< Rises whenever a node is allocated or a task starts.
+
+  [[nodiscard]] Time now() const { return timeline.now(); }
+  [[nodiscard]] const Delays& delays() const { return settings.delays; }
+
+  /// A `lastModified`, and so an ETag: now, or just past the last one if the clock stood still.
+  Time nextStamp();
+  std::uint64_t nextSerial() { return ++serial_; }
+  std::uint64_t nextRandom() { return random_(); }
+
+  void report(RecordKind kind, std::string_view owner, std::string_view id, std::string_view event,
+              std::string detail = {});
+
+ private:
+  Time lastStamp_ = Time::min();
+  std::uint64_t serial_ = 0;
+  std::mt19937_64 random_;
+};
+
+/// Does all that falls due up to `time`, in order. Returns false, short of `time`, after `budget`
+/// timers, so that its caller can serve others in between.
+bool runUntil(Account& account, Time time,
+              std::size_t budget = std::numeric_limits<std::size_t>::max());
+
+}  // namespace batchite::scheduler

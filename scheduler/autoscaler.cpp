@@ -1,0 +1,185 @@
+#include "scheduler/autoscaler.hpp"
+
+#include <cmath>
+#include <random>
+#include <utility>
+
+#include "scheduler/errors.hpp"
+#include "scheduler/pools.hpp"
+#include "scheduler/resize.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+using autoscale::FormulaError;
+using autoscale::Metric;
+
+constexpr Duration minEnableSpacing = std::chrono::seconds(30);
+
+autoscale::Readings readPool(const Account& account, const Pool& pool) {
+  autoscale::Readings readings;
+  if (const auto backlog = account.backlogs.find(pool.id); backlog != account.backlogs.end()) {
+    for (const Job* job : backlog->second.jobs) {
+      const TaskCounts& counts = job->counts;
+      if (job->life.state == JobState::active) {
+        readings[Metric::activeTasks] += static_cast<double>(counts.active - counts.blocked);
+      }
+      readings[Metric::runningTasks] += static_cast<double>(counts.running);
+      readings[Metric::succeededTasks] += static_cast<double>(counts.succeeded);
+      readings[Metric::failedTasks] += static_cast<double>(counts.failed);
+    }
+  }
+  readings[Metric::pendingTasks] = readings[Metric::activeTasks] + readings[Metric::runningTasks];
+
+  const auto nodes = static_cast<double>(pool.nodes.size());
+  const int slotsPerNode = pool.configuration.slotsPerNode;
+  readings[Metric::currentDedicatedNodes] = pool.current().dedicated;
+  readings[Metric::currentLowPriorityNodes] = pool.current().lowPriority;
+  readings[Metric::preemptedNodeCount] = pool.nodesIn(NodeState::preempted);
+  readings[Metric::usableNodeCount] =
+      pool.nodesIn(NodeState::idle) + pool.nodesIn(NodeState::running);
+  readings[Metric::sampleNodeCount] = nodes;
+  readings[Metric::taskSlotsPerNode] = slotsPerNode;
+  // A fraction, despite its name: Azure's own examples compare it with 0.7 to mean 70 %.
+  readings[Metric::cpuPercent] = pool.nodes.empty() ? 0 : pool.usedSlots / (nodes * slotsPerNode);
+  return readings;
+}
+
+/// `rand()` is seeded by the time, so that trying a formula does not disturb what follows.
+autoscale::Inputs inputsAt(const Account& account, const autoscale::SampleHistory& history) {
+  const auto ticks = static_cast<std::uint64_t>(account.now().time_since_epoch().count());
+  return {.now = account.now(),
+          .history = &history,
+          .random = [seed = account.settings.seed ^ ticks,
+                     generator = std::shared_ptr<std::mt19937_64>()]() mutable {
+            if (!generator) generator = std::make_shared<std::mt19937_64>(seed);
+            return std::ldexp(static_cast<double>((*generator)() >> 11U), -53);
+          }};
+}
+
+autoscale::Inputs inputsFor(const Account& account, const Pool& pool) {
+  autoscale::Inputs inputs = inputsAt(account, pool.autoScaler->history);
+  inputs.targetDedicated = pool.target.dedicated;
+  inputs.targetLowPriority = pool.target.lowPriority;
+  inputs.current = readPool(account, pool);
+  return inputs;
+}
+
+void runFormula(Account& account, Pool& pool) {
+  AutoScaler& scaler = *pool.autoScaler;
+  scaler.lastRun = {account.now(), scaler.formula.evaluate(inputsFor(account, pool))};
+  const autoscale::Evaluation& result = scaler.lastRun->evaluation;
+  account.report(RecordKind::pool, "", pool.id, "evaluated",
+                 result.error ? result.error->what() : result.results);
+  if (result.error) return;
+
+  const ByTier<int> target{result.targetDedicated, result.targetLowPriority};
+  const bool moved = std::exchange(pool.target, target) != target;
+  // With the right nodes already there no resize starts, and so an old resize error stays.
+  const bool underWay = pool.resizeDeadline.isSet();
+  if (underWay ? !moved : target == pool.current() && pool.nodesIn(NodeState::leavingPool) == 0) {
+    return;
+  }
+  if (pool.allocation == AllocationState::stopping) {
+    pool.deferredResize = result.deallocation;
+  } else {
+    beginResize(account, pool, {.deallocation = result.deallocation});
+  }
+}
+
+void scheduleRuns(Account& account, Pool& pool) {
+  AutoScaler& scaler = *pool.autoScaler;
+  account.timeline.schedule(scaler.nextRun, scaler.settings.interval, [&account, &pool] {
+    runFormula(account, pool);
+    scheduleRuns(account, pool);
+  });
+}
+
+void scheduleSamples(Account& account, Pool& pool) {
+  account.timeline.schedule(pool.autoScaler->sampling, autoscale::samplePeriod, [&account, &pool] {
+    pool.autoScaler->history.add(account.now(), readPool(account, pool));
+    scheduleSamples(account, pool);
+  });
+}
+
+void switchOn(Account& account, Pool& pool, AutoScaleSettings settings) {
+  autoscale::Formula formula(settings.formula);
+  pool.autoScaler.emplace(std::move(settings), std::move(formula));
+  scheduleSamples(account, pool);
+  scheduleRuns(account, pool);
+}
+
+}  // namespace
+
+void checkFormula(const Account& account, std::string_view formula) {
+  const autoscale::SampleHistory noSamples;
+  const auto error = autoscale::evaluate(formula, inputsAt(account, noSamples)).error;
+  if (!error) return;
+  const NameValues values{{"Message", error->what()}};
+  switch (error->kind) {
+    case FormulaError::Kind::syntax:
+      throw BatchError(errors::autoScalingFormulaSyntaxError, values);
+    case FormulaError::Kind::tooLong: throw BatchError(errors::autoScalingFormulaTooLong, values);
+    case FormulaError::Kind::invalid: throw BatchError(errors::invalidAutoScalingSettings, values);
+    case FormulaError::Kind::failed:
+    case FormulaError::Kind::insufficientData: break;
+  }
+}
+
+void startAutoScaler(Account& account, Pool& pool, AutoScaleSettings settings) {
+  switchOn(account, pool, std::move(settings));
+  runFormula(account, pool);
+}
+
+void enableAutoScale(Account& account, Pool& pool, std::optional<std::string> formula,
+                     std::optional<Duration> interval) {
+  if (formula) checkFormula(account, *formula);
+  requireActive(pool);
+  if (!formula && !(pool.autoScaler && interval)) throw missingProperty("autoScaleFormula");
+  if (pool.lastEnableAutoScale && account.now() < *pool.lastEnableAutoScale + minEnableSpacing) {
+    throw BatchError(errors::tooManyEnableAutoScaleRequests,
+                     "Autoscale can be enabled on a pool once in 30 seconds");
+  }
+  if (pool.allocation == AllocationState::resizing) throw BatchError(errors::poolBeingResized);
+
+  if (!pool.autoScaler) {
+    switchOn(account, pool, {*formula, interval.value_or(defaultEvaluationInterval)});
+  } else {
+    if (formula) {
+      pool.autoScaler->formula = autoscale::Formula(*formula);
+      pool.autoScaler->settings.formula = std::move(*formula);
+    }
+    if (interval) {
+      pool.autoScaler->settings.interval = *interval;
+      scheduleRuns(account, pool);
+    }
+  }
+  pool.lastEnableAutoScale = account.now();
+  pool.modified = account.nextStamp();
+  account.report(RecordKind::pool, "", pool.id, "updated");
+  const Duration wait = account.delays().autoScaleStart;
+  account.timeline.schedule(pool.autoScaler->firstRun, wait,
+                            [&account, &pool] { runFormula(account, pool); });
+  beginReconfiguration(account, pool, wait);
+}
+
+void disableAutoScale(Account& account, Pool& pool) {
+  requireActive(pool);
+  if (!pool.autoScaler) return;
+  pool.autoScaler.reset();
+  pool.deferredResize.reset();
+  account.report(RecordKind::pool, "", pool.id, "updated");
+  if (pool.allocation == AllocationState::steady) {
+    beginReconfiguration(account, pool, account.delays().emptyResize);
+  } else {
+    stopResize(account, pool);
+  }
+}
+
+AutoScaleRun tryFormula(const Account& account, const Pool& pool, std::string_view formula) {
+  requireActive(pool);
+  if (!pool.autoScaler) throw invalidState("The pool does not have autoscale enabled");
+  return {account.now(), autoscale::evaluate(formula, inputsFor(account, pool))};
+}
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,77 @@
+#include "scheduler/dependencies.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <optional>
+#include <string>
+
+namespace batchite::scheduler {
+namespace {
+
+/// No task id holds `#`.
+std::string numberKey(std::int64_t number) {
+  return '#' + std::to_string(number);
+}
+
+std::int64_t firstUnsatisfied(const Job& job, std::int64_t from) {
+  const auto next = job.satisfiedNumbers.upper_bound(from);
+  if (next == job.satisfiedNumbers.begin()) return from;
+  return std::max(from, std::prev(next)->second + 1);
+}
+
+void satisfyNumber(Job& job, std::int64_t number) {
+  if (firstUnsatisfied(job, number) != number) return;
+  auto& runs = job.satisfiedNumbers;
+  std::int64_t last = number;
+  if (const auto following = runs.extract(number + 1)) last = following.mapped();
+  const auto next = runs.upper_bound(number);
+  if (next != runs.begin() && std::prev(next)->second == number - 1) {
+    std::prev(next)->second = last;
+  } else {
+    runs.emplace(number, last);
+  }
+}
+
+std::optional<std::string> nextDependency(Task& task) {
+  const Job& job = *task.job;
+  const auto& [ids, ranges] = task.spec.details->dependencies;
+  for (; task.dependenciesMet < ids.size(); ++task.dependenciesMet) {
+    const std::string& id = ids[task.dependenciesMet];
+    if (!job.satisfiedIds.contains(id)) return id;
+  }
+  for (; task.dependenciesMet < ids.size() + ranges.size(); ++task.dependenciesMet) {
+    const Range& range = ranges[task.dependenciesMet - ids.size()];
+    const std::int64_t number = firstUnsatisfied(job, range.first);
+    if (number <= range.last) return numberKey(number);
+  }
+  return std::nullopt;
+}
+
+void takeDependents(Job& job, const std::string& key, std::vector<Task*>& taken) {
+  const auto [first, last] = job.dependents.equal_range(key);
+  for (auto entry = first; entry != last; ++entry) taken.push_back(entry->second);
+  job.dependents.erase(first, last);
+}
+
+}  // namespace
+
+bool blockOnNextDependency(Task& task) {
+  std::optional<std::string> key = nextDependency(task);
+  if (key) task.blockedOn = task.job->dependents.emplace(std::move(*key), &task);
+  return key.has_value();
+}
+
+std::vector<Task*> satisfyDependents(const Task& task) {
+  Job& job = *task.job;
+  std::vector<Task*> dependents;
+  if (!job.spec.usesDependencies) return dependents;
+  job.satisfiedIds.insert(task.spec.id);
+  takeDependents(job, task.spec.id, dependents);
+  if (const auto number = parseNumber<int>(task.spec.id)) {
+    satisfyNumber(job, *number);
+    takeDependents(job, numberKey(*number), dependents);
+  }
+  return dependents;
+}
+
+}  // namespace batchite::scheduler

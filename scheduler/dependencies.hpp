@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "scheduler/records/job.hpp"
+
+namespace batchite::scheduler {
+
+// A blocked task waits on one dependency at a time, and moves on when that is satisfied. So the
+// work for a task is in proportion to its list, however wide its ranges are.
+
+/// Enters the task among its job's dependents if it has a dependency left. Returns whether it has.
+bool blockOnNextDependency(Task& task);
+
+/// Records that the task satisfies its dependents. Returns those that waited on it, which are no
+/// longer entered and may have further dependencies.
+std::vector<Task*> satisfyDependents(const Task& task);
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,267 @@
+#include "scheduler/nodes.hpp"
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "scheduler/errors.hpp"
+#include "scheduler/placement.hpp"
+#include "scheduler/preparation.hpp"
+#include "scheduler/resize.hpp"
+#include "scheduler/runs.hpp"
+#include "scheduler/tasks.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+void reportNode(Account& account, const Node& node, std::string_view event) {
+  account.report(RecordKind::node, node.pool->id, node.id, event);
+}
+
+void setNodeState(Account& account, Node& node, NodeState state) {
+  if (node.state == state) return;
+  NodeCounts& counts = node.pool->counts[node.tier];
+  --counts[node.state];
+  ++counts[state];
+  node.state = state;
+  node.stateSince = account.now();
+  reportNode(account, node, nameOf(state));
+}
+
+/// Counts the node in or out of its pool, the quotas and the usage history.
+void countNode(Account& account, const Node& node, int sign) {
+  Pool& pool = *node.pool;
+  const VmSize& size = pool.configuration.size;
+  pool.counts[node.tier][node.state] += sign;
+  pool.counts[node.tier].total += sign;
+  account.coresInUse[node.tier] += sign * size.cores;
+  if (node.tier == Tier::dedicated) account.familyCoresInUse[size.family] += sign * size.cores;
+  const ByTier<int> nodes = pool.current();
+  account.usage[pool.id].record(
+      account.now(), {nodes.dedicated * size.cores, nodes.lowPriority * size.cores}, size.name);
+}
+
+void fitDisk(Account& account, Node& node) {
+  node.disk = std::make_shared<Disk>(Disk{fmt::format("{}-{}", node.pool->id, account.nextSerial()),
+                                          node.pool->id, node.id, &node});
+}
+
+void discardDisk(Account& account, Node& node) {
+  node.disk->node = nullptr;
+  account.outbox.effects.emplace_back(RemoveFiles{{node.disk->name, ""}});
+  forgetPreparations(account, node);
+}
+
+NodeState workingState(const Node& node) {
+  if (node.startRun && node.startTask->waitForSuccess) {
+    if (node.startRun->running()) return NodeState::waitingForStartTask;
+    if (node.startRun->failed()) return NodeState::startTaskFailed;
+  }
+  if (!node.tasks.empty()) return NodeState::running;
+  return node.schedulingEnabled ? NodeState::idle : NodeState::offline;
+}
+
+void boot(Account& account, Node& node) {
+  node.online = true;
+  node.lastBoot = account.now();
+  if (!node.firstBoot) node.firstBoot = node.lastBoot;
+  node.startTask = node.pool->configuration.startTask;
+  node.startRun.reset();
+  if (node.startTask) {
+    runSpecialTask(account, RunKind::start, node, nullptr, node.startTask, node.startRun.emplace(),
+                   [&account, &node] { reviewNode(account, node); });
+  }
+  reviewNode(account, node);
+  resumeReleases(account, node);
+}
+
+void bootAfter(Account& account, Node& node, Duration wait) {
+  account.timeline.schedule(node.timer, wait, [&account, &node] { boot(account, node); });
+}
+
+void provision(Account& account, Node& node) {
+  account.timeline.schedule(node.timer, account.delays().nodeCreation, [&account, &node] {
+    setNodeState(account, node, NodeState::starting);
+    bootAfter(account, node, account.delays().nodeStart);
+  });
+}
+
+void removeNode(Account& account, Node& node) {
+  Pool& pool = *node.pool;
+  discardDisk(account, node);
+  countNode(account, node, -1);
+  reportNode(account, node, "removed");
+  pool.freedOrdinals.insert(node.ordinal);
+  pool.nodes.erase(pool.nodes.find(node.id));
+  reviewResize(account, pool);
+}
+
+/// Stops all that still runs on a node with no tasks, and begins what its state names.
+void halt(Account& account, Node& node) {
+  node.online = false;
+  node.draining.reset();
+  node.timer.cancel();
+  if (node.startRun) killSpecialTask(account, *node.startRun);
+  interruptPreparations(account, node);
+  for (const RunId run : std::exchange(node.backgroundRuns, {})) {
+    account.outbox.effects.emplace_back(KillProcess{run});
+  }
+
+  const Delays& delays = account.delays();
+  if (node.state == NodeState::rebooting) {
+    bootAfter(account, node, delays.reboot);
+  } else if (node.state == NodeState::reimaging) {
+    discardDisk(account, node);
+    fitDisk(account, node);
+    node.users.clear();
+    bootAfter(account, node, delays.reimage);
+  } else if (node.state == NodeState::deallocating) {
+    account.timeline.schedule(node.timer, delays.deallocate, [&account, &node] {
+      setNodeState(account, node, NodeState::deallocated);
+    });
+  } else if (node.state == NodeState::leavingPool) {
+    account.timeline.schedule(node.timer, delays.nodeRemoval,
+                              [&account, &node] { removeNode(account, node); });
+  }
+}
+
+void takeDown(Account& account, Node& node, NodeState state, Deallocation option) {
+  setNodeState(account, node, state);
+  node.draining = option;
+  evictTasks(account, node.tasks, option);
+  reviewNode(account, node);
+}
+
+[[noreturn]] void refuseFor(const Node& node) {
+  switch (node.state) {
+    case NodeState::creating: throw BatchError(errors::nodeBeingCreated);
+    case NodeState::starting:
+    case NodeState::waitingForStartTask: throw BatchError(errors::nodeBeingStarted);
+    case NodeState::rebooting: throw BatchError(errors::nodeBeingRebooted);
+    case NodeState::reimaging: throw BatchError(errors::nodeBeingReimaged);
+    case NodeState::unusable: throw BatchError(errors::nodeStateUnusable);
+    default: throw invalidState(fmt::format("The node is in state {}", nameOf(node.state)));
+  }
+}
+
+void requireStarted(const Node& node) {
+  if (node.state != NodeState::idle && node.state != NodeState::running &&
+      node.state != NodeState::offline && node.state != NodeState::startTaskFailed) {
+    refuseFor(node);
+  }
+}
+
+void setScheduling(Account& account, Node& node, bool enabled) {
+  if (node.schedulingEnabled == enabled) {
+    throw BatchError(errors::nodeAlreadyInTargetSchedulingState);
+  }
+  requireStarted(node);
+  node.schedulingEnabled = enabled;
+  reportNode(account, node, "updated");
+}
+
+}  // namespace
+
+void rebootNode(Account& account, Node& node, Deallocation option) {
+  // Azure has been recorded rebooting a node that was still being created.
+  if (node.state != NodeState::unusable && node.state != NodeState::creating) requireStarted(node);
+  takeDown(account, node, NodeState::rebooting, option);
+}
+
+void reimageNode(Account& account, Node& node, Deallocation option) {
+  if (node.state != NodeState::unusable) requireStarted(node);
+  takeDown(account, node, NodeState::reimaging, option);
+}
+
+void deallocateNode(Account& account, Node& node, Deallocation option) {
+  requireStarted(node);
+  node.schedulingEnabled = false;
+  takeDown(account, node, NodeState::deallocating, option);
+}
+
+void startNode(Account& account, Node& node) {
+  if (node.state != NodeState::deallocated) refuseFor(node);
+  setNodeState(account, node, NodeState::starting);
+  account.timeline.schedule(node.timer, account.delays().nodeStart, [&account, &node] {
+    node.schedulingEnabled = true;
+    boot(account, node);
+  });
+}
+
+void disableScheduling(Account& account, Node& node, Deallocation option) {
+  setScheduling(account, node, false);
+  evictTasks(account, node.tasks, option);
+  reviewNode(account, node);
+}
+
+void enableScheduling(Account& account, Node& node) {
+  setScheduling(account, node, true);
+  reviewNode(account, node);
+}
+
+void addNodeUser(Account& account, Node& node, const std::string& name) {
+  requireStarted(node);
+  if (!node.users.insert(name).second) throw BatchError(errors::nodeUserExists);
+  reportNode(account, node, "updated");
+}
+
+void updateNodeUser(Account& account, Node& node, const std::string& name) {
+  requireStarted(node);
+  if (!node.users.contains(name)) throw BatchError(errors::nodeUserNotFound);
+  reportNode(account, node, "updated");
+}
+
+void deleteNodeUser(Account& account, Node& node, const std::string& name) {
+  updateNodeUser(account, node, name);
+  node.users.erase(name);
+}
+
+void requireOnline(const Node& node) {
+  if (!node.online) throw BatchError(errors::nodeNotReady);
+}
+
+void allocateNode(Account& account, Pool& pool, Tier tier) {
+  std::string id = "tvmps_";
+  for (int part = 0; part < 4; ++part) id += fmt::format("{:016x}", account.nextRandom());
+  id += tier == Tier::dedicated ? "_d" : "_p";
+  const int ordinal = pool.freedOrdinals.empty()
+                          ? static_cast<int>(pool.nodes.size())
+                          : pool.freedOrdinals.extract(pool.freedOrdinals.begin()).value();
+
+  Node& node = pool.nodes[id];
+  node.id = std::move(id);
+  node.pool = &pool;
+  node.tier = tier;
+  node.ordinal = ordinal;
+  node.allocated = node.stateSince = account.now();
+  node.startTask = pool.configuration.startTask;
+  fitDisk(account, node);
+  countNode(account, node, 1);
+  reportNode(account, node, nameOf(node.state));
+  ++account.progress;
+  provision(account, node);
+}
+
+void retireNode(Account& account, Node& node, Deallocation option) {
+  if (node.state == NodeState::leavingPool && !node.draining) return;
+  takeDown(account, node, NodeState::leavingPool, option);
+}
+
+void reprieveNode(Account& account, Node& node) {
+  if (node.state != NodeState::leavingPool || !node.draining) return;
+  node.draining.reset();
+  reviewNode(account, node);
+}
+
+void reviewNode(Account& account, Node& node) {
+  if (node.draining) {
+    const bool keepsData =
+        node.online && node.draining == Deallocation::retainedData && node.disk->retainedTasks > 0;
+    if (node.tasks.empty() && !keepsData) halt(account, node);
+  } else if (node.online) {
+    setNodeState(account, node, workingState(node));
+  }
+  offerSlots(account, node);
+}
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "scheduler/account.hpp"
+
+namespace batchite::scheduler {
+
+// A node's life, from allocation to removal.
+
+void rebootNode(Account& account, Node& node, Deallocation option);
+void reimageNode(Account& account, Node& node, Deallocation option);
+void deallocateNode(Account& account, Node& node, Deallocation option);
+void startNode(Account& account, Node& node);
+void disableScheduling(Account& account, Node& node, Deallocation option);
+void enableScheduling(Account& account, Node& node);
+
+void addNodeUser(Account& account, Node& node, const std::string& name);
+void updateNodeUser(Account& account, Node& node, const std::string& name);
+void deleteNodeUser(Account& account, Node& node, const std::string& name);
+
+/// Refuses unless the node can serve files and logs.
+void requireOnline(const Node& node);
+
+// For the rest of the scheduler:
+
+void allocateNode(Account& account, Pool& pool, Tier tier);
+void retireNode(Account& account, Node& node, Deallocation option);
+/// Puts a node back to work if it is leaving but still waits for its tasks.
+void reprieveNode(Account& account, Node& node);
+/// Draws the consequences of a change in what the node runs or holds.
+void reviewNode(Account& account, Node& node);
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,220 @@
+#include "scheduler/placement.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <vector>
+
+#include "scheduler/preparation.hpp"
+#include "scheduler/tasks.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+constexpr std::string_view affinityPrefix = "TVM:";
+
+bool isManager(const Task& task) {
+  return &task == task.job->manager;
+}
+
+bool isExclusive(const Task& task) {
+  return isManager(task) && task.job->spec.manager->runExclusive;
+}
+
+bool managerWaits(const Job& job) {
+  return job.manager != nullptr && job.manager->wait == Wait::slots;
+}
+
+bool canStartTask(const Job& job) {
+  const int limit = job.spec.maxParallelTasks;
+  return job.life.state == JobState::active && (managerWaits(job) || !job.ready.empty()) &&
+         (limit < 0 || job.counts.running < limit);
+}
+
+bool takesTasks(const Node& node) {
+  return (node.state == NodeState::idle || node.state == NodeState::running) &&
+         node.schedulingEnabled;
+}
+
+int freeSlots(const Node& node) {
+  if (!node.tasks.empty() && isExclusive(*node.tasks.front())) return 0;
+  return node.pool->configuration.slotsPerNode - node.usedSlots;
+}
+
+int slotsNeeded(const Pool& pool, const Task& task) {
+  return std::max(task.spec.slots, isExclusive(task) ? pool.configuration.slotsPerNode : 1);
+}
+
+/// Whether the task may run there, if there is room.
+bool suits(const Node& node, const Task& task) {
+  const PoolConfiguration& pool = node.pool->configuration;
+  if (task.spec.details->instances > 1 && (!pool.interNodeCommunication || pool.slotsPerNode > 1)) {
+    return false;
+  }
+  if (isManager(task) && node.tier == Tier::lowPriority &&
+      !task.job->spec.manager->allowLowPriorityNode) {
+    return false;
+  }
+  return takesTasks(node) && !preparationFailed(*task.job, node);
+}
+
+Node* findVacantNode(Pool& pool, const Task& task) {
+  const int needed = slotsNeeded(pool, task);
+  if (std::string_view wanted = task.spec.details->affinityId; !wanted.empty()) {
+    if (startsWithNoCase(wanted, affinityPrefix)) wanted.remove_prefix(affinityPrefix.size());
+    const auto node = pool.nodes.find(wanted);
+    if (node != pool.nodes.end() && freeSlots(node->second) >= needed &&
+        suits(node->second, task)) {
+      return &node->second;
+    }
+  }
+  auto vacancy = pool.configuration.pack ? pool.vacancies.lower_bound({.rank = needed})
+                                         : pool.vacancies.begin();
+  for (; vacancy != pool.vacancies.end() && freeSlots(*vacancy->node) >= needed; ++vacancy) {
+    if (suits(*vacancy->node, task)) return vacancy->node;
+  }
+  return nullptr;
+}
+
+/// A job manager that has to start again may push aside tasks of its own priority too.
+bool isRestartingManager(const Task& task) {
+  return isManager(task) && (task.requeues > 0 || task.execution.retries > 0);
+}
+
+bool mayDisplace(const Task& task, const Task& victim) {
+  const JobSpec& ours = task.job->spec;
+  const JobSpec& theirs = victim.job->spec;
+  if (isManager(victim)) return false;
+  return (theirs.allowPreemption && theirs.priority < ours.priority) ||
+         (isRestartingManager(task) && theirs.priority <= ours.priority);
+}
+
+/// Requeues tasks on the node, newest first, if that makes room for `task`.
+bool makeRoom(Account& account, Node& node, const Task& task) {
+  if (!suits(node, task)) return false;
+  int missing = slotsNeeded(*node.pool, task) - freeSlots(node);
+  std::vector<Task*> victims;
+  for (Task* victim : std::views::reverse(node.tasks)) {
+    if (missing <= 0 || !mayDisplace(task, *victim)) continue;
+    victims.push_back(victim);
+    missing -= victim->spec.slots;
+  }
+  if (missing > 0) return false;
+  evictTasks(account, victims, Deallocation::requeue);
+  return true;
+}
+
+Node* displaceTasks(Account& account, Pool& pool, Backlog& backlog, const Task& task) {
+  if (slotsNeeded(pool, task) > pool.configuration.slotsPerNode) return nullptr;
+  const auto& jobs = isRestartingManager(task) ? backlog.jobs : backlog.preemptible;
+  for (Job* job : std::views::reverse(jobs)) {
+    if (job->spec.priority > task.job->spec.priority ||
+        (job->spec.priority == task.job->spec.priority && !isRestartingManager(task))) {
+      break;
+    }
+    for (const auto& [serial, victim] : std::views::reverse(job->placed)) {
+      Node* node = victim->disk->node;
+      if (makeRoom(account, *node, task)) return node;
+    }
+  }
+  return nullptr;
+}
+
+/// The tasks to try: the oldest of each size, so that a small one can overtake one that is too big.
+void collectCandidates(const Job& job, std::vector<Task*>& candidates) {
+  candidates.clear();
+  if (managerWaits(job)) {
+    candidates.push_back(job.manager);
+    return;
+  }
+  for (const auto& [shape, queue] : job.ready) candidates.push_back(queue.begin()->second);
+  std::ranges::sort(candidates, {}, &Task::serial);
+}
+
+bool placeOneTask(Account& account, Pool& pool, Backlog& backlog,
+                  const std::vector<Task*>& candidates) {
+  for (Task* task : candidates) {
+    Node* node = findVacantNode(pool, *task);
+    if (node == nullptr) node = displaceTasks(account, pool, backlog, *task);
+    if (node == nullptr) continue;
+    assignTask(account, *task, *node);
+    return true;
+  }
+  return false;
+}
+
+void placeInPool(Account& account, Pool& pool, Backlog& backlog) {
+  std::vector<Task*> candidates;
+  for (auto next = backlog.waiting.begin(); next != backlog.waiting.end();) {
+    Job* job = *next;
+    const bool full = pool.vacancies.empty() && backlog.preemptible.empty();
+    if (full && backlog.restartingManagers.empty()) return;
+    do {
+      collectCandidates(*job, candidates);
+    } while (canStartTask(*job) && placeOneTask(account, pool, backlog, candidates));
+    // Placing tasks moves jobs in and out of the set.
+    next = backlog.waiting.upper_bound(job);
+  }
+}
+
+void setMember(std::set<Job*, JobOrder>& jobs, Job& job, bool member) {
+  if (member) {
+    jobs.insert(&job);
+  } else {
+    jobs.erase(&job);
+  }
+}
+
+}  // namespace
+
+void offerSlots(Account& account, Node& node) {
+  Pool& pool = *node.pool;
+  if (node.vacancy) pool.vacancies.erase(*node.vacancy);
+  node.vacancy.reset();
+  const int free = freeSlots(node);
+  if (!takesTasks(node)) return;
+  account.poolsToPlace.try_emplace(pool.serial, &pool);
+  if (free == 0) return;
+  const Vacancy vacancy = pool.configuration.pack
+                              ? Vacancy{free, 0, node.ordinal, &node}
+                              : Vacancy{-free, node.tasksPlaced, node.ordinal, &node};
+  node.vacancy = pool.vacancies.insert(vacancy).first;
+}
+
+void offerTasks(Account& account, Job& job) {
+  if (job.backlog == nullptr) return;
+  const bool waiting = canStartTask(job);
+  setMember(job.backlog->waiting, job, waiting);
+  setMember(job.backlog->preemptible, job, job.spec.allowPreemption && !job.placed.empty());
+  setMember(job.backlog->restartingManagers, job,
+            managerWaits(job) && isRestartingManager(*job.manager));
+  if (!waiting) return;
+  if (const auto pool = account.pools.find(job.poolId); pool != account.pools.end()) {
+    account.poolsToPlace.try_emplace(pool->second.serial, &pool->second);
+  }
+}
+
+void enlistJob(Account& account, Job& job) {
+  job.backlog = &account.backlogs[job.poolId];
+  job.backlog->jobs.insert(&job);
+  offerTasks(account, job);
+}
+
+void delistJob(Account& account, Job& job) {
+  Backlog* backlog = std::exchange(job.backlog, nullptr);
+  if (backlog == nullptr) return;
+  for (auto* jobs :
+       {&backlog->jobs, &backlog->waiting, &backlog->preemptible, &backlog->restartingManagers}) {
+    jobs->erase(&job);
+  }
+  if (backlog->jobs.empty()) account.backlogs.erase(job.poolId);
+}
+
+void placeTasks(Account& account) {
+  while (!account.poolsToPlace.empty()) {
+    Pool& pool = *account.poolsToPlace.extract(account.poolsToPlace.begin()).mapped();
+    const auto backlog = account.backlogs.find(pool.id);
+    if (backlog != account.backlogs.end()) placeInPool(account, pool, backlog->second);
+  }
+}
+
+}  // namespace batchite::scheduler

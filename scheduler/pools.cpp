@@ -1,0 +1,105 @@
+#include "scheduler/pools.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "scheduler/autoscaler.hpp"
+#include "scheduler/errors.hpp"
+#include "scheduler/nodes.hpp"
+#include "scheduler/resize.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+bool packageExists(const Account& account, const PackageReference& package) {
+  const auto found = account.applications.find(package.application);
+  if (found == account.applications.end()) return false;
+  const Application& application = found->second;
+  const std::string& wanted =
+      package.version.empty() ? application.defaultVersion : package.version;
+  return std::ranges::any_of(application.versions, [&](const std::string& version) {
+    return equalNoCase(version, wanted);
+  });
+}
+
+void checkReferences(const Account& account, const PoolConfiguration& configuration) {
+  NameValues missing;
+  for (const std::string& thumbprint : configuration.certificates) {
+    if (!account.certificates.contains(thumbprint)) {
+      missing.push_back({"sha1-" + thumbprint, "The specified certificate does not exist."});
+    }
+  }
+  if (!missing.empty()) throw BatchError(errors::invalidCertificateReferences, missing);
+  for (const PackageReference& package : configuration.packages) {
+    if (!packageExists(account, package)) {
+      missing.push_back({package.application, "The specified application package does not exist."});
+    }
+  }
+  if (!missing.empty()) throw BatchError(errors::invalidApplicationPackageReferences, missing);
+}
+
+}  // namespace
+
+void requireActive(const Pool& pool) {
+  if (pool.state == PoolState::deleting) throw BatchError(errors::poolBeingDeleted);
+}
+
+Pool& addPool(Account& account, const std::string& id, PoolSpec spec) {
+  if (spec.autoScale) checkFormula(account, spec.autoScale->formula);
+  if (const auto existing = account.pools.find(id); existing != account.pools.end()) {
+    requireActive(existing->second);
+    throw BatchError(errors::poolExists);
+  }
+  checkReferences(account, spec.configuration);
+  if (std::cmp_greater_equal(account.pools.size(), account.settings.quota.pools)) {
+    throw BatchError(errors::poolQuotaReached);
+  }
+
+  Pool& pool = account.pools[id];
+  pool.id = id;
+  pool.serial = account.nextSerial();
+  pool.configuration = std::move(spec.configuration);
+  pool.created = pool.stateSince = account.now();
+  pool.modified = account.nextStamp();
+  pool.target = spec.target;
+  account.report(RecordKind::pool, "", id, nameOf(pool.state));
+  beginResize(account, pool, {.timeout = spec.resizeTimeout});
+  if (spec.autoScale) startAutoScaler(account, pool, std::move(*spec.autoScale));
+  return pool;
+}
+
+void updatePool(Account& account, Pool& pool, PoolConfiguration configuration) {
+  requireActive(pool);
+  checkReferences(account, configuration);
+  pool.configuration = std::move(configuration);
+  pool.modified = account.nextStamp();
+  account.report(RecordKind::pool, "", pool.id, "updated");
+}
+
+void deletePool(Account& account, Pool& pool) {
+  requireActive(pool);
+  pool.state = PoolState::deleting;
+  pool.stateSince = account.now();
+  account.report(RecordKind::pool, "", pool.id, nameOf(pool.state));
+  if (pool.autoScaler) {
+    pool.autoScaler->firstRun.cancel();
+    pool.autoScaler->nextRun.cancel();
+  }
+  pool.target = {};
+  for (auto& [id, node] : pool.nodes) retireNode(account, node, Deallocation::requeue);
+  if (!pool.nodes.empty()) beginResize(account, pool, {.timeout = pool.resizeTimeout});
+  pool.allocating.cancel();
+  pool.resizeDeadline.cancel();
+  reviewDeletion(account, pool);
+}
+
+void reviewDeletion(Account& account, Pool& pool) {
+  if (!pool.nodes.empty()) return;
+  account.timeline.schedule(pool.deletion, account.delays().poolDeletion, [&account, &pool] {
+    account.report(RecordKind::pool, "", pool.id, "removed");
+    account.poolsToPlace.erase(pool.serial);
+    account.pools.erase(account.pools.find(pool.id));
+  });
+}
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,117 @@
+#include "scheduler/preparation.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "scheduler/jobs.hpp"
+#include "scheduler/runs.hpp"
+#include "scheduler/tasks.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+void reportSpecialRun(Account& account, const Job& job, std::string_view kind, const Node& node,
+                      const SpecialRun& run) {
+  const std::string outcome = run.failed() ? run.execution.failure->code : "success";
+  account.report(RecordKind::job, "", job.id, "updated",
+                 std::string(kind) + " on " + node.id + ": " + outcome);
+}
+
+void endPreparation(Account& account, Job& job, Node& node, JobOnNode& entry) {
+  entry.prepared = true;
+  reportSpecialRun(account, job, "preparation", node, entry.preparation);
+  std::vector<Task*> waiting;
+  for (Task* task : node.tasks) {
+    if (task->job == &job && task->life.state == TaskState::preparing) waiting.push_back(task);
+  }
+  if (entry.preparation.failed()) {
+    evictTasks(account, waiting, Deallocation::requeue);
+  } else {
+    for (Task* task : waiting) launchTask(account, *task);
+  }
+}
+
+void closeRelease(Account& account, Job& job, JobOnNode& entry) {
+  if (!std::exchange(entry.releasePending, false)) return;
+  if (entry.release) killSpecialTask(account, *entry.release);
+  --job.pendingReleases;
+  reviewJob(account, job);
+}
+
+/// Runs a pending release now, leaves it until the node has rebooted, or gives it up.
+void advanceRelease(Account& account, Job& job, JobOnNode& entry) {
+  if (!entry.releasePending) return;
+  Node* node = entry.disk->node;
+  if (node != nullptr && node->online) {
+    runSpecialTask(account, RunKind::release, *node, &job, job.spec.release,
+                   entry.release.emplace(), [&account, &job, node, &entry] {
+                     reportSpecialRun(account, job, "release", *node, *entry.release);
+                     closeRelease(account, job, entry);
+                   });
+  } else if (node == nullptr || node->state != NodeState::rebooting) {
+    closeRelease(account, job, entry);
+  }
+}
+
+}  // namespace
+
+bool prepareNode(Account& account, Job& job, Node& node) {
+  const std::shared_ptr<const SpecialTask>& task = job.spec.preparation;
+  if (!task) return true;
+  JobOnNode& entry = job.nodes[node.id];
+  if (entry.disk != node.disk || entry.prepareAgain) {
+    entry = {.disk = node.disk, .prepared = entry.prepared && entry.disk == node.disk};
+    node.preparedJobs.emplace(job.serial, &job);
+    runSpecialTask(account, RunKind::preparation, node, &job, task, entry.preparation,
+                   [&account, &job, &node, &entry] { endPreparation(account, job, node, entry); });
+  }
+  return !task->waitForSuccess || !entry.preparation.running();
+}
+
+bool preparationFailed(const Job& job, const Node& node) {
+  if (!job.spec.preparation || !job.spec.preparation->waitForSuccess) return false;
+  const auto found = job.nodes.find(node.id);
+  if (found == job.nodes.end()) return false;
+  const JobOnNode& entry = found->second;
+  return entry.disk == node.disk && entry.preparation.failed() && !entry.prepareAgain;
+}
+
+void beginReleases(Account& account, Job& job) {
+  for (auto& [nodeId, entry] : job.nodes) {
+    killSpecialTask(account, entry.preparation);
+    entry.releasePending = job.spec.release && entry.prepared;
+    if (entry.releasePending) ++job.pendingReleases;
+  }
+  for (auto& [nodeId, entry] : job.nodes) advanceRelease(account, job, entry);
+}
+
+void abandonReleases(Account& account, Job& job) {
+  for (auto& [nodeId, entry] : job.nodes) closeRelease(account, job, entry);
+}
+
+void interruptPreparations(Account& account, Node& node) {
+  for (const auto& [serial, job] : node.preparedJobs) {
+    JobOnNode& entry = job->nodes.at(node.id);
+    if (entry.preparation.running() ||
+        (!entry.preparation.failed() && job->spec.preparation->rerunAfterReboot)) {
+      entry.prepareAgain = true;
+    }
+    killSpecialTask(account, entry.preparation);
+    if (entry.release) killSpecialTask(account, *entry.release);
+    advanceRelease(account, *job, entry);
+  }
+}
+
+void resumeReleases(Account& account, Node& node) {
+  for (const auto& [serial, job] : node.preparedJobs) {
+    advanceRelease(account, *job, job->nodes.at(node.id));
+  }
+}
+
+void forgetPreparations(Account& account, Node& node) {
+  for (const auto& [serial, job] : std::exchange(node.preparedJobs, {})) {
+    closeRelease(account, *job, job->nodes.at(node.id));
+  }
+}
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "scheduler/account.hpp"
+
+namespace batchite::scheduler {
+
+// Job preparation and release tasks, which run once on each node that a job uses.
+
+/// Starts the job's preparation on the node if that is due. Returns whether tasks may start there.
+bool prepareNode(Account& account, Job& job, Node& node);
+/// Whether the node takes no more of this job's tasks, until it is reimaged.
+bool preparationFailed(const Job& job, const Node& node);
+
+/// For a job that is ending: stops its preparations, and releases the nodes that it prepared.
+void beginReleases(Account& account, Job& job);
+/// For a job that will not wait for its nodes.
+void abandonReleases(Account& account, Job& job);
+
+/// For a node that halts.
+void interruptPreparations(Account& account, Node& node);
+/// For a node that has booted.
+void resumeReleases(Account& account, Node& node);
+/// For a halted node that loses its disk.
+void forgetPreparations(Account& account, Node& node);
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "scheduler/effects.hpp"
+#include "scheduler/text.hpp"
+#include "scheduler/time.hpp"
+
+namespace batchite::scheduler {
+
+/// What a client sent for a record, kept to be echoed. The scheduler never looks inside.
+struct Document {
+  std::string json;
+  bool verbatim = false;  ///< Every api-version shows it as it stands.
+};
+
+/// Specialised for each enum with `static constexpr std::array names`, in Azure's spelling.
+template <class Enum>
+struct Spelling;
+
+template <class Enum>
+constexpr std::string_view nameOf(Enum value) {
+  return Spelling<Enum>::names.at(static_cast<std::size_t>(value));
+}
+
+template <class Enum>
+constexpr std::optional<Enum> enumNamed(std::string_view name) {
+  for (std::size_t index = 0; index < Spelling<Enum>::names.size(); ++index) {
+    if (equalNoCase(Spelling<Enum>::names.at(index), name)) return static_cast<Enum>(index);
+  }
+  return std::nullopt;
+}
+
+/// A state, and the one before it. Azure does not remember passing states: a job that went from
+/// `active` through `disabling` to `disabled` was previously `active`.
+template <class State>
+struct Lifecycle {
+  State state{};
+  std::optional<State> previous;
+  Time since;
+  Time previousSince;
+
+  void enter(State next, Time now, bool leavingPassingState = false) {
+    if (!leavingPassingState) {
+      previous = state;
+      previousSince = since;
+    }
+    state = next;
+    since = now;
+  }
+};
+
+/// An error that a record reports, as against one that refuses a request.
+struct Problem {
+  std::string code;
+  std::string message;
+  NameValues details;
+  bool serverError = false;
+};
+
+struct User {
+  std::string name;  ///< One of the pool's accounts; empty for an auto user.
+  bool admin = false;
+  bool taskScope = false;
+};
+
+/// How any kind of task's command line is to be run.
+struct CommandSettings {
+  NameValues environment;
+  User user;
+  bool inContainer = false;
+};
+
+struct Constraints {
+  Duration maxWallClock = forever;
+  Duration retention = std::chrono::days(7);
+  int maxRetries = 0;  ///< -1 is endless.
+};
+
+/// The latest attempt at a command.
+struct Execution {
+  std::optional<Time> start;
+  std::optional<Time> end;
+  std::optional<int> exitCode;
+  std::shared_ptr<const Problem> failure;
+  int retries = 0;
+  std::optional<Time> lastRetry;
+};
+
+/// A start, job preparation or job release task.
+struct SpecialTask {
+  std::string id;
+  std::string commandLine;
+  CommandSettings settings;
+  Constraints constraints;
+  bool waitForSuccess = true;
+  bool rerunAfterReboot = true;
+  Document document;  ///< Of a start task only: each node shows the one it ran.
+};
+
+/// A special task's run on one node.
+struct SpecialRun {
+  Execution execution;
+  RunId run = 0;
+
+  [[nodiscard]] bool running() const { return !execution.end; }
+  [[nodiscard]] bool failed() const { return execution.failure != nullptr; }
+};
+
+/// What tasks have consumed: one task's over all its attempts, or the sum over many.
+struct Statistics {
+  ResourceUse use;
+  Duration wallClock{};
+  Duration wait{};
+  int succeeded = 0;
+  int failed = 0;
+  int retries = 0;
+
+  Statistics& operator+=(const Statistics& more) {
+    use.userCpu += more.use.userCpu;
+    use.kernelCpu += more.use.kernelCpu;
+    use.readOperations += more.use.readOperations;
+    use.writeOperations += more.use.writeOperations;
+    use.readBytes += more.use.readBytes;
+    use.writtenBytes += more.use.writtenBytes;
+    wallClock = after(Time(wallClock), more.wallClock).time_since_epoch();
+    wait = after(Time(wait), more.wait).time_since_epoch();
+    succeeded += more.succeeded;
+    failed += more.failed;
+    retries += more.retries;
+    return *this;
+  }
+};
+
+}  // namespace batchite::scheduler

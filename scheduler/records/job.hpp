@@ -1,0 +1,152 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "scheduler/records/common.hpp"
+#include "scheduler/records/pool.hpp"
+#include "scheduler/records/task.hpp"
+#include "scheduler/timers.hpp"
+
+namespace batchite::scheduler {
+
+struct Backlog;
+struct Schedule;
+
+enum class JobState : std::uint8_t {
+  active,
+  disabling,
+  disabled,
+  enabling,
+  terminating,
+  completed,
+  deleting,
+};
+
+template <>
+struct Spelling<JobState> {
+  static constexpr std::array names{"active",      "disabling", "disabled", "enabling",
+                                    "terminating", "completed", "deleting"};
+};
+
+struct AutoPool {
+  std::string idPrefix;
+  bool livesWithSchedule = false;
+  bool keepAlive = false;
+  std::optional<PoolSpec> pool;
+};
+
+struct JobManager {
+  TaskSpec task;
+  bool killJobOnCompletion = true;
+  bool runExclusive = true;
+  bool allowLowPriorityNode = true;
+};
+
+struct JobSpec {
+  std::string poolId;  ///< Empty with an auto pool.
+  std::optional<AutoPool> autoPool;
+  int priority = 0;
+  int maxParallelTasks = -1;
+  bool allowPreemption = false;
+  Duration maxWallClock = forever;
+  int maxTaskRetries = 0;
+  bool usesDependencies = false;
+  bool terminateWhenTasksComplete = false;
+  bool performsExitActions = false;
+  NameValues environment;
+  std::optional<JobManager> manager;
+  std::shared_ptr<const SpecialTask> preparation;
+  std::shared_ptr<const SpecialTask> release;
+  Document document;
+};
+
+struct TaskCounts {
+  std::int64_t active = 0;
+  std::int64_t running = 0;  ///< `preparing` too.
+  std::int64_t succeeded = 0;
+  std::int64_t failed = 0;
+  std::int64_t awaitingPickup = 0;  ///< Of the active ones.
+  std::int64_t blocked = 0;         ///< Of the active ones.
+
+  bool operator==(const TaskCounts&) const = default;
+};
+
+/// A job's preparation and release on one node. It stays after the node has left.
+struct JobOnNode {
+  std::shared_ptr<Disk> disk;
+  SpecialRun preparation;
+  bool prepared = false;      ///< Preparation ran to its end, so release is owed.
+  bool prepareAgain = false;  ///< Before the next task.
+  bool releasePending = false;
+  std::optional<SpecialRun> release;
+};
+
+/// Tasks in the order they were added.
+using TaskQueue = std::map<std::uint64_t, Task*>;
+
+struct Job {
+  std::string id;
+  std::uint64_t serial = 0;
+  JobSpec spec;
+  Schedule* schedule = nullptr;
+  std::string directory;       ///< Of its tasks, from a node's root.
+  std::string poolId;          ///< Of a pool that need not exist.
+  Backlog* backlog = nullptr;  ///< While it is live.
+  Time created;
+  Time modified;
+  Lifecycle<JobState> life;
+  std::optional<Time> ended;
+  std::optional<std::string> terminateReason;
+  std::optional<Problem> schedulingError;
+  bool forced = false;  ///< Told to end without waiting.
+  Timer transition;
+  Timer wallClock;
+  Timer autoTermination;
+
+  ById<Task> tasks;
+  Task* manager = nullptr;
+  /// By the slots and the nodes they need. The manager is not among them.
+  std::map<std::pair<int, int>, TaskQueue> ready;
+  TaskQueue placed;
+  TaskCounts counts;
+  TaskCounts slotCounts;
+  Statistics statistics;
+
+  Dependents dependents;
+  std::set<std::string, LessNoCase> satisfiedIds;
+  std::map<std::int64_t, std::int64_t> satisfiedNumbers;  ///< First to last of each unbroken run.
+
+  ById<JobOnNode> nodes;
+  int pendingReleases = 0;
+  std::map<std::string, std::shared_ptr<Disk>> disks;  ///< Those that hold files of it, by name.
+
+  /// Not yet told to end.
+  [[nodiscard]] bool live() const { return life.state < JobState::terminating; }
+};
+
+/// Higher priority first, then older first.
+struct JobOrder {
+  bool operator()(const Job* left, const Job* right) const {
+    if (left->spec.priority != right->spec.priority) {
+      return left->spec.priority > right->spec.priority;
+    }
+    return left->serial < right->serial;
+  }
+};
+
+/// The live jobs that name one pool, whether or not it exists.
+struct Backlog {
+  std::set<Job*, JobOrder> jobs;
+  std::set<Job*, JobOrder> waiting;      ///< Those with a task that could start now.
+  std::set<Job*, JobOrder> preemptible;  ///< Those with a task that another job may displace.
+  std::set<Job*, JobOrder> restartingManagers;  ///< Those whose manager may displace any task.
+};
+
+}  // namespace batchite::scheduler

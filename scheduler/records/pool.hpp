@@ -1,0 +1,129 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "scheduler/autoscale/formula.hpp"
+#include "scheduler/records/common.hpp"
+#include "scheduler/records/node.hpp"
+#include "scheduler/timers.hpp"
+#include "scheduler/vm_sizes.hpp"
+
+namespace batchite::scheduler {
+
+enum class PoolState : std::uint8_t { active, deleting };
+enum class AllocationState : std::uint8_t { steady, resizing, stopping };
+
+template <>
+struct Spelling<PoolState> {
+  static constexpr std::array names{"active", "deleting"};
+};
+template <>
+struct Spelling<AllocationState> {
+  static constexpr std::array names{"steady", "resizing", "stopping"};
+};
+
+inline constexpr Duration defaultResizeTimeout = std::chrono::minutes(15);
+inline constexpr Duration defaultEvaluationInterval = std::chrono::minutes(15);
+
+struct PackageReference {
+  std::string application;
+  std::string version;  ///< Empty for the default one.
+};
+
+/// What a pool's nodes are like.
+struct PoolConfiguration {
+  VmSize size;
+  OperatingSystem os = OperatingSystem::gnuLinux;
+  bool cloudService = false;
+  bool containers = false;
+  bool interNodeCommunication = false;
+  int slotsPerNode = 1;
+  bool pack = false;
+  std::shared_ptr<const SpecialTask> startTask;
+  std::vector<User> users;
+  std::vector<std::string> certificates;  ///< Thumbprints.
+  std::vector<PackageReference> packages;
+  Document document;
+};
+
+struct AutoScaleSettings {
+  std::string formula;
+  Duration interval = defaultEvaluationInterval;
+};
+
+struct PoolSpec {
+  PoolConfiguration configuration;
+  ByTier<int> target;
+  Duration resizeTimeout = defaultResizeTimeout;
+  std::optional<AutoScaleSettings> autoScale;
+};
+
+struct AutoScaleRun {
+  Time time;
+  autoscale::Evaluation evaluation;
+};
+
+struct AutoScaler {
+  AutoScaler(AutoScaleSettings settings, autoscale::Formula formula)
+      : settings(std::move(settings)), formula(std::move(formula)) {}
+
+  AutoScaleSettings settings;
+  autoscale::Formula formula;
+  autoscale::SampleHistory history;
+  std::optional<AutoScaleRun> lastRun;
+  Timer sampling;
+  Timer firstRun;  ///< After autoscale is enabled.
+  Timer nextRun;
+};
+
+struct NodeCounts {
+  std::array<int, Spelling<NodeState>::names.size()> byState{};
+  int total = 0;
+
+  int& operator[](NodeState state) { return byState.at(static_cast<std::size_t>(state)); }
+  int operator[](NodeState state) const { return byState.at(static_cast<std::size_t>(state)); }
+};
+
+struct Pool {
+  std::string id;
+  std::uint64_t serial = 0;
+  PoolConfiguration configuration;
+  Time created;
+  Time modified;
+  PoolState state = PoolState::active;
+  Time stateSince;
+  Timer deletion;
+
+  AllocationState allocation = AllocationState::steady;
+  Time allocationSince;
+  ByTier<int> target;
+  Duration resizeTimeout = defaultResizeTimeout;
+  std::vector<Problem> resizeErrors;
+  Timer allocating;  ///< The resize cannot end while this is set.
+  Timer resizeDeadline;
+  std::optional<Deallocation> deferredResize;  ///< Asked for by the formula while `stopping`.
+
+  std::optional<AutoScaler> autoScaler;
+  std::optional<Time> lastEnableAutoScale;
+
+  ById<Node> nodes;
+  ByTier<NodeCounts> counts;
+  std::set<int> freedOrdinals;
+  std::set<Vacancy> vacancies;
+  int usedSlots = 0;
+
+  [[nodiscard]] ByTier<int> current() const {
+    return {counts.dedicated.total, counts.lowPriority.total};
+  }
+  [[nodiscard]] int nodesIn(NodeState wanted) const {
+    return counts.dedicated[wanted] + counts.lowPriority[wanted];
+  }
+};
+
+}  // namespace batchite::scheduler

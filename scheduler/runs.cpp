@@ -1,0 +1,277 @@
+#include "scheduler/runs.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace batchite::scheduler {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Endless retries of a command that takes no time would stop the clock for good.
+constexpr int instantAttempts = 100;
+
+RunResult failedWith(Problem problem) {
+  return {.failure = std::make_shared<const Problem>(std::move(problem))};
+}
+
+RunResult exitedWith(int exitCode) {
+  if (exitCode == 0) return {.exitCode = 0};
+  static const auto failure = std::make_shared<const Problem>(
+      Problem{"FailureExitCode",
+              "The task exited with an exit code representing a failure",
+              {{"Message", "The task process exited with an unexpected exit code"},
+               {"AdditionalErrorCode", "FailureExitCode"}}});
+  return {.exitCode = exitCode, .failure = failure, .retriable = true};
+}
+
+Problem launchProblem(LaunchFault fault, const std::string& reason) {
+  if (fault == LaunchFault::programNotFound) {
+    return {"CommandProgramNotFound",
+            "The specified command program is not found",
+            {{"Message", "The system cannot find the file specified"}}};
+  }
+  if (fault == LaunchFault::diskFull) {
+    return {"DiskFull", "There is not enough disk space on the node", {{"Message", reason}}, true};
+  }
+  return {
+      "CommandLaunchFailed", "Failed to launch the specified command line", {{"Message", reason}}};
+}
+
+const User* findPoolUser(const PoolConfiguration& pool, const std::string& name) {
+  const auto found = std::ranges::find_if(
+      pool.users, [&](const User& user) { return equalNoCase(user.name, name); });
+  return found == pool.users.end() ? nullptr : &*found;
+}
+
+/// What Azure accepts when the task is added, and finds wrong only on the node.
+std::optional<Problem> checkOnNode(const RunRequest& request) {
+  const PoolConfiguration& pool = request.node.pool->configuration;
+  const CommandSettings& settings = request.settings;
+  if (!settings.user.name.empty() && findPoolUser(pool, settings.user.name) == nullptr) {
+    return Problem{"TaskSchedulingConstraintFailed",
+                   "The task could not be scheduled due to a constraint",
+                   {{"Reason", "The user used to run the task is not found"}}};
+  }
+  if (settings.inContainer && !pool.containers) {
+    return Problem{"ContainerPoolNotSupported",
+                   "The compute node does not support container feature",
+                   {{"Message", "The pool has no containerConfiguration"}}};
+  }
+  const bool needsContainer = request.kind == RunKind::task || request.kind == RunKind::manager;
+  if (pool.containers && needsContainer && !settings.inContainer) {
+    return Problem{
+        "ContainerInvalidSettings",
+        "At least one value of specified task container settings is invalid",
+        {{"ContainerSettings", "None"},
+         {"Message", "Container-enabled compute node requires task container settings"}}};
+  }
+  return std::nullopt;
+}
+
+bool runsAsAdmin(const RunRequest& request) {
+  const User& user = request.settings.user;
+  return user.name.empty() ? user.admin
+                           : findPoolUser(request.node.pool->configuration, user.name)->admin;
+}
+
+/// The rule to follow instead of running the command, if any.
+std::optional<Rule> scriptFor(Account& account, const RunRequest& request) {
+  const Pool& pool = *request.node.pool;
+  const std::string_view jobId = request.job != nullptr ? request.job->id : std::string_view();
+  const RuleSubject subject{request.kind, pool.id, jobId, request.taskId, request.commandLine};
+  if (const Rule* rule = firstMatch(account.settings.rules, subject)) return *rule;
+  if (account.settings.simulateTasks) return Rule{};
+  if (request.kind == RunKind::start && runsAsAdmin(request) &&
+      !account.settings.runAdminStartTasks) {
+    account.outbox.warnings.push_back(
+        "the start task of pool " + pool.id +
+        R"( asks for admin rights, so it is simulated; set "adminStartTasks": "run" to run it, )"
+        "with your own rights");
+    return Rule{.duration = 0s};
+  }
+  return std::nullopt;
+}
+
+NameValues serviceVariables(const RunRequest& request) {
+  const User& user = request.settings.user;
+  NameValues variables{
+      {"AZ_BATCH_POOL_ID", request.node.pool->id},
+      {"AZ_BATCH_NODE_ID", request.node.id},
+      {"AZ_BATCH_NODE_IS_DEDICATED", request.node.tier == Tier::dedicated ? "true" : "false"},
+      {"AZ_BATCH_TASK_RESERVED_EPHEMERAL_DISK_SPACE_BYTES", "1000000"},
+      {"AZ_BATCH_TASK_USER", user.name.empty() ? "_azbatch" : user.name},
+      {"AZ_BATCH_TASK_USER_IDENTITY", std::string(user.taskScope ? "Task" : "Pool") +
+                                          (runsAsAdmin(request) ? "Admin" : "NonAdmin")}};
+  if (request.job != nullptr) {
+    variables.push_back({"AZ_BATCH_JOB_ID", request.job->id});
+    variables.push_back({"AZ_BATCH_TASK_ID", std::string(request.taskId)});
+  }
+  return variables;
+}
+
+StartProcess processFor(RunId id, const RunRequest& request, Location directory) {
+  StartProcess process{.run = id,
+                       .kind = request.kind,
+                       .os = request.node.pool->configuration.os,
+                       .directory = std::move(directory),
+                       .commandLine = request.commandLine,
+                       .serviceVariables = serviceVariables(request)};
+  if (const Job* job = request.job) {
+    process.userVariables = job->spec.environment;
+    if (job->spec.preparation && request.kind != RunKind::preparation) {
+      process.preparationPath = taskDirectory(*job, job->spec.preparation->id);
+    }
+  }
+  const NameValues& own = request.settings.environment;
+  process.userVariables.insert(process.userVariables.end(), own.begin(), own.end());
+  return process;
+}
+
+/// Forgets the run, and gives back what was to follow it.
+std::function<void(RunResult)> takeRun(Account& account, RunId id) {
+  auto run = account.runs.extract(id);
+  if (run.mapped().real) --account.realRuns;
+  return std::move(run.mapped().onEnd);
+}
+
+void simulate(Account& account, RunId id, const RunRequest& request, const Rule& rule) {
+  const auto attempt = std::min<std::size_t>(request.attempt, rule.exitCodes.size() - 1);
+  const Duration duration =
+      request.attempt < instantAttempts ? rule.duration : std::max<Duration>(rule.duration, 1s);
+  const auto finish = [&account, id, exitCode = rule.exitCodes[attempt]] {
+    takeRun(account, id)(exitedWith(exitCode));
+  };
+  Timer& timer = account.runs.at(id).finish;
+  // A start task is part of the wait for a node; any other run lasts as long as the user said.
+  if (request.kind == RunKind::start) {
+    account.timeline.schedule(timer, duration, finish);
+  } else {
+    account.timeline.scheduleDeadline(timer, after(account.now(), duration), finish);
+  }
+}
+
+}  // namespace
+
+std::string taskDirectory(const Job& job, std::string_view taskId) {
+  return job.directory + '/' + std::string(taskId);
+}
+
+std::shared_ptr<const Problem> endedByUser() {
+  static const auto problem =
+      std::make_shared<const Problem>(Problem{"TaskEnded", "Task Was Ended by User Request"});
+  return problem;
+}
+
+RunId startRun(Account& account, const RunRequest& request, std::function<void(RunResult)> onEnd) {
+  const RunId id = account.nextSerial();
+  Run& run = account.runs[id];
+  run.onEnd = std::move(onEnd);
+
+  const std::shared_ptr<Disk>& disk = request.node.disk;
+  Location directory{disk->name, "startup"};
+  if (request.job != nullptr) {
+    directory.path = taskDirectory(*request.job, request.taskId);
+    request.job->disks.try_emplace(disk->name, disk);
+  }
+
+  std::optional<Problem> problem = checkOnNode(request);
+  const std::optional<Rule> rule = problem ? std::nullopt : scriptFor(account, request);
+  if (!problem && !rule && request.settings.inContainer) {
+    problem = Problem{"ContainerInvalidSettings",
+                      "batchite cannot run containers; simulate this task with a rule"};
+  }
+  if (problem || rule) {
+    account.outbox.effects.emplace_back(LeaveFiles{std::move(directory),
+                                                   request.node.pool->configuration.os,
+                                                   rule ? rule->output : nullptr, account.now()});
+  }
+  if (problem) {
+    account.timeline.schedule(run.finish, 0s, [&account, id, result = failedWith(*problem)] {
+      takeRun(account, id)(result);
+    });
+  } else if (rule) {
+    simulate(account, id, request, *rule);
+  } else {
+    run.real = true;
+    ++account.realRuns;
+    account.outbox.effects.emplace_back(processFor(id, request, std::move(directory)));
+    if (request.kind == RunKind::start || request.kind == RunKind::preparation) {
+      request.node.backgroundRuns.push_back(id);
+    }
+  }
+  limitRun(account, id, after(account.now(), request.maxWallClock));
+  return id;
+}
+
+void killRun(Account& account, RunId id) {
+  if (account.runs.at(id).real) account.outbox.effects.emplace_back(KillProcess{id});
+  takeRun(account, id);
+}
+
+void limitRun(Account& account, RunId id, Time deadline) {
+  account.timeline.scheduleDeadline(account.runs.at(id).limit, deadline, [&account, id] {
+    RunResult result = failedWith(
+        {"TaskEnded",
+         endedByUser()->message,
+         {{"Message", "The maximum execution time configured on the task was exceeded"}}});
+    result.exitCode = killedExitCode;
+    const auto onEnd = std::move(account.runs.at(id).onEnd);
+    killRun(account, id);
+    onEnd(std::move(result));
+  });
+}
+
+void processEnded(Account& account, const ProcessEnded& ended) {
+  if (!account.runs.contains(ended.run)) return;
+  const int* exitCode = std::get_if<int>(&ended.outcome);
+  RunResult result =
+      exitCode != nullptr
+          ? exitedWith(*exitCode)
+          : failedWith(launchProblem(std::get<LaunchFault>(ended.outcome), ended.reason));
+  result.use = ended.use;
+  takeRun(account, ended.run)(std::move(result));
+}
+
+bool takeRetry(Execution& execution, const Constraints& constraints, const RunResult& result,
+               Time now) {
+  if (!result.retriable) return false;
+  if (constraints.maxRetries >= 0 && execution.retries >= constraints.maxRetries) return false;
+  ++execution.retries;
+  execution.lastRetry = now;
+  return true;
+}
+
+void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
+                    const std::shared_ptr<const SpecialTask>& task, SpecialRun& state,
+                    const std::function<void()>& onDone) {
+  state.execution.start = account.now();
+  const RunRequest request{kind,
+                           node,
+                           job,
+                           task->id,
+                           task->commandLine,
+                           task->settings,
+                           task->constraints.maxWallClock,
+                           state.execution.retries};
+  state.run = startRun(account, request, [=, &account, &node, &state](const RunResult& result) {
+    if (takeRetry(state.execution, task->constraints, result, account.now())) {
+      runSpecialTask(account, kind, node, job, task, state, onDone);
+      return;
+    }
+    state.execution.end = account.now();
+    state.execution.exitCode = result.exitCode;
+    state.execution.failure = result.failure;
+    onDone();
+  });
+}
+
+void killSpecialTask(Account& account, SpecialRun& state) {
+  if (!state.running()) return;
+  killRun(account, state.run);
+  state.execution.end = account.now();
+  state.execution.exitCode = killedExitCode;
+  state.execution.failure = endedByUser();
+}
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "scheduler/account.hpp"
+
+namespace batchite::scheduler {
+
+// Running one command on one node, for real or by a rule, whatever kind of task it belongs to.
+
+/// What Linux reports for a killed process.
+inline constexpr int killedExitCode = -9;
+
+struct RunRequest {
+  RunKind kind;
+  Node& node;
+  Job* job;  ///< Null for a start task.
+  std::string_view taskId;
+  const std::string& commandLine;
+  const CommandSettings& settings;
+  Duration maxWallClock;
+  int attempt;  ///< From 0.
+};
+
+/// `onEnd` is called once, later, unless the run is killed.
+RunId startRun(Account& account, const RunRequest& request, std::function<void(RunResult)> onEnd);
+void killRun(Account& account, RunId id);
+/// Replaces the run's wall-clock limit.
+void limitRun(Account& account, RunId id, Time deadline);
+
+/// The outside world's report. One about a run that was killed meanwhile is ignored.
+void processEnded(Account& account, const ProcessEnded& ended);
+
+/// Whether the retry limit allows another attempt. If it does, the retry is counted.
+bool takeRetry(Execution& execution, const Constraints& constraints, const RunResult& result,
+               Time now);
+
+/// Runs a start, preparation or release task, with its retries, recording it in `state`.
+void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
+                    const std::shared_ptr<const SpecialTask>& task, SpecialRun& state,
+                    const std::function<void()>& onDone);
+/// Ends it as a failure if it is still running. `onDone` is not called.
+void killSpecialTask(Account& account, SpecialRun& state);
+
+/// The failure of a task that was ended on purpose.
+std::shared_ptr<const Problem> endedByUser();
+
+/// A task's directory, from its node's root.
+std::string taskDirectory(const Job& job, std::string_view taskId);
+
+}  // namespace batchite::scheduler

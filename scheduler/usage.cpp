@@ -1,0 +1,32 @@
+#include "scheduler/usage.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace batchite::scheduler {
+
+void UsageHistory::record(Time time, ByTier<int> cores, const std::string& vmSize) {
+  vmSize_ = vmSize;
+  if (!steps_.empty() && steps_.back().from == time) {
+    steps_.back().cores = cores;
+  } else {
+    steps_.push_back({time, cores, coreHoursUntil(time)});
+  }
+}
+
+ByTier<double> UsageHistory::coreHours(Time from, Time to) const {
+  const ByTier<double> before = coreHoursUntil(from);
+  const ByTier<double> through = coreHoursUntil(to);
+  return {through.dedicated - before.dedicated, through.lowPriority - before.lowPriority};
+}
+
+ByTier<double> UsageHistory::coreHoursUntil(Time time) const {
+  const auto next = std::ranges::upper_bound(steps_, time, {}, &Step::from);
+  if (next == steps_.begin()) return {};
+  const Step& step = *std::prev(next);
+  const double hours = std::chrono::duration<double, std::ratio<3600>>(time - step.from).count();
+  return {step.hoursBefore.dedicated + hours * step.cores.dedicated,
+          step.hoursBefore.lowPriority + hours * step.cores.lowPriority};
+}
+
+}  // namespace batchite::scheduler
