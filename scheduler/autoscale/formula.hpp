@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "scheduler/autoscale/samples.hpp"
+#include "scheduler/text.hpp"
 #include "scheduler/time.hpp"
 
 namespace batchite::autoscale {
@@ -30,7 +31,8 @@ struct FormulaError : std::runtime_error {
 
   Kind kind;
   int line;
-  int column;
+  int column;          ///< In characters.
+  std::string reason;  ///< The text without the position.
 };
 
 struct Inputs {
@@ -42,12 +44,16 @@ struct Inputs {
   std::function<double()> random;          ///< From 0 to 1.
 };
 
+/// Greater targets are cut down to this, so that the sum of the two fits an `int`.
+inline constexpr int maxTarget = 1'000'000'000;
+
 struct Evaluation {
   std::string results;  ///< Azure's results string. After an error, the unchanged targets.
   int targetDedicated = 0;
   int targetLowPriority = 0;
   Deallocation deallocation = Deallocation::requeue;
   std::optional<FormulaError> error;
+  NameValues variables;  ///< What `results` is made of.
 };
 
 struct Program;

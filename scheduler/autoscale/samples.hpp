@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <vector>
 
 #include "scheduler/time.hpp"
 
@@ -39,6 +40,7 @@ class Readings {
  public:
   double& operator[](Metric metric) { return values_.at(static_cast<std::size_t>(metric)); }
   double operator[](Metric metric) const { return values_.at(static_cast<std::size_t>(metric)); }
+  bool operator==(const Readings&) const = default;
 
  private:
   std::array<double, metricCount> values_{};
@@ -46,18 +48,45 @@ class Readings {
 
 inline constexpr Duration samplePeriod = std::chrono::seconds(30);
 
-/// A pool's samples, bounded in number.
+/// A pool's samples. Each becomes visible one period after it is taken, as on Azure.
 class SampleHistory {
  public:
+  /// A week's worth, which is the longest evaluation interval. Older samples are dropped.
+  static constexpr std::int64_t capacity = std::chrono::weeks(1) / samplePeriod;
+
+  /// Consecutive samples, by their serial numbers.
+  struct Range {
+    std::int64_t begin = 0;
+    std::int64_t end = 0;
+
+    [[nodiscard]] std::int64_t size() const { return end - begin; }
+  };
+
   /// Times never go back.
   void add(Time time, const Readings& readings);
 
+  [[nodiscard]] Range visible(Time now) const;
+  /// The newest `count` of the visible samples, or all there are.
+  [[nodiscard]] Range newest(Time now, std::int64_t count) const;
+  /// The visible samples taken after `from`, up to and including `to`.
+  [[nodiscard]] Range between(Time now, Time from, Time to) const;
+
+  /// Oldest first.
+  [[nodiscard]] std::vector<double> values(Metric metric, Range range) const;
+  [[nodiscard]] Time timeOf(std::int64_t serial) const;
+
  private:
-  struct Sample {
-    Time time;
+  /// Equal samples one period apart, so that a quiet pool takes no room.
+  struct Run {
+    Time start;
+    Range serials;
     Readings readings;
   };
-  std::deque<Sample> samples_;
+
+  [[nodiscard]] std::int64_t firstTakenAfter(Time time) const;
+  [[nodiscard]] std::deque<Run>::const_iterator runOf(std::int64_t serial) const;
+
+  std::deque<Run> runs_;
 };
 
 }  // namespace batchite::autoscale

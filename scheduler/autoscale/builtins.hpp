@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "scheduler/autoscale/formula.hpp"
+#include "scheduler/autoscale/value.hpp"
+
+namespace batchite::autoscale {
+
+/// The percentage of a window's samples that `GetSample` demands when it is given none.
+inline constexpr double defaultSamplePercent = 70;
+
+struct Call {
+  std::string_view name;
+  Position at;
+  std::vector<Value> arguments;
+  const Inputs* inputs = nullptr;
+  Metric metric{};  ///< The object of a sample method.
+};
+
+struct Builtin {
+  std::string_view name;
+  std::size_t leastArguments;
+  std::size_t mostArguments;
+  Value (*run)(const Call& call);
+};
+
+/// Thrown by `stop()`.
+struct Stop {};
+
+std::span<const Builtin> functions();
+std::span<const Builtin> sampleMethods();
+
+/// Null for an unknown name.
+inline const Builtin* findBuiltin(std::span<const Builtin> builtins, std::string_view name) {
+  const auto found = std::ranges::find(builtins, name, &Builtin::name);
+  return found == builtins.end() ? nullptr : &*found;
+}
+
+/// What a metric reads as when it is used as a number.
+double readMetric(Metric metric, const Inputs& inputs);
+
+}  // namespace batchite::autoscale

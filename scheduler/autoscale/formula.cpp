@@ -1,0 +1,181 @@
+#include "scheduler/autoscale/formula.hpp"
+
+#include <span>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "scheduler/autoscale/builtins.hpp"
+#include "scheduler/autoscale/names.hpp"
+#include "scheduler/autoscale/operators.hpp"
+#include "scheduler/autoscale/parser.hpp"
+#include "scheduler/autoscale/variables.hpp"
+
+namespace batchite::autoscale {
+namespace {
+
+/// All the vectors of one run together. Without it, `v = vec(v, v)` doubles with each statement.
+constexpr std::size_t maxVectorElements = 500'000;
+
+void checkArity(const Builtin& builtin, std::size_t count, Position at) {
+  if (count >= builtin.leastArguments && count <= builtin.mostArguments) return;
+  const bool few = count < builtin.leastArguments;
+  fail(ErrorKind::invalid, at,
+       fmt::format("Too {} arguments: {} takes at {} {}", few ? "few" : "many", builtin.name,
+                   few ? "least" : "most", few ? builtin.leastArguments : builtin.mostArguments));
+}
+
+// NOLINTBEGIN(misc-no-recursion): bounded by maxNesting.
+class Evaluator {
+ public:
+  explicit Evaluator(const Inputs& inputs) : inputs_(&inputs), variables_(inputs) {}
+
+  Evaluation run(const Program& program) {
+    try {
+      for (const Statement& statement : program.statements) {
+        Value value = valueOf(statement.value);
+        if (statement.variable.empty()) continue;
+        variables_.assign(statement.variable, std::move(value), statement.at);
+      }
+    } catch (const Stop&) {  // NOLINT(bugprone-empty-catch): what was assigned so far stands.
+    }
+    return variables_.results();
+  }
+
+ private:
+  using Kind = Expression::Kind;
+
+  Value valueOf(const Expression& expression) {
+    return counted(compute(expression), expression.at);
+  }
+
+  Value counted(Value value, Position at) {
+    if (const auto* vector = std::get_if<Vector>(&value)) elements_ += vector->size();
+    if (elements_ <= maxVectorElements) return value;
+    fail(ErrorKind::failed, at,
+         fmt::format("The formula handles more than {} vector elements", maxVectorElements));
+  }
+
+  bool holds(const Expression& condition, Position at) {
+    return numberOf(valueOf(condition), "A condition", at) != 0;
+  }
+
+  Value compute(const Expression& expression) {
+    const auto& operands = expression.operands;
+    switch (expression.kind) {
+      case Kind::number: return expression.number;
+      case Kind::string: return expression.text;
+      case Kind::name: return read(expression);
+      case Kind::call: return function(expression);
+      case Kind::member: return member(expression);
+      case Kind::method: return method(expression);
+      case Kind::unary: return applyUnary(expression.operators[0], valueOf(operands[0]));
+      case Kind::chain: return chain(expression);
+      case Kind::conditional: break;
+    }
+    return valueOf(operands[holds(operands[0], expression.at) ? 1 : 2]);
+  }
+
+  [[nodiscard]] Value read(const Expression& name) const {
+    if (auto value = variables_.find(name.text)) return std::move(*value);
+    if (auto value = findConstant(name.text)) return std::move(*value);
+    if (const auto metric = findMetric(name.text)) return readMetric(*metric, *inputs_);
+    fail(ErrorKind::invalid, name.at, "Undefined symbol: " + name.text);
+  }
+
+  Value chain(const Expression& expression) {
+    const std::string_view symbol = expression.operators[0].symbol;
+    if (symbol == "&&" || symbol == "||") {
+      const bool decisive = symbol == "||";
+      for (const Expression& operand : expression.operands) {
+        if (holds(operand, operand.at) == decisive) return static_cast<double>(decisive);
+      }
+      return static_cast<double>(!decisive);
+    }
+    Value left = valueOf(expression.operands[0]);
+    for (std::size_t i = 0; i < expression.operators.size(); ++i) {
+      const Operator& operation = expression.operators[i];
+      left =
+          counted(applyBinary(operation, left, valueOf(expression.operands[i + 1])), operation.at);
+    }
+    return left;
+  }
+
+  Value member(const Expression& expression) {
+    const Value object = valueOf(expression.operands[0]);
+    if (const auto* time = std::get_if<Time>(&object)) {
+      if (const auto part = memberOf(*time, expression.text)) return *part;
+    }
+    fail(ErrorKind::invalid, expression.at,
+         fmt::format("A {} has no member {}", typeName(object), expression.text));
+  }
+
+  Value function(const Expression& call) {
+    const Builtin* builtin = findBuiltin(functions(), call.text);
+    if (builtin == nullptr) fail(ErrorKind::invalid, call.at, "Undefined function: " + call.text);
+    return invoke(*builtin, call.parenthesis, call.operands, {});
+  }
+
+  Value method(const Expression& call) {
+    const Expression& object = call.operands[0];
+    const auto metric = object.kind == Kind::name ? findMetric(object.text) : std::nullopt;
+    if (!metric) {
+      fail(ErrorKind::invalid, call.parenthesis,
+           fmt::format("A {} has no method {}", typeName(valueOf(object)), call.text));
+    }
+    const Builtin* builtin = findBuiltin(sampleMethods(), call.text);
+    if (builtin == nullptr) {
+      fail(ErrorKind::invalid, call.parenthesis, "Undefined method: " + call.text);
+    }
+    return invoke(*builtin, call.parenthesis, std::span(call.operands).subspan(1), *metric);
+  }
+
+  Value invoke(const Builtin& builtin, Position at, std::span<const Expression> arguments,
+               Metric metric) {
+    checkArity(builtin, arguments.size(), at);
+    Call call{.name = builtin.name, .at = at, .inputs = inputs_, .metric = metric};
+    call.arguments.reserve(arguments.size());
+    for (const Expression& argument : arguments) call.arguments.push_back(valueOf(argument));
+    return builtin.run(call);
+  }
+
+  const Inputs* inputs_;
+  Variables variables_;
+  std::size_t elements_ = 0;
+};
+// NOLINTEND(misc-no-recursion)
+
+Evaluation unchangedBy(const FormulaError& error, const Inputs& inputs) {
+  Evaluation result = Variables(inputs).results();
+  result.error = error;
+  return result;
+}
+
+}  // namespace
+
+FormulaError::FormulaError(Kind kind, int line, int column, std::string_view text)
+    : std::runtime_error(fmt::format("Line {}, Col {}: {}", line, column, text)),
+      kind(kind),
+      line(line),
+      column(column),
+      reason(text) {}
+
+Formula::Formula(std::string_view text) : program_(std::make_shared<const Program>(parse(text))) {}
+
+Evaluation Formula::evaluate(const Inputs& inputs) const {
+  try {
+    return Evaluator(inputs).run(*program_);
+  } catch (const FormulaError& error) {
+    return unchangedBy(error, inputs);
+  }
+}
+
+Evaluation evaluate(std::string_view text, const Inputs& inputs) {
+  try {
+    return Formula(text).evaluate(inputs);
+  } catch (const FormulaError& error) {
+    return unchangedBy(error, inputs);
+  }
+}
+
+}  // namespace batchite::autoscale
