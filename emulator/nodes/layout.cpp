@@ -1,0 +1,41 @@
+#include "emulator/nodes/layout.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace batchite::emulator {
+
+PathNames splitPath(std::string_view path) {
+  PathNames names;
+  while (!path.empty()) {
+    const std::string_view name = path.substr(0, path.find('/'));
+    if (!name.empty() && name != ".") names.emplace_back(name);
+    path.remove_prefix(std::min(name.size() + 1, path.size()));
+  }
+  return names;
+}
+
+std::optional<PathNames> parsePath(std::string_view path) {
+  PathNames names = splitPath(path);
+  if (path.find('\0') != std::string_view::npos || names.size() > maxPathDepth ||
+      std::ranges::find(names, "..") != names.end()) {
+    return std::nullopt;
+  }
+  return names;
+}
+
+std::vector<TaskEntry> taskEntries(scheduler::OperatingSystem os,
+                                   const scheduler::SimulatedOutput* output) {
+  std::vector<TaskEntry> entries{
+      {{"stdout.txt"}, output != nullptr ? output->standardOutput : std::string_view()},
+      {{"stderr.txt"}, output != nullptr ? output->standardError : std::string_view()},
+      {{"wd"}, std::nullopt}};
+  if (os == scheduler::OperatingSystem::gnuLinux) entries.push_back({{"certs"}, std::nullopt});
+  if (output == nullptr) return entries;
+  for (const NameValue& file : output->files) {
+    if (auto path = parsePath("wd/" + file.name)) entries.push_back({std::move(*path), file.value});
+  }
+  return entries;
+}
+
+}  // namespace batchite::emulator

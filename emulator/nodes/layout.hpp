@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scheduler/effects.hpp"
+
+namespace batchite::emulator {
+
+/// What every disk starts with, parents first.
+inline constexpr std::array standardFolders{
+    "applications", "fsmounts", "shared", "startup", "volatile", "volatile/startup", "workitems"};
+
+inline constexpr unsigned filePermissions = 0644;
+inline constexpr unsigned folderPermissions = 0755;
+
+/// How far below a disk's root files are served.
+inline constexpr std::size_t maxPathDepth = 100;
+
+/// The names along a path.
+using PathNames = std::vector<std::string>;
+
+/// Cuts at each slash, and drops empty names and `.`.
+PathNames splitPath(std::string_view path);
+
+/// As `splitPath`, but nothing for a path that cannot exist: with `..` or NUL, or too deep.
+std::optional<PathNames> parsePath(std::string_view path);
+
+struct TaskEntry {
+  PathNames path;                           ///< From the task directory. Never empty.
+  std::optional<std::string_view> content;  ///< Points into the output. None for a folder.
+};
+
+/// What a fresh task directory holds. The folders above a simulated file are implied.
+std::vector<TaskEntry> taskEntries(scheduler::OperatingSystem os,
+                                   const scheduler::SimulatedOutput* output);
+
+}  // namespace batchite::emulator

@@ -1,0 +1,250 @@
+#include <algorithm>
+#include <map>
+#include <span>
+#include <utility>
+#include <variant>
+
+#include <sys/stat.h>
+
+#include "emulator/nodes/layout.hpp"
+#include "emulator/nodes/listing.hpp"
+#include "emulator/nodes/node_host.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+using PathView = std::span<const std::string>;
+using SharedOutput = std::shared_ptr<const scheduler::SimulatedOutput>;
+
+struct MemoryEntry;
+using MemoryFolder = std::map<std::string, MemoryEntry>;
+using SharedFolder = std::shared_ptr<MemoryFolder>;
+
+/// A whole task directory in one entry. It is unpacked for good only when it is changed.
+struct PackedTask {
+  SharedOutput output;
+  scheduler::OperatingSystem os;
+};
+
+struct MemoryFile {
+  SharedOutput owner;
+  std::string_view bytes;
+};
+
+struct MemoryEntry {
+  std::variant<PackedTask, SharedFolder, std::shared_ptr<const MemoryFile>> content;
+  Time time;
+
+  [[nodiscard]] const MemoryFile* file() const {
+    const auto* file = std::get_if<std::shared_ptr<const MemoryFile>>(&content);
+    return file != nullptr ? file->get() : nullptr;
+  }
+};
+
+/// Returns the folder at `path`, made if need be. Null if a file or a packed task is in the way.
+MemoryFolder* makeFolders(MemoryFolder& root, PathView path, Time time) {
+  MemoryFolder* folder = &root;
+  for (const std::string& name : path) {
+    const auto [entry, added] = folder->try_emplace(name);
+    if (added) entry->second = {std::make_shared<MemoryFolder>(), time};
+    const auto* child = std::get_if<SharedFolder>(&entry->second.content);
+    if (child == nullptr) return nullptr;
+    folder = child->get();
+  }
+  return folder;
+}
+
+/// Null for a file.
+SharedFolder folderOf(const MemoryEntry& entry) {
+  if (const auto* folder = std::get_if<SharedFolder>(&entry.content)) return *folder;
+  const auto* task = std::get_if<PackedTask>(&entry.content);
+  if (task == nullptr) return nullptr;
+
+  auto root = std::make_shared<MemoryFolder>();
+  for (const auto& [path, content] : taskEntries(task->os, task->output.get())) {
+    const PathView folders = PathView(path).first(path.size() - (content ? 1 : 0));
+    MemoryFolder* folder = makeFolders(*root, folders, entry.time);
+    if (!content || folder == nullptr) continue;
+    MemoryEntry& file = (*folder)[path.back()];
+    if (std::holds_alternative<SharedFolder>(file.content)) continue;
+    file = {std::make_shared<const MemoryFile>(MemoryFile{task->output, *content}), entry.time};
+  }
+  return root;
+}
+
+std::optional<MemoryEntry> findEntry(MemoryEntry entry, PathView path) {
+  for (const std::string& name : path) {
+    const SharedFolder folder = folderOf(entry);
+    if (!folder || !folder->contains(name)) return std::nullopt;
+    entry = folder->at(name);
+  }
+  return entry;
+}
+
+/// Unpacks the tasks along `path`, as far as it exists, so that what is under it can be changed.
+void unpackAlong(MemoryFolder& root, PathView path) {
+  MemoryFolder* folder = &root;
+  for (const std::string& name : path) {
+    const auto entry = folder->find(name);
+    const SharedFolder child = entry != folder->end() ? folderOf(entry->second) : nullptr;
+    if (!child) return;
+    entry->second.content = child;
+    folder = child.get();
+  }
+}
+
+api::FileInfo describeEntry(const MemoryEntry& entry) {
+  const MemoryFile* file = entry.file();
+  return {.isDirectory = file == nullptr,
+          .size = file != nullptr ? file->bytes.size() : 0,
+          .created = entry.time,
+          .modified = entry.time,
+          .mode = file != nullptr ? S_IFREG | filePermissions : S_IFDIR | folderPermissions};
+}
+
+class MemoryStream final : public api::BodyStream {
+ public:
+  MemoryStream(MemoryFile file, std::uint64_t offset) : rest_(std::move(file)) {
+    rest_.bytes.remove_prefix(std::min<std::uint64_t>(offset, rest_.bytes.size()));
+  }
+
+  std::size_t read(std::span<char> buffer) override {
+    const std::size_t count = rest_.bytes.copy(buffer.data(), buffer.size());
+    rest_.bytes.remove_prefix(count);
+    return count;
+  }
+
+ private:
+  MemoryFile rest_;
+};
+
+class ListedMemory final : public ListedFolder {
+ public:
+  explicit ListedMemory(const MemoryEntry& entry) : folder_(folderOf(entry)) {}
+
+  void forEachName(const std::string& first, bool /*resumed*/,
+                   const std::function<bool(const std::string&)>& visit) override {
+    auto entry = folder_->lower_bound(first);
+    while (entry != folder_->end() && visit(entry->first)) ++entry;
+  }
+
+  std::optional<api::FileInfo> describe(const std::string& name) override {
+    return describeEntry(folder_->at(name));
+  }
+
+  std::unique_ptr<ListedFolder> enter(const std::string& name) override {
+    return std::make_unique<ListedMemory>(folder_->at(name));
+  }
+
+ private:
+  SharedFolder folder_;
+};
+
+class MemoryFiles final : public api::NodeFiles {
+ public:
+  std::optional<api::OpenFile> open(const scheduler::Location& file,
+                                    std::uint64_t offset) override {
+    const auto path = parsePath(file.path);
+    const auto entry = path ? findEntry(disk(file.disk), *path) : std::nullopt;
+    if (!entry) return std::nullopt;
+    api::OpenFile opened{describeEntry(*entry)};
+    if (const MemoryFile* content = entry->file()) {
+      opened.content = std::make_shared<MemoryStream>(*content, offset);
+    }
+    return opened;
+  }
+
+  std::vector<api::FileInfo> list(const scheduler::Location& directory,
+                                  const api::FileListing& listing) override {
+    const auto openFolder = [&](const PathNames& path) -> std::unique_ptr<ListedFolder> {
+      const auto entry = findEntry(disk(directory.disk), path);
+      return entry && entry->file() == nullptr ? std::make_unique<ListedMemory>(*entry) : nullptr;
+    };
+    return listPage(openFolder, directory.path, listing);
+  }
+
+  api::Removal remove(const scheduler::Location& file, bool recursive) override {
+    const auto path = parsePath(file.path);
+    return path ? removeAt(file.disk, *path, recursive) : api::Removal::notFound;
+  }
+
+  void leave(const scheduler::LeaveFiles& task) {
+    const auto path = parsePath(task.directory.path);
+    if (!path || path->empty()) return;
+    if (MemoryFolder* parent =
+            parentForChange(disk(task.directory.disk, task.time), *path, task.time)) {
+      (*parent)[path->back()] = {PackedTask{task.output, task.os}, task.time};
+    }
+  }
+
+  /// Removes a task directory, and the job's folders above it once they are empty.
+  void discard(const scheduler::Location& directory) {
+    auto path = parsePath(directory.path);
+    if (!path || !disks_.contains(directory.disk)) return;
+    bool recursive = true;
+    while (removeAt(directory.disk, *path, recursive) == api::Removal::removed &&
+           path->size() > 2) {
+      path->pop_back();
+      recursive = false;
+    }
+  }
+
+ private:
+  const MemoryEntry& disk(const std::string& name, Time time = {}) {
+    const auto [entry, added] = disks_.try_emplace(name);
+    if (added) {
+      const auto root = std::make_shared<MemoryFolder>();
+      for (const char* folder : standardFolders) makeFolders(*root, splitPath(folder), time);
+      entry->second = {root, time};
+    }
+    return entry->second;
+  }
+
+  static MemoryFolder* parentForChange(const MemoryEntry& disk, PathView path, Time time) {
+    MemoryFolder& root = *std::get<SharedFolder>(disk.content);
+    const PathView parent = path.first(path.size() - 1);
+    unpackAlong(root, parent);
+    return makeFolders(root, parent, time);
+  }
+
+  api::Removal removeAt(const std::string& diskName, const PathNames& path, bool recursive) {
+    const MemoryEntry& root = disk(diskName);
+    const auto entry = findEntry(root, path);
+    if (!entry) return api::Removal::notFound;
+    if (!recursive && entry->file() == nullptr && !folderOf(*entry)->empty()) {
+      return api::Removal::notEmpty;
+    }
+    if (path.empty()) {
+      disks_.erase(diskName);
+    } else {
+      parentForChange(root, path, entry->time)->erase(path.back());
+    }
+    return api::Removal::removed;
+  }
+
+  MemoryFolder disks_;
+};
+
+class MemoryHost final : public NodeHost {
+ public:
+  /// No process runs here, so there is none to start or kill.
+  void apply(scheduler::Effect effect) override {
+    if (const auto* task = std::get_if<scheduler::LeaveFiles>(&effect)) files_.leave(*task);
+    if (const auto* removal = std::get_if<scheduler::RemoveFiles>(&effect)) {
+      files_.discard(removal->directory);
+    }
+  }
+
+  void withFiles(std::function<void(api::NodeFiles&)> work) override { work(files_); }
+
+ private:
+  MemoryFiles files_;
+};
+
+}  // namespace
+
+std::unique_ptr<NodeHost> makeMemoryHost() {
+  return std::make_unique<MemoryHost>();
+}
+
+}  // namespace batchite::emulator

@@ -1,0 +1,16 @@
+# The supervisor forks once for each task, so it stays small: it loads libc alone, binds its symbols
+# before the first fork, and takes no sanitizer.
+add_executable(batchite_supervisor main.cpp children.cpp keeper.cpp remove_tree.cpp)
+target_include_directories(batchite_supervisor PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(batchite_supervisor PRIVATE -fno-exceptions -fno-sanitize=all)
+target_link_options(batchite_supervisor PRIVATE -s -fno-sanitize=all LINKER:--as-needed,-z,now)
+# The generator expression keeps multi-configuration generators from adding a subfolder.
+set_target_properties(batchite_supervisor PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}>)
+
+set(program ${CMAKE_CURRENT_BINARY_DIR}/batchite_supervisor)
+target_sources(batchite_emulator PRIVATE image.cpp remove_tree.cpp)
+set_source_files_properties(image.cpp TARGET_DIRECTORY batchite_emulator PROPERTIES
+  COMPILE_DEFINITIONS BATCHITE_SUPERVISOR_PROGRAM="${program}"
+  OBJECT_DEPENDS ${program})
+add_dependencies(batchite_emulator batchite_supervisor)

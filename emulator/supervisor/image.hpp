@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace batchite::supervisor {
+
+/// The bytes of the supervisor's executable, which the library carries so that none is installed.
+std::string_view image();
+
+}  // namespace batchite::supervisor
