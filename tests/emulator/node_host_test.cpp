@@ -1,0 +1,561 @@
+#include "emulator/nodes/node_host.hpp"
+
+#include <algorithm>
+#include <array>
+#include <condition_variable>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <future>
+#include <iterator>
+#include <map>
+#include <mutex>
+#include <sstream>
+#include <thread>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "fixtures/catch2.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+using scheduler::LaunchFault;
+using scheduler::OperatingSystem;
+using scheduler::ProcessEnded;
+using scheduler::RunId;
+using scheduler::RunKind;
+using Names = std::vector<std::string>;
+
+constexpr std::chrono::seconds hangGuard(60);
+constexpr Time leftAt{std::chrono::seconds(1'600'000'000) + Duration(1'234'567)};
+
+template <class Condition>
+bool comesTrue(Condition condition) {
+  const auto deadline = std::chrono::steady_clock::now() + hangGuard;
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
+bool isRunning(pid_t process) {
+  std::string status;
+  std::getline(std::ifstream("/proc/" + std::to_string(process) + "/stat"), status);
+  return !status.empty() && status.find(") Z ") == std::string::npos;
+}
+
+std::string taskPath(RunId run) {
+  return "workitems/j/job-1/t" + std::to_string(run);
+}
+
+/// A host with one disk, and blocking ways to ask about it.
+class TestNode {
+ public:
+  explicit TestNode(bool real = true, bool cmdShim = true) {
+    const auto onEnded = [this](ProcessEnded ended) {
+      const std::scoped_lock lock(mutex_);
+      ended_.emplace(ended.run, std::move(ended));
+      changed_.notify_all();
+    };
+    const auto onWarning = [this](std::string text) { warnings.push_back(std::move(text)); };
+    host =
+        real
+            ? makeProcessHost(
+                  {"acct", "http://acct", {{"PATH", "/usr/bin:/bin"}}, cmdShim, onEnded, onWarning})
+            : makeMemoryHost();
+  }
+  ~TestNode() { host.reset(); }
+
+  RunId start(scheduler::StartProcess run) {
+    run.run = ++lastRun_;
+    run.directory = {"disk", run.directory.path.empty() ? taskPath(run.run) : run.directory.path};
+    host->apply(std::move(run));
+    return lastRun_;
+  }
+
+  RunId startScript(const std::string& script, RunKind kind = RunKind::task) {
+    return start({.kind = kind, .commandLine = "sh -c '" + script + "'"});
+  }
+
+  ProcessEnded await(RunId run) {
+    std::unique_lock lock(mutex_);
+    REQUIRE(changed_.wait_for(lock, hangGuard, [&] { return ended_.contains(run); }));
+    return ended_.at(run);
+  }
+
+  bool hasEnded(RunId run) {
+    const std::scoped_lock lock(mutex_);
+    return ended_.contains(run);
+  }
+
+  /// The standard output of a run that must succeed.
+  std::string output(RunId run) {
+    const ProcessEnded ended = await(run);
+    INFO(ended.reason << read(taskPath(run) + "/stderr.txt").value_or(""));
+    REQUIRE(ended.outcome == decltype(ended.outcome)(0));
+    return read(taskPath(run) + "/stdout.txt").value_or("no stdout.txt");
+  }
+
+  /// The process ids that a run prints, a line each, as soon as there are `count`.
+  std::vector<pid_t> printedIds(RunId run, std::size_t count) {
+    std::vector<pid_t> ids;
+    REQUIRE(comesTrue([&] {
+      std::istringstream lines(read(taskPath(run) + "/stdout.txt").value_or(""));
+      ids.assign(std::istream_iterator<pid_t>(lines), {});
+      return ids.size() == count;
+    }));
+    return ids;
+  }
+
+  void leave(const std::string& path, scheduler::SimulatedOutput output = {},
+             OperatingSystem os = OperatingSystem::gnuLinux) const {
+    host->apply(
+        scheduler::LeaveFiles{{"disk", path},
+                              os,
+                              std::make_shared<scheduler::SimulatedOutput>(std::move(output)),
+                              leftAt});
+  }
+
+  template <class Work>
+  auto ask(Work work) const {
+    using Task = std::packaged_task<std::invoke_result_t<Work, api::NodeFiles&>(api::NodeFiles&)>;
+    const auto task = std::make_shared<Task>(work);
+    auto answer = task->get_future();
+    host->withFiles([task](api::NodeFiles& files) { (*task)(files); });
+    return answer.get();
+  }
+
+  [[nodiscard]] std::optional<api::OpenFile> open(const std::string& path,
+                                                  std::uint64_t offset = 0) const {
+    return ask([&](api::NodeFiles& files) { return files.open({"disk", path}, offset); });
+  }
+
+  [[nodiscard]] std::optional<std::string> read(const std::string& path,
+                                                std::uint64_t offset = 0) const {
+    const auto file = open(path, offset);
+    if (!file || !file->content) return std::nullopt;
+    std::string text;
+    std::array<char, 7> piece{};
+    while (const std::size_t count = file->content->read(piece)) text.append(piece.data(), count);
+    return text;
+  }
+
+  [[nodiscard]] Names list(const std::string& path, const api::FileListing& listing = {}) const {
+    Names names;
+    for (const api::FileInfo& file :
+         ask([&](api::NodeFiles& files) { return files.list({"disk", path}, listing); })) {
+      names.push_back(file.name);
+    }
+    return names;
+  }
+
+  [[nodiscard]] api::Removal remove(const std::string& path, bool recursive = false) const {
+    return ask([&](api::NodeFiles& files) { return files.remove({"disk", path}, recursive); });
+  }
+
+  std::filesystem::path scratch() {
+    return std::filesystem::path(output(startScript("printf %s $AZ_BATCH_NODE_ROOT_DIR")))
+        .parent_path();
+  }
+
+  std::unique_ptr<NodeHost> host;
+  Names warnings;
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<RunId, ProcessEnded> ended_;
+  RunId lastRun_ = 0;
+};
+
+/// Prints the ids of a plain child, of an orphan in its own session, and of that orphan's child.
+const std::string spawnsThree =
+    R"(sleep 600 & echo $!; (setsid sh -c "sleep 600 & echo \$!; echo \$\$; wait" &) | head -n2;)";
+
+TEST_CASE("Files in memory and on disk behave alike") {
+  const bool real = GENERATE(false, true);
+  INFO("real: " << real);
+  const TestNode node(real);
+  const Names standard{"applications", "fsmounts",         "shared",   "startup",
+                       "volatile",     "volatile/startup", "workitems"};
+  CHECK(node.list("", {.recursive = true}) == standard);
+
+  const std::string task = taskPath(0);
+  node.leave(task, {"some output", "oops", {{"a/x", "1"}, {"a.txt", "2"}, {"a/y/z", "3"}}});
+  const Names all{"certs",  "stderr.txt", "stdout.txt", "wd",      "wd/a",
+                  "wd/a/x", "wd/a/y",     "wd/a/y/z",   "wd/a.txt"};
+
+  SECTION("reading") {
+    CHECK(node.read(task + "/stdout.txt") == "some output");
+    CHECK(node.read(task + "/stdout.txt", 5) == "output");
+    CHECK(node.read(task + "/stdout.txt", UINT64_MAX) == "");
+    CHECK(node.read(task + "/wd/a/y/z") == "3");
+    const auto file = node.open(task + "/stderr.txt").value_or(api::OpenFile{}).info;
+    CHECK((file.size == 4 && file.mode == 0100644 && !file.isDirectory));
+    CHECK((file.modified == leftAt && file.created == leftAt));
+    const auto folder = node.open(task + "/wd").value_or(api::OpenFile{});
+    CHECK((folder.info.isDirectory && folder.info.mode == 040755 && !folder.content));
+    for (const std::string& missing :
+         Names{"/no", "/stdout.txt/x", "/../t0", "/STDOUT.TXT", std::string("/wd\0x", 5),
+               '/' + std::string(300, 'x')}) {
+      CHECK_FALSE(node.open(task + missing));
+    }
+  }
+  SECTION("prefixes") {
+    CHECK(node.list(task) == Names{"certs", "stderr.txt", "stdout.txt", "wd"});
+    CHECK(node.list(task, {.prefix = "std"}) == Names{"stderr.txt", "stdout.txt"});
+    CHECK(node.list(task, {.prefix = "wd/"}) == Names{"wd/a", "wd/a.txt"});
+    CHECK(node.list(task, {true, "wd/a/y"}) == Names{"wd/a/y", "wd/a/y/z"});
+    for (const char* prefix : {"../", "/", "wd//", "./", "no/", "stdout.txt/"}) {
+      CHECK(node.list(task, {true, prefix}).empty());
+    }
+  }
+  SECTION("paging") {
+    for (const std::size_t limit : {1, 2, 4, 100}) {
+      Names seen = node.list(task, {.recursive = true, .limit = limit});
+      CHECK(seen.size() == std::min(limit, all.size()));
+      for (Names page; !(page = node.list(task, {true, "", seen.back(), limit})).empty();) {
+        seen.insert(seen.end(), page.begin(), page.end());
+      }
+      CHECK(seen == all);
+    }
+    CHECK(node.list(task, {true, "", "wd/a/xx/gone"}) == Names{"wd/a/y", "wd/a/y/z", "wd/a.txt"});
+    CHECK(node.list(task, {false, "wd/", "certs"}) == Names{"wd/a", "wd/a.txt"});
+    CHECK(node.list(task, {false, "wd/", "wd/a"}) == Names{"wd/a.txt"});
+    CHECK(node.list(task, {false, "wd/", "x"}).empty());
+  }
+  SECTION("paging a big folder that changes") {
+    scheduler::SimulatedOutput output;
+    for (int name = 1000; name < 2200; ++name) output.files.push_back({std::to_string(name), ""});
+    node.leave(task, output);
+    CHECK(node.list(task + "/wd", {.limit = 2}) == Names{"1000", "1001"});
+    CHECK(node.list(task + "/wd", {.after = "1001", .limit = 1}) == Names{"1002"});
+    CHECK(node.remove(task + "/wd/1003") == api::Removal::removed);
+    CHECK(node.list(task + "/wd", {.after = "1002", .limit = 1}) == Names{"1004"});
+  }
+  SECTION("removing") {
+    const auto held = node.open(task + "/stdout.txt").value_or(api::OpenFile{}).content;
+    CHECK(node.remove(task + "/stdout.txt") == api::Removal::removed);
+    CHECK(node.remove(task + "/stdout.txt") == api::Removal::notFound);
+    CHECK(node.remove(task + "/certs") == api::Removal::removed);
+    CHECK(node.remove(task + "/wd") == api::Removal::notEmpty);
+    CHECK(node.remove(task + "/wd/a", true) == api::Removal::removed);
+    CHECK(node.list(task, {.recursive = true}) == Names{"stderr.txt", "wd", "wd/a.txt"});
+    std::array<char, 64> buffer{};
+    REQUIRE(held);
+    CHECK(held->read(buffer) == 11);
+  }
+  SECTION("a second attempt starts empty, and Windows has no certs") {
+    node.leave(task, {}, OperatingSystem::windows);
+    CHECK(node.list(task, {.recursive = true}) == Names{"stderr.txt", "stdout.txt", "wd"});
+  }
+  SECTION("simulated files that cannot exist are left out") {
+    node.leave(task,
+               {"", "", {{"../x", ""}, {"", ""}, {"a", ""}, {"a/b", ""}, {"c/d", ""}, {"c", ""}}});
+    CHECK(node.list(task + "/wd", {.recursive = true}) == Names{"a", "c", "c/d"});
+    CHECK_FALSE(node.open(task + "/x"));
+  }
+  SECTION("a job's folders go with its last task") {
+    node.leave(taskPath(1));
+    node.host->apply(scheduler::RemoveFiles{{"disk", task}});
+    CHECK(node.list("workitems/j/job-1") == Names{"t1"});
+    node.host->apply(scheduler::RemoveFiles{{"disk", taskPath(1)}});
+    CHECK(node.list("", {.recursive = true}) == standard);
+  }
+  SECTION("a whole disk goes") {
+    node.leave("startup");
+    CHECK(node.read("startup/stdout.txt") == "");
+    node.host->apply(scheduler::RemoveFiles{{"disk", ""}});
+    CHECK(node.list("", {.recursive = true}) == standard);
+  }
+}
+
+TEST_CASE("Links work inside a disk, and nothing else odd is served") {
+  TestNode node;
+  const std::filesystem::path outside = node.scratch() / "outside";
+  const RunId run = node.startScript(
+      "cd $AZ_BATCH_NODE_SHARED_DIR; mkdir d ../../outside; echo in > d/f; echo out > "
+      "../../outside/f;"
+      "ln -s d/f near; ln -s $PWD/d far; ln -s .. up; ln -s loop loop; ln -s no dangling;"
+      "ln -s ../../outside out; ln -s " +
+      outside.string() + " abs; ln -s $PWD/../../outside/f sly; mkfifo pipe; ln -s pipe topipe");
+  node.output(run);
+
+  CHECK(node.read("shared/near") == "in\n");
+  CHECK(node.read("shared/up/shared/far/f") == "in\n");
+  CHECK(node.list("shared", {.recursive = true}) == Names{"d", "d/f", "far", "near", "up"});
+  CHECK(node.list("shared", {.prefix = "far/"}) == Names{"far/f"});
+  for (const std::string name : {"out", "out/f", "abs", "abs/f", "sly", "loop", "pipe", "topipe"}) {
+    INFO(name);
+    CHECK_FALSE(node.open("shared/" + name));
+    CHECK(node.list("shared/" + name).empty());
+    CHECK(node.remove("shared/" + name, true) == api::Removal::notFound);
+  }
+  CHECK(node.await(node.start({.directory = {.path = "shared/out/t"}, .commandLine = "true"}))
+            .outcome == decltype(ProcessEnded::outcome)(LaunchFault::launchFailed));
+  CHECK(node.remove("shared/far", true) == api::Removal::removed);
+  CHECK(node.read("shared/d/f") == "in\n");
+  CHECK(node.remove("shared", true) == api::Removal::removed);
+  CHECK(comesTrue([&] {
+    return std::distance(std::filesystem::directory_iterator(outside.parent_path()), {}) == 2;
+  }));
+  CHECK(std::filesystem::exists(outside / "f"));
+}
+
+TEST_CASE("Command lines and variables reach the program as written") {
+  struct Case {
+    std::string commandLine;
+    std::string output;
+    NameValues variables;
+  };
+  const NameValues syntax{{"V", "a  'b\" $(c); *"}};
+  const std::vector<Case> cases{
+      {R"(printf [%s] a\ b 'c "d"' "e 'f' \" \\ \n" '' g"h"i)",
+       R"([a b][c "d"][e 'f' " \ \n][][ghi])"},
+      {" \techo $HOME * | > #x\r\n", "$HOME * | > #x\n"},
+      {"../../../../../shared/tool", "tool\n"},
+      {"tool", "tool\n", {{"PATH", "$PATH:${AZ_BATCH_NODE_SHARED_DIR}"}}},
+      {"cmd /c echo a && echo b", "a\nb\n"},
+      {R"(CMD.exe /C "echo "a  b"" )", "a  b\n"},
+      {"cmd /c 'echo a'", "a\n"},
+      {"cmd /c echo %az_batch_account_name% 5% %NO% %", "acct 5% %NO% %\n"},
+      {"cmd /c printf '%s' %V%", syntax[0].value, syntax},
+      {R"(cmd /c printf '%s' "<%V%>")", '<' + syntax[0].value + '>', syntax},
+      {"cmd /c printf '%s' '<%V%>'", '<' + syntax[0].value + '>', syntax},
+      {R"(cmd /c set x; printf '%s' \%a#1% "$%a#1%")", "\\v$v", {{"a#1", "v"}}},
+      {"printenv A",
+       "2 2x $NO ${NO} $ ${ $$\n",
+       {{"A", "$B ${B}x $NO ${NO} $ ${ $$"}, {"B", "1"}, {"B", "2"}}},
+      {"printenv A", "$A:1:2\n", {{"A", "$A:1"}, {"A", "$A:2"}}},
+      {"printenv PATH", "/usr/bin:/bin:x\n", {{"PATH", "$PATH:x"}}},
+  };
+  TestNode node;
+  node.output(node.startScript(
+      R"(cd $AZ_BATCH_NODE_SHARED_DIR; printf "#!/bin/sh\necho tool" > tool; chmod +x tool)"));
+  for (const auto& [commandLine, output, variables] : cases) {
+    INFO(commandLine);
+    CHECK(node.output(node.start({.commandLine = commandLine, .userVariables = variables})) ==
+          output);
+  }
+  REQUIRE(node.warnings.size() == 1);
+  CHECK(node.warnings[0].find("cmdShim") != std::string::npos);
+}
+
+TEST_CASE("A run ends with a code, or with a fault that names its cause") {
+  struct Case {
+    std::string commandLine;
+    std::variant<int, LaunchFault> outcome;
+    std::string reason;
+    NameValues variables;
+  };
+  NameValues doubling{{"A", "x"}};
+  doubling.resize(60, {"A", "$A$A"});
+  NameValues chain;
+  for (int link = 0; link < 5000; ++link) {
+    chain.push_back({"V" + std::to_string(link), "$V" + std::to_string(link + 1)});
+  }
+  const NameValues inShared{{"PATH", "$AZ_BATCH_NODE_SHARED_DIR"}};
+  const std::vector<Case> cases{
+      {"sh -c 'exit 3'", 3},
+      {"sh -c 'kill -9 $$'", -9},
+      {"sh -c no-such-program", 127},
+      {"no-such-program", LaunchFault::programNotFound, "PATH"},
+      {"./no-such-program", LaunchFault::programNotFound, "does not exist"},
+      {"cmd /c exit 3", LaunchFault::programNotFound, "cmd"},
+      {"crlf", LaunchFault::programNotFound, "CRLF", inShared},
+      {"plain", LaunchFault::launchFailed, "Permission denied", inShared},
+      {"text", LaunchFault::launchFailed, "format", inShared},
+      {"echo 'a", LaunchFault::launchFailed, "never closed"},
+      {"echo a\\", LaunchFault::launchFailed, "backslash"},
+      {" ", LaunchFault::launchFailed, "no program"},
+      {std::string("echo \0", 6), LaunchFault::launchFailed, "NUL"},
+      {"echo " + std::string(900'000, 'x'), LaunchFault::launchFailed, "too long"},
+      {"true", LaunchFault::launchFailed, "itself", {{"A", "$B"}, {"B", "$A"}}},
+      {"true", LaunchFault::launchFailed, "128 KiB", doubling},
+      {"true", LaunchFault::launchFailed, "deep", chain},
+      {"true", LaunchFault::launchFailed, "NUL", {{"A", std::string(1, '\0')}}},
+      {"true", LaunchFault::launchFailed, "'='", {{"A=B", ""}}},
+  };
+  TestNode node(true, false);
+  node.output(node.startScript(R"(cd $AZ_BATCH_NODE_SHARED_DIR; printf "#!/bin/sh\r\n" > crlf;)"
+                               "echo true | tee plain > text; chmod +x crlf text"));
+  for (const auto& [commandLine, outcome, reason, variables] : cases) {
+    const ProcessEnded ended =
+        node.await(node.start({.commandLine = commandLine, .userVariables = variables}));
+    INFO(commandLine.substr(0, 40) << ": " << ended.reason);
+    CHECK(ended.outcome == outcome);
+    CHECK(ended.reason.find(reason) != std::string::npos);
+    CHECK(node.list(taskPath(ended.run)) == Names{"certs", "stderr.txt", "stdout.txt", "wd"});
+  }
+}
+
+TEST_CASE("A task gets Azure's variables and no others") {
+  TestNode node;
+  const std::string root = node.scratch() / "disk";
+  const RunId run = node.start({.preparationPath = "prep",
+                                .commandLine = "env",
+                                .serviceVariables = {{"AZ_BATCH_JOB_ID", "$PATH"}},
+                                .userVariables = {{"JOB", "$AZ_BATCH_JOB_ID"}}});
+  const std::string task = root + '/' + taskPath(run);
+  std::string expected;
+  for (const std::string& line :
+       Names{"AZ_BATCH_ACCOUNT_NAME=acct", "AZ_BATCH_ACCOUNT_URL=http://acct",
+             "AZ_BATCH_CERTIFICATES_DIR=" + task + "/certs", "AZ_BATCH_JOB_ID=$PATH",
+             "AZ_BATCH_JOB_PREP_DIR=" + root + "/prep",
+             "AZ_BATCH_JOB_PREP_WORKING_DIR=" + root + "/prep/wd",
+             "AZ_BATCH_NODE_MOUNTS_DIR=" + root + "/fsmounts", "AZ_BATCH_NODE_ROOT_DIR=" + root,
+             "AZ_BATCH_NODE_SHARED_DIR=" + root + "/shared",
+             "AZ_BATCH_NODE_STARTUP_DIR=" + root + "/startup",
+             "AZ_BATCH_NODE_STARTUP_WORKING_DIR=" + root + "/startup/wd",
+             "AZ_BATCH_TASK_DIR=" + task, "AZ_BATCH_TASK_WORKING_DIR=" + task + "/wd",
+             "HOME=" + task + "/wd", "JOB=$PATH", "PATH=/usr/bin:/bin"}) {
+    expected.append(line).push_back('\n');
+  }
+  CHECK(node.output(run) == expected);
+
+  node.output(node.start({.os = OperatingSystem::windows,
+                          .commandLine = "cmd /c ! printenv AZ_BATCH_CERTIFICATES_DIR"}));
+  CHECK(node.warnings.empty());
+}
+
+TEST_CASE("A task inherits nothing of the host program's state") {
+  struct OddHost {
+    sighandler_t onChild = std::signal(SIGCHLD, SIG_IGN);
+    mode_t mask = ::umask(077);
+    int inheritable = ::open("/dev/null", O_RDONLY);
+    ~OddHost() {
+      std::signal(SIGCHLD, onChild);
+      ::umask(mask);
+      ::close(inheritable);
+    }
+  };
+  const OddHost oddHost;
+  TestNode node;
+  CHECK(node.output(node.start({.commandLine = "grep -E ^Sig(Blk|Ign) /proc/self/status"})) ==
+        "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n");
+  CHECK(node.output(node.startScript("cat; ls /proc/$$/fd; test $PWD = $HOME")) == "0\n1\n2\n");
+  // Its own group and session, and no terminal.
+  node.output(node.startScript(R"sh(test "$(cut -d" " -f5-7 /proc/$$/stat)" = "$$ $$ 0")sh"));
+  const RunId run =
+      node.startScript("touch f; stat -c %a f ../stdout.txt . $AZ_BATCH_NODE_ROOT_DIR/..");
+  CHECK(node.output(run) == "644\n644\n755\n700\n");
+  const scheduler::ResourceUse use = node.await(run).use;
+  CHECK(use.userCpu + use.kernelCpu > Duration::zero());
+}
+
+TEST_CASE("A run's processes end together") {
+  TestNode node;
+  const RunId bystander = node.startScript(spawnsThree + "sleep 600");
+  const std::vector<pid_t> spared = node.printedIds(bystander, 3);
+  std::vector<pid_t> doomed;
+
+  SECTION("when it is killed") {
+    const RunId run = node.startScript(spawnsThree + "sleep 600");
+    doomed = node.printedIds(run, 3);
+    node.host->apply(scheduler::KillProcess{run});
+    node.host->apply(scheduler::KillProcess{12345});
+    node.output(node.startScript("true"));
+    CHECK_FALSE(node.hasEnded(run));
+  }
+  SECTION("when an ordinary task exits") {
+    const RunId run = node.startScript(spawnsThree);
+    node.output(run);
+    doomed = node.printedIds(run, 3);
+  }
+  SECTION("when the node of a start or preparation task goes") {
+    const RunId run = node.startScript(spawnsThree, GENERATE(RunKind::start, RunKind::preparation));
+    node.output(run);
+    doomed = node.printedIds(run, 3);
+    node.output(node.startScript("true"));
+    CHECK(std::ranges::all_of(doomed, isRunning));
+    node.host->apply(scheduler::KillProcess{run});
+    node.output(node.startScript("true"));
+  }
+  SECTION("when its keeper is killed") {
+    const RunId run = node.startScript(spawnsThree + "kill -9 $PPID; sleep 600");
+    CHECK(node.await(run).reason.find("supervised") != std::string::npos);
+    doomed = node.printedIds(run, 3);
+  }
+  CHECK(std::ranges::none_of(doomed, isRunning));
+  CHECK(std::ranges::all_of(spared, isRunning));
+}
+
+TEST_CASE("A dead supervisor fails its runs, and is replaced") {
+  TestNode node;
+  const RunId run = node.startScript(spawnsThree + R"(cut -d" " -f4 /proc/$PPID/stat; sleep 600)");
+  const std::vector<pid_t> processes = node.printedIds(run, 4);
+  REQUIRE(::kill(processes.back(), SIGKILL) == 0);
+  CHECK(node.await(run).reason.find("supervised") != std::string::npos);
+  CHECK(node.output(node.start({.commandLine = "echo again"})) == "again\n");
+  CHECK(std::ranges::none_of(processes, isRunning));
+  CHECK(node.printedIds(run, 4) == processes);
+}
+
+TEST_CASE("The host leaves nothing behind") {
+  const auto count = [](const char* folder) {
+    return std::distance(std::filesystem::directory_iterator(folder), {});
+  };
+  const auto descriptors = count("/proc/self/fd");
+  TestNode node;
+  CHECK(count("/proc/self/fd") == descriptors);
+
+  const std::filesystem::path scratch = node.scratch();
+  const std::string awkward =
+      "mkdir -p $(seq -s/ 200) a/b; touch a/b/f; chmod 0 a/b; chmod 555 a . .. ../..;";
+  const RunId removed = node.startScript(awkward);
+  node.output(removed);
+  node.host->apply(scheduler::RemoveFiles{{"disk", taskPath(removed)}});
+  CHECK_FALSE(node.open(taskPath(removed)));
+  const auto processes = node.printedIds(node.startScript(awkward + spawnsThree + "sleep 600"), 3);
+  node.host.reset();
+  CHECK(std::ranges::none_of(processes, isRunning));
+  CHECK_FALSE(std::filesystem::exists(scratch));
+  CHECK(count("/proc/self/fd") == descriptors);
+}
+
+TEST_CASE("Nothing outlives a host program that is killed") {
+  std::array<int, 2> ends{};
+  REQUIRE(::pipe(ends.data()) == 0);
+  const pid_t program = ::fork();
+  if (program == 0) {
+    TestNode node;
+    std::string facts = node.scratch();
+    for (const pid_t id : node.printedIds(node.startScript(spawnsThree + "sleep 600"), 3)) {
+      facts.append(" ").append(std::to_string(id));
+    }
+    if (::write(ends[1], facts.data(), facts.size()) > 0) ::raise(SIGKILL);
+    ::_exit(1);
+  }
+  ::close(ends[1]);
+  ::waitpid(program, nullptr, 0);
+  std::array<char, 4096> buffer{};
+  REQUIRE(::read(ends[0], buffer.data(), buffer.size() - 1) > 0);
+  ::close(ends[0]);
+
+  std::istringstream facts(buffer.data());
+  std::string scratch;
+  facts >> scratch;
+  const std::vector<pid_t> processes(std::istream_iterator<pid_t>(facts), {});
+  REQUIRE(processes.size() == 3);
+  CHECK(comesTrue([&] { return !std::filesystem::exists(scratch); }));
+  CHECK(std::ranges::none_of(processes, isRunning));
+}
+
+TEST_CASE("More launches and exits than the pipes hold do not deadlock") {
+  constexpr RunId runs = 2000;
+  TestNode node;
+  for (RunId run = 1; run <= runs; ++run) node.start({.commandLine = "/bin/true"});
+  RunId succeeded = 0;
+  for (RunId run = 1; run <= runs; ++run) {
+    succeeded += node.await(run).outcome == decltype(ProcessEnded::outcome)(0) ? 1 : 0;
+  }
+  CHECK(succeeded == runs);
+}
+
+}  // namespace
+}  // namespace batchite::emulator
