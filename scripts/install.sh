@@ -1,0 +1,89 @@
+# shellcheck shell=bash disable=SC2034
+# The part of ./dev that installs what is missing.
+
+venv=build/venv
+preferred_llvm=22
+
+build_packages=(
+  g++ cmake ninja-build catch2 libcli11-dev libfmt-dev libhowardhinnant-date-dev libspdlog-dev
+  libssl-dev nlohmann-json3-dev
+)
+if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
+  # Debian 12's default Boost predates Boost.URL.
+  build_packages+=(libboost1.81-dev libboost-url1.81-dev)
+else
+  build_packages+=(libboost-dev libboost-url-dev)
+fi
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+has() { command -v "$1" >/dev/null; }
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# A tool counts however it was installed; a library only if dpkg knows it.
+is_installed() {
+  case $1 in
+    g++ | cmake | git | shellcheck | clang-*) has "$1" ;;
+    ninja-build) has ninja ;;
+    default-jdk-headless) has javac ;;
+    maven) has mvn ;;
+    python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
+    *) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]] ;;
+  esac
+}
+
+update_package_lists() {
+  [[ -v lists_updated ]] || as_root apt-get update -qq
+  lists_updated=1
+}
+
+install_packages() {
+  local package missing=()
+  for package; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  if has apt-get; then
+    say "Installing ${missing[*]}"
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  else
+    say "This needs your system's equivalents of these Debian packages: ${missing[*]}"
+  fi
+}
+
+install_python_packages() {
+  cmp -s tests/requirements.txt "$venv/requirements.txt" && return
+  say "Installing tests/requirements.txt in $venv"
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r tests/requirements.txt
+  cp tests/requirements.txt "$venv/"
+}
+
+# Sets clang_format and clang_tidy: the preferred version, or else the newest that apt offers.
+choose_llvm() {
+  local suffix=-$preferred_llvm
+  if ! has "clang-tidy$suffix"; then
+    suffix=$(llvm_suffix_on_offer)
+  fi
+  clang_format=clang-format$suffix
+  clang_tidy=clang-tidy$suffix
+  if [[ $suffix != "-$preferred_llvm" ]]; then
+    say "Using $clang_tidy and $clang_format, which may disagree with version $preferred_llvm"
+  fi
+}
+
+llvm_suffix_on_offer() {
+  has apt-get || return 0
+  if ! compgen -c clang-tidy- >/dev/null; then
+    say "Updating the package lists to find clang-tidy"
+    update_package_lists >&2
+  fi
+  apt-cache pkgnames clang-tidy- | cut -d- -f3 | sort -n |
+    awk -v most="$preferred_llvm" '$1 <= most { newest = "-" $1 } END { print newest }'
+}

@@ -1,0 +1,71 @@
+# shellcheck shell=bash disable=SC2154
+# The part of ./dev that lints and formats.
+
+# choose_files DIR [FILE...] sorts these files, or else all the project's, into a list per tool.
+choose_files() {
+  local base=$1 file files=()
+  shift
+  for file; do
+    [[ $file == /* ]] || file=$base/$file
+    [[ -f $file ]] || { say "$file is not a file" && exit 2; }
+    files+=("$(realpath --relative-base=. "$file")")
+  done
+  (($#)) || mapfile -d '' files < <(git ls-files -z --cached --others --exclude-standard)
+
+  cpp=() translation_units=() python=() typed_python=() shell=()
+  for file in "${files[@]}"; do
+    [[ -f $file ]] || continue
+    case $file in
+      *.cpp | *.c) cpp+=("$file") translation_units+=("$file") ;;
+      *.hpp | *.h)
+        cpp+=("$file")
+        # A whole run sees each header through the files that include it.
+        (($# == 0)) || translation_units+=("$file")
+        ;;
+      tests/support/*.py) python+=("$file") typed_python+=("$file") ;;
+      tests/*.py) python+=("$file") ;;
+      *.py) python+=("$file") typed_python+=("$file") ;;
+      dev | .ci/run | *.sh) shell+=("$file") ;;
+    esac
+  done
+}
+
+# with LIST COMMAND... runs the command on the files in the named list, if there are any.
+with() {
+  local -n list=$1
+  ((${#list[@]} == 0)) || "${@:2}" "${list[@]}"
+}
+
+format_files() {
+  with cpp "$clang_format" -i
+  with python "$venv/bin/ruff" check --quiet --select I --fix
+  with python "$venv/bin/ruff" format --quiet
+}
+
+# Runs every check, even after one has failed.
+lint_files() {
+  local failed=()
+  check layers cpp scripts/check-layers.sh
+  check clang-format cpp "$clang_format" --dry-run --Werror
+  check "ruff check" python "$venv/bin/ruff" check --quiet
+  check "ruff format" python "$venv/bin/ruff" format --quiet --diff
+  check mypy typed_python "$venv/bin/mypy" --no-error-summary
+  check shellcheck shell shellcheck --external-sources
+  check clang-tidy translation_units tidy
+  if ((${#failed[@]})); then
+    say "Failed: ${failed[*]}"
+    return 1
+  fi
+  say "All clean"
+}
+
+check() {
+  local -n checked=$2
+  ((${#checked[@]})) || return 0
+  say "$1"
+  with "${@:2}" || failed+=("$1")
+}
+
+tidy() {
+  configure && printf '%s\0' "$@" | xargs -0 -n 1 -P "$cores" "$clang_tidy" -p build --quiet
+}
