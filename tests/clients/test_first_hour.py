@@ -1,0 +1,34 @@
+"""The examples in fixtures/examples/first-hour, run with the real SDKs."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLE = Path(__file__).parents[2] / "fixtures/examples/first-hour"
+
+
+@pytest.fixture(scope="module")
+def class_path():
+    subprocess.run(["mvn", "--batch-mode", "--quiet", "compile"], cwd=EXAMPLE / "java", check=True)
+    target = EXAMPLE / "java/target"
+    return os.pathsep.join([str(target / "classes"), str(target / "dependency/*")])
+
+
+def run_example(program, *command):
+    result = subprocess.run(
+        [program, "exec", "--", *command], capture_output=True, text=True, timeout=300
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.endswith("All steps passed.\n")
+
+
+@pytest.mark.parametrize("main_class", ["example.FirstHour", "example.FirstHourAsync"])
+def test_java(program, class_path, main_class):
+    run_example(program, "java", "-cp", class_path, main_class)
+
+
+def test_python(program):
+    run_example(program, sys.executable, EXAMPLE / "python/first_hour.py")
