@@ -1,0 +1,53 @@
+"""The program behind `./dev demo`."""
+
+import os
+import pty
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+# The known value of the prime-counting function.
+ANSWER = "There are 664,579 primes up to 10,000,000."
+
+
+@pytest.fixture
+def demo(program):
+    return program.with_name("demo")
+
+
+def test_prints_plain_lines_to_a_pipe_and_leaves_no_file(demo, tmp_path):
+    result = subprocess.run(
+        demo, env=os.environ | {"TMPDIR": tmp_path}, capture_output=True, text=True, timeout=120
+    )
+
+    assert (result.returncode, result.stderr) == (0, "")
+    story = [
+        "The pool scaled from 0 to 4 nodes",
+        "part-07 failed, so Batch retries it",
+        "20 of 20 tasks are done",
+        "The pool scaled from 4 to 0 nodes",
+        "attempt 2",
+        ANSWER,
+    ]
+    assert sorted(story, key=result.stdout.index) == story
+    assert "\x1b" not in result.stdout
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_redraws_a_board_in_a_terminal(demo):
+    screen, terminal = pty.openpty()
+    written = b""
+    with subprocess.Popen(demo, env=os.environ | {"TERM": "xterm"}, stdout=terminal) as process:
+        os.close(terminal)
+        # Reading fails once the other side has closed.
+        with suppress(OSError):
+            while chunk := os.read(screen, 65536):
+                written += chunk
+    os.close(screen)
+
+    assert process.returncode == 0
+    text = written.decode()
+    assert "● running" in text
+    assert "\x1b[J" in text
+    assert ANSWER in text
