@@ -177,7 +177,11 @@ void SupervisorLink::kill(scheduler::RunId run) {
 
 void SupervisorLink::awaitKills() {
   std::unique_lock lock(mutex_);
-  killFinished_.wait_for(lock, killPatience, [this] { return dead_ || dying_.empty(); });
+  for (bool progress = true; progress && !dead_ && !dying_.empty();) {
+    const std::size_t before = dying_.size();
+    progress =
+        killFinished_.wait_for(lock, killPatience, [&] { return dead_ || dying_.size() < before; });
+  }
   dying_.clear();
 }
 
@@ -202,7 +206,7 @@ void SupervisorLink::readReports() {
     if (report.event == supervisor::Event::killFinished) {
       const std::scoped_lock lock(mutex_);
       dying_.erase(report.run);
-      if (dying_.empty()) killFinished_.notify_one();
+      killFinished_.notify_one();
     } else if (const auto program = takeRunning(report.run)) {
       onEnded_(decodeEnd(report, *program));
     }

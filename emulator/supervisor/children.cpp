@@ -20,9 +20,11 @@ std::time_t monotonicSeconds() {
   return now.tv_sec;
 }
 
-bool hasChildren() {
-  siginfo_t info{};
-  return ::waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+/// Reaps the children that have ended, and returns whether any is left.
+bool reapAndCheckForMore() {
+  pid_t reaped = 1;
+  while (reaped > 0) reaped = ::waitpid(-1, nullptr, WNOHANG);
+  return reaped == 0;
 }
 
 /// Returns whether `process` was a child that has now ended, or soon will.
@@ -54,14 +56,14 @@ bool endChildren(std::span<const pid_t> spared) {
 }  // namespace
 
 void endDescendants(std::span<const pid_t> spared) {
-  if (!hasChildren()) return;
   sigset_t childEnded;
   ::sigemptyset(&childEnded);
   ::sigaddset(&childEnded, SIGCHLD);
-  const timespec pause{.tv_sec = 0, .tv_nsec = 2'000'000};
+  const timespec pause{.tv_sec = 0, .tv_nsec = 20'000'000};
   const std::time_t deadline = monotonicSeconds() + patienceSeconds;
-  // Each death hands us the next generation.
-  while (endChildren(spared) && hasChildren() && monotonicSeconds() < deadline) {
+  // Each death hands us the next generation. Most runs leave nothing, and so cost no search.
+  while ((!spared.empty() || reapAndCheckForMore()) && endChildren(spared) &&
+         monotonicSeconds() < deadline) {
     ::sigtimedwait(&childEnded, nullptr, &pause);
   }
 }

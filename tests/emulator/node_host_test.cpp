@@ -102,7 +102,7 @@ class TestNode {
   }
 
   /// The process ids that a run prints, a line each, as soon as there are `count`.
-  std::vector<pid_t> printedIds(RunId run, std::size_t count) {
+  [[nodiscard]] std::vector<pid_t> printedIds(RunId run, std::size_t count) const {
     std::vector<pid_t> ids;
     REQUIRE(comesTrue([&] {
       std::istringstream lines(read(taskPath(run) + "/stdout.txt").value_or(""));
@@ -174,8 +174,11 @@ class TestNode {
 };
 
 /// Prints the ids of a plain child, of an orphan in its own session, and of that orphan's child.
-const std::string spawnsThree =
-    R"(sleep 600 & echo $!; (setsid sh -c "sleep 600 & echo \$!; echo \$\$; wait" &) | head -n2;)";
+std::string spawnThreeThen(const std::string& script) {
+  return R"(sleep 600 & echo $!; (setsid sh -c "sleep 600 & echo \$!; echo \$\$; wait" &))"
+         " | head -n2;" +
+         script;
+}
 
 TEST_CASE("Files in memory and on disk behave alike") {
   const bool real = GENERATE(false, true);
@@ -450,12 +453,12 @@ TEST_CASE("A task inherits nothing of the host program's state") {
 
 TEST_CASE("A run's processes end together") {
   TestNode node;
-  const RunId bystander = node.startScript(spawnsThree + "sleep 600");
+  const RunId bystander = node.startScript(spawnThreeThen("sleep 600"));
   const std::vector<pid_t> spared = node.printedIds(bystander, 3);
   std::vector<pid_t> doomed;
 
   SECTION("when it is killed") {
-    const RunId run = node.startScript(spawnsThree + "sleep 600");
+    const RunId run = node.startScript(spawnThreeThen("sleep 600"));
     doomed = node.printedIds(run, 3);
     node.host->apply(scheduler::KillProcess{run});
     node.host->apply(scheduler::KillProcess{12345});
@@ -463,12 +466,13 @@ TEST_CASE("A run's processes end together") {
     CHECK_FALSE(node.hasEnded(run));
   }
   SECTION("when an ordinary task exits") {
-    const RunId run = node.startScript(spawnsThree);
+    const RunId run = node.startScript(spawnThreeThen(""));
     node.output(run);
     doomed = node.printedIds(run, 3);
   }
   SECTION("when the node of a start or preparation task goes") {
-    const RunId run = node.startScript(spawnsThree, GENERATE(RunKind::start, RunKind::preparation));
+    const RunId run =
+        node.startScript(spawnThreeThen(""), GENERATE(RunKind::start, RunKind::preparation));
     node.output(run);
     doomed = node.printedIds(run, 3);
     node.output(node.startScript("true"));
@@ -477,7 +481,7 @@ TEST_CASE("A run's processes end together") {
     node.output(node.startScript("true"));
   }
   SECTION("when its keeper is killed") {
-    const RunId run = node.startScript(spawnsThree + "kill -9 $PPID; sleep 600");
+    const RunId run = node.startScript(spawnThreeThen("kill -9 $PPID; sleep 600"));
     CHECK(node.await(run).reason.find("supervised") != std::string::npos);
     doomed = node.printedIds(run, 3);
   }
@@ -487,7 +491,8 @@ TEST_CASE("A run's processes end together") {
 
 TEST_CASE("A dead supervisor fails its runs, and is replaced") {
   TestNode node;
-  const RunId run = node.startScript(spawnsThree + R"(cut -d" " -f4 /proc/$PPID/stat; sleep 600)");
+  const RunId run =
+      node.startScript(spawnThreeThen(R"(cut -d" " -f4 /proc/$PPID/stat; sleep 600)"));
   const std::vector<pid_t> processes = node.printedIds(run, 4);
   REQUIRE(::kill(processes.back(), SIGKILL) == 0);
   CHECK(node.await(run).reason.find("supervised") != std::string::npos);
@@ -511,7 +516,8 @@ TEST_CASE("The host leaves nothing behind") {
   node.output(removed);
   node.host->apply(scheduler::RemoveFiles{{"disk", taskPath(removed)}});
   CHECK_FALSE(node.open(taskPath(removed)));
-  const auto processes = node.printedIds(node.startScript(awkward + spawnsThree + "sleep 600"), 3);
+  const auto processes =
+      node.printedIds(node.startScript(awkward + spawnThreeThen("sleep 600")), 3);
   node.host.reset();
   CHECK(std::ranges::none_of(processes, isRunning));
   CHECK_FALSE(std::filesystem::exists(scratch));
@@ -525,7 +531,7 @@ TEST_CASE("Nothing outlives a host program that is killed") {
   if (program == 0) {
     TestNode node;
     std::string facts = node.scratch();
-    for (const pid_t id : node.printedIds(node.startScript(spawnsThree + "sleep 600"), 3)) {
+    for (const pid_t id : node.printedIds(node.startScript(spawnThreeThen("sleep 600")), 3)) {
       facts.append(" ").append(std::to_string(id));
     }
     if (::write(ends[1], facts.data(), facts.size()) > 0) ::raise(SIGKILL);
