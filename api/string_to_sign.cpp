@@ -56,8 +56,7 @@ NameValues decodeQueryAgain(const NameValues& query) {
   for (const auto& [name, value] : query) {
     decoded.append(name).append(1, '=').append(value).push_back('&');
   }
-  const auto again = parseTarget("/?" + percentEncode(decoded, "&=+%"));
-  return again ? again->query : query;
+  return parseQuery(decoded).value_or(query);
 }
 
 NameValues signedQueryOf(const Target& target, unsigned quirks) {

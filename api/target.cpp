@@ -1,31 +1,63 @@
 #include "api/target.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <boost/url/encode.hpp>
-#include <boost/url/parse.hpp>
+#include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 
+// Boost.URL decodes, but does not split: its views drop a leading `.` segment, and it refuses
+// characters such as `[` and `"` that clients leave unescaped in a query.
+
 namespace batchite::api {
+namespace {
 
 namespace urls = boost::urls;
 
-std::optional<Target> parseTarget(std::string_view text) {
-  const auto url = urls::parse_origin_form(text);
-  if (!url) return std::nullopt;
+/// Takes what comes before `separator`, and the separator, off the front of `text`.
+std::string_view takeTargetPart(std::string_view& text, char separator) {
+  const std::string_view part = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(part.size() + 1, text.size()));
+  return part;
+}
 
-  Target target;
-  target.encodedPath = text.substr(0, text.find('?'));
-  const auto segments = url->encoded_segments();
-  target.segments.reserve(segments.size());
-  for (const urls::pct_string_view segment : segments) {
-    if (!segment.empty()) target.segments.push_back(segment.decode());
+std::optional<std::string> percentDecode(std::string_view text, bool plusIsSpace) {
+  const auto encoded = urls::make_pct_string_view(text);
+  if (!encoded) return std::nullopt;
+  urls::encoding_opts options;
+  options.space_as_plus = plusIsSpace;
+  return encoded->decode(options);
+}
+
+}  // namespace
+
+std::optional<NameValues> parseQuery(std::string_view text) {
+  NameValues query;
+  while (!text.empty()) {
+    std::string_view parameter = takeTargetPart(text, '&');
+    if (parameter.empty()) continue;
+    auto name = percentDecode(takeTargetPart(parameter, '='), /*plusIsSpace=*/true);
+    auto value = percentDecode(parameter, /*plusIsSpace=*/true);
+    if (!name || !value) return std::nullopt;
+    query.push_back({.name = std::move(*name), .value = std::move(*value)});
   }
+  return query;
+}
 
-  urls::encoding_opts form;
-  form.space_as_plus = true;
-  for (const auto parameter : url->encoded_params()) {
-    if (parameter.key.empty() && !parameter.has_value) continue;
-    target.query.push_back(
-        {.name = parameter.key.decode(form), .value = parameter.value.decode(form)});
+std::optional<Target> parseTarget(std::string_view text) {
+  const auto mustBeEscaped = [](unsigned char byte) { return byte <= ' ' || byte == '#'; };
+  if (!text.starts_with('/') || std::ranges::any_of(text, mustBeEscaped)) return std::nullopt;
+  std::string_view path = takeTargetPart(text, '?');
+  auto query = parseQuery(text);
+  if (!query) return std::nullopt;
+
+  Target target{.encodedPath = std::string(path), .query = std::move(*query)};
+  target.segments.reserve(std::ranges::count(path, '/'));
+  while (!path.empty()) {
+    auto segment = percentDecode(takeTargetPart(path, '/'), /*plusIsSpace=*/false);
+    if (!segment) return std::nullopt;
+    if (!segment->empty()) target.segments.push_back(std::move(*segment));
   }
   return target;
 }

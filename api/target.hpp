@@ -19,7 +19,10 @@ struct Target {
 /// Empty if `text` is not a path with an optional query.
 std::optional<Target> parseTarget(std::string_view text);
 
-/// Escapes all but letters, digits, `-._~` and the characters in `keep`.
+/// Reads `a=1&b=2`. Empty if an escape is broken.
+std::optional<NameValues> parseQuery(std::string_view text);
+
+/// Escapes all but letters, digits, `-._~` and the characters in `keep`, which must not hold `%`.
 std::string percentEncode(std::string_view text, const char* keep = "");
 
 }  // namespace batchite::api
