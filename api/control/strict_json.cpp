@@ -1,6 +1,7 @@
 #include "api/control/strict_json.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 #include <stdexcept>
@@ -86,6 +87,7 @@ class StrictnessCheck final : public nlohmann::json::json_sax_t {
     }
     const std::size_t dash = cause.find(" - ");
     cause.erase(0, dash != std::string::npos ? dash + 3 : cause.find("] ") + 2);
+    if (cause.starts_with("invalid literal")) cause = "this is not JSON; text needs double quotes";
 
     const std::string_view before = text_.substr(0, position - 1);
     refuseAtPlace(fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1,
@@ -192,7 +194,8 @@ bool JsonField::boolean() const {
 }
 
 int JsonField::integer(int least, int most) const {
-  if (!value_->is_number_integer() || number() < least || number() > most) {
+  if (!value_->is_number() || number() != std::floor(number()) || number() < least ||
+      number() > most) {
     expected(fmt::format("a whole number from {} to {}", least, most));
   }
   return value_->get<int>();
@@ -216,7 +219,9 @@ Duration JsonField::duration() const {
 }
 
 Time JsonField::time() const {
-  const auto moment = value_->is_string() ? parseTime(text()) : std::nullopt;
+  std::string written = value_->is_string() ? text() : "";
+  std::ranges::replace(written, ' ', 'T');  // As people type it, and RFC 3339 allows.
+  const auto moment = parseTime(written);
   if (!moment) expected("an ISO 8601 time such as \"2030-01-31T09:00:00Z\"");
   return *moment;
 }

@@ -122,11 +122,18 @@ TEST_CASE("A config file may have a BOM, CRLF and comments") {
         7);
 }
 
+TEST_CASE("Numbers and times may be written in other plain ways") {
+  const Options options = parseOptions(R"({"port": 80.0, "startTime": "2030-01-31 09:00"})");
+  CHECK(options.port == 80);
+  CHECK(options.startTime == parseTime("2030-01-31T09:00:00Z"));
+}
+
 TEST_CASE("A bad option is refused in one line that names its place and cause") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "line 1, column 1: unexpected end of input"},
       {"{\r\n  \"port\": 1,\r\n}", "line 3, column 1: unexpected '}'"},
       {"\xEF\xBB\xBF{]", "line 1, column 2: unexpected ']'"},
+      {"{clock: 1}", "line 1, column 2: this is not JSON; text needs double quotes"},
       {"{} {}", "line 1, column 4: unexpected '{'"},
       {R"({"speed": 1e999})", "line 1, column 15: number overflow"},
       {"\xFF\xFE{\0}\0"s, "the text has zero bytes, as UTF-16 does"},
