@@ -62,15 +62,17 @@ class Connection : public std::enable_shared_from_this<Connection<Stream>> {
     input_.consume(parser_->feed(input_.data(), error));
     if (error) {
       refuse(error == boost::beast::http::error::header_limit ? 431 : 400, error.message());
-    } else if (parser_->is_done() || parser_->isTooLargeToDrain()) {
+      return;
+    }
+    const bool clientWaits = parser_->takeExpectation();
+    if (parser_->is_done() || parser_->isTooLargeToDrain() ||
+        (clientWaits && parser_->isTooLarge())) {
       dispatch();
-    } else if (!parser_->takeExpectation()) {
-      read();
-    } else if (parser_->isTooLarge()) {
-      dispatch();
-    } else {
+    } else if (clientWaits) {
       head_ = "HTTP/1.1 100 Continue\r\n\r\n";
       write(&Connection::read);
+    } else {
+      read();
     }
   }
 

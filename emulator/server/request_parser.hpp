@@ -52,7 +52,7 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   bool takeExpectation() { return std::exchange(expectsContinue_, false); }
   api::Request takeRequest() { return std::move(request_); }
 
- private:
+ protected:
   using Field = boost::beast::http::field;
   using Text = boost::beast::string_view;
 
@@ -98,8 +98,10 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
                          Error& /*error*/) override {}
   void on_finish_impl(Error& /*error*/) override {}
   // Newer versions of Beast report trailers here, and older ones have no such member to override.
+  // NOLINTNEXTLINE(readability-identifier-naming)
   void on_trailer_field_impl(Field /*field*/, Text /*name*/, Text /*value*/, Error& /*error*/) {}
 
+ private:
   void announce(std::uint64_t bytes) {
     bodyBytes_ += bytes;  // Beast's body limit keeps this from overflowing.
     if (bodyBytes_ <= api::maxBodyBytes) return;

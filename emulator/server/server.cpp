@@ -66,7 +66,7 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
 
   void close() {
     boost::system::error_code ignored;
-    acceptor_.close(ignored);
+    acceptor_.close(ignored);  // NOLINT(bugprone-unused-return-value)
   }
 
  private:
@@ -96,7 +96,7 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
 
   void serve(TcpSocket socket) {
     boost::system::error_code ignored;
-    socket.set_option(Tcp::no_delay(true), ignored);
+    socket.set_option(Tcp::no_delay(true), ignored);  // NOLINT(bugprone-unused-return-value)
     std::make_shared<Connection<TcpSocket>>(std::move(socket), handler_)->start();
   }
 

@@ -7,7 +7,7 @@
 #include "api/http.hpp"
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming)
 }  // namespace boost::asio
 
 namespace batchite::emulator {
