@@ -44,7 +44,7 @@ bool roundsBy(const Estimate& value, const Estimate& offset) {
 std::optional<Position> fractionOf(const Operator& operation, const Estimate& left,
                                    const Estimate& right) {
   if (operation.symbol == "+" && (roundsBy(left, right) || roundsBy(right, left))) return {};
-  if (operation.symbol == "/" && !(right.constant() && right.low == 1)) {
+  if (operation.symbol == "/" && (right.low != 1 || right.high != 1)) {
     return left.padded ? std::nullopt : std::optional(operation.at);
   }
   return left.fraction ? left.fraction : right.fraction;

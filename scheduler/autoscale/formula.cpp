@@ -25,7 +25,6 @@ void checkArity(const Builtin& builtin, std::size_t count, Position at) {
                    few ? "least" : "most", few ? builtin.leastArguments : builtin.mostArguments));
 }
 
-// NOLINTBEGIN(misc-no-recursion): bounded by maxNesting.
 class Evaluator {
  public:
   explicit Evaluator(const Inputs& inputs) : inputs_(&inputs), variables_(inputs) {}
@@ -143,7 +142,6 @@ class Evaluator {
   Variables variables_;
   std::size_t elements_ = 0;
 };
-// NOLINTEND(misc-no-recursion)
 
 Evaluation unchangedBy(const FormulaError& error, const Inputs& inputs) {
   Evaluation result = Variables(inputs).results();

@@ -80,7 +80,8 @@ class Lexer {
     double value = 0;
     const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
     if (error != std::errc{}) fail(ErrorKind::syntax, at_, "The number is out of range");
-    return take(Token::Kind::number, {rest_.data(), end}, value);
+    const auto length = static_cast<std::size_t>(end - rest_.data());
+    return take(Token::Kind::number, rest_.substr(0, length), value);
   }
 
   Token name() {

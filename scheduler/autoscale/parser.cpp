@@ -31,7 +31,6 @@ void adopt(Expression& parent, Expression operand) {
   parent.operands.push_back(std::move(operand));
 }
 
-// NOLINTBEGIN(misc-no-recursion): bounded by maxNesting.
 class Parser {
  public:
   explicit Parser(std::string_view text) : tokens_(tokenize(text)) {}
@@ -169,7 +168,6 @@ class Parser {
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
 };
-// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

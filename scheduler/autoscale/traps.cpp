@@ -13,8 +13,6 @@
 namespace batchite::autoscale {
 namespace {
 
-// NOLINTBEGIN(misc-no-recursion): bounded by maxNesting.
-
 /// Equal for expressions that are written alike.
 std::string spell(const Expression& expression) {
   std::string text = fmt::format("({}{}", expression.text, expression.number);
@@ -251,7 +249,6 @@ class TrapFinder {
   Knowledge known_;
   std::vector<Trap> traps_;
 };
-// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

@@ -58,7 +58,7 @@ std::string repeated(const std::string& text, int count) {
 }
 
 // These follow the styles of Nextflow, Snakemake and the TES server.
-const std::string workflowStyle = R"(
+constexpr const char* workflowStyle = R"(
   // Start with one node, then follow the queue and halve when it is empty.
   age = time() - time("2025-03-03T08:00:00.000123Z");
   span = TimeInterval_Minute * 5;
@@ -70,12 +70,12 @@ const std::string workflowStyle = R"(
   $TargetDedicatedNodes = age < span ? 1 : max(0, min($wanted, 4));
   $NodeDeallocationOption = taskcompletion;
 )";
-const std::string shortWindowStyle =
+constexpr const char* shortWindowStyle =
     "$seen = $PendingTasks.GetSamplePercent(TimeInterval_Second * 15);\r\n"
     "\t$load = $seen < 70 ? val($PendingTasks.GetSample(1), 0)\r\n"
     "\t\t: avg($PendingTasks.GetSample(TimeInterval_Second * 15));\r\n"
     "$TargetDedicatedNodes = min($load, 10);\r\n$NodeDeallocationOption = taskcompletion";
-const std::string serverStyle = R"(
+constexpr const char* serverStyle = R"(
   $NodeDeallocationOption = taskcompletion;
   warm = time() - time("Mon, 03 Mar 2025 08:00:00 GMT") > 2 * TimeInterval_Minute;
   $TargetLowPriorityNodes =
