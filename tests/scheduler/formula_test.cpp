@@ -340,49 +340,50 @@ TEST_CASE("Traps are found, and their cures are recognised") {
     std::string formula;
     std::vector<Trap::Kind> traps;
   };
-  for (const auto& [formula, traps] : std::vector<Case>{
-           {workflowStyle, {}},
-           {shortWindowStyle, {}},
-           {serverStyle, {}},
+  const std::vector<Case> cases{
+      {workflowStyle, {}},
+      {shortWindowStyle, {}},
+      {serverStyle, {}},
 
-           {target + window, {unguardedWindow}},
-           {target + "seen < 70 ? " + window + " : 1", {unguardedWindow}},
-           {target + "seen < 50 ? 1 : " + window, {unguardedWindow}},
-           {target + "seen > 70 || n > 0 ? " + window + " : 1", {unguardedWindow}},
-           {target + "seen < 70 ? 1 : min(9, $PendingTasks.GetSample(w, 80))", {unguardedWindow}},
-           {target + "70 <= seen && " + window + " > 0", {}},
-           {target + "seen != 100 ? 1 : " + window, {}},
-           {target + "$PendingTasks.Count() < 10 ? 1 : " + window, {}},
-           {target + "min(9, $PendingTasks.GetSample(w, 0), $PendingTasks.GetSample(5))", {}},
-           {"few = !(seen >= 70);" + target + "few ? 1 : " + window, {}},
-           {"enough = seen >= 70 ? 1 : 0;" + target + "enough ? " + window + " : 1", {}},
-           {"seen < 70 ? stop() : 0;" + target + window, {}},
+      {target + window, {unguardedWindow}},
+      {target + "seen < 70 ? " + window + " : 1", {unguardedWindow}},
+      {target + "seen < 50 ? 1 : " + window, {unguardedWindow}},
+      {target + "seen > 70 || n > 0 ? " + window + " : 1", {unguardedWindow}},
+      {target + "seen < 70 ? 1 : min(9, $PendingTasks.GetSample(w, 80))", {unguardedWindow}},
+      {target + "70 <= seen && " + window + " > 0", {}},
+      {target + "seen != 100 ? 1 : " + window, {}},
+      {target + "$PendingTasks.Count() < 10 ? 1 : " + window, {}},
+      {target + "min(9, $PendingTasks.GetSample(w, 0), $PendingTasks.GetSample(5))", {}},
+      {"few = !(seen >= 70);" + target + "few ? 1 : " + window, {}},
+      {"enough = seen >= 70 ? 1 : 0;" + target + "enough ? " + window + " : 1", {}},
+      {"seen < 70 ? stop() : 0;" + target + window, {}},
 
-           {target + "min(9, $ActiveTasks.GetSample(1))", {requeuesRunningTasks}},
-           {target + "$ActiveTasks > 0 ? 4 : 0", {requeuesRunningTasks}},
-           {target + "min(9, $ActiveTasks + $RunningTasks)", {}},
-           {target + "min(9, $ActiveTasks); $NodeDeallocationOption = taskcompletion", {}},
-           {target + "$ActiveTasks.Count() > 0", {}},
+      {target + "min(9, $ActiveTasks.GetSample(1))", {requeuesRunningTasks}},
+      {target + "$ActiveTasks > 0 ? 4 : 0", {requeuesRunningTasks}},
+      {target + "min(9, $ActiveTasks + $RunningTasks)", {}},
+      {target + "min(9, $ActiveTasks); $NodeDeallocationOption = taskcompletion", {}},
+      {target + "$ActiveTasks.Count() > 0", {}},
 
-           {target + "2.9", {fractionalTarget}},
-           {target + "min(9, n / $TaskSlotsPerNode)", {fractionalTarget}},
-           {target + "min(9, $CurrentDedicatedNodes * 1.1)", {fractionalTarget}},
-           {target + "min(9, ceil(n / 4))", {}},
-           {target + "min(9, (n + $TaskSlotsPerNode - 1) / $TaskSlotsPerNode)", {}},
-           {target + "min(9, n / 4 + 0.99)", {}},
-           {target + "$CPUPercent < 0.2 ? $CurrentDedicatedNodes * 0.9 : 10 / 2", {}},
+      {target + "2.9", {fractionalTarget}},
+      {target + "min(9, n / $TaskSlotsPerNode)", {fractionalTarget}},
+      {target + "min(9, $CurrentDedicatedNodes * 1.1)", {fractionalTarget}},
+      {target + "min(9, ceil(n / 4))", {}},
+      {target + "min(9, (n + $TaskSlotsPerNode - 1) / $TaskSlotsPerNode)", {}},
+      {target + "min(9, n / 4 + 0.99)", {}},
+      {target + "$CPUPercent < 0.2 ? $CurrentDedicatedNodes * 0.9 : 10 / 2", {}},
 
-           {target + "max(1, n)", {noUpperBound}},
-           {target + "n > 9 ? n : 9", {noUpperBound}},
-           {target + "n > 0 ? $TargetDedicated + 1 : 0", {noUpperBound}},
-           {target + "n * 2 > 9 ? 9 : n * 2", {}},
-           {target + "n;" + target + "min($TargetDedicated, 9)", {}},
-           {target + "$CurrentDedicatedNodes < 9 ? $CurrentDedicatedNodes + 1 : 9", {}},
-           {target + "$PreemptedNodeCount; $TargetLowPriority = 9 - $TargetDedicated", {}},
+      {target + "max(1, n)", {noUpperBound}},
+      {target + "n > 9 ? n : 9", {noUpperBound}},
+      {target + "n > 0 ? $TargetDedicated + 1 : 0", {noUpperBound}},
+      {target + "n * 2 > 9 ? 9 : n * 2", {}},
+      {target + "n;" + target + "min($TargetDedicated, 9)", {}},
+      {target + "$CurrentDedicatedNodes < 9 ? $CurrentDedicatedNodes + 1 : 9", {}},
+      {target + "$PreemptedNodeCount; $TargetLowPriority = 9 - $TargetDedicated", {}},
 
-           {"$targetDedicatedNodes = 1", {noTarget}},
-           {target + "n > 0 ? Max(1, $n) : 0", {undefinedName, undefinedName}},
-       }) {
+      {"$targetDedicatedNodes = 1", {noTarget}},
+      {target + "n > 0 ? Max(1, $n) : 0", {undefinedName, undefinedName}},
+  };
+  for (const auto& [formula, traps] : cases) {
     INFO(formula);
     std::vector<Trap::Kind> found;
     for (const Trap& trap : findTraps(parse(preamble + formula))) found.push_back(trap.kind);
