@@ -53,6 +53,7 @@ struct Response {
   std::shared_ptr<BodyStream> stream;
   /// The size of a streamed body, or of the one that an answer to HEAD describes.
   std::optional<std::uint64_t> length;
+  std::string note;  ///< Why the request was refused, for the log.
 };
 
 /// Takes a request's one answer.

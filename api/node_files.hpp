@@ -32,8 +32,8 @@ struct FileListing {
   /// Only names that start with this. Without `recursive`, its part up to the last slash picks the
   /// directory to list, so `wd/` lists what is in `wd`.
   std::string prefix;
-  std::string after;  ///< Resumes a listing behind this name, whether or not it still exists.
-  std::size_t limit = 0;
+  std::string after;      ///< Resumes a listing behind this name, whether or not it still exists.
+  std::size_t limit = 0;  ///< 0 is no limit.
 };
 
 enum class Removal : std::uint8_t { removed, notFound, notEmpty };
@@ -46,7 +46,7 @@ class NodeFiles {
 
   /// Only regular files and directories exist, so that a pipe or a device cannot block a reader.
   virtual std::optional<OpenFile> open(const scheduler::Location& file, std::uint64_t offset) = 0;
-  /// In one fixed order. Empty if the directory does not exist.
+  /// Depth first, and by name within a directory. Empty if the directory does not exist.
   virtual std::vector<FileInfo> list(const scheduler::Location& directory,
                                      const FileListing& listing) = 0;
   virtual Removal remove(const scheduler::Location& file, bool recursive) = 0;

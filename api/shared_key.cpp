@@ -4,7 +4,6 @@
 #include <span>
 #include <stdexcept>
 #include <utility>
-#include <vector>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
@@ -14,6 +13,7 @@
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
+#include "api/base64.hpp"
 #include "api/string_to_sign.hpp"
 
 namespace batchite::api {
@@ -25,26 +25,16 @@ const unsigned char* unsignedBytes(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
 }
 
-std::string encodeBase64(std::span<const unsigned char> bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), bytes.data(),
-                  static_cast<int>(bytes.size()));
-  return text;
+std::string_view charactersOf(std::span<const unsigned char> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-std::vector<unsigned char> decodeAccountKey(std::string_view key) {
-  // OpenSSL would skip white space, and take `=` anywhere for a zero.
-  const std::string_view digits = key.substr(0, key.find_last_not_of('=') + 1);
-  const std::size_t padding = key.size() - digits.size();
-  const bool tidy =
-      !digits.empty() && padding <= 2 && digits.find_first_of("=- \t\r\n") == std::string::npos;
-  std::vector<unsigned char> secret(key.size());
-  const int size = EVP_DecodeBlock(secret.data(), unsignedBytes(key), static_cast<int>(key.size()));
-  if (!tidy || size <= 0) {
+std::string decodeAccountKey(std::string_view key) {
+  std::optional<std::string> secret = decodeBase64(key);
+  if (!secret) {
     throw std::invalid_argument("expected base64, such as `openssl rand -base64 64` prints");
   }
-  secret.resize(static_cast<std::size_t>(size) - padding);
-  return secret;
+  return std::move(*secret);
 }
 
 bool equalInConstantTime(std::string_view left, std::string_view right) {
@@ -63,7 +53,7 @@ std::optional<std::string_view> credentialOf(const Request& request, std::string
 /// What is kept from one request to the next, because making it costs more than the check itself.
 class SharedKey::Workspace {
  public:
-  explicit Workspace(std::span<const unsigned char> secret) {
+  explicit Workspace(std::string_view secret) {
     EVP_MAC* hmac = EVP_MAC_fetch(nullptr, OSSL_MAC_NAME_HMAC, nullptr);
     if (hmac != nullptr) mac_.reset(EVP_MAC_CTX_new(hmac));
     EVP_MAC_free(hmac);
@@ -71,7 +61,8 @@ class SharedKey::Workspace {
     const std::array parameters{
         OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0),
         OSSL_PARAM_construct_end()};
-    if (!mac_ || EVP_MAC_init(mac_.get(), secret.data(), secret.size(), parameters.data()) != 1) {
+    if (!mac_ ||
+        EVP_MAC_init(mac_.get(), unsignedBytes(secret), secret.size(), parameters.data()) != 1) {
       throw std::runtime_error("OpenSSL has no HMAC-SHA256");
     }
   }
@@ -85,7 +76,7 @@ class SharedKey::Workspace {
         EVP_MAC_final(mac_.get(), digest.data(), &size, digest.size()) != 1) {
       throw std::runtime_error("OpenSSL could not compute a signature");
     }
-    return encodeBase64(digest);
+    return encodeBase64(charactersOf(digest));
   }
 
   /// Requests of the same second carry the same text.
@@ -182,7 +173,7 @@ std::string randomKey() {
   if (RAND_bytes(secret.data(), secret.size()) != 1) {
     throw std::runtime_error("the system's random source gave no key");
   }
-  return encodeBase64(secret);
+  return encodeBase64(charactersOf(secret));
 }
 
 }  // namespace batchite::api

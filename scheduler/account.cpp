@@ -26,15 +26,16 @@ void Account::report(RecordKind kind, std::string_view owner, std::string_view i
 
 bool runUntil(Account& account, Time time, std::size_t budget) {
   time = std::max(time, account.now());
-  for (;; --budget) {
+  Timeline& timeline = account.timeline;
+  for (std::size_t fired = 0;; ++fired) {
     // Placement waits for all that happens in one instant, or the first node up would get every
     // task.
-    if (account.timeline.nextDue() > account.now()) placeTasks(account);
-    if (account.timeline.nextDue() > time) break;
-    if (budget == 0) return false;
-    account.timeline.fireNext();
+    if (timeline.nextDue() > timeline.now()) placeTasks(account);
+    if (timeline.nextDue() > time) break;
+    if (fired >= budget && timeline.nextDue() > timeline.now()) return false;
+    timeline.fireNext();
   }
-  account.timeline.moveTo(time);
+  timeline.moveTo(time);
   return true;
 }
 

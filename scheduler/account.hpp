@@ -85,7 +85,7 @@ struct Account {
   ById<int> familyCoresInUse;
   ById<UsageHistory> usage;
   Statistics statistics;
-  std::uint64_t progress = 0;  ///< Rises whenever a node is allocated or a task starts.
+  std::uint64_t tasksStarted = 0;
 
   [[nodiscard]] Time now() const { return timeline.now(); }
   [[nodiscard]] const Delays& delays() const { return settings.delays; }
@@ -104,8 +104,9 @@ struct Account {
   std::mt19937_64 random_;
 };
 
-/// Does all that falls due up to `time`, in order. Returns false, short of `time`, after `budget`
-/// timers, so that its caller can serve others in between.
+/// Does all that falls due up to `time`, in order. Returns false, short of `time`, at the end of
+/// the instant in which it has fired `budget` timers, so that its caller can serve others in
+/// between.
 bool runUntil(Account& account, Time time,
               std::size_t budget = std::numeric_limits<std::size_t>::max());
 

@@ -39,6 +39,7 @@ inline constexpr ErrorKind invalidRange{416, "InvalidRange", "The range specifie
 inline constexpr ErrorKind invalidUri{400, "InvalidUri", "The requested URI does not represent any resource on the server."};
 inline constexpr ErrorKind missingRequiredQueryParameter{400, "MissingRequiredQueryParameter", "A query parameter that's mandatory for this request is not specified."};
 inline constexpr ErrorKind multipleConditionHeadersNotSupported{400, "MultipleConditionHeadersNotSupported", "Multiple condition headers are not supported."};
+inline constexpr ErrorKind notModified{304, "ConditionNotMet", conditionNotMet.message};
 inline constexpr ErrorKind requestBodyTooLarge{413, "RequestBodyTooLarge", "The request body is too large and exceeds the maximum permissible limit."};
 inline constexpr ErrorKind requestUrlFailedToParse{400, "RequestUrlFailedToParse", "The url in the request could not be parsed."};
 inline constexpr ErrorKind unsupportedHttpVerb{405, "UnsupportedHttpVerb", "The resource does not support the specified HTTP verb."};
@@ -58,6 +59,7 @@ inline constexpr ErrorKind unsupportedProperty{400, "UnsupportedProperty", "One 
 
 // The service
 inline constexpr ErrorKind internalError{500, "InternalError", "Server encountered an internal error. Please try again after some time."};
+inline constexpr ErrorKind notImplemented{501, "NotImplemented", "batchite does not implement the requested operation."};
 inline constexpr ErrorKind operationInvalidForCurrentState{409, "OperationInvalidForCurrentState", "The specified operation is not valid for the current state of the resource."};
 inline constexpr ErrorKind resourceNotFound{404, "ResourceNotFound", "The specified resource does not exist."};
 

@@ -42,8 +42,9 @@ void countNode(Account& account, const Node& node, int sign) {
 }
 
 void fitDisk(Account& account, Node& node) {
-  node.disk = std::make_shared<Disk>(Disk{fmt::format("{}-{}", node.pool->id, account.nextSerial()),
-                                          node.pool->id, node.id, &node});
+  node.disk =
+      std::make_shared<Disk>(Disk{fmt::format("{}-{}", node.pool->id, account.nextSerial()),
+                                  node.pool->id, node.id, node.pool->configuration.os, &node});
 }
 
 void discardDisk(Account& account, Node& node) {
@@ -238,7 +239,6 @@ void allocateNode(Account& account, Pool& pool, Tier tier) {
   fitDisk(account, node);
   countNode(account, node, 1);
   reportNode(account, node, nameOf(node.state));
-  ++account.progress;
   provision(account, node);
 }
 

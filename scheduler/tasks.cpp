@@ -326,7 +326,7 @@ void launchTask(Account& account, Task& task) {
   Node& node = *task.disk->node;
   setTaskState(account, task, TaskState::running, node.id);
   task.execution.start = account.now();
-  ++account.progress;
+  ++account.tasksStarted;
   if (node.recentTasks.size() == maxRecentTasks) node.recentTasks.erase(node.recentTasks.begin());
   node.recentTasks.push_back({job.id, task.spec.id});
   const RunRequest request{&task == job.manager ? RunKind::manager : RunKind::task,

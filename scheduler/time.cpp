@@ -65,7 +65,8 @@ std::optional<Time> parseTime(std::string_view text) {
     const auto end = std::min(clipped.find_first_not_of("0123456789", dot + 1), clipped.size());
     if (end > dot + 8) clipped.erase(dot + 8, end - dot - 8);
   }
-  return parseAs(clipped, {"%FT%TZ", "%FT%T%Ez", "%FT%T", "%FT%RZ", "%FT%R%Ez", "%FT%R", "%F"});
+  return parseAs(clipped,
+                 {"%FT%TZ", "%FT%T%Ez", "%FT%T%z", "%FT%T", "%FT%RZ", "%FT%R%Ez", "%FT%R", "%F"});
 }
 
 std::optional<Time> parseHttpDate(std::string_view text) {

@@ -14,10 +14,7 @@
 namespace batchite::scheduler {
 
 /// What a client sent for a record, kept to be echoed. The scheduler never looks inside.
-struct Document {
-  std::string json;
-  bool verbatim = false;  ///< Every api-version shows it as it stands.
-};
+using Document = std::shared_ptr<const void>;
 
 /// Specialised for each enum with `static constexpr std::array names`, in Azure's spelling.
 template <class Enum>
@@ -100,7 +97,7 @@ struct SpecialTask {
   Constraints constraints;
   bool waitForSuccess = true;
   bool rerunAfterReboot = true;
-  Document document;  ///< Of a start task only: each node shows the one it ran.
+  Document document;  ///< Each node shows the start task that it ran.
 };
 
 /// A special task's run on one node.

@@ -75,6 +75,7 @@ struct Disk {
   std::string name;
   std::string poolId;
   std::string nodeId;
+  OperatingSystem os = OperatingSystem::gnuLinux;
   Node* node = nullptr;   ///< Null once the files are gone.
   int retainedTasks = 0;  ///< Completed tasks whose retention time has not run out.
 };

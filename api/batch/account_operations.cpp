@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "api/batch/images.hpp"
+#include "api/batch/operations.hpp"
+#include "api/batch/output.hpp"
+#include "api/batch/pool_output.hpp"
+
+namespace batchite::api::batch {
+namespace {
+
+using scheduler::Account;
+using scheduler::Application;
+
+constexpr Duration usageInterval = std::chrono::minutes(30);
+
+std::string_view osTypeOf(const Image& image) {
+  return isWindowsAgent(image.nodeAgent) ? "windows" : "linux";
+}
+
+std::string_view verificationOf(const Image& image) {
+  return image.verified ? "verified" : "unverified";
+}
+
+void writeImage(JsonWriter& json, const Call& /*call*/, const Image& image) {
+  json.key("imageReference").beginObject().member("publisher", image.publisher);
+  json.member("offer", image.offer)
+      .member("sku", image.sku)
+      .member("version", "latest")
+      .endObject();
+  json.member("verificationType", verificationOf(image)).member("nodeAgentSKUId", image.nodeAgent);
+  if (image.containers || image.generation2) {
+    json.key("capabilities").beginArray();
+    if (image.containers) json.value("DockerCompatible");
+    if (image.generation2) json.value("Generation2VMImage");
+    json.endArray();
+  }
+  json.member("osType", osTypeOf(image));
+}
+
+// clang-format off
+constexpr auto imageProperties = std::to_array<Filterable<Image>>({
+    {"osType", FilterKind::word, [](const Image& i) -> FilterValue { return osTypeOf(i); }},
+    {"verificationType", FilterKind::word, [](const Image& i) -> FilterValue { return verificationOf(i); }},
+    {"nodeAgentSKUId", FilterKind::word, [](const Image& i) -> FilterValue { return i.nodeAgent; }},
+});
+// clang-format on
+
+Response listImages(const Call& call) {
+  ById<const Image*> images;
+  for (const Image& image : supportedImages()) {
+    images.emplace(fmt::format("{} {} {}", image.publisher, image.offer, image.sku), &image);
+  }
+  return listAnswer(call, Listing<Image>{"supportedimages", writeImage, imageProperties}, images);
+}
+
+Response listNodeCounts(const Call& call) {
+  return listAnswer(call, nodeCountListing, call.account().pools);
+}
+
+void writeApplication(JsonWriter& json, const Call& /*call*/, const Application& application) {
+  json.member("id", application.id).member("displayName", application.displayName);
+  json.key("versions").beginArray();
+  for (const std::string& version : application.versions) json.value(version);
+  json.endArray();
+}
+
+Response listApplications(const Call& call) {
+  return listAnswer(call,
+                    Listing<Application>{"listapplicationsummariesresponses", writeApplication},
+                    call.account().applications);
+}
+
+Response getApplication(const Call& call) {
+  return recordAnswer(
+      call, "getapplicationsummaryresponse",
+      findOrRefuse(call.account().applications, call.parameters.at(0), errors::applicationNotFound),
+      writeApplication);
+}
+
+Time startOfInterval(Time time) {
+  return time - time.time_since_epoch() % usageInterval;
+}
+
+Time timeInQuery(const Call& call, std::string_view name, Time fallback) {
+  const auto text = call.query(name);
+  const auto time = text ? parseTime(*text) : fallback;
+  if (!time) throw call.invalidQuery(name, "It must be an ISO 8601 date and time");
+  return *time;
+}
+
+/// Whole intervals only, and by default the last one. A page's key is `ticks/pool`.
+Response listUsageMetrics(const Call& call) {
+  call.host.warnOnce("pool usage metrics are served here, but Azure has retired them");
+  const Account& account = call.account();
+  const Time end = startOfInterval(std::min(timeInQuery(call, "endtime", never), account.now()));
+  const Time first = startOfInterval(
+      std::max(timeInQuery(call, "starttime", end - usageInterval), account.created));
+  const Filter filter = readFilter(call, {{"poolId", FilterKind::id}});
+  Page page(call, "poolusagemetrics");
+
+  const std::string_view resume = page.after();
+  const std::string_view resumePool = resume.substr(resume.find('/') + 1);
+  const Time resumeTime(
+      Duration(parseNumber<std::int64_t>(resume.substr(0, resume.find('/'))).value_or(0)));
+  std::string lastKey;
+  for (auto entry = account.usage.lower_bound(resumePool); entry != account.usage.end(); ++entry) {
+    const auto& [poolId, usage] = *entry;
+    if (!filter.matches([&entry](std::size_t) -> FilterValue { return entry->first; })) continue;
+    Time start = poolId == resumePool ? std::max(first, after(resumeTime, usageInterval)) : first;
+    for (; start < end; start += usageInterval) {
+      const auto hours = usage.coreHours(start, start + usageInterval);
+      if (hours.dedicated + hours.lowPriority <= 0) continue;
+      if (page.room() == 0) return page.finishBehind(lastKey);
+      JsonWriter& json = page.addItem().member("poolId", poolId);
+      json.member("startTime", start).member("endTime", start + usageInterval);
+      json.member("vmSize", lower(usage.vmSize()));
+      json.member("totalCoreHours", hours.dedicated + hours.lowPriority);
+      lastKey = fmt::format("{}/{}", start.time_since_epoch().count(), poolId);
+    }
+  }
+  return page.finish();
+}
+
+Response getLifetimePoolStatistics(const Call& call) {
+  const Account& account = call.account();
+  double hours = 0;
+  for (const auto& [poolId, usage] : account.usage) {
+    hours += usage.coreHours(account.created, account.now()).dedicated;
+  }
+  JsonWriter json = beginAnswer(call.base(), "poolstats/@Element");
+  writePoolStatistics(json, call, "/lifetimepoolstats", account.created, hours);
+  return finishAnswer(json);
+}
+
+Response getLifetimeJobStatistics(const Call& call) {
+  const Account& account = call.account();
+  JsonWriter json = beginAnswer(call.base(), "jobstats/@Element");
+  writeStatistics(json, call, "/lifetimejobstats", account.created, account.statistics, true);
+  return finishAnswer(json);
+}
+
+}  // namespace
+
+std::span<const Operation> accountOperations() {
+  // clang-format off
+  static constexpr auto operations = std::to_array<Operation>({
+      {"Account_ListSupportedImages", "GET", "/supportedimages", listImages},
+      {"Account_ListPoolNodeCounts", "GET", "/nodecounts", listNodeCounts},
+      {"Application_List", "GET", "/applications", listApplications},
+      {"Application_Get", "GET", "/applications/{}", getApplication},
+      {"Pool_ListUsageMetrics", "GET", "/poolusagemetrics", listUsageMetrics, until(v2025_06)},
+      {"Pool_GetAllLifetimeStatistics", "GET", "/lifetimepoolstats", getLifetimePoolStatistics, until(v2022_10)},
+      {"Job_GetAllLifetimeStatistics", "GET", "/lifetimejobstats", getLifetimeJobStatistics, until(v2022_10)},
+  });
+  // clang-format on
+  return operations;
+}
+
+}  // namespace batchite::api::batch

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "api/batch/call.hpp"
+
+namespace batchite::api::batch {
+
+// The few shapes that Batch's answers come in. `modified` adds `ETag` and `Last-Modified`.
+
+Response emptyAnswer(int status, std::optional<Time> modified = std::nullopt);
+/// To a write that changed something.
+Response changedAnswer(const Call& call, int status, std::optional<Time> modified = std::nullopt);
+/// To a write that made something at `path`.
+Response createdAnswer(const Call& call, const std::string& path,
+                       std::optional<Time> modified = std::nullopt);
+
+/// Opens a body with its `odata.metadata`.
+JsonWriter beginAnswer(const std::string& base, std::string_view entitySet);
+/// Closes it.
+Response finishAnswer(JsonWriter& json, std::optional<Time> modified = std::nullopt);
+
+/// One record, as `$select` trims it.
+template <class Record>
+Response recordAnswer(const Call& call, std::string_view entitySet, const Record& record,
+                      void (*writeMembers)(JsonWriter&, const Call&, const Record&)) {
+  const std::vector<std::string> selection = call.selection();
+  JsonWriter json = beginAnswer(call.base(), std::string(entitySet) + "/@Element");
+  json.select(selection);
+  writeMembers(json, call, record);
+  if constexpr (requires { record.modified; }) return finishAnswer(json, record.modified);
+  return finishAnswer(json);
+}
+
+}  // namespace batchite::api::batch

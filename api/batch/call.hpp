@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/batch/version.hpp"
+#include "api/error_response.hpp"
+#include "api/host.hpp"
+#include "api/http.hpp"
+#include "api/json_writer.hpp"
+#include "api/target.hpp"
+#include "scheduler/account.hpp"
+
+namespace batchite::api::batch {
+
+/// One Batch request on its way to an answer.
+struct Call {
+  const Request& request;
+  const Target& target;
+  const Exchange& exchange;
+  Host& host;
+  bool strictImages = false;
+
+  Version version = later;
+  std::string_view operation;
+  std::vector<std::string> parameters;  ///< What stood for each `{}` and `*` of its route.
+
+  [[nodiscard]] scheduler::Account& account() const { return host.account(); }
+  [[nodiscard]] const std::string& base() const { return exchange.base; }
+
+  /// Clients differ in the case of query names. An empty value counts as none.
+  [[nodiscard]] std::optional<std::string_view> query(std::string_view name) const;
+  [[nodiscard]] bool queryFlag(std::string_view name) const;
+  [[nodiscard]] bool isForced() const { return version >= v2024_07 && queryFlag("force"); }
+  [[nodiscard]] BatchError invalidQuery(std::string_view name, std::string reason) const;
+
+  /// The names in `$select`; none means all.
+  [[nodiscard]] std::vector<std::string> selection() const;
+  [[nodiscard]] bool wantsStatistics() const;
+
+  // The record that the path names, or its refusal.
+  [[nodiscard]] scheduler::Pool& pool() const;
+  [[nodiscard]] scheduler::Node& node() const;
+  [[nodiscard]] scheduler::Job& job() const;
+  [[nodiscard]] scheduler::Task& task() const;
+  [[nodiscard]] scheduler::Schedule& schedule() const;
+
+  /// Returns the record unless the request's conditional headers refuse it.
+  template <class Record>
+  Record& ifConditionsHold(Record& record) const;
+};
+
+/// Applies the `If-*` headers to something last changed at `modified`.
+void checkConditions(const Request& request, Time modified, bool hasETag = true);
+
+template <class Record>
+Record& Call::ifConditionsHold(Record& record) const {
+  checkConditions(request, record.modified);
+  return record;
+}
+
+std::string eTagOf(Time modified);
+
+}  // namespace batchite::api::batch

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "api/batch/answers.hpp"
+#include "api/batch/call.hpp"
+#include "api/batch/filter.hpp"
+
+namespace batchite::api::batch {
+
+/// One page of a list. The next resumes behind a key, so that items may come and go in between.
+/// It keeps nothing of the call, and can be filled later.
+class Page {
+ public:
+  Page(const Call& call, std::string_view entitySet, int mostItems = 1000);
+
+  /// The key that the page before this one ended on; empty for the first.
+  [[nodiscard]] const std::string& after() const { return after_; }
+  [[nodiscard]] std::size_t room() const { return room_; }
+
+  /// Opens an item, for its members. The next call closes it.
+  JsonWriter& addItem();
+  Response finish();
+  /// For a page that more follow.
+  Response finishBehind(std::string_view lastKey);
+
+ private:
+  void closeItem();
+
+  JsonWriter json_;
+  std::vector<std::string> selection_;
+  std::string after_;
+  std::string link_;
+  std::size_t room_ = 0;
+  bool itemOpen_ = false;
+};
+
+/// The call's `$filter`, or one that matches everything.
+Filter readFilter(const Call& call, const std::vector<FilterProperty>& properties);
+
+template <class Record>
+struct Filterable {
+  std::string_view name;
+  FilterKind kind;
+  FilterValue (*read)(const Record&);
+};
+
+/// How to list one kind of record.
+template <class Record>
+struct Listing {
+  std::string_view entitySet;
+  void (*writeMembers)(JsonWriter&, const Call&, const Record&);
+  std::span<const Filterable<Record>> filterable;
+  int mostItems = 1000;
+};
+
+/// A page stops after looking at this many records, however few matched, so that one filter over a
+/// million tasks holds nobody else up.
+inline constexpr std::size_t maxScannedPerPage = 100'000;
+
+/// Lists a `ById` of records, or of pointers to them.
+template <class Record, class Records>
+Response listAnswer(const Call& call, const Listing<Record>& listing, const Records& records) {
+  std::vector<FilterProperty> properties;
+  for (const auto& property : listing.filterable)
+    properties.push_back({property.name, property.kind});
+  const Filter filter = readFilter(call, properties);
+  Page page(call, listing.entitySet, listing.mostItems);
+
+  const Record* record = nullptr;
+  const Filter::Reader read = [&](std::size_t index) {
+    return listing.filterable[index].read(*record);
+  };
+  std::size_t scanned = 0;
+  for (auto entry = records.upper_bound(page.after()); entry != records.end(); ++entry) {
+    if constexpr (std::is_pointer_v<typename Records::mapped_type>) {
+      record = entry->second;
+    } else {
+      record = &entry->second;
+    }
+    const bool matches = filter.matches(read);
+    if ((matches && page.room() == 0) || ++scanned > maxScannedPerPage) {
+      return page.finishBehind(std::prev(entry)->first);
+    }
+    if (matches) listing.writeMembers(page.addItem(), call, *record);
+  }
+  return page.finish();
+}
+
+}  // namespace batchite::api::batch

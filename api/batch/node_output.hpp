@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "api/batch/listing.hpp"
+#include "api/batch/value.hpp"
+
+namespace batchite::api::batch {
+
+/// Nobody can log in to a virtual node, so its public address is one kept for documentation.
+inline constexpr std::string_view publicAddress = "192.0.2.1";
+
+void writeNode(JsonWriter& json, const Call& call, const scheduler::Node& node);
+extern const Listing<scheduler::Node> nodeListing;
+
+/// The public port of the node's SSH or RDP.
+int loginPort(const scheduler::Node& node);
+
+void writeExtension(JsonWriter& json, const Call& call, const Value& extension);
+
+}  // namespace batchite::api::batch

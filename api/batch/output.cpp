@@ -1,0 +1,115 @@
+#include "api/batch/output.hpp"
+
+#include <algorithm>
+
+namespace batchite::api::batch {
+namespace {
+
+void writeProblemMembers(JsonWriter& json, const scheduler::Problem& problem,
+                         std::string_view pairsName) {
+  json.member("code", problem.code).member("message", problem.message);
+  if (problem.details.empty()) return;
+  json.key(pairsName).beginArray();
+  for (const auto& [name, value] : problem.details) {
+    json.beginObject().member("name", name).member("value", value).endObject();
+  }
+  json.endArray();
+}
+
+double gibibytes(std::int64_t bytes) {
+  return static_cast<double>(bytes) / (1U << 30U);
+}
+
+}  // namespace
+
+std::string poolPath(std::string_view pool) {
+  return "/pools/" + std::string(pool);
+}
+std::string nodePath(std::string_view pool, std::string_view node) {
+  return poolPath(pool).append("/nodes/").append(node);
+}
+std::string jobPath(std::string_view job) {
+  return "/jobs/" + std::string(job);
+}
+std::string taskPath(std::string_view job, std::string_view task) {
+  return jobPath(job).append("/tasks/").append(task);
+}
+std::string schedulePath(std::string_view schedule) {
+  return "/jobschedules/" + std::string(schedule);
+}
+
+void writeIdentity(JsonWriter& json, std::string_view id, const std::string& url, Time created,
+                   Time modified) {
+  json.member("id", id).member("url", url).member("eTag", eTagOf(modified));
+  json.member("lastModified", modified).member("creationTime", created);
+}
+
+void writeFailure(JsonWriter& json, const scheduler::Problem& problem) {
+  json.beginObject().member("category", problem.serverError ? "ServerError" : "UserError");
+  writeProblemMembers(json, problem, "details");
+  json.endObject();
+}
+
+void writeProblem(JsonWriter& json, const scheduler::Problem& problem, std::string_view pairsName) {
+  writeProblemMembers(json.beginObject(), problem, pairsName);
+  json.endObject();
+}
+
+std::optional<std::string_view> resultOf(const scheduler::Execution& execution) {
+  if (!execution.end) return std::nullopt;
+  return execution.failure ? "failure" : "success";
+}
+
+std::optional<std::string_view> specialStateOf(const scheduler::Execution& execution) {
+  return execution.end ? "completed" : "running";
+}
+
+void writeExecution(JsonWriter& json, const scheduler::Execution& execution, bool retriable) {
+  json.member("startTime", execution.start).member("endTime", execution.end);
+  json.member("exitCode", execution.exitCode);
+  if (execution.failure) writeFailure(json.key("failureInfo"), *execution.failure);
+  json.member("result", resultOf(execution));
+  if (retriable) {
+    json.member("retryCount", execution.retries).member("lastRetryTime", execution.lastRetry);
+  }
+}
+
+std::string nativePath(std::string path, scheduler::OperatingSystem os) {
+  if (os == scheduler::OperatingSystem::windows) std::ranges::replace(path, '/', '\\');
+  return path;
+}
+
+void writeTaskRoot(JsonWriter& json, const Call& call, const scheduler::Disk& disk,
+                   const std::string& directory) {
+  json.member("taskRootDirectory", nativePath(directory, disk.os));
+  json.member("taskRootDirectoryUrl",
+              call.base() + nodePath(disk.poolId, disk.nodeId) + "/files/" + directory);
+}
+
+void writeStatistics(JsonWriter& json, const Call& call, const std::string& path, Time start,
+                     const scheduler::Statistics& statistics, bool totals) {
+  const scheduler::ResourceUse& use = statistics.use;
+  json.member("url", call.base() + path);
+  json.member("startTime", start).member("lastUpdateTime", call.account().now());
+  json.member("userCPUTime", use.userCpu).member("kernelCPUTime", use.kernelCpu);
+  json.member("wallClockTime", statistics.wallClock).member("waitTime", statistics.wait);
+  // 64-bit integers travel as strings.
+  json.member("readIOps", std::to_string(use.readOperations));
+  json.member("writeIOps", std::to_string(use.writeOperations));
+  json.member("readIOGiB", gibibytes(use.readBytes));
+  json.member("writeIOGiB", gibibytes(use.writtenBytes));
+  if (!totals) return;
+  json.member("numSucceededTasks", std::to_string(statistics.succeeded));
+  json.member("numFailedTasks", std::to_string(statistics.failed));
+  json.member("numTaskRetries", std::to_string(statistics.retries));
+}
+
+void writeStatisticsIfWanted(JsonWriter& json, const Call& call, const std::string& ownerPath,
+                             Time start, const scheduler::Statistics& statistics, bool totals) {
+  if (!call.wantsStatistics()) return;
+  writeStatistics(json.key("stats").beginObject(), call, ownerPath + "/stats", start, statistics,
+                  totals);
+  json.endObject();
+}
+
+}  // namespace batchite::api::batch

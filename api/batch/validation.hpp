@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "api/batch/call.hpp"
+#include "api/batch/value.hpp"
+#include "scheduler/errors.hpp"
+
+namespace batchite::api::batch {
+
+/// Parses the request's body, checks it against its model and fills in the defaults.
+Value readBody(const Call& call, const Body& body);
+
+struct CollectionItem {
+  std::string id;
+  std::variant<Value, BatchError> content;
+};
+
+/// Reads `{"value": [...]}`. An item with a wrong value fails alone; one that Azure could not even
+/// parse fails the whole request.
+std::vector<CollectionItem> readCollection(const Call& call, const Body& item, std::size_t limit);
+
+}  // namespace batchite::api::batch

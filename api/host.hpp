@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "api/http.hpp"
+#include "api/node_files.hpp"
+#include "scheduler/account.hpp"
+
+namespace batchite::api {
+
+/// The part of an answer that needs the nodes' files. It must not touch the account.
+using FileWork = std::function<Response(NodeFiles&)>;
+
+/// What the wire needs of the running emulator. All calls and callbacks are on one thread.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  virtual scheduler::Account& account() = 0;
+  /// For dating signatures, which clients stamp with the real time.
+  virtual Time wallClock() = 0;
+  /// Calls `done` once all that fell due has happened.
+  virtual void advance(Duration by, std::function<void()> done) = 0;
+  virtual void reset() = 0;
+  /// `work` may run on another thread, and does not throw.
+  virtual void withFiles(FileWork work, Reply reply) = 0;
+
+  virtual void warn(std::string_view message) = 0;
+  virtual void warnOnce(std::string message) = 0;
+};
+
+}  // namespace batchite::api

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/http.hpp"
+
+namespace batchite::api {
+
+/// Refuses a request that a web page could have made: one for a foreign `Host`, as after DNS
+/// rebinding, or from another `Origin`. Loopback names and `allowedHosts` are not foreign.
+void requireOwnOrigin(const Request& request, const std::vector<std::string>& allowedHosts);
+
+}  // namespace batchite::api

@@ -1,0 +1,156 @@
+#include "batchite/emulator.hpp"
+
+#include <future>
+#include <stdexcept>
+
+#include <nlohmann/json.hpp>
+
+#include "api/shared_key.hpp"
+#include "emulator/engine.hpp"
+#include "emulator/event_loop.hpp"
+#include "emulator/options.hpp"
+#include "emulator/server/server.hpp"
+
+namespace batchite {
+namespace {
+
+emulator::Options withKey(emulator::Options options) {
+  if (options.key.empty()) options.key = api::randomKey();
+  return options;
+}
+
+/// Where a client on this machine reaches a server that listens on `host`.
+std::string authorityOf(const std::string& host, int port) {
+  const std::string reachable = host == "0.0.0.0" ? "127.0.0.1" : host == "::" ? "::1" : host;
+  const bool ipv6 = reachable.find(':') != std::string::npos;
+  return (ipv6 ? '[' + reachable + ']' : reachable) + ':' + std::to_string(port);
+}
+
+std::string readStream(api::BodyStream& stream, std::size_t length) {
+  std::string body(length, '\0');
+  std::size_t filled = 0;
+  while (filled < length) {
+    const std::size_t read = stream.read(std::span(body).subspan(filled));
+    if (read == 0) break;
+    filled += read;
+  }
+  body.resize(filled);
+  return body;
+}
+
+}  // namespace
+
+class Emulator::Impl {
+ public:
+  explicit Impl(emulator::Options given)
+      : options(withKey(std::move(given))),
+        server(loop.context(), options.host, options.port,
+               [this](const api::Request& request, api::Reply reply) {
+                 engine.handle(request, std::move(reply));
+               }),
+        authority(authorityOf(options.host, server.port())),
+        endpoint("http://" + authority),
+        engine(options, endpoint, loop) {
+    loop.start();
+  }
+  ~Impl() { loop.stop(); }
+
+  api::Response send(api::Request request) {
+    if (!request.header("Host")) request.headers.push_back({"Host", authority});
+    const auto answer = std::make_shared<std::promise<api::Response>>();
+    std::future<api::Response> response = answer->get_future();
+    loop.post([this, request = std::move(request), answer]() mutable {
+      if (!request.header("Authorization")) engine.addCredential(request);
+      engine.handle(request,
+                    [answer](api::Response given) { answer->set_value(std::move(given)); });
+    });
+    return response.get();
+  }
+
+  /// Makes a control call, and returns its body.
+  std::string control(std::string method, const std::string& path, std::string body = {}) {
+    api::Response response = send({std::move(method), "/_batchite/" + path, {}, std::move(body)});
+    if (response.status != 200) throw std::invalid_argument(response.note);
+    return std::move(response.body);
+  }
+
+  const emulator::Options options;
+  emulator::EventLoop loop;
+  emulator::Server server;
+  const std::string authority;
+  const std::string endpoint;
+  emulator::Engine engine;
+};
+
+Emulator::Emulator(std::string_view options)
+    : impl_(std::make_unique<Impl>(emulator::parseOptions(options))) {}
+
+Emulator::~Emulator() = default;
+Emulator::Emulator(Emulator&& other) noexcept = default;
+Emulator& Emulator::operator=(Emulator&& other) noexcept = default;
+
+const std::string& Emulator::endpoint() const {
+  return impl_->endpoint;
+}
+const std::string& Emulator::account() const {
+  return impl_->options.account;
+}
+const std::string& Emulator::key() const {
+  return impl_->options.key;
+}
+
+std::map<std::string, std::string> Emulator::environment() const {
+  return {{"AZURE_BATCH_ENDPOINT", endpoint()},
+          {"AZURE_BATCH_ACCOUNT", account()},
+          {"AZURE_BATCH_ACCESS_KEY", key()}};
+}
+
+Response Emulator::send(Request request) {
+  const bool head = request.method == "HEAD";
+  api::Request sent{
+      std::move(request.method), std::move(request.target), {}, std::move(request.body)};
+  for (auto& [name, value] : request.headers) {
+    sent.headers.push_back({std::move(name), std::move(value)});
+  }
+  api::Response answer = impl_->send(std::move(sent));
+
+  if (answer.stream) answer.body = readStream(*answer.stream, answer.length.value_or(0));
+  Response response{.status = answer.status};
+  for (auto& [name, value] : answer.headers) {
+    response.headers.emplace_back(std::move(name), std::move(value));
+  }
+  response.headers.emplace_back("Content-Length",
+                                std::to_string(answer.length.value_or(answer.body.size())));
+  if (!head) response.body = std::move(answer.body);
+  return response;
+}
+
+std::chrono::system_clock::time_point Emulator::now() {
+  const auto answer = nlohmann::json::parse(impl_->control("GET", "clock"));
+  return *parseTime(answer.at("now").get<std::string>());
+}
+
+void Emulator::advance(std::chrono::microseconds by) {
+  impl_->control("POST", "clock/advance", nlohmann::json{{"by", formatDuration(by)}}.dump());
+}
+
+void Emulator::setRules(std::string_view rules) {
+  impl_->control("PUT", "rules", std::string(rules));
+}
+
+void Emulator::reset() {
+  impl_->control("POST", "reset");
+}
+
+std::string Response::header(std::string_view name) const {
+  for (const auto& [candidate, value] : headers) {
+    if (equalNoCase(candidate, name)) return value;
+  }
+  return {};
+}
+
+std::string_view version() {
+  return BATCHITE_VERSION;
+}
+
+}  // namespace batchite

@@ -1,0 +1,62 @@
+#include "emulator/event_loop.hpp"
+
+#include <csignal>
+#include <thread>
+#include <utility>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+namespace batchite::emulator {
+
+struct EventLoop::State {
+  boost::asio::io_context context{1};
+  boost::asio::steady_timer alarm{context};
+  RealTime alarmTime = RealTime::max();
+  std::thread thread;
+};
+
+EventLoop::EventLoop() : state_(std::make_unique<State>()) {}
+
+EventLoop::~EventLoop() {
+  stop();
+}
+
+boost::asio::io_context& EventLoop::context() {
+  return state_->context;
+}
+
+void EventLoop::start() {
+  state_->thread = std::thread([&context = state_->context] {
+    // The host program's signals are for its own threads.
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    const auto keepRunning = boost::asio::make_work_guard(context);
+    context.run();
+  });
+}
+
+void EventLoop::stop() {
+  state_->context.stop();
+  if (state_->thread.joinable()) state_->thread.join();
+}
+
+void EventLoop::post(std::function<void()> work) {
+  boost::asio::post(state_->context, std::move(work));
+}
+
+void EventLoop::wakeBy(RealTime time, std::function<void()> work) {
+  if (time >= state_->alarmTime) return;
+  state_->alarmTime = time;
+  state_->alarm.expires_at(time);
+  state_->alarm.async_wait([this, work = std::move(work)](const boost::system::error_code& error) {
+    if (error) return;
+    state_->alarmTime = RealTime::max();
+    work();
+  });
+}
+
+}  // namespace batchite::emulator

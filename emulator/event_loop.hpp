@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+namespace boost::asio {
+class io_context;
+}  // namespace boost::asio
+
+namespace batchite::emulator {
+
+using RealTime = std::chrono::steady_clock::time_point;
+
+/// The one thread that owns an emulator's state.
+class EventLoop {
+ public:
+  EventLoop();
+  ~EventLoop();
+
+  boost::asio::io_context& context();
+
+  void start();
+  /// Returns once the thread has ended. What is still queued never runs.
+  void stop();
+
+  /// From any thread.
+  void post(std::function<void()> work);
+  /// From its own thread. There is one alarm: of two, the earlier stands.
+  void wakeBy(RealTime time, std::function<void()> work);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace batchite::emulator
