@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "api/http.hpp"
+#include "api/journal.hpp"
 #include "api/node_files.hpp"
 #include "scheduler/account.hpp"
 
@@ -13,17 +14,25 @@ namespace batchite::api {
 /// The part of an answer that needs the nodes' files. It must not touch the account.
 using FileWork = std::function<Response(NodeFiles&)>;
 
+/// The longest that an answer can be held back.
+inline constexpr Duration longestWait = std::chrono::minutes(10);
+
 /// What the wire needs of the running emulator. All calls and callbacks are on one thread.
 class Host {
  public:
   virtual ~Host() = default;
 
   virtual scheduler::Account& account() = 0;
+  virtual Journal& journal() = 0;
   /// For dating signatures, which clients stamp with the real time.
   virtual Time wallClock() = 0;
   /// Calls `done` once all that fell due has happened.
   virtual void advance(Duration by, std::function<void()> done) = 0;
   virtual void reset() = 0;
+  /// Tries `condition` after each change. Calls `done`, later, with whether it held within
+  /// `timeout` of real time.
+  virtual void waitUntil(std::function<bool()> condition, Duration timeout,
+                         std::function<void(bool)> done) = 0;
   /// `work` may run on another thread, and does not throw.
   virtual void withFiles(FileWork work, Reply reply) = 0;
 

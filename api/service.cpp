@@ -1,11 +1,13 @@
 #include "api/service.hpp"
 
 #include <exception>
+#include <memory>
 #include <utility>
 
 #include "api/batch/routes.hpp"
 #include "api/control/control.hpp"
 #include "api/origin_guard.hpp"
+#include "api/request_faults.hpp"
 #include "scheduler/guid.hpp"
 
 namespace batchite::api {
@@ -43,27 +45,48 @@ Service::Service(ServiceSettings settings, Host& host)
       sharedKey_(settings_.account, settings_.key),
       requestIds_(std::random_device()()) {}
 
+/// A request until its answer, which can come after the request itself has gone.
+struct Service::Pending {
+  Exchange exchange;
+  NameValues headers;
+  std::optional<LoggedRequest> logged;
+  Reply reply;
+};
+
 void Service::handle(const Request& request, Reply reply) {
   const std::uint64_t idBits = requestIds_();
-  const Exchange exchange{"http://" + std::string(request.header("Host").value_or("")),
-                          formatGuid(idBits, requestIds_()), host_.account().now()};
-  const Reply finish = [headers = commonHeaders(request, exchange),
-                        reply = std::move(reply)](Response response) mutable {
-    response.headers.insert(response.headers.end(), std::make_move_iterator(headers.begin()),
-                            std::make_move_iterator(headers.end()));
-    reply(std::move(response));
-  };
+  const auto pending = std::make_shared<Pending>();
+  Exchange& exchange = pending->exchange;
+  exchange = {"http://" + std::string(request.header("Host").value_or("")),
+              formatGuid(idBits, requestIds_()), host_.account().now()};
+  pending->headers = commonHeaders(request, exchange);
+  pending->reply = std::move(reply);
+  if (!isControlCall(request)) {
+    pending->logged = {exchange.time, request.method, request.target, request.body};
+  }
   try {
-    dispatch(request, exchange, finish);
+    dispatch(request, *pending,
+             [this, pending](Response response) { finish(*pending, std::move(response)); });
   } catch (const BatchError& error) {
-    finish(errorResponse(error, exchange));
+    finish(*pending, errorResponse(error, exchange));
   } catch (const std::exception& bug) {
     host_.warn(std::string("internal error: ") + bug.what());
-    finish(errorResponse(BatchError(errors::internalError, bug.what()), exchange));
+    finish(*pending, errorResponse(BatchError(errors::internalError, bug.what()), exchange));
   }
 }
 
-void Service::dispatch(const Request& request, const Exchange& exchange, const Reply& reply) {
+void Service::finish(Pending& pending, Response response) {
+  response.headers.insert(response.headers.end(), std::make_move_iterator(pending.headers.begin()),
+                          std::make_move_iterator(pending.headers.end()));
+  if (pending.logged) {
+    pending.logged->status = response.status;
+    pending.logged->note = response.note;
+    host_.journal().requests.add(std::move(*pending.logged));
+  }
+  pending.reply(std::move(response));
+}
+
+void Service::dispatch(const Request& request, Pending& pending, const Reply& reply) {
   requireOwnOrigin(request, settings_.allowedHosts);
   const std::optional<Target> target = parseTarget(request.target);
   if (!target) throw BatchError(errors::requestUrlFailedToParse);
@@ -83,10 +106,13 @@ void Service::dispatch(const Request& request, const Exchange& exchange, const R
                      NameValues{{"MaxLimit", std::to_string(maxBodyBytes)}});
   }
   if (control) {
-    control::handle(request, *target, host_, reply);
-  } else {
-    batch::handle({request, *target, exchange, host_, settings_.strictImages}, reply);
+    control::handle({request, *target, pending.exchange, host_, reply});
+    return;
   }
+  batch::Call call{request, *target, pending.exchange, host_, settings_.strictImages};
+  const batch::Operation& operation = batch::route(call);
+  pending.logged->operation = operation.name;
+  serveWithFaults(call, reply, [&](const Reply& answer) { batch::run(operation, call, answer); });
 }
 
 void Service::requireSignature(const Request& request, const Target& target) {

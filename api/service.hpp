@@ -32,7 +32,10 @@ class Service {
   void addCredential(Request& request) const;
 
  private:
-  void dispatch(const Request& request, const Exchange& exchange, const Reply& reply);
+  struct Pending;
+
+  void dispatch(const Request& request, Pending& pending, const Reply& reply);
+  void finish(Pending& pending, Response response);
   void requireSignature(const Request& request, const Target& target);
   void requireControlKey(const Request& request) const;
 

@@ -70,7 +70,8 @@ class Emulator::Impl {
   /// Makes a control call, and returns its body.
   std::string control(std::string method, const std::string& path, std::string body = {}) {
     api::Response response = send({std::move(method), "/_batchite/" + path, {}, std::move(body)});
-    if (response.status != 200) throw std::invalid_argument(response.note);
+    if (response.status == 400) throw std::invalid_argument(response.note);
+    if (response.status > 400) throw std::runtime_error(response.note);
     return std::move(response.body);
   }
 
@@ -136,6 +137,14 @@ void Emulator::advance(std::chrono::microseconds by) {
 
 void Emulator::setRules(std::string_view rules) {
   impl_->control("PUT", "rules", std::string(rules));
+}
+
+int Emulator::addFault(std::string_view fault) {
+  return nlohmann::json::parse(impl_->control("POST", "faults", std::string(fault))).at("id");
+}
+
+void Emulator::waitUntilAtRest(std::chrono::milliseconds timeout) {
+  impl_->control("POST", "wait", nlohmann::json{{"timeout", formatDuration(timeout)}}.dump());
 }
 
 void Emulator::reset() {

@@ -123,10 +123,9 @@ void Engine::emptyOutbox() {
   for (scheduler::Effect& effect : outbox.effects) nodes_->apply(std::move(effect));
   for (std::string& warning : outbox.warnings) warnOnce(std::move(warning));
   if (!outbox.changes.empty()) skipper_.noteChange();
-  if (log_.shows(LogLevel::info)) {
-    for (const scheduler::Change& change : outbox.changes) {
-      log_.write(LogLevel::info, change.time, describeChange(change));
-    }
+  for (scheduler::Change& change : outbox.changes) {
+    if (log_.shows(LogLevel::info)) log_.write(LogLevel::info, change.time, describeChange(change));
+    journal_.events.add(std::move(change));
   }
   outbox.effects.clear();
   outbox.warnings.clear();
@@ -156,8 +155,17 @@ void Engine::advance(Duration by, std::function<void()> done) {
   waiters_.push_back({reached, RealTime::max(), [done = std::move(done)](bool) { done(); }});
 }
 
+void Engine::waitUntil(std::function<bool()> condition, Duration timeout,
+                       std::function<void(bool)> done) {
+  const RealTime deadline = std::chrono::steady_clock::now() + timeout;
+  waiters_.push_back({std::move(condition), deadline, std::move(done)});
+  loop_.wakeBy(deadline, [this] { onAlarm(); });
+}
+
 void Engine::reset() {
   ++generation_;
+  journal_.events.clear();
+  journal_.requests.clear();
   nodes_ = makeNodeHost();
   clock_ = startClock(options_);
   account_.emplace(options_.scheduler, clock_.now());

@@ -36,9 +36,12 @@ class Engine final : private api::Host {
   };
 
   scheduler::Account& account() override { return *account_; }
+  api::Journal& journal() override { return journal_; }
   Time wallClock() override { return wallTime(); }
   void advance(Duration by, std::function<void()> done) override;
   void reset() override;
+  void waitUntil(std::function<bool()> condition, Duration timeout,
+                 std::function<void(bool)> done) override;
   void withFiles(api::FileWork work, api::Reply reply) override;
   void warn(std::string_view message) override;
   void warnOnce(std::string message) override;
@@ -55,6 +58,7 @@ class Engine final : private api::Host {
   EventLoop& loop_;
   NameValues inheritedVariables_;
   Log log_;
+  api::Journal journal_;
   api::Service service_;
   Clock clock_;
   Skipper skipper_;

@@ -10,6 +10,7 @@
 #include <netinet/in.h>
 #include <nlohmann/json.hpp>
 
+#include "api/control/faults_json.hpp"
 #include "api/control/rules_json.hpp"
 #include "api/control/strict_json.hpp"
 #include "api/shared_key.hpp"
@@ -226,6 +227,10 @@ Options parseOptions(std::string_view json) {
       {"images", [&](It it) { options.strictImages = choosesOther(it, "any", "strict"); }},
       {"quota", [&](It it) { readQuota(it, settings.quota); }},
       {"vmSizes", [&](It it) { settings.vmSizes = readVmSizes(it); }},
+      {"faults",
+       [&](It it) {
+         for (It fault : it.items()) settings.faults.push_back(api::readFault(fault));
+       }},
       {"rules", [&](It it) { settings.rules = api::readRules(it.json()); }},
       {"data", [](It it) { it.refuse("this version keeps its state in memory only"); }},
   });

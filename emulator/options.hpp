@@ -29,7 +29,8 @@ struct Options {
   std::vector<std::string> passEnv;
   bool cmdShim = true;
   bool strictImages = false;  ///< `images`
-  /// `timing`, `delays`, `tasks`, `adminStartTasks`, `seed`, `quota`, `rules` and `vmSizes`.
+  /// `timing`, `delays`, `tasks`, `adminStartTasks`, `seed`, `quota`, `rules`, `faults` and
+  /// `vmSizes`.
   scheduler::Settings scheduler;
 };
 

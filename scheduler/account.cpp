@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "scheduler/faults.hpp"
 #include "scheduler/placement.hpp"
 
 namespace batchite::scheduler {
 
 Account::Account(Settings settings, Time start)
-    : settings(std::move(settings)),
-      timeline(start),
-      created(start),
-      random_(this->settings.seed) {}
+    : settings(std::move(settings)), timeline(start), created(start), random_(this->settings.seed) {
+  for (const FaultSpec& fault : this->settings.faults) addFault(*this, fault);
+}
 
 Time Account::nextStamp() {
   lastStamp_ = std::max(now(), lastStamp_ + Duration(1));

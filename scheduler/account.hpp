@@ -13,9 +13,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "scheduler/activity.hpp"
 #include "scheduler/changes.hpp"
 #include "scheduler/effects.hpp"
 #include "scheduler/records/certificate.hpp"
+#include "scheduler/records/fault.hpp"
 #include "scheduler/records/job.hpp"
 #include "scheduler/records/pool.hpp"
 #include "scheduler/records/schedule.hpp"
@@ -47,6 +49,11 @@ struct Application {
   std::string defaultVersion;
 };
 
+/// From 0 up to but not including 1. The standard distributions differ between libraries.
+inline double fractionOf(std::uint64_t randomBits) {
+  return static_cast<double>(randomBits >> 11U) * 0x1p-53;
+}
+
 /// What the scheduler has to tell the outside world. Its owner empties it.
 struct Outbox {
   std::vector<Effect> effects;
@@ -74,6 +81,8 @@ struct Account {
   ById<Schedule> schedules;
   ById<Certificate> certificates;
   ById<Application> applications;
+  std::map<int, Fault> faults;
+  int faultsAdded = 0;
 
   ById<Backlog> backlogs;
   std::map<std::uint64_t, Pool*> poolsToPlace;  ///< By `Pool::serial`.
@@ -84,6 +93,7 @@ struct Account {
   ByTier<int> coresInUse;
   ById<int> familyCoresInUse;
   ById<UsageHistory> usage;
+  ById<Activity> activity;
   Statistics statistics;
   std::uint64_t tasksStarted = 0;
 
@@ -94,6 +104,7 @@ struct Account {
   Time nextStamp();
   std::uint64_t nextSerial() { return ++serial_; }
   std::uint64_t nextRandom() { return random_(); }
+  double nextFraction() { return fractionOf(random_()); }
 
   void report(RecordKind kind, std::string_view owner, std::string_view id, std::string_view event,
               std::string detail = {});

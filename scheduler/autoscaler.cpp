@@ -1,10 +1,10 @@
 #include "scheduler/autoscaler.hpp"
 
-#include <cmath>
 #include <random>
 #include <utility>
 
 #include "scheduler/errors.hpp"
+#include "scheduler/metrics.hpp"
 #include "scheduler/pools.hpp"
 #include "scheduler/resize.hpp"
 
@@ -12,38 +12,8 @@ namespace batchite::scheduler {
 namespace {
 
 using autoscale::FormulaError;
-using autoscale::Metric;
 
 constexpr Duration minEnableSpacing = std::chrono::seconds(30);
-
-autoscale::Readings readPool(const Account& account, const Pool& pool) {
-  autoscale::Readings readings;
-  if (const auto backlog = account.backlogs.find(pool.id); backlog != account.backlogs.end()) {
-    for (const Job* job : backlog->second.jobs) {
-      const TaskCounts& counts = job->counts;
-      if (job->life.state == JobState::active) {
-        readings[Metric::activeTasks] += static_cast<double>(counts.active - counts.blocked);
-      }
-      readings[Metric::runningTasks] += static_cast<double>(counts.running);
-      readings[Metric::succeededTasks] += static_cast<double>(counts.succeeded);
-      readings[Metric::failedTasks] += static_cast<double>(counts.failed);
-    }
-  }
-  readings[Metric::pendingTasks] = readings[Metric::activeTasks] + readings[Metric::runningTasks];
-
-  const auto nodes = static_cast<double>(pool.nodes.size());
-  const int slotsPerNode = pool.configuration.slotsPerNode;
-  readings[Metric::currentDedicatedNodes] = pool.current().dedicated;
-  readings[Metric::currentLowPriorityNodes] = pool.current().lowPriority;
-  readings[Metric::preemptedNodeCount] = pool.nodesIn(NodeState::preempted);
-  readings[Metric::usableNodeCount] =
-      pool.nodesIn(NodeState::idle) + pool.nodesIn(NodeState::running);
-  readings[Metric::sampleNodeCount] = nodes;
-  readings[Metric::taskSlotsPerNode] = slotsPerNode;
-  // A fraction, despite its name: Azure's own examples compare it with 0.7 to mean 70 %.
-  readings[Metric::cpuPercent] = pool.nodes.empty() ? 0 : pool.usedSlots / (nodes * slotsPerNode);
-  return readings;
-}
 
 /// `rand()` is seeded by the time, so that trying a formula does not disturb what follows.
 autoscale::Inputs inputsAt(const Account& account, const autoscale::SampleHistory& history) {
@@ -53,7 +23,7 @@ autoscale::Inputs inputsAt(const Account& account, const autoscale::SampleHistor
           .random = [seed = account.settings.seed ^ ticks,
                      generator = std::shared_ptr<std::mt19937_64>()]() mutable {
             if (!generator) generator = std::make_shared<std::mt19937_64>(seed);
-            return std::ldexp(static_cast<double>((*generator)() >> 11U), -53);
+            return fractionOf((*generator)());
           }};
 }
 
@@ -61,7 +31,7 @@ autoscale::Inputs inputsFor(const Account& account, const Pool& pool) {
   autoscale::Inputs inputs = inputsAt(account, pool.autoScaler->history);
   inputs.targetDedicated = pool.target.dedicated;
   inputs.targetLowPriority = pool.target.lowPriority;
-  inputs.current = readPool(account, pool);
+  inputs.current = readMetrics(account, pool);
   return inputs;
 }
 
@@ -75,6 +45,7 @@ void runFormula(Account& account, Pool& pool) {
 
   const ByTier<int> target{result.targetDedicated, result.targetLowPriority};
   const bool moved = std::exchange(pool.target, target) != target;
+  noteActivity(account, pool);
   // With the right nodes already there no resize starts, and so an old resize error stays.
   const bool underWay = pool.resizeDeadline.isSet();
   if (underWay ? !moved : target == pool.current() && pool.nodesIn(NodeState::leavingPool) == 0) {
@@ -97,7 +68,7 @@ void scheduleRuns(Account& account, Pool& pool) {
 
 void scheduleSamples(Account& account, Pool& pool) {
   account.timeline.schedule(pool.autoScaler->sampling, autoscale::samplePeriod, [&account, &pool] {
-    pool.autoScaler->history.add(account.now(), readPool(account, pool));
+    pool.autoScaler->history.add(account.now(), readMetrics(account, pool));
     scheduleSamples(account, pool);
   });
 }

@@ -10,20 +10,22 @@
 
 namespace batchite::scheduler {
 
-enum class RecordKind : std::uint8_t { pool, node, job, task, schedule, certificate };
+enum class RecordKind : std::uint8_t { pool, node, job, task, schedule, certificate, fault };
 
 template <>
 struct Spelling<RecordKind> {
-  static constexpr std::array names{"pool", "node", "job", "task", "schedule", "certificate"};
+  static constexpr std::array<std::string_view, 7> names{"pool",     "node",        "job",  "task",
+                                                         "schedule", "certificate", "fault"};
 };
 
 /// One change to one record.
 struct Change {
   Time time;
-  RecordKind kind;
+  RecordKind kind = RecordKind::pool;
   std::string owner;  ///< A node's pool or a task's job; otherwise empty.
   std::string id;
-  std::string_view event;  ///< The state it entered, or `updated`, `evaluated` or `removed`.
+  std::string_view
+      event;  ///< The state it entered, or `updated`, `evaluated`, `struck`, `removed`.
   std::string detail;
 };
 

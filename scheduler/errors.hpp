@@ -61,6 +61,9 @@ inline constexpr ErrorKind unsupportedProperty{400, "UnsupportedProperty", "One 
 inline constexpr ErrorKind internalError{500, "InternalError", "Server encountered an internal error. Please try again after some time."};
 inline constexpr ErrorKind notImplemented{501, "NotImplemented", "batchite does not implement the requested operation."};
 inline constexpr ErrorKind operationInvalidForCurrentState{409, "OperationInvalidForCurrentState", "The specified operation is not valid for the current state of the resource."};
+inline constexpr ErrorKind serverBusy{503, "ServerBusy", "The server is currently unable to receive requests. Please retry your request."};
+inline constexpr ErrorKind tooManyRequests{429, "TooManyRequests", "The client has sent too many requests in a given amount of time."};
+inline constexpr ErrorKind waitTimedOut{408, "WaitTimedOut", "What was waited for did not come to rest in time."};
 inline constexpr ErrorKind resourceNotFound{404, "ResourceNotFound", "The specified resource does not exist."};
 
 // Pools

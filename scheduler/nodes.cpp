@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "scheduler/errors.hpp"
+#include "scheduler/metrics.hpp"
 #include "scheduler/placement.hpp"
 #include "scheduler/preparation.hpp"
 #include "scheduler/resize.hpp"
@@ -18,6 +19,17 @@ void reportNode(Account& account, const Node& node, std::string_view event) {
   account.report(RecordKind::node, node.pool->id, node.id, event);
 }
 
+/// Nodes that have no machine behind them are not charged for.
+void recordUsage(Account& account, Pool& pool) {
+  ByTier<int> nodes;
+  for (const Tier tier : tiers) {
+    const NodeCounts& counts = pool.counts[tier];
+    nodes[tier] = counts.total - counts[NodeState::preempted] - counts[NodeState::deallocated];
+  }
+  account.usage[pool.id].record(account.now(), nodes, pool.configuration.size);
+  noteActivity(account, pool);
+}
+
 void setNodeState(Account& account, Node& node, NodeState state) {
   if (node.state == state) return;
   NodeCounts& counts = node.pool->counts[node.tier];
@@ -25,10 +37,11 @@ void setNodeState(Account& account, Node& node, NodeState state) {
   ++counts[state];
   node.state = state;
   node.stateSince = account.now();
+  if (state != NodeState::idle && state != NodeState::running) recordUsage(account, *node.pool);
   reportNode(account, node, nameOf(state));
 }
 
-/// Counts the node in or out of its pool, the quotas and the usage history.
+/// Counts the node in or out of its pool and the quotas.
 void countNode(Account& account, const Node& node, int sign) {
   Pool& pool = *node.pool;
   const VmSize& size = pool.configuration.size;
@@ -36,9 +49,7 @@ void countNode(Account& account, const Node& node, int sign) {
   pool.counts[node.tier].total += sign;
   account.coresInUse[node.tier] += sign * size.cores;
   if (node.tier == Tier::dedicated) account.familyCoresInUse[size.family] += sign * size.cores;
-  const ByTier<int> nodes = pool.current();
-  account.usage[pool.id].record(
-      account.now(), {nodes.dedicated * size.cores, nodes.lowPriority * size.cores}, size.name);
+  recordUsage(account, pool);
 }
 
 void fitDisk(Account& account, Node& node) {
@@ -108,13 +119,16 @@ void halt(Account& account, Node& node) {
     account.outbox.effects.emplace_back(KillProcess{run});
   }
 
+  if (node.state == NodeState::reimaging || node.state == NodeState::preempted) {
+    discardDisk(account, node);
+    fitDisk(account, node);
+    node.users.clear();
+  }
+
   const Delays& delays = account.delays();
   if (node.state == NodeState::rebooting) {
     bootAfter(account, node, delays.reboot);
   } else if (node.state == NodeState::reimaging) {
-    discardDisk(account, node);
-    fitDisk(account, node);
-    node.users.clear();
     bootAfter(account, node, delays.reimage);
   } else if (node.state == NodeState::deallocating) {
     account.timeline.schedule(node.timer, delays.deallocate, [&account, &node] {
@@ -245,6 +259,19 @@ void allocateNode(Account& account, Pool& pool, Tier tier) {
 void retireNode(Account& account, Node& node, Deallocation option) {
   if (node.state == NodeState::leavingPool && !node.draining) return;
   takeDown(account, node, NodeState::leavingPool, option);
+}
+
+void breakNode(Account& account, Node& node, NodeState state, Duration restoreAfter) {
+  takeDown(account, node, state, Deallocation::requeue);
+  account.timeline.schedule(node.timer, restoreAfter, [&account, &node] {
+    const bool newMachine = node.state == NodeState::preempted;
+    setNodeState(account, node, newMachine ? NodeState::creating : NodeState::starting);
+    if (newMachine) {
+      provision(account, node);
+    } else {
+      bootAfter(account, node, account.delays().nodeStart);
+    }
+  });
 }
 
 void reprieveNode(Account& account, Node& node) {

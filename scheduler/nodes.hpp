@@ -26,6 +26,8 @@ void requireOnline(const Node& node);
 
 void allocateNode(Account& account, Pool& pool, Tier tier);
 void retireNode(Account& account, Node& node, Deallocation option);
+/// Requeues its tasks and leaves it `preempted`, `unusable` or `unknown`, until it is restored.
+void breakNode(Account& account, Node& node, NodeState state, Duration restoreAfter);
 /// Puts a node back to work if it is leaving but still waits for its tasks.
 void reprieveNode(Account& account, Node& node);
 /// Draws the consequences of a change in what the node runs or holds.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 #include <vector>
 
+#include "scheduler/metrics.hpp"
 #include "scheduler/preparation.hpp"
 #include "scheduler/tasks.hpp"
 
@@ -46,10 +48,6 @@ int slotsNeeded(const Pool& pool, const Task& task) {
 
 /// Whether the task may run there, if there is room.
 bool suits(const Node& node, const Task& task) {
-  const PoolConfiguration& pool = node.pool->configuration;
-  if (task.spec.details->instances > 1 && (!pool.interNodeCommunication || pool.slotsPerNode > 1)) {
-    return false;
-  }
   if (isManager(task) && node.tier == Tier::lowPriority &&
       !task.job->spec.manager->allowLowPriorityNode) {
     return false;
@@ -120,40 +118,73 @@ Node* displaceTasks(Account& account, Pool& pool, Backlog& backlog, const Task& 
 }
 
 /// The tasks to try: the oldest of each size, so that a small one can overtake one that is too big.
-void collectCandidates(const Job& job, std::vector<Task*>& candidates) {
-  candidates.clear();
-  if (managerWaits(job)) {
-    candidates.push_back(job.manager);
-    return;
-  }
+std::vector<Task*> candidatesOf(const Job& job) {
+  if (managerWaits(job)) return {job.manager};
+  std::vector<Task*> candidates;
+  candidates.reserve(job.ready.size());
   for (const auto& [shape, queue] : job.ready) candidates.push_back(queue.begin()->second);
   std::ranges::sort(candidates, {}, &Task::serial);
+  return candidates;
 }
 
-bool placeOneTask(Account& account, Pool& pool, Backlog& backlog,
-                  const std::vector<Task*>& candidates) {
-  for (Task* task : candidates) {
-    Node* node = findVacantNode(pool, *task);
-    if (node == nullptr) node = displaceTasks(account, pool, backlog, *task);
-    if (node == nullptr) continue;
-    assignTask(account, *task, *node);
-    return true;
+enum class Outcome : std::uint8_t { placed, noRoom, holdNodes };
+
+/// Takes all the nodes at once or none, so that two such tasks cannot each hold half. While the
+/// pool has enough that are only busy, nothing behind the task may take those that come free.
+Outcome placeOnSeveralNodes(Account& account, Pool& pool, Task& task) {
+  if (!pool.configuration.interNodeCommunication || pool.configuration.slotsPerNode > 1) {
+    return Outcome::noRoom;
   }
-  return false;
+  const auto wanted = static_cast<std::size_t>(task.spec.details->instances);
+  std::vector<Node*> nodes;
+  for (const Vacancy& vacancy : pool.vacancies) {
+    if (nodes.size() < wanted && suits(*vacancy.node, task)) nodes.push_back(vacancy.node);
+  }
+  if (nodes.size() == wanted) {
+    assignTask(account, task, nodes);
+    return Outcome::placed;
+  }
+  const auto suitable = std::ranges::count_if(
+      pool.nodes, [&](const auto& entry) { return suits(entry.second, task); });
+  return std::cmp_less(suitable, wanted) ? Outcome::noRoom : Outcome::holdNodes;
+}
+
+Outcome placeTask(Account& account, Pool& pool, Backlog& backlog, Task& task) {
+  if (task.spec.details->instances > 1) return placeOnSeveralNodes(account, pool, task);
+  Node* node = findVacantNode(pool, task);
+  if (node == nullptr) node = displaceTasks(account, pool, backlog, task);
+  if (node == nullptr) return Outcome::noRoom;
+  assignTask(account, task, {node});
+  return Outcome::placed;
+}
+
+Outcome placeNextTask(Account& account, Pool& pool, Backlog& backlog, const Job& job) {
+  if (!canStartTask(job)) return Outcome::noRoom;
+  for (Task* task : candidatesOf(job)) {
+    const Outcome outcome = placeTask(account, pool, backlog, *task);
+    if (outcome != Outcome::noRoom) return outcome;
+  }
+  return Outcome::noRoom;
 }
 
 void placeInPool(Account& account, Pool& pool, Backlog& backlog) {
-  std::vector<Task*> candidates;
   for (auto next = backlog.waiting.begin(); next != backlog.waiting.end();) {
     Job* job = *next;
     const bool full = pool.vacancies.empty() && backlog.preemptible.empty();
     if (full && backlog.restartingManagers.empty()) return;
-    do {
-      collectCandidates(*job, candidates);
-    } while (canStartTask(*job) && placeOneTask(account, pool, backlog, candidates));
-    // Placing tasks moves jobs in and out of the set.
-    next = backlog.waiting.upper_bound(job);
+    const Outcome outcome = placeNextTask(account, pool, backlog, *job);
+    if (outcome == Outcome::holdNodes) return;
+    // Placing a task moves jobs in and out of the set.
+    next = outcome == Outcome::placed ? backlog.waiting.lower_bound(job)
+                                      : backlog.waiting.upper_bound(job);
   }
+}
+
+/// Has the job's pool, if it exists, placed again and measured.
+void stirPool(Account& account, const Job& job) {
+  const auto pool = account.pools.find(job.poolId);
+  if (pool == account.pools.end()) return;
+  account.poolsToPlace.try_emplace(pool->second.serial, &pool->second);
 }
 
 void setMember(std::set<Job*, JobOrder>& jobs, Job& job, bool member) {
@@ -170,10 +201,10 @@ void offerSlots(Account& account, Node& node) {
   Pool& pool = *node.pool;
   if (node.vacancy) pool.vacancies.erase(*node.vacancy);
   node.vacancy.reset();
-  const int free = freeSlots(node);
-  if (!takesTasks(node)) return;
+  // Even a node that is lost can let tasks start, if others were held for one that needed it.
   account.poolsToPlace.try_emplace(pool.serial, &pool);
-  if (free == 0) return;
+  const int free = freeSlots(node);
+  if (!takesTasks(node) || free == 0) return;
   const Vacancy vacancy = pool.configuration.pack
                               ? Vacancy{free, 0, node.ordinal, &node}
                               : Vacancy{-free, node.tasksPlaced, node.ordinal, &node};
@@ -182,15 +213,11 @@ void offerSlots(Account& account, Node& node) {
 
 void offerTasks(Account& account, Job& job) {
   if (job.backlog == nullptr) return;
-  const bool waiting = canStartTask(job);
-  setMember(job.backlog->waiting, job, waiting);
+  setMember(job.backlog->waiting, job, canStartTask(job));
   setMember(job.backlog->preemptible, job, job.spec.allowPreemption && !job.placed.empty());
   setMember(job.backlog->restartingManagers, job,
             managerWaits(job) && isRestartingManager(*job.manager));
-  if (!waiting) return;
-  if (const auto pool = account.pools.find(job.poolId); pool != account.pools.end()) {
-    account.poolsToPlace.try_emplace(pool->second.serial, &pool->second);
-  }
+  stirPool(account, job);
 }
 
 void enlistJob(Account& account, Job& job) {
@@ -202,6 +229,7 @@ void enlistJob(Account& account, Job& job) {
 void delistJob(Account& account, Job& job) {
   Backlog* backlog = std::exchange(job.backlog, nullptr);
   if (backlog == nullptr) return;
+  stirPool(account, job);
   for (auto* jobs :
        {&backlog->jobs, &backlog->waiting, &backlog->preemptible, &backlog->restartingManagers}) {
     jobs->erase(&job);
@@ -214,6 +242,7 @@ void placeTasks(Account& account) {
     Pool& pool = *account.poolsToPlace.extract(account.poolsToPlace.begin()).mapped();
     const auto backlog = account.backlogs.find(pool.id);
     if (backlog != account.backlogs.end()) placeInPool(account, pool, backlog->second);
+    noteActivity(account, pool);
   }
 }
 

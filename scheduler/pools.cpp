@@ -62,6 +62,7 @@ Pool& addPool(Account& account, const std::string& id, PoolSpec spec) {
   pool.created = pool.stateSince = account.now();
   pool.modified = account.nextStamp();
   pool.target = spec.target;
+  pool.activity = &account.activity[id];
   account.report(RecordKind::pool, "", id, nameOf(pool.state));
   beginResize(account, pool, {.timeout = spec.resizeTimeout});
   if (spec.autoScale) startAutoScaler(account, pool, std::move(*spec.autoScale));
@@ -97,6 +98,7 @@ void reviewDeletion(Account& account, Pool& pool) {
   if (!pool.nodes.empty()) return;
   account.timeline.schedule(pool.deletion, account.delays().poolDeletion, [&account, &pool] {
     account.report(RecordKind::pool, "", pool.id, "removed");
+    pool.activity->addPoint({.time = account.now()});
     account.poolsToPlace.erase(pool.serial);
     account.pools.erase(account.pools.find(pool.id));
   });

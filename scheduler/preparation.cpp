@@ -1,5 +1,6 @@
 #include "scheduler/preparation.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -27,7 +28,7 @@ void endPreparation(Account& account, Job& job, Node& node, JobOnNode& entry) {
   if (entry.preparation.failed()) {
     evictTasks(account, waiting, Deallocation::requeue);
   } else {
-    for (Task* task : waiting) launchTask(account, *task);
+    for (Task* task : waiting) launchIfPrepared(account, *task);
   }
 }
 
@@ -55,9 +56,9 @@ void advanceRelease(Account& account, Job& job, JobOnNode& entry) {
 
 }  // namespace
 
-bool prepareNode(Account& account, Job& job, Node& node) {
+void prepareNode(Account& account, Job& job, Node& node) {
   const std::shared_ptr<const SpecialTask>& task = job.spec.preparation;
-  if (!task) return true;
+  if (!task) return;
   JobOnNode& entry = job.nodes[node.id];
   if (entry.disk != node.disk || entry.prepareAgain) {
     entry = {.disk = node.disk, .prepared = entry.prepared && entry.disk == node.disk};
@@ -65,7 +66,13 @@ bool prepareNode(Account& account, Job& job, Node& node) {
     runSpecialTask(account, RunKind::preparation, node, &job, task, entry.preparation,
                    [&account, &job, &node, &entry] { endPreparation(account, job, node, entry); });
   }
-  return !task->waitForSuccess || !entry.preparation.running();
+}
+
+bool waitsForPreparation(const Task& task) {
+  const Job& job = *task.job;
+  if (!job.spec.preparation || !job.spec.preparation->waitForSuccess) return false;
+  return std::ranges::any_of(
+      task.nodes(), [&](const Node* node) { return job.nodes.at(node->id).preparation.running(); });
 }
 
 bool preparationFailed(const Job& job, const Node& node) {

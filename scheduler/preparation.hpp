@@ -6,8 +6,10 @@ namespace batchite::scheduler {
 
 // Job preparation and release tasks, which run once on each node that a job uses.
 
-/// Starts the job's preparation on the node if that is due. Returns whether tasks may start there.
-bool prepareNode(Account& account, Job& job, Node& node);
+/// Starts the job's preparation on the node if that is due.
+void prepareNode(Account& account, Job& job, Node& node);
+/// Whether a placed task must wait for the preparation of one of its nodes.
+bool waitsForPreparation(const Task& task);
 /// Whether the node takes no more of this job's tasks, until it is reimaged.
 bool preparationFailed(const Job& job, const Node& node);
 

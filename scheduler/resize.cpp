@@ -9,6 +9,8 @@
 #include <fmt/format.h>
 
 #include "scheduler/errors.hpp"
+#include "scheduler/faults.hpp"
+#include "scheduler/metrics.hpp"
 #include "scheduler/nodes.hpp"
 #include "scheduler/pools.hpp"
 
@@ -22,6 +24,7 @@ constexpr int maxNodesPerPool = 100'000;
 void setAllocation(Account& account, Pool& pool, AllocationState state) {
   if (pool.allocation != state) pool.allocationSince = account.now();
   pool.allocation = state;
+  noteActivity(account, pool);
   std::string detail =
       fmt::format("{} of {} dedicated, {} of {} low-priority", pool.current().dedicated,
                   pool.target.dedicated, pool.current().lowPriority, pool.target.lowPriority);
@@ -91,13 +94,30 @@ Headroom headroom(Account& account, const Pool& pool, Tier tier) {
   return tightest;
 }
 
-void grow(Account& account, Pool& pool, Tier tier) {
-  const int wanted = pool.target[tier] - stayingNodes(pool, tier);
-  Headroom room = headroom(account, pool, tier);
-  for (int added = 0; added < std::min(wanted, room.nodes); ++added) {
-    allocateNode(account, pool, tier);
+std::string shortfall(Tier tier, std::string_view cause) {
+  return fmt::format("Desired number of {} nodes could not be allocated{}",
+                     tier == Tier::dedicated ? "dedicated" : "low priority", cause);
+}
+
+void grow(Account& account, Pool& pool) {
+  std::optional<bool> refused;
+  for (const Tier tier : tiers) {
+    const int wanted = pool.target[tier] - stayingNodes(pool, tier);
+    if (wanted <= 0) continue;
+    if (!refused) refused = strikePool(account, FaultKind::failAllocation, pool) != nullptr;
+    Headroom room = headroom(account, pool, tier);
+    const int allowed = std::min(wanted, room.nodes);
+    const int available = *refused ? 0 : regionalCapacity(account, pool, allowed);
+    for (int added = 0; added < available; ++added) allocateNode(account, pool, tier);
+    if (available < allowed) {
+      pool.resizeErrors.push_back(
+          {"AllocationFailed",
+           shortfall(tier, ""),
+           {{"Reason", "The region does not have sufficient capacity for the requested VM size"}}});
+    } else if (allowed < wanted) {
+      pool.resizeErrors.push_back(std::move(room.limit));
+    }
   }
-  if (wanted > room.nodes) pool.resizeErrors.push_back(std::move(room.limit));
 }
 
 /// Gives up on the nodes that have not come, and keeps those that have not begun to go.
@@ -107,10 +127,7 @@ void abandonResize(Account& account, Pool& pool, std::string_view code, std::str
   for (auto& [id, node] : pool.nodes) reprieveNode(account, node);
   for (const Tier tier : tiers) {
     if (stayingNodes(pool, tier) == pool.target[tier]) continue;
-    pool.resizeErrors.push_back(
-        {std::string(code),
-         fmt::format("Desired number of {} nodes could not be allocated {}",
-                     tier == Tier::dedicated ? "dedicated" : "low priority", cause)});
+    pool.resizeErrors.push_back({std::string(code), shortfall(tier, cause)});
   }
 }
 
@@ -155,7 +172,7 @@ void stopResize(Account& account, Pool& pool) {
   if (pool.allocation == AllocationState::steady) throw invalidState("The pool is not resizing");
   if (pool.allocation == AllocationState::stopping) return;
   pool.resizeErrors.clear();
-  abandonResize(account, pool, "ResizeStopped", "due to a stop resize operation");
+  abandonResize(account, pool, "ResizeStopped", " due to a stop resize operation");
   setAllocation(account, pool, AllocationState::stopping);
   holdResize(account, pool, account.delays().stopResize);
 }
@@ -176,15 +193,18 @@ void beginResize(Account& account, Pool& pool, ResizeOptions options) {
     grows = grows || stayingNodes(pool, tier) < pool.target[tier];
   }
 
-  const Delays& delays = account.delays();
-  account.timeline.schedule(pool.allocating, grows ? delays.allocation : delays.emptyResize,
-                            [&account, &pool] {
-                              for (const Tier tier : tiers) grow(account, pool, tier);
-                              reviewResize(account, pool);
-                            });
+  Duration wait = grows ? account.delays().allocation : account.delays().emptyResize;
+  if (const FaultSpec* fault =
+          grows ? strikePool(account, FaultKind::delayAllocation, pool) : nullptr) {
+    wait = after(Time(wait), fault->delay).time_since_epoch();
+  }
+  account.timeline.schedule(pool.allocating, wait, [&account, &pool] {
+    grow(account, pool);
+    reviewResize(account, pool);
+  });
   account.timeline.schedule(pool.resizeDeadline, options.timeout, [&account, &pool] {
     pool.resizeErrors.clear();
-    abandonResize(account, pool, "AllocationTimedout", "as the resize timeout was reached");
+    abandonResize(account, pool, "AllocationTimedout", " as the resize timeout was reached");
     reviewResize(account, pool);
   });
 }

@@ -47,6 +47,8 @@ struct RuleSubject {
   std::string_view commandLine;
 };
 
+bool matchesGlob(const std::string& pattern, std::string_view text, bool anyCase = true);
+
 const Rule* firstMatch(const std::vector<Rule>& rules, const RuleSubject& subject);
 
 }  // namespace batchite::scheduler

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "scheduler/faults.hpp"
+
 namespace batchite::scheduler {
 namespace {
 
@@ -80,6 +82,11 @@ std::optional<Rule> scriptFor(Account& account, const RunRequest& request) {
   const Pool& pool = *request.node.pool;
   const std::string_view jobId = request.job != nullptr ? request.job->id : std::string_view();
   const RuleSubject subject{request.kind, pool.id, jobId, request.taskId, request.commandLine};
+  if (request.kind == RunKind::start) {
+    if (const FaultSpec* fault = strikePool(account, FaultKind::failStartTask, pool)) {
+      return Rule{.duration = 0s, .exitCodes = {fault->exitCode}};
+    }
+  }
   if (const Rule* rule = firstMatch(account.settings.rules, subject)) return *rule;
   if (account.settings.simulateTasks) return Rule{};
   if (request.kind == RunKind::start && runsAsAdmin(request) &&

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "scheduler/records/fault.hpp"
 #include "scheduler/rules.hpp"
 #include "scheduler/text.hpp"
 #include "scheduler/time.hpp"
@@ -86,7 +87,8 @@ struct Settings {
   Delays delays;
   Quota quota;
   std::vector<Rule> rules;
-  std::vector<VmSize> vmSizes;  ///< Added to the catalogue.
+  std::vector<FaultSpec> faults;  ///< In force from the start.
+  std::vector<VmSize> vmSizes;    ///< Added to the catalogue.
   bool simulateTasks = false;
   bool runAdminStartTasks = false;
   std::uint64_t seed = 0;

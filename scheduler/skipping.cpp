@@ -18,6 +18,7 @@ bool tasksWaitFor(const Account& account, const Pool& pool) {
 
 Time nextPoolEvent(const Account& account, const Pool& pool) {
   Time next = pool.allocating.due();
+  if (pool.allocating.isSet()) next = std::min(next, pool.resizeDeadline.due());
   if (pool.autoScaler) {
     next = std::min({next, pool.autoScaler->firstRun.due(), pool.autoScaler->nextRun.due()});
   }

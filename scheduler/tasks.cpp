@@ -56,6 +56,11 @@ void charge(Account& account, Task& task, const Statistics& used) {
   account.statistics += used;
 }
 
+/// Of a placed task's pool.
+Activity& activityOf(const Task& task) {
+  return *task.disk->node->pool->activity;
+}
+
 std::pair<int, int> shapeOf(const Task& task) {
   return {task.spec.slots, task.spec.details->instances};
 }
@@ -63,6 +68,7 @@ std::pair<int, int> shapeOf(const Task& task) {
 void enqueue(Account& account, Task& task) {
   Job& job = *task.job;
   setWait(task, blockOnNextDependency(task) ? Wait::dependency : Wait::slots);
+  task.readySince = account.now();
   if (task.wait == Wait::slots && &task != job.manager) {
     job.ready[shapeOf(task)].emplace(task.serial, &task);
   }
@@ -89,35 +95,38 @@ void removeTaskFiles(Account& account, const Task& task) {
       RemoveFiles{{task.disk->name, taskDirectory(*task.job, task.spec.id)}});
 }
 
-/// Takes the task out of its queue or off its node. The caller then gives it a new state and
-/// reviews the node that this returns, if any.
-Node* withdraw(Account& account, Task& task) {
+/// Takes the task out of its queue or off its nodes. The caller then gives it a new state and
+/// reviews the nodes that this returns.
+std::vector<Node*> withdraw(Account& account, Task& task) {
   dequeue(task);
-  if (!task.placed()) return nullptr;
+  if (!task.placed()) return {};
   if (task.run != 0) killRun(account, std::exchange(task.run, 0));
   if (task.life.state == TaskState::running) {
     charge(account, task, {.wallClock = account.now() - task.life.since});
+    activityOf(task).busySlotHours += slotHoursOfAttempt(task, account.now());
   }
-  Node& node = *task.disk->node;
-  std::erase(node.tasks, &task);
-  node.usedSlots -= task.spec.slots;
-  node.pool->usedSlots -= task.spec.slots;
+  std::vector<Node*> nodes = task.nodes();
+  for (Node* node : nodes) {
+    std::erase(node->tasks, &task);
+    node->usedSlots -= task.spec.slots;
+    node->pool->usedSlots -= task.spec.slots;
+  }
   task.job->placed.erase(task.serial);
-  return &node;
+  return nodes;
 }
 
-void reviewAround(Account& account, Job& job, Node* node) {
-  if (node != nullptr) reviewNode(account, *node);
+void reviewAround(Account& account, Job& job, const std::vector<Node*>& nodes) {
+  for (Node* node : nodes) reviewNode(account, *node);
   reviewJob(account, job);
 }
 
 void returnToQueue(Account& account, Task& task, std::string reason) {
-  Node* node = withdraw(account, task);
+  const std::vector<Node*> nodes = withdraw(account, task);
   removeTaskFiles(account, task);
   task.execution.start.reset();
   setTaskState(account, task, TaskState::active, std::move(reason));
   enqueue(account, task);
-  reviewAround(account, *task.job, node);
+  reviewAround(account, *task.job, nodes);
 }
 
 void keepFilesUntilRetentionEnds(Account& account, Task& task) {
@@ -151,7 +160,7 @@ void applyExitConditions(Account& account, Task& task) {
 }
 
 void complete(Account& account, Task& task, const RunResult& result) {
-  Node* node = withdraw(account, task);
+  const std::vector<Node*> nodes = withdraw(account, task);
   Execution& execution = task.execution;
   execution.end = account.now();
   execution.exitCode = result.exitCode;
@@ -164,9 +173,14 @@ void complete(Account& account, Task& task, const RunResult& result) {
     ++task.disk->retainedTasks;
     keepFilesUntilRetentionEnds(account, task);
   }
-  if (node != nullptr && !result.failure) ++node->tasksSucceeded;
+  if (!nodes.empty()) {
+    Activity& activity = activityOf(task);
+    activity.lastTaskEnd = account.now();
+    ++(result.failure ? activity.failed : activity.succeeded);
+    if (!result.failure) ++nodes.front()->tasksSucceeded;
+  }
   applyExitConditions(account, task);
-  reviewAround(account, *task.job, node);
+  reviewAround(account, *task.job, nodes);
 }
 
 void endAttempt(Account& account, Task& task, const RunResult& result) {
@@ -269,6 +283,7 @@ void reactivateTask(Account& account, Task& task) {
   setTaskState(account, task, TaskState::active, "reactivated");
   task.execution = {};
   task.disk.reset();
+  task.subtaskDisks.clear();
   task.cleanedUp = false;
   enqueue(account, task);
   reviewJob(account, *task.job);
@@ -277,14 +292,14 @@ void reactivateTask(Account& account, Task& task) {
 void deleteTask(Account& account, Task& task) {
   Job& job = *task.job;
   requireUndeleted(job);
-  Node* node = withdraw(account, task);
+  const std::vector<Node*> nodes = withdraw(account, task);
   removeTaskFiles(account, task);
   endRetention(account, task);
   countTask(task, -1);
   reportTask(account, task, "removed");
   if (job.manager == &task) job.manager = nullptr;
   job.tasks.erase(job.tasks.find(task.spec.id));
-  reviewAround(account, job, node);
+  reviewAround(account, job, nodes);
 }
 
 Location taskFiles(const Task& task) {
@@ -303,27 +318,35 @@ Location taskFiles(const Task& task) {
   return {task.disk->name, taskDirectory(*task.job, task.spec.id)};
 }
 
-void assignTask(Account& account, Task& task, Node& node) {
+void assignTask(Account& account, Task& task, const std::vector<Node*>& nodes) {
   Job& job = *task.job;
   dequeue(task);
-  task.disk = node.disk;
-  node.tasks.push_back(&task);
-  node.usedSlots += task.spec.slots;
-  node.pool->usedSlots += task.spec.slots;
-  ++node.tasksPlaced;
+  task.disk = nodes.front()->disk;
+  task.subtaskDisks.clear();
+  for (Node* node : nodes) {
+    if (node != nodes.front()) task.subtaskDisks.push_back(node->disk);
+    node->tasks.push_back(&task);
+    node->usedSlots += task.spec.slots;
+    node->pool->usedSlots += task.spec.slots;
+    ++node->tasksPlaced;
+    prepareNode(account, job, *node);
+  }
   job.placed.emplace(task.serial, &task);
   charge(account, task, {.wait = account.now() - task.life.since});
-  if (prepareNode(account, job, node)) {
-    launchTask(account, task);
-  } else {
-    setTaskState(account, task, TaskState::preparing, node.id);
+  Activity& activity = activityOf(task);
+  activity.addQueueWait(account.now() - task.readySince);
+  activity.firstTaskReady = std::min(activity.firstTaskReady.value_or(never), task.readySince);
+  activity.slotsPerNode = nodes.front()->pool->configuration.slotsPerNode;
+  if (!launchIfPrepared(account, task)) {
+    setTaskState(account, task, TaskState::preparing, nodes.front()->id);
   }
-  reviewAround(account, job, &node);
+  reviewAround(account, job, nodes);
 }
 
-void launchTask(Account& account, Task& task) {
+bool launchIfPrepared(Account& account, Task& task) {
   Job& job = *task.job;
   Node& node = *task.disk->node;
+  if (waitsForPreparation(task)) return false;
   setTaskState(account, task, TaskState::running, node.id);
   task.execution.start = account.now();
   ++account.tasksStarted;
@@ -340,6 +363,7 @@ void launchTask(Account& account, Task& task) {
   task.run = startRun(account, request, [&account, &task](const RunResult& result) {
     endAttempt(account, task, result);
   });
+  return true;
 }
 
 // The list is a copy, because evicting changes the ones that callers pass.
@@ -351,6 +375,8 @@ void evictTasks(Account& account, std::vector<Task*> tasks, Deallocation option)
       returnToQueue(account, *task, "taken off its node");
     } else if (task->placed() && option == Deallocation::requeue) {
       ++task->requeues;
+      ++activityOf(*task).requeues;
+      activityOf(*task).requeuedSlotHours += slotHoursOfAttempt(*task, account.now());
       task->lastRequeue = account.now();
       returnToQueue(account, *task, "requeued");
     } else if (task->placed() && option == Deallocation::terminate) {

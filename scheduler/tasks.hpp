@@ -20,10 +20,10 @@ Location taskFiles(const Task& task);
 // For the rest of the scheduler:
 
 void addManagerTask(Account& account, Job& job);
-/// Gives a ready task its slots, and starts it unless the node must be prepared first.
-void assignTask(Account& account, Task& task, Node& node);
-/// Starts a task that was waiting for its node's preparation.
-void launchTask(Account& account, Task& task);
+/// Gives a ready task its slots, and starts it unless a node must be prepared first.
+void assignTask(Account& account, Task& task, const std::vector<Node*>& nodes);
+/// Starts a placed task unless one of its nodes is still being prepared. Returns whether it did.
+bool launchIfPrepared(Account& account, Task& task);
 /// Does to placed tasks what the option says. Those still `preparing` always go back to the queue.
 void evictTasks(Account& account, std::vector<Task*> tasks, Deallocation option);
 /// Ends a completed task's retention time, leaving the removal of its files to the caller.

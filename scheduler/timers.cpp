@@ -15,7 +15,7 @@ void Timeline::scheduleDeadline(Timer& timer, Time due, std::function<void()> ac
 
 void Timeline::set(Timer& timer, Time due, bool deadline, std::function<void()> action) {
   timer.cancel();
-  if (due == never) return;
+  if (due == never && deadline) return;
   timer.timeline_ = this;
   timer.entry_ = queue_.emplace(due, Entry{&timer, deadline, std::move(action)});
   if (deadline) deadlines_.insert(due);

@@ -5,8 +5,10 @@
 
 namespace batchite::scheduler {
 
-void UsageHistory::record(Time time, ByTier<int> cores, const std::string& vmSize) {
-  vmSize_ = vmSize;
+void UsageHistory::record(Time time, ByTier<int> nodes, const VmSize& size) {
+  size_ = size;
+  const ByTier<int> cores{nodes.dedicated * size.cores, nodes.lowPriority * size.cores};
+  if (!steps_.empty() && steps_.back().cores == cores) return;
   if (!steps_.empty() && steps_.back().from == time) {
     steps_.back().cores = cores;
   } else {

@@ -1,20 +1,21 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "scheduler/records/node.hpp"
 #include "scheduler/time.hpp"
+#include "scheduler/vm_sizes.hpp"
 
 namespace batchite::scheduler {
 
-/// How many cores one pool id has held over time. It outlives the pool, as a bill does.
+/// How many machines one pool id has held over time. It outlives the pool, as a bill does.
 class UsageHistory {
  public:
-  void record(Time time, ByTier<int> cores, const std::string& vmSize);
+  void record(Time time, ByTier<int> nodes, const VmSize& size);
 
   [[nodiscard]] ByTier<double> coreHours(Time from, Time to) const;
-  [[nodiscard]] const std::string& vmSize() const { return vmSize_; }
+  /// The pool's latest size.
+  [[nodiscard]] const VmSize& size() const { return size_; }
 
  private:
   struct Step {
@@ -26,7 +27,7 @@ class UsageHistory {
   [[nodiscard]] ByTier<double> coreHoursUntil(Time time) const;
 
   std::vector<Step> steps_;
-  std::string vmSize_;
+  VmSize size_;
 };
 
 }  // namespace batchite::scheduler

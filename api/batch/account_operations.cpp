@@ -116,7 +116,7 @@ Response listUsageMetrics(const Call& call) {
       if (page.room() == 0) return page.finishBehind(lastKey);
       JsonWriter& json = page.addItem().member("poolId", poolId);
       json.member("startTime", start).member("endTime", start + usageInterval);
-      json.member("vmSize", lower(usage.vmSize()));
+      json.member("vmSize", lower(usage.size().name));
       json.member("totalCoreHours", hours.dedicated + hours.lowPriority);
       lastKey = fmt::format("{}/{}", start.time_since_epoch().count(), poolId);
     }

@@ -70,7 +70,7 @@ Response addCertificate(const Call& call) {
   if (!data) throw invalidSetting("data", "It must be base64");
   const bool bare = body["certificateFormat"].text() == "cer";
   if (bare && body["password"]) throw invalidSetting("password", "A cer certificate has none");
-  const std::string& thumbprint = body["thumbprint"].text();
+  const std::string thumbprint = lower(body["thumbprint"].text());
   scheduler::addCertificate(
       call.account(), thumbprint,
       encodeBase64(bare ? *data : publicPartOf(*data, body["password"].text())));

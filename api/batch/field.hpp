@@ -32,6 +32,7 @@ struct Field {
   bool isSecret = false;
   bool isReadOnly = false;
   bool isInert = false;
+  bool isKeptAsSent = false;
   Versions versions;
 
   std::span<const Field> members;
@@ -51,6 +52,8 @@ struct Field {
   constexpr Field readOnly() const { return with(&Field::isReadOnly, true); }
   /// Validated and echoed, with no local effect. Its first use is logged.
   constexpr Field inert() const { return with(&Field::isInert, true); }
+  /// A duration that Azure hands on as text, and so does not normalise.
+  constexpr Field asSent() const { return with(&Field::isKeptAsSent, true); }
   constexpr Field in(Versions range) const { return with(&Field::versions, range); }
   constexpr Field byDefault(std::string_view text) const { return with(&Field::fallback, text); }
   constexpr Field atLeast(std::int64_t bound) const { return with(&Field::least, bound); }

@@ -88,13 +88,13 @@ constexpr array exitConditions{
 constexpr array affinity{text("affinityId").required()};
 constexpr array multiInstance{
     integer("numberOfInstances").between(1, 150).byDefault("1"),
-    text("coordinationCommandLine").required(),
-    object("commonResourceFiles", resourceFile).list()};
+    text("coordinationCommandLine").required().inert(),
+    object("commonResourceFiles", resourceFile).list().inert()};
 constexpr array dependencies{text("taskIds").list(), object("taskIdRanges", range).list()};
 constexpr auto task = join(listedTask, array{
     object("exitConditions", exitConditions),
     object("affinityInfo", affinity),
-    object("multiInstanceSettings", multiInstance).inert(),
+    object("multiInstanceSettings", multiInstance),
     object("dependsOn", dependencies)});
 
 // A pool's machines
@@ -250,7 +250,7 @@ constexpr array rollingUpgrade{
     integer("maxBatchInstancePercent").between(5, 100),
     integer("maxUnhealthyInstancePercent").between(5, 100),
     integer("maxUnhealthyUpgradedInstancePercent").between(0, 100),
-    duration("pauseTimeBetweenBatches"),
+    duration("pauseTimeBetweenBatches").asSent(),
     flag("prioritizeUnhealthyInstances"),
     flag("rollbackFailedInstancesOnPolicyBreach")};
 constexpr array upgradePolicy{

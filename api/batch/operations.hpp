@@ -11,8 +11,7 @@ namespace batchite::api::batch {
 struct Operation {
   std::string_view name;  ///< Its id in the specification.
   std::string_view method;
-  /// `{}` stands for one segment, or a part of one; a final `*` for all that are left.
-  std::string_view path;
+  std::string_view path;  ///< A pattern for `matchPath`.
   std::variant<Response (*)(const Call&), FileWork (*)(const Call&)> handler;
   Versions versions;
 };

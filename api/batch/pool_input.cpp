@@ -146,8 +146,9 @@ PoolConfiguration readPoolConfiguration(const Call& call, Value& pool) {
   if (Value* startTask = pool.find("startTask")) {
     configuration.startTask = std::make_shared<const SpecialTask>(readSpecialTask(*startTask, 0));
   }
-  for (const Value& reference : pool["certificateReferences"].children()) {
-    configuration.certificates.push_back(reference["thumbprint"].text());
+  for (Value& reference : pool.itemsOf("certificateReferences")) {
+    configuration.certificates.push_back(lower(reference["thumbprint"].text()));
+    reference.set("thumbprint", configuration.certificates.back());
   }
   for (const Value& reference : pool["applicationPackageReferences"].children()) {
     configuration.packages.push_back(

@@ -1,47 +1,20 @@
 #include "api/batch/routes.hpp"
 
-#include <algorithm>
+#include <array>
 #include <system_error>
 #include <utility>
 
-#include "api/batch/operations.hpp"
+#include "api/path_pattern.hpp"
 
 namespace batchite::api::batch {
 namespace {
 
-bool matchSegment(std::string_view pattern, std::string_view segment,
-                  std::vector<std::string>& parameters) {
-  const auto hole = pattern.find("{}");
-  if (hole == std::string_view::npos) return equalNoCase(pattern, segment);
-  const std::string_view suffix = pattern.substr(hole + 2);
-  if (segment.size() <= hole + suffix.size() ||
-      !startsWithNoCase(segment, pattern.substr(0, hole)) || !segment.ends_with(suffix)) {
-    return false;
-  }
-  parameters.emplace_back(segment.substr(hole, segment.size() - hole - suffix.size()));
-  return true;
-}
-
-bool matchPath(std::string_view pattern, std::span<const std::string> segments,
-               std::vector<std::string>& parameters) {
-  parameters.clear();
-  for (; !pattern.empty() && !segments.empty(); segments = segments.subspan(1)) {
-    if (pattern == "/*") {
-      std::string& rest = parameters.emplace_back();
-      for (const std::string& segment : segments) rest += '/' + segment;
-      return true;
-    }
-    const std::string_view part = pattern.substr(1, pattern.find('/', 1) - 1);
-    if (!matchSegment(part, segments.front(), parameters)) return false;
-    pattern.remove_prefix(part.size() + 1);
-  }
-  return pattern.empty() && segments.empty();
-}
+constexpr std::array operationGroups{taskOperations,    jobOperations,        fileOperations,
+                                     poolOperations,    nodeOperations,       scheduleOperations,
+                                     accountOperations, certificateOperations};
 
 const Operation* findOperation(Call& call, bool anyMethod) {
-  for (const auto group :
-       {taskOperations, jobOperations, fileOperations, poolOperations, nodeOperations,
-        scheduleOperations, accountOperations, certificateOperations}) {
+  for (const auto group : operationGroups) {
     for (const Operation& operation : group()) {
       if ((anyMethod || operation.method == call.request.method) &&
           operation.versions.include(call.version) &&
@@ -82,7 +55,7 @@ FileWork answeringErrors(FileWork work, const Exchange& exchange) {
 
 }  // namespace
 
-void handle(Call call, const Reply& reply) {
+const Operation& route(Call& call) {
   call.version = readVersion(call);
   const Operation* operation = findOperation(call, false);
   if (operation == nullptr) {
@@ -90,12 +63,28 @@ void handle(Call call, const Reply& reply) {
                                                           : errors::invalidUri);
   }
   call.operation = operation->name;
-  if (const auto* handler = std::get_if<0>(&operation->handler)) {
-    reply((*handler)(call));
-  } else {
-    call.host.withFiles(answeringErrors(std::get<1>(operation->handler)(call), call.exchange),
-                        reply);
+  return *operation;
+}
+
+void run(const Operation& operation, const Call& call, const Reply& reply) {
+  try {
+    if (const auto* handler = std::get_if<0>(&operation.handler)) {
+      reply((*handler)(call));
+    } else {
+      call.host.withFiles(answeringErrors(std::get<1>(operation.handler)(call), call.exchange),
+                          reply);
+    }
+  } catch (const BatchError& error) {
+    reply(errorResponse(error, call.exchange));
   }
+}
+
+std::vector<std::string_view> operationNames() {
+  std::vector<std::string_view> names;
+  for (const auto group : operationGroups) {
+    for (const Operation& operation : group()) names.push_back(operation.name);
+  }
+  return names;
 }
 
 }  // namespace batchite::api::batch

@@ -92,10 +92,14 @@ Response reactivateTask(const Call& call) {
   return emptyAnswer(204, task.modified);
 }
 
-/// Every task runs on one node, and the primary is not listed.
 Response listSubtasks(const Call& call) {
-  static_cast<void>(call.task());
-  return Page(call, "subtaskinfo").finish();
+  const Task& task = call.task();
+  Page page(call, "subtaskinfo");
+  for (std::size_t index = 0; index < task.subtaskDisks.size() && page.room() > 0; ++index) {
+    if (task.life.state != scheduler::TaskState::active)
+      writeSubtask(page.addItem(), call, task, index);
+  }
+  return page.finish();
 }
 
 }  // namespace

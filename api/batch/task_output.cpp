@@ -11,11 +11,9 @@ namespace {
 
 using namespace scheduler;
 
-void writeNodeInformation(JsonWriter& json, const Call& call, const Task& task) {
-  // A task that was ended before it was placed has an empty one.
-  if (!task.disk && task.life.state != TaskState::completed) return;
+void writeNodeInformation(JsonWriter& json, const Call& call, const Task& task, const Disk* disk) {
   json.key("nodeInfo").beginObject();
-  if (const Disk* disk = task.disk.get()) {
+  if (disk != nullptr) {
     json.member("affinityId", "TVM:" + disk->nodeId);
     json.member("nodeUrl", call.base() + nodePath(disk->poolId, disk->nodeId));
     json.member("poolId", disk->poolId).member("nodeId", disk->nodeId);
@@ -60,8 +58,23 @@ void writeTask(JsonWriter& json, const Call& call, const Task& task) {
   json.member("maxTaskRetryCount", spec.constraints.maxRetries).endObject();
   json.member("requiredSlots", spec.slots);
   writeTaskExecution(json, task);
-  writeNodeInformation(json, call, task);
+  // A task that was ended before it was placed has an empty one.
+  if (task.disk || task.life.state == TaskState::completed) {
+    writeNodeInformation(json, call, task, task.disk.get());
+  }
   writeStatisticsIfWanted(json, call, path, task.created, task.statistics, false);
+}
+
+void writeSubtask(JsonWriter& json, const Call& call, const Task& task, std::size_t index) {
+  json.member("id", index + 1);
+  writeNodeInformation(json, call, task, task.subtaskDisks.at(index).get());
+  // A subtask only holds its node, for as long as the primary runs.
+  Execution execution{.start = task.execution.start, .end = task.execution.end};
+  if (execution.start && execution.end) execution.exitCode = 0;
+  writeExecution(json, execution, false);
+  Lifecycle<TaskState> life = task.life;
+  if (life.previous == TaskState::active) life.previous.reset();
+  writeLifecycle(json, life);
 }
 
 constexpr Listing<Task> taskListing{"tasks", writeTask, taskProperties};

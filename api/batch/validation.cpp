@@ -204,7 +204,7 @@ class Validator {
     return *word == "true";
   }
 
-  static Duration readDuration(const Json& json, const Field& field) {
+  static Value::Data readDuration(const Json& json, const Field& field) {
     const Duration length = readParsed(json, parseDuration, "Edm.Time");
     const Duration bound = std::clamp(length, Duration(field.least), Duration(field.most));
     if (bound != length) {
@@ -212,7 +212,7 @@ class Validator {
                             fmt::format("It must be at {} {}", length < bound ? "least" : "most",
                                         formatDuration(bound)));
     }
-    return length;
+    return field.isKeptAsSent ? Value::Data(stringOf(json)) : length;
   }
 
   [[nodiscard]] std::string readChoice(const std::string& word, const Field& field) const {

@@ -105,7 +105,9 @@ void Value::writeOne(JsonWriter& json, Version version) const {
     case FieldType::integer: json.value(integer()); break;
     case FieldType::flag: json.value(flag()); break;
     case FieldType::time: json.value(std::get<Time>(data_)); break;
-    case FieldType::duration: json.value(formatEchoedDuration(duration(), version)); break;
+    case FieldType::duration:
+      json.value(field_->isKeptAsSent ? text() : formatEchoedDuration(duration(), version));
+      break;
     default: json.value(text());
   }
 }

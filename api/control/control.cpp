@@ -7,54 +7,66 @@
 
 #include "api/control/rules_json.hpp"
 #include "api/control/strict_json.hpp"
-#include "api/json_writer.hpp"
+#include "api/path_pattern.hpp"
+#include "scheduler/autoscale/names.hpp"
 #include "scheduler/errors.hpp"
 
 namespace batchite::api::control {
 namespace {
 
-// Times are written with four digits of year.
-constexpr Time lastTime = std::chrono::sys_days(std::chrono::year(9999) / 1 / 1);
+// The last year that the clocks of all clients, and C++'s own, can hold.
+constexpr Time lastTime = std::chrono::sys_days(std::chrono::year(2262) / 1 / 1);
 
-Response objectWith(std::string_view name, const auto& value) {
-  return {.headers = {{"Content-Type", "application/json"}},
-          .body = JsonWriter().beginObject().member(name, value).endObject().take()};
+void health(const Call& call) {
+  call.reply(objectWith("status", "ready"));
 }
 
-void health(const Request& /*request*/, Host& /*host*/, const Reply& reply) {
-  reply(objectWith("status", "ready"));
+void readClock(const Call& call) {
+  call.reply(objectWith("now", call.host.account().now()));
 }
 
-void readClock(const Request& /*request*/, Host& host, const Reply& reply) {
-  reply(objectWith("now", host.account().now()));
-}
-
-void advanceClock(const Request& request, Host& host, const Reply& reply) {
-  const nlohmann::json body = parseStrictJson(request.body);
+void advanceClock(const Call& call) {
+  const nlohmann::json body = parseStrictJson(call.request.body);
+  Host& host = call.host;
   Duration by{};
   const auto readStep = [&](const JsonField& field) {
     by = field.duration();
-    if (after(host.account().now(), by) > lastTime) field.refuse("that would pass the year 9999");
+    if (after(host.account().now(), by) >= lastTime) field.refuse("the clock ends with 2261");
   };
   JsonField(body).readObject({{"by", readStep, true}});
-  host.advance(by, [&host, reply] { reply(objectWith("now", host.account().now())); });
+  host.advance(by, [&host, reply = call.reply] { reply(objectWith("now", host.account().now())); });
 }
 
-void replaceRules(const Request& request, Host& host, const Reply& reply) {
-  std::vector<scheduler::Rule>& rules = host.account().settings.rules;
-  rules = readRules(parseStrictJson(request.body));
-  reply(objectWith("rules", rules.size()));
+void replaceRules(const Call& call) {
+  std::vector<scheduler::Rule>& rules = call.host.account().settings.rules;
+  rules = readRules(parseStrictJson(call.request.body));
+  call.reply(objectWith("rules", rules.size()));
 }
 
-void reset(const Request& request, Host& host, const Reply& reply) {
-  host.reset();
-  readClock(request, host, reply);
+void replaceMetrics(const Call& call) {
+  const nlohmann::json body = parseStrictJson(call.request.body);
+  std::map<autoscale::Metric, double> metrics;
+  for (const auto& [name, value] : JsonField(body).members()) {
+    const auto* known = std::ranges::find_if(autoscale::metricNames, [&, &name = name](auto full) {
+      return equalNoCase(full, name) || equalNoCase(full.substr(1), name);
+    });
+    if (known == autoscale::metricNames.end()) value.refuse("no formula variable has this name");
+    metrics[*autoscale::findMetric(*known)] = value.number();
+  }
+  auto& pool = findOrRefuse(call.host.account().pools, call.parameters.at(0), errors::poolNotFound);
+  pool.setMetrics = std::move(metrics);
+  call.reply(objectWith("metrics", pool.setMetrics.size()));
+}
+
+void reset(const Call& call) {
+  call.host.reset();
+  readClock(call);
 }
 
 struct ControlRoute {
   std::string_view method;
   std::string_view path;
-  void (*handler)(const Request&, Host&, const Reply&);
+  void (*handler)(const Call&);
 };
 
 constexpr std::string_view healthPath = "/_batchite/health";
@@ -65,6 +77,14 @@ constexpr auto controlRoutes = std::to_array<ControlRoute>({
     {"POST", "/_batchite/clock/advance", advanceClock},
     {"PUT", "/_batchite/rules", replaceRules},
     {"POST", "/_batchite/reset", reset},
+    {"PUT", "/_batchite/pools/{}/metrics", replaceMetrics},
+    {"POST", "/_batchite/faults", addFault},
+    {"GET", "/_batchite/faults", listFaults},
+    {"DELETE", "/_batchite/faults", removeAllFaults},
+    {"DELETE", "/_batchite/faults/{}", removeFault},
+    {"GET", "/_batchite/events", listEvents},
+    {"GET", "/_batchite/requests", listRequests},
+    {"POST", "/_batchite/wait", waitForRest},
 });
 
 }  // namespace
@@ -73,21 +93,22 @@ bool isPublic(const Target& target) {
   return target.encodedPath == healthPath;
 }
 
-void handle(const Request& request, const Target& target, Host& host, const Reply& reply) {
+void handle(Call call) {
   bool pathExists = false;
   for (const ControlRoute& route : controlRoutes) {
-    if (route.path != target.encodedPath) continue;
+    if (!matchPath(route.path, call.target.segments, call.parameters)) continue;
     pathExists = true;
-    if (route.method != request.method) continue;
+    if (route.method != call.request.method) continue;
     try {
-      route.handler(request, host, reply);
+      route.handler(call);
     } catch (const std::invalid_argument& problem) {
       throw BatchError(errors::invalidRequestBody, problem.what());
     }
     return;
   }
-  throw BatchError(pathExists ? errors::unsupportedHttpVerb : errors::resourceNotFound,
-                   "There is no control call " + request.method + ' ' + target.encodedPath);
+  throw BatchError(
+      pathExists ? errors::unsupportedHttpVerb : errors::resourceNotFound,
+      "There is no control call " + call.request.method + ' ' + call.target.encodedPath);
 }
 
 }  // namespace batchite::api::control

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "api/host.hpp"
-#include "api/http.hpp"
-#include "api/target.hpp"
+#include "api/control/call.hpp"
 
 namespace batchite::api::control {
 
@@ -10,6 +8,6 @@ namespace batchite::api::control {
 bool isPublic(const Target& target);
 
 /// Answers a call under `/_batchite/`, or throws a `BatchError`.
-void handle(const Request& request, const Target& target, Host& host, const Reply& reply);
+void handle(Call call);
 
 }  // namespace batchite::api::control

@@ -2,12 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "scheduler/activity.hpp"
 #include "scheduler/autoscale/formula.hpp"
 #include "scheduler/records/common.hpp"
 #include "scheduler/records/node.hpp"
@@ -111,6 +113,9 @@ struct Pool {
 
   std::optional<AutoScaler> autoScaler;
   std::optional<Time> lastEnableAutoScale;
+  std::map<autoscale::Metric, double> setMetrics;  ///< By the user, in place of the measured ones.
+  Activity* activity = nullptr;
+  Timer nextPoint;
 
   ById<Node> nodes;
   ByTier<NodeCounts> counts;

@@ -101,7 +101,9 @@ struct Task {
   int exits = 0;  ///< Attempts that ended by themselves, which is what a rule's exit codes count.
   int requeues = 0;
   std::optional<Time> lastRequeue;
-  std::shared_ptr<Disk> disk;  ///< Where it is or last was placed.
+  std::shared_ptr<Disk> disk;                       ///< Where it is or last was placed.
+  std::vector<std::shared_ptr<Disk>> subtaskDisks;  ///< Its other nodes, if it has several.
+  Time readySince;
   RunId run = 0;
   Timer timer;  ///< Its pickup; once completed, its retention time.
   Statistics statistics;
@@ -109,6 +111,19 @@ struct Task {
   [[nodiscard]] bool placed() const {
     return life.state == TaskState::preparing || life.state == TaskState::running;
   }
+
+  /// Of a placed task; the primary is first.
+  [[nodiscard]] std::vector<Node*> nodes() const {
+    std::vector<Node*> all{disk->node};
+    for (const auto& other : subtaskDisks) all.push_back(other->node);
+    return all;
+  }
 };
+
+/// What a running task's latest attempt has taken of its pool so far.
+inline double slotHoursOfAttempt(const Task& task, Time now) {
+  const std::chrono::duration<double, std::ratio<3600>> length = now - task.life.since;
+  return length.count() * task.spec.slots * task.spec.details->instances;
+}
 
 }  // namespace batchite::scheduler

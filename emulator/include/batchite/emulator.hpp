@@ -56,6 +56,12 @@ class Emulator {
   void advance(std::chrono::microseconds by);
   /// Replaces the rules by this JSON array. Throws `std::invalid_argument` if it is bad.
   void setRules(std::string_view rules);
+  /// Adds the fault that this JSON object describes, and returns its id. Throws
+  /// `std::invalid_argument` if it is bad.
+  int addFault(std::string_view fault);
+  /// Returns once nothing is under way. Throws `std::runtime_error`, saying what still is, after
+  /// `timeout` of real time.
+  void waitUntilAtRest(std::chrono::milliseconds timeout = std::chrono::seconds(30));
   /// Kills all tasks and goes back to the state at start.
   void reset();
 

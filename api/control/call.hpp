@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/error_response.hpp"
+#include "api/host.hpp"
+#include "api/http.hpp"
+#include "api/json_writer.hpp"
+#include "api/target.hpp"
+
+namespace batchite::api::control {
+
+/// One control call. Its handler replies once, or throws a `BatchError` or, for a bad body,
+/// `std::invalid_argument`.
+struct Call {
+  const Request& request;
+  const Target& target;
+  const Exchange& exchange;
+  Host& host;
+  const Reply& reply;
+  std::vector<std::string> parameters;  ///< What stood for each `{}` of its route.
+};
+
+inline Response jsonAnswer(JsonWriter& json, int status = 200) {
+  return {.status = status, .headers = {{"Content-Type", "application/json"}}, .body = json.take()};
+}
+
+Response objectWith(std::string_view name, const auto& value) {
+  return jsonAnswer(JsonWriter().beginObject().member(name, value).endObject());
+}
+
+// fault_calls.cpp
+void addFault(const Call& call);
+void listFaults(const Call& call);
+void removeFault(const Call& call);
+void removeAllFaults(const Call& call);
+
+// observation_calls.cpp
+void listEvents(const Call& call);
+void listRequests(const Call& call);
+void waitForRest(const Call& call);
+
+}  // namespace batchite::api::control

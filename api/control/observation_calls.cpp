@@ -1,0 +1,193 @@
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include <nlohmann/json.hpp>
+
+#include "api/control/call.hpp"
+#include "api/control/strict_json.hpp"
+#include "scheduler/errors.hpp"
+#include "scheduler/rest.hpp"
+
+namespace batchite::api::control {
+namespace {
+
+using scheduler::Change;
+
+constexpr std::size_t maxEntriesPerAnswer = 1000;
+constexpr auto usualRestTimeout = std::chrono::seconds(30);
+
+/// An entry's members that a query can match, each with a glob.
+NameValues columnsOf(const Change& change) {
+  return {{"kind", std::string(nameOf(change.kind))},
+          {"owner", change.owner},
+          {"id", change.id},
+          {"event", std::string(change.event)},
+          {"detail", change.detail}};
+}
+
+NameValues columnsOf(const LoggedRequest& request) {
+  return {{"method", request.method},
+          {"target", request.target},
+          {"operation", std::string(request.operation)},
+          {"status", std::to_string(request.status)},
+          {"error", request.note}};
+}
+
+void writeEntry(JsonWriter& json, const Change& change) {
+  for (const auto& [name, value] : columnsOf(change)) {
+    if (!value.empty()) json.member(name, value);
+  }
+}
+
+void writeEntry(JsonWriter& json, const LoggedRequest& request) {
+  json.member("method", request.method).member("target", request.target);
+  if (!request.operation.empty()) json.member("operation", request.operation);
+  if (!request.body.empty()) json.member("body", request.body);
+  json.member("status", request.status);
+  if (!request.note.empty()) json.member("error", request.note);
+}
+
+BatchError badQuery(const NameValue& parameter, std::string reason) {
+  return BatchError(errors::invalidQueryParameterValue, {{"QueryParameterName", parameter.name},
+                                                         {"QueryParameterValue", parameter.value},
+                                                         {"Reason", std::move(reason)}});
+}
+
+/// Reads on through one log, for the entries that a query asks for.
+template <class Entry>
+class LogReader {
+ public:
+  LogReader(const BoundedLog<Entry>& log, const NameValues& query) : log_(log) {
+    for (const NameValue& parameter : query) readParameter(parameter);
+    cursor_ = std::min(cursor_, log.last());
+  }
+
+  [[nodiscard]] Duration wait() const { return wait_; }
+
+  /// Moves up to the next match, if there is one yet.
+  bool findMatch() {
+    cursor_ = std::max(cursor_, log_.forgotten());
+    if (cursor_ < log_.dropped())
+      missed_ += log_.dropped() - std::exchange(cursor_, log_.dropped());
+    while (cursor_ < log_.last() && !matches(log_.at(cursor_ + 1))) ++cursor_;
+    return cursor_ < log_.last();
+  }
+
+  Response answer() {
+    JsonWriter json;
+    json.beginObject().key("value").beginArray();
+    for (std::size_t count = 0; findMatch() && count < maxEntriesPerAnswer; ++count) {
+      const Entry& entry = log_.at(++cursor_);
+      writeEntry(json.beginObject().member("number", cursor_).member("time", entry.time), entry);
+      json.endObject();
+    }
+    json.endArray().member("next", cursor_).member("more", cursor_ < log_.last());
+    return jsonAnswer(json.member("missed", missed_).endObject());
+  }
+
+ private:
+  void readParameter(const NameValue& parameter) {
+    if (parameter.name == "after") {
+      const auto number = parseNumber<std::uint64_t>(parameter.value);
+      if (!number) throw badQuery(parameter, "It must be an entry's number");
+      cursor_ = *number;
+    } else if (parameter.name == "wait") {
+      wait_ = parseDuration(parameter.value).value_or(forever);
+      if (wait_ < Duration::zero() || wait_ > longestWait) {
+        throw badQuery(parameter, "It must be a duration of up to " + formatDuration(longestWait));
+      }
+    } else if (findNoCase(columnsOf(Entry{}), parameter.name)) {
+      globs_.push_back(parameter);
+    } else {
+      std::string reason = "This log takes after, wait";
+      for (const NameValue& column : columnsOf(Entry{})) reason += ", " + column.name;
+      throw badQuery(parameter, reason);
+    }
+  }
+
+  [[nodiscard]] bool matches(const Entry& entry) const {
+    const NameValues columns = globs_.empty() ? NameValues() : columnsOf(entry);
+    return std::ranges::all_of(globs_, [&](const NameValue& glob) {
+      return scheduler::matchesGlob(glob.value, *findNoCase(columns, glob.name));
+    });
+  }
+
+  const BoundedLog<Entry>& log_;
+  NameValues globs_;
+  Duration wait_{};
+  std::uint64_t cursor_ = 0;
+  std::uint64_t missed_ = 0;
+};
+
+template <class Entry>
+void answerFromLog(const Call& call, const BoundedLog<Entry>& log) {
+  const auto reader = std::make_shared<LogReader<Entry>>(log, call.target.query);
+  call.host.waitUntil([reader] { return reader->findMatch(); }, reader->wait(),
+                      [reader, reply = call.reply](bool) { reply(reader->answer()); });
+}
+
+struct RestQuery {
+  std::optional<std::string> job;
+  std::optional<std::string> pool;
+  Duration timeout = usualRestTimeout;
+
+  /// A job or pool that has gone is at rest.
+  [[nodiscard]] std::optional<std::string> unrest(const scheduler::Account& account) const {
+    if (job) {
+      const auto found = account.jobs.find(*job);
+      return found != account.jobs.end() ? scheduler::unrest(found->second) : std::nullopt;
+    }
+    if (pool) {
+      const auto found = account.pools.find(*pool);
+      return found != account.pools.end() ? scheduler::unrest(account, found->second)
+                                          : std::nullopt;
+    }
+    return scheduler::unrest(account);
+  }
+};
+
+RestQuery readRestQuery(const Call& call) {
+  RestQuery query;
+  const nlohmann::json body = parseStrictJson(call.request.body.empty() ? "{}" : call.request.body);
+  using It = const JsonField&;
+  JsonField(body).readObject({
+      {"job", [&](It it) { query.job = it.text(); }},
+      {"pool",
+       [&](It it) {
+         if (query.job) it.refuse("give a job or a pool, not both");
+         query.pool = it.text();
+       }},
+      {"timeout",
+       [&](It it) {
+         query.timeout = it.duration();
+         if (query.timeout > longestWait) it.expected("at most " + formatDuration(longestWait));
+       }},
+  });
+  if (query.job) findOrRefuse(call.host.account().jobs, *query.job, errors::jobNotFound);
+  if (query.pool) findOrRefuse(call.host.account().pools, *query.pool, errors::poolNotFound);
+  return query;
+}
+
+}  // namespace
+
+void listEvents(const Call& call) {
+  answerFromLog(call, call.host.journal().events);
+}
+
+void listRequests(const Call& call) {
+  answerFromLog(call, call.host.journal().requests);
+}
+
+void waitForRest(const Call& call) {
+  const RestQuery query = readRestQuery(call);
+  Host& host = call.host;
+  host.waitUntil([&host, query] { return !query.unrest(host.account()); }, query.timeout,
+                 [&host, query, reply = call.reply, exchange = call.exchange](bool) {
+                   const auto cause = query.unrest(host.account());
+                   reply(cause ? errorResponse(BatchError(errors::waitTimedOut, *cause), exchange)
+                               : objectWith("now", host.account().now()));
+                 });
+}
+
+}  // namespace batchite::api::control

@@ -1,0 +1,79 @@
+#include "scheduler/metrics.hpp"
+
+#include <algorithm>
+
+namespace batchite::scheduler {
+namespace {
+
+using autoscale::Metric;
+
+/// Over the pool's live jobs. `active` holds only the tasks that could run.
+TaskCounts countTasks(const Account& account, const Pool& pool) {
+  TaskCounts total;
+  const auto backlog = account.backlogs.find(pool.id);
+  if (backlog == account.backlogs.end()) return total;
+  for (const Job* job : backlog->second.jobs) {
+    const TaskCounts& counts = job->counts;
+    if (job->life.state == JobState::active) total.active += counts.active - counts.blocked;
+    total.running += counts.running;
+    total.succeeded += counts.succeeded;
+    total.failed += counts.failed;
+  }
+  return total;
+}
+
+int usableNodes(const Pool& pool) {
+  return pool.nodesIn(NodeState::idle) + pool.nodesIn(NodeState::running);
+}
+
+}  // namespace
+
+autoscale::Readings readMetrics(const Account& account, const Pool& pool) {
+  autoscale::Readings readings;
+  const TaskCounts tasks = countTasks(account, pool);
+  readings[Metric::activeTasks] = static_cast<double>(tasks.active);
+  readings[Metric::runningTasks] = static_cast<double>(tasks.running);
+  readings[Metric::pendingTasks] = static_cast<double>(tasks.active + tasks.running);
+  readings[Metric::succeededTasks] = static_cast<double>(tasks.succeeded);
+  readings[Metric::failedTasks] = static_cast<double>(tasks.failed);
+
+  const auto nodes = static_cast<double>(pool.nodes.size());
+  const int slotsPerNode = pool.configuration.slotsPerNode;
+  readings[Metric::currentDedicatedNodes] = pool.current().dedicated;
+  readings[Metric::currentLowPriorityNodes] = pool.current().lowPriority;
+  readings[Metric::preemptedNodeCount] = pool.nodesIn(NodeState::preempted);
+  readings[Metric::usableNodeCount] = usableNodes(pool);
+  readings[Metric::sampleNodeCount] = nodes;
+  readings[Metric::taskSlotsPerNode] = slotsPerNode;
+
+  // A task is taken to use all of its slots' share of the node.
+  const double load = pool.nodes.empty() ? 0 : pool.usedSlots / (nodes * slotsPerNode);
+  // A fraction, and megabytes, despite the names: Azure's own examples take 0.7 to mean 70 %.
+  readings[Metric::cpuPercent] = load;
+  readings[Metric::memoryBytes] = load * pool.configuration.size.memoryGiB * 1024;
+  readings[Metric::wallClockSeconds] =
+      pool.usedSlots * std::chrono::duration<double>(autoscale::samplePeriod).count();
+
+  for (const auto& [metric, value] : pool.setMetrics) readings[metric] = value;
+  return readings;
+}
+
+Activity::Point currentPoint(const Account& account, const Pool& pool) {
+  const TaskCounts tasks = countTasks(account, pool);
+  return {.time = account.now(),
+          .waitingTasks = tasks.active,
+          .runningTasks = tasks.running,
+          .targetNodes = pool.target.dedicated + pool.target.lowPriority,
+          .nodes = static_cast<int>(pool.nodes.size()) - pool.nodesIn(NodeState::preempted),
+          .usableNodes = usableNodes(pool)};
+}
+
+void noteActivity(Account& account, Pool& pool) {
+  if (pool.nextPoint.isSet()) return;
+  const Time due = std::max(pool.activity->nextPointDue(), account.now());
+  account.timeline.schedule(pool.nextPoint, due - account.now(), [&account, &pool] {
+    pool.activity->addPoint(currentPoint(account, pool));
+  });
+}
+
+}  // namespace batchite::scheduler

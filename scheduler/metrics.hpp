@@ -1,0 +1,18 @@
+#pragma once
+
+#include "scheduler/account.hpp"
+
+namespace batchite::scheduler {
+
+// Measuring a pool's load, for its formula and for reports.
+
+/// The service variables now, with the values that the user has set in place of the measured ones.
+autoscale::Readings readMetrics(const Account& account, const Pool& pool);
+
+/// Call after any change to the pool's nodes, target or tasks. It adds a point to its activity
+/// soon.
+void noteActivity(Account& account, Pool& pool);
+/// The point that would be added now.
+Activity::Point currentPoint(const Account& account, const Pool& pool);
+
+}  // namespace batchite::scheduler

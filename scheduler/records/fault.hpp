@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "scheduler/records/common.hpp"
+#include "scheduler/timers.hpp"
+
+namespace batchite::scheduler {
+
+enum class FaultKind : std::uint8_t {
+  // These strike a node when they like.
+  preempt,
+  unusable,
+  lose,
+  // These wait for the scheduler to do something.
+  failAllocation,
+  delayAllocation,
+  capacity,
+  failStartTask,
+  // These wait for a request.
+  error,
+  latency,
+  drop,
+};
+
+template <>
+struct Spelling<FaultKind> {
+  static constexpr std::array<std::string_view, 10> names{
+      "preempt",  "unusable",      "lose",  "failAllocation", "delayAllocation",
+      "capacity", "failStartTask", "error", "latency",        "drop"};
+};
+
+constexpr bool strikesNodes(FaultKind kind) {
+  return kind <= FaultKind::lose;
+}
+constexpr bool strikesRequests(FaultKind kind) {
+  return kind >= FaultKind::error;
+}
+
+struct FaultSpec {
+  FaultKind kind = FaultKind::preempt;
+
+  // What it strikes: globs, in any case.
+  std::string pool = "*";
+  std::string node = "*";
+  std::string vmSize = "*";
+  std::string operation = "*";
+  std::string path = "*";
+
+  // When. A relative start counts from when it is added, and a length from the start.
+  std::optional<Time> at;
+  Duration delayedBy{};
+  Time until = never;
+  Duration length = forever;
+  std::optional<int> count;
+  double probability = 1;
+  std::optional<double> ratePerHour;  ///< For each node.
+
+  // How.
+  Duration restoreAfter = forever;
+  Duration delay{};
+  int cores = 0;
+  int exitCode = 1;
+  int status = 503;
+  int retryAfterSeconds = 1;
+  bool afterWrite = false;
+
+  std::string json;  ///< As it was given, to be listed.
+};
+
+enum class FaultState : std::uint8_t { pending, active, ended };
+
+template <>
+struct Spelling<FaultState> {
+  static constexpr std::array names{"pending", "active", "ended"};
+};
+
+struct Fault {
+  int id = 0;
+  FaultSpec spec;
+  FaultState state = FaultState::pending;
+  int strikes = 0;
+  double hazardLeft = 0;  ///< At a rate: the expected strikes that must pass before the next.
+  Timer next;
+  Timer end;
+};
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,57 @@
+#include "scheduler/rest.hpp"
+
+#include <fmt/format.h>
+
+namespace batchite::scheduler {
+
+std::optional<std::string> unrest(const Job& job) {
+  const JobState state = job.life.state;
+  if (state != JobState::active && state != JobState::disabled && state != JobState::completed) {
+    return fmt::format("job {} is {}", job.id, nameOf(state));
+  }
+  const std::int64_t waiting =
+      state == JobState::active ? job.counts.active - job.counts.blocked : 0;
+  if (waiting > 0 || job.counts.running > 0) {
+    return fmt::format("job {} has {} tasks running and {} waiting for pool {}", job.id,
+                       job.counts.running, waiting, job.poolId);
+  }
+  if (job.autoTermination.isSet()) return fmt::format("job {} is about to end", job.id);
+  return std::nullopt;
+}
+
+std::optional<std::string> unrest(const Account& account, const Pool& pool) {
+  if (pool.state != PoolState::active) return fmt::format("pool {} is deleting", pool.id);
+  if (pool.allocation != AllocationState::steady) {
+    return fmt::format("pool {} is {}", pool.id, nameOf(pool.allocation));
+  }
+  using enum NodeState;
+  for (const NodeState passing :
+       {creating, starting, waitingForStartTask, running, rebooting, reimaging, deallocating}) {
+    if (const int nodes = pool.nodesIn(passing); nodes > 0) {
+      return fmt::format("pool {} has {} nodes {}", pool.id, nodes, nameOf(passing));
+    }
+  }
+  const auto backlog = account.backlogs.find(pool.id);
+  if (backlog == account.backlogs.end()) return std::nullopt;
+  for (const Job* job : backlog->second.jobs) {
+    if (auto cause = unrest(*job)) return cause;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> unrest(const Account& account) {
+  for (const auto& [id, job] : account.jobs) {
+    if (auto cause = unrest(job)) return cause;
+  }
+  for (const auto& [id, pool] : account.pools) {
+    if (auto cause = unrest(account, pool)) return cause;
+  }
+  for (const auto& [id, schedule] : account.schedules) {
+    if (!schedule.live() && schedule.life.state != ScheduleState::completed) {
+      return fmt::format("schedule {} is {}", id, nameOf(schedule.life.state));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace batchite::scheduler
