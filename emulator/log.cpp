@@ -3,31 +3,17 @@
 #include <array>
 #include <utility>
 
-#include <fmt/format.h>
 #include <spdlog/logger.h>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/ansicolor_sink.h>
+
+#include "emulator/printable.hpp"
 
 namespace batchite::emulator {
 namespace {
 
 // Some warnings quote users' text, so there is no end to the different ones.
 constexpr std::size_t maxRememberedWarnings = 1000;
-
-std::string escapeControls(std::string_view message) {
-  std::string line;
-  for (const char c : message) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (c == '\n') {
-      line += "\\n";
-    } else if (byte < 0x20 || byte == 0x7f) {
-      line += fmt::format("\\x{:02x}", byte);
-    } else {
-      line += c;
-    }
-  }
-  return line;
-}
 
 }  // namespace
 
@@ -47,7 +33,7 @@ void Log::write(LogLevel level, Time time, std::string_view message) {
                               spdlog::level::err};
   // The system clock's own type ends in 2262, and only the time of day is shown.
   const spdlog::log_clock::time_point timeOfDay(time.time_since_epoch() % std::chrono::days(1));
-  logger_->log(timeOfDay, {}, levels.at(static_cast<std::size_t>(level)), escapeControls(message));
+  logger_->log(timeOfDay, {}, levels.at(static_cast<std::size_t>(level)), printable(message));
 }
 
 void Log::warnOnce(Time time, std::string message) {

@@ -25,14 +25,13 @@ nlohmann::json readConfigFile(const std::string& path) {
   }
 }
 
-/// Text that is no number stays text, for the options' own parser to refuse.
+}  // namespace
+
 nlohmann::json numberOrText(const std::string& text) {
   nlohmann::json number = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (number.is_number()) return number;
   return text;
 }
-
-}  // namespace
 
 nlohmann::json mergeOptions(const LaunchArguments& arguments) {
   nlohmann::json options =

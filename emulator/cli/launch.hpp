@@ -26,6 +26,9 @@ struct LaunchArguments {
   bool json = false;
 };
 
+/// Text that is no number stays text, for the parser of that option to refuse.
+nlohmann::json numberOrText(const std::string& text);
+
 /// The config file, then `BATCHITE_KEY`, then the flags, each over the one before.
 nlohmann::json mergeOptions(const LaunchArguments& arguments);
 

@@ -9,6 +9,7 @@
 
 #include "batchite/emulator.hpp"
 #include "emulator/cli/commands.hpp"
+#include "emulator/cli/control_commands.hpp"
 #include "emulator/cli/formula_check.hpp"
 
 namespace batchite::cli {
@@ -21,6 +22,7 @@ constexpr const char* programExamples = R"x(Examples:
   batchite exec -- pytest          Run tests against an emulator of their own
   batchite serve                   Keep one running on port 10100
   eval "$(batchite env)"           Point this shell's clients at it
+  batchite fault preempt           Take a Spot node away
   batchite formula check pool.txt  Try an autoscale formula)x";
 
 constexpr const char* serveExamples = R"(Examples:
@@ -41,14 +43,47 @@ constexpr const char* envExamples = R"x(Example:
 constexpr const char* formulaExamples = R"(Example:
   batchite formula check pool.txt --metric PendingTasks=0,4,12 --target-dedicated 2)";
 
+constexpr const char* faultExamples = R"(Kinds:
+  of nodes     preempt, unusable, lose
+  of pools     failAllocation, delayAllocation, capacity, failStartTask
+  of requests  error, latency, drop
+
+Examples:
+  batchite fault preempt --pool spot --count 2
+  batchite fault preempt --rate-per-hour 0.1 --for P1D
+  batchite fault capacity --cores 16 --for PT1H
+  batchite fault error --status 429 --operation 'Task_*' --count 3
+  batchite fault list
+  batchite fault remove all)";
+
+constexpr const char* eventsExamples = R"(Columns: kind, owner, id, event, detail.
+
+Example:
+  batchite events --follow kind=task 'detail=Failure*')";
+
+constexpr const char* requestsExamples = R"(Columns: method, target, operation, status, error.
+
+Example:
+  batchite requests --json 'status=4*')";
+
+void addPortFlag(CLI::App& command, int& port) {
+  command.add_option("--port", port, "The port it serves on (default 10100)")->type_name("N");
+}
+
+/// Keeps the flag's value in `values`, under the name that it has in JSON.
+template <class Values>
+CLI::Option* addKeyedFlag(CLI::App& command, Values& values, const char* flag, const char* key,
+                          const char* form, const std::string& help) {
+  using Value = Values::mapped_type;
+  const auto store = [&values, key](const Value& value) { values[key] = value; };
+  return command.add_option_function<Value>(flag, store, help)->type_name(form);
+}
+
 /// Values stay text here: the config file's parser is the only one that judges them.
 void addLaunchFlags(CLI::App& command, LaunchArguments& arguments, const std::string& usualPort,
                     const std::string& usualLogLevel) {
-  const auto add = [&command]<class Values>(Values& values, const char* flag, const char* key,
-                                            const char* form, const std::string& help) {
-    using Value = Values::mapped_type;
-    const auto store = [&values, key](const Value& value) { values[key] = value; };
-    return command.add_option_function<Value>(flag, store, help)->type_name(form);
+  const auto add = [&](auto& values, auto... flag) {
+    return addKeyedFlag(command, values, flag...);
   };
   auto& [texts, numbers, lists, switches, configFile, json] = arguments;
   add(texts, "--host", "host", "ADDRESS", "Where to listen (default 127.0.0.1)");
@@ -98,6 +133,49 @@ void addFormulaFlags(CLI::App& command, FormulaCheckArguments& arguments) {
       ->type_name("N");
 }
 
+void addFaultFlags(CLI::App& command, FaultArguments& arguments) {
+  const auto add = [&](auto& values, auto... flag) { addKeyedFlag(command, values, flag...); };
+  auto& [port, action, id, texts, numbers, afterWrite] = arguments;
+  command.add_option("KIND", action, "The kind to add; or list, or remove")
+      ->type_name("")
+      ->required();
+  command.add_option("ID", id, "The one to remove, or all")->type_name("");
+  addPortFlag(command, port);
+  add(texts, "--pool", "pool", "GLOB", "Only these pools");
+  add(texts, "--vm-size", "vmSize", "GLOB", "Only pools of these sizes");
+  add(texts, "--node", "node", "GLOB", "Only these nodes");
+  add(texts, "--operation", "operation", "GLOB", "Only these operations, such as Job_Add");
+  add(texts, "--path", "path", "GLOB", "Only requests for these paths");
+  add(texts, "--at", "at", "ISO8601", "When it starts (default now)");
+  add(texts, "--after", "after", "DURATION", "The same, from now");
+  add(texts, "--until", "until", "ISO8601", "When it ends");
+  add(texts, "--for", "for", "DURATION", "The same, from its start");
+  add(numbers, "--count", "count", "N", "How often it strikes (default 1, if it has no end)");
+  add(numbers, "--probability", "probability", "P", "The share of occasions that it strikes");
+  add(numbers, "--rate-per-hour", "ratePerHour", "X", "Strikes for each hour of each node");
+  add(texts, "--restore-after", "restoreAfter", "DURATION|never", "When the node comes back");
+  add(texts, "--delay", "delay", "DURATION", "For delayAllocation and latency");
+  add(numbers, "--cores", "cores", "N", "For capacity: all that the region has");
+  add(numbers, "--exit-code", "exitCode", "N", "For failStartTask (default 1)");
+  add(numbers, "--status", "status", "429|500|503", "For error (default 503)");
+  add(texts, "--retry-after", "retryAfter", "DURATION", "For error (default PT1S)");
+  command.add_flag("--after-write", afterWrite, "For error and drop: carry the request out first");
+}
+
+void addLogFlags(CLI::App& command, LogArguments& arguments) {
+  command.add_option("COLUMN=GLOB", arguments.matches, "Only entries that match")->type_name("");
+  addPortFlag(command, arguments.port);
+  command.add_flag("-f,--follow", arguments.follow, "Go on printing new entries");
+  command.add_flag("--json", arguments.json, "One line of JSON for each");
+}
+
+void addWaitFlags(CLI::App& command, WaitArguments& arguments) {
+  addPortFlag(command, arguments.port);
+  addKeyedFlag(command, arguments.texts, "--job", "job", "ID", "Only this job");
+  addKeyedFlag(command, arguments.texts, "--pool", "pool", "ID", "Only this pool and its jobs");
+  addKeyedFlag(command, arguments.texts, "--timeout", "timeout", "DURATION", "(default PT30S)");
+}
+
 /// Takes `-- COMMAND...` off the end, because CLI11 would rewrite words such as `[a,b]`.
 std::vector<std::string> takeCommand(std::vector<std::string>& words) {
   const auto dashes = std::ranges::find(words, "--");
@@ -111,6 +189,9 @@ int runCommandLine(std::vector<std::string> words) {
   LaunchArguments serveArguments;
   ExecArguments execArguments{.command = takeCommand(words)};
   EnvArguments envArguments;
+  FaultArguments faultArguments;
+  LogArguments logArguments;
+  WaitArguments waitArguments;
   FormulaCheckArguments formulaArguments;
 
   CLI::App app("A local Azure Batch.", "batchite");
@@ -123,9 +204,15 @@ int runCommandLine(std::vector<std::string> words) {
   auto* execCommand = app.add_subcommand("exec", "Run a command against an emulator of its own");
   addLaunchFlags(*execCommand->footer(execExamples), execArguments.launch, "0", "warning");
   auto* envCommand = app.add_subcommand("env", "Print shell exports for a running emulator");
-  envCommand->footer(envExamples)
-      ->add_option("--port", envArguments.port, "The port it serves on (default 10100)")
-      ->type_name("N");
+  addPortFlag(*envCommand->footer(envExamples), envArguments.port);
+  auto* faultCommand = app.add_subcommand("fault", "Order a failure in a running emulator");
+  addFaultFlags(*faultCommand->footer(faultExamples), faultArguments);
+  auto* eventsCommand = app.add_subcommand("events", "Print what has happened");
+  addLogFlags(*eventsCommand->footer(eventsExamples), logArguments);
+  auto* requestsCommand = app.add_subcommand("requests", "Print what clients have sent");
+  addLogFlags(*requestsCommand->footer(requestsExamples), logArguments);
+  auto* waitCommand = app.add_subcommand("wait", "Wait until a running emulator is at rest");
+  addWaitFlags(*waitCommand, waitArguments);
   auto* formulaCommand = app.add_subcommand("formula", "Work with autoscale formulas");
   formulaCommand->require_subcommand(1)->footer(formulaExamples);
   auto* checkCommand = formulaCommand->add_subcommand("check", "Check and evaluate a formula");
@@ -145,6 +232,10 @@ int runCommandLine(std::vector<std::string> words) {
   if (serveCommand->parsed()) return serve(serveArguments);
   if (execCommand->parsed()) return exec(execArguments);
   if (envCommand->parsed()) return printEnv(envArguments);
+  if (faultCommand->parsed()) return manageFaults(faultArguments);
+  if (eventsCommand->parsed()) return printLog("events", logArguments);
+  if (requestsCommand->parsed()) return printLog("requests", logArguments);
+  if (waitCommand->parsed()) return waitForRest(waitArguments);
   if (checkCommand->parsed()) return checkFormula(formulaArguments);
   printNow(app.help());
   return exitBadArguments;

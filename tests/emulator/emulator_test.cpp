@@ -1,0 +1,175 @@
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <future>
+#include <iterator>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "batchite/catch2_fixture.hpp"
+#include "fixtures/catch2.hpp"
+
+namespace {
+
+using namespace std::chrono_literals;
+using nlohmann::json;
+
+struct ManualFixture : batchite::Fixture {
+  ManualFixture()
+      : Fixture(R"({"clock": "manual", "tasks": "simulated", "startTime": "2030-01-01T00:00:00Z",
+                    "seed": 7, "rules": [{"match": {"task": "slow"}, "duration": "PT4M"}]})") {}
+};
+
+std::ptrdiff_t entriesIn(const std::filesystem::path& folder) {
+  return std::distance(std::filesystem::directory_iterator(folder), {});
+}
+
+/// Runs a small job, and returns all that it left to be read.
+std::string historyOf(batchite::Fixture& batch) {
+  batch.addPool("p", 3);
+  batch.addJob("j", "p");
+  for (const char* id : {"a", "slow", "b", "c"}) batch.addTask("j", id, "work");
+  batch.emulator.advance(1h);
+  const batchite::Headers host{{"Host", "localhost"}};
+  return batch.emulator.send({"GET", "/jobs/j/tasks?api-version=2025-06-01", "", host}).body;
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(batchite::Fixture, "a real command runs, and its output is read") {
+  addPool("p", 1);
+  addJob("j", "p");
+  addTask("j", "t", R"(sh -c 'echo $AZ_BATCH_POOL_ID/$AZ_BATCH_TASK_ID $AZ_BATCH_ACCOUNT_URL')");
+  emulator.waitUntilAtRest();
+
+  CHECK(task("j", "t")["executionInfo"]["exitCode"] == 0);
+  CHECK(taskFile("j", "t") == "p/t " + emulator.endpoint() + "/\n");
+  CHECK(call("HEAD", "/jobs/j/tasks/t/files/stderr.txt").header("content-length") == "0");
+}
+
+TEST_CASE_METHOD(batchite::Fixture, "the fixture throws Azure's refusal") {
+  CHECK(call("GET", "/pools/none").status == 404);
+  CHECK_THROWS_WITH(addTask("none", "t", "true"),
+                    Catch::Matchers::Predicate<std::string>([](const std::string& message) {
+                      return message.find("JobNotFound") != std::string::npos;
+                    }));
+}
+
+TEST_CASE_METHOD(ManualFixture, "advancing returns once all that fell due has happened") {
+  addPool("p", 1);
+  addJob("j", "p");
+  addTask("j", "slow", "work");
+  const auto start = emulator.now();
+
+  emulator.advance(239s);
+  CHECK(task("j", "slow")["state"] == "running");
+  emulator.advance(1s);
+  CHECK(task("j", "slow")["executionInfo"]["endTime"] == "2030-01-01T00:04:00Z");
+  CHECK(emulator.now() - start == 4min);
+  CHECK_THROWS_AS(emulator.advance(-1s), std::invalid_argument);
+}
+
+TEST_CASE_METHOD(ManualFixture, "a long advance is complete, though it is done in slices") {
+  addPool("p", 1);
+  addJob("j", "p");
+  for (int batch = 0; batch < 30; ++batch) {
+    json tasks = json::array();
+    for (int index = 0; index < 100; ++index) {
+      tasks.push_back({{"id", std::to_string(batch * 100 + index)}, {"commandLine", "work"}});
+    }
+    post("/jobs/j/addtaskcollection", {{"value", tasks}});
+  }
+  emulator.advance(2999s);
+  CHECK(get("/jobs/j/taskcounts")["taskCounts"]["succeeded"] == 2999);
+}
+
+TEST_CASE_METHOD(ManualFixture, "reset goes back to the start, and the same steps repeat exactly") {
+  const std::string first = historyOf(*this);
+  emulator.setRules(R"([{"exitCode": 1}])");
+  emulator.addFault(R"({"kind": "failAllocation"})");
+  emulator.reset();
+
+  CHECK(get("/pools")["value"].empty());
+  CHECK(historyOf(*this) == first);
+  ManualFixture other;
+  CHECK(historyOf(other) == first);
+}
+
+TEST_CASE_METHOD(ManualFixture, "ETags rise while the clock stands still") {
+  addJob("j", "p");
+  const std::string before = get("/jobs/j")["eTag"];
+  const std::string after = call("PATCH", "/jobs/j", {{"priority", 1}}).header("ETag");
+  CHECK(after > before);
+}
+
+TEST_CASE_METHOD(ManualFixture, "bad rules, bad faults and a wait that times out say why") {
+  CHECK_THROWS_AS(emulator.setRules(R"([{"exitCod": 1}])"), std::invalid_argument);
+  CHECK_THROWS_AS(emulator.addFault(R"({"kind": "meteor"})"), std::invalid_argument);
+  addJob("j", "missing");
+  addTask("j", "t", "work");
+  CHECK_THROWS_WITH(
+      emulator.waitUntilAtRest(0s),
+      "WaitTimedOut; Reason: job j has 0 tasks running and 1 waiting for pool missing");
+}
+
+TEST_CASE("a bad option or a port in use throws") {
+  CHECK_THROWS_AS(batchite::Emulator(R"({"clock": "sundial"})"), std::invalid_argument);
+  const batchite::Emulator first;
+  const std::string port = first.endpoint().substr(first.endpoint().rfind(':') + 1);
+  CHECK_THROWS_AS(batchite::Emulator(R"({"port": )" + port + "}"), std::runtime_error);
+}
+
+TEST_CASE("neither the destructor nor a reset leaves a process, thread, descriptor or file") {
+  const bool byReset = GENERATE(false, true);
+  const auto threads = entriesIn("/proc/self/task");
+  const auto descriptors = entriesIn("/proc/self/fd");
+  int process = 0;
+  std::string folder;
+  const auto checkTaskIsGone = [&] {
+    CHECK(kill(process, 0) == -1);
+    CHECK_FALSE(std::filesystem::exists(folder));
+  };
+  {
+    batchite::Fixture batch;
+    batch.addPool("p", 1);
+    batch.addJob("j", "p");
+    batch.addTask("j", "t", R"(sh -c 'echo "[$$, \"$AZ_BATCH_NODE_ROOT_DIR\"]"; exec sleep 600')");
+    std::string output;
+    while (!output.ends_with('\n')) output = batch.taskFile("j", "t");
+    process = json::parse(output)[0];
+    folder = json::parse(output)[1];
+    REQUIRE(kill(process, 0) == 0);
+    if (byReset) {
+      batch.emulator.reset();
+      checkTaskIsGone();
+    }
+  }
+  checkTaskIsGone();
+  CHECK(entriesIn("/proc/self/fd") == descriptors);
+  // A thread that has been joined can stay listed for a moment.
+  const auto deadline = std::chrono::steady_clock::now() + 10s;
+  while (entriesIn("/proc/self/task") > threads && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::yield();
+  }
+  CHECK(entriesIn("/proc/self/task") <= threads);
+}
+
+TEST_CASE("emulators in one process do not disturb each other") {
+  constexpr int count = 8;
+  std::vector<std::future<std::string>> outputs;
+  outputs.reserve(count);
+  for (int index = 0; index < count; ++index) {
+    outputs.push_back(std::async(std::launch::async, [index] {
+      batchite::Fixture batch;
+      batch.addPool("p", 1);
+      batch.addJob("j", "p");
+      batch.addTask("j", "t", "echo " + std::to_string(index));
+      batch.emulator.waitUntilAtRest();
+      return batch.taskFile("j", "t");
+    }));
+  }
+  for (int index = 0; index < count; ++index) {
+    CHECK(outputs[index].get() == std::to_string(index) + '\n');
+  }
+}
