@@ -28,6 +28,7 @@ struct Request {
   std::string target;  ///< Path and query, exactly as sent.
   NameValues headers;
   std::string body;
+  bool secure = false;        ///< It came over TLS.
   bool bodyTooLarge = false;  ///< It passed `maxBodyBytes`, and was not kept.
 
   [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const {

@@ -4,6 +4,7 @@
 
 #include <boost/url/authority_view.hpp>
 
+#include "api/azure_hosts.hpp"
 #include "scheduler/errors.hpp"
 
 namespace batchite::api {
@@ -24,14 +25,15 @@ bool isOwnHost(std::string_view header, const std::vector<std::string>& allowedH
 
 }  // namespace
 
-void requireOwnOrigin(const Request& request, const std::vector<std::string>& allowedHosts) {
+void requireOwnOrigin(const Request& request, const std::vector<std::string>& allowedHosts,
+                      bool intercept) {
   const std::string host(request.header("Host").value_or(""));
-  if (!isOwnHost(host, allowedHosts)) {
+  if (!isOwnHost(host, allowedHosts) && !(intercept && isAzureHost(host))) {
     throw BatchError(errors::forbidden,
                      "The Host '" + host + "' is not this emulator's; --allow-host adds a name");
   }
   const auto origin = request.header("Origin");
-  if (origin && !equalNoCase(*origin, "http://" + host)) {
+  if (origin && !equalNoCase(*origin, (request.secure ? "https://" : "http://") + host)) {
     throw BatchError(errors::forbidden, "The Origin '" + std::string(*origin) + "' is foreign");
   }
 }

@@ -4,8 +4,10 @@
 #include <memory>
 #include <utility>
 
+#include "api/azure_hosts.hpp"
 #include "api/batch/routes.hpp"
 #include "api/control/control.hpp"
+#include "api/identity/endpoints.hpp"
 #include "api/origin_guard.hpp"
 #include "api/request_faults.hpp"
 #include "scheduler/guid.hpp"
@@ -13,7 +15,9 @@
 namespace batchite::api {
 namespace {
 
-constexpr std::string_view controlPrefix = "/_batchite/";
+bool isControlCall(const Request& request) {
+  return request.target.starts_with("/_batchite/");
+}
 
 NameValues commonHeaders(const Request& request, const Exchange& exchange) {
   NameValues headers{{"Server", "Microsoft-HTTPAPI/2.0"},
@@ -28,116 +32,142 @@ NameValues commonHeaders(const Request& request, const Exchange& exchange) {
   return headers;
 }
 
-bool isManagementCall(const Target& target) {
-  return !target.segments.empty() && (equalNoCase(target.segments[0], "subscriptions") ||
-                                      equalNoCase(target.segments[0], "providers"));
-}
-
-}  // namespace
-
-bool isControlCall(const Request& request) {
-  return request.target.starts_with(controlPrefix);
-}
-
-Service::Service(ServiceSettings settings, Host& host)
-    : settings_(std::move(settings)),
-      host_(host),
-      sharedKey_(settings_.account, settings_.key),
-      requestIds_(std::random_device()()) {}
-
-/// A request until its answer, which can come after the request itself has gone.
-struct Service::Pending {
-  Exchange exchange;
-  NameValues headers;
-  std::optional<LoggedRequest> logged;
-  Reply reply;
-};
-
-void Service::handle(const Request& request, Reply reply) {
-  const std::uint64_t idBits = requestIds_();
-  const auto pending = std::make_shared<Pending>();
-  Exchange& exchange = pending->exchange;
-  exchange = {"http://" + std::string(request.header("Host").value_or("")),
-              formatGuid(idBits, requestIds_()), host_.account().now()};
-  pending->headers = commonHeaders(request, exchange);
-  pending->reply = std::move(reply);
-  if (!isControlCall(request)) {
-    pending->logged = {exchange.time, request.method, request.target, request.body};
-  }
-  try {
-    dispatch(request, *pending,
-             [this, pending](Response response) { finish(*pending, std::move(response)); });
-  } catch (const BatchError& error) {
-    finish(*pending, errorResponse(error, exchange));
-  } catch (const std::exception& bug) {
-    host_.warn(std::string("internal error: ") + bug.what());
-    finish(*pending, errorResponse(BatchError(errors::internalError, bug.what()), exchange));
-  }
-}
-
-void Service::finish(Pending& pending, Response response) {
-  response.headers.insert(response.headers.end(), std::make_move_iterator(pending.headers.begin()),
-                          std::make_move_iterator(pending.headers.end()));
-  if (pending.logged) {
-    pending.logged->status = response.status;
-    pending.logged->note = response.note;
-    host_.journal().requests.add(std::move(*pending.logged));
-  }
-  pending.reply(std::move(response));
-}
-
-void Service::dispatch(const Request& request, Pending& pending, const Reply& reply) {
-  requireOwnOrigin(request, settings_.allowedHosts);
-  const std::optional<Target> target = parseTarget(request.target);
-  if (!target) throw BatchError(errors::requestUrlFailedToParse);
-  if (isManagementCall(*target)) {
-    throw BatchError(errors::notImplemented,
-                     request.method + ' ' + target->encodedPath + " is a management operation");
-  }
-
-  const bool control = isControlCall(request);
-  if (!control) {
-    requireSignature(request, *target);
-  } else if (!control::isPublic(*target)) {
-    requireControlKey(request);
-  }
+void requireSmallBody(const Request& request) {
   if (request.bodyTooLarge || request.body.size() > maxBodyBytes) {
     throw BatchError(errors::requestBodyTooLarge,
                      NameValues{{"MaxLimit", std::to_string(maxBodyBytes)}});
   }
-  if (control) {
-    control::handle({request, *target, pending.exchange, host_, reply});
-    return;
+}
+
+}  // namespace
+
+/// A request until its answer, which can come after the request itself has gone.
+struct Service::Pending {
+  BatchAccount& account;
+  Exchange exchange;
+  Reply reply;
+  NameValues headers;
+  std::optional<LoggedRequest> logged;
+
+  void finish(Response response) {
+    response.headers.insert(response.headers.end(), std::make_move_iterator(headers.begin()),
+                            std::make_move_iterator(headers.end()));
+    if (logged) {
+      logged->status = response.status;
+      logged->note = response.note;
+      account.host().journal().requests.add(std::move(*logged));
+    }
+    reply(std::move(response));
   }
-  batch::Call call{request, *target, pending.exchange, host_, settings_.strictImages};
+};
+
+Service::Service(ServiceSettings settings, Accounts& accounts)
+    : settings_(std::move(settings)),
+      accounts_(accounts),
+      issuer_(settings_.key, settings_.tokenLifetime),
+      gate_(settings_.key, issuer_),
+      management_(std::in_place, accounts),
+      requestIds_(std::random_device()()) {}
+
+/// A program that names its production account gets the home account, unless one has that name.
+BatchAccount& Service::addressee(const Request& request, BatchAccount& listener) const {
+  const auto name = accountOfAzureHost(request.header("Host").value_or(""));
+  BatchAccount* named = name && settings_.intercept ? accounts_.find(*name) : nullptr;
+  return named != nullptr ? *named : listener;
+}
+
+void Service::handle(const Request& request, BatchAccount& listener, Reply reply) {
+  BatchAccount& account = addressee(request, listener);
+  const std::uint64_t idBits = requestIds_();
+  const std::string_view host = request.header("Host").value_or("");
+  const auto pending = std::make_shared<Pending>(
+      Pending{account,
+              {(request.secure ? "https://" : "http://") + std::string(host),
+               formatGuid(idBits, requestIds_()), account.host().account().now()},
+              std::move(reply)});
+  const Exchange& exchange = pending->exchange;
+  pending->headers = commonHeaders(request, exchange);
+  if (!isControlCall(request)) pending->logged = {exchange.time, request.method, request.target};
+  try {
+    dispatch(request, *pending,
+             [pending](Response response) { pending->finish(std::move(response)); });
+  } catch (const BatchError& error) {
+    pending->finish(errorResponse(error, exchange));
+  } catch (const std::exception& bug) {
+    account.host().warn(std::string("internal error: ") + bug.what());
+    pending->finish(errorResponse(BatchError(errors::internalError, bug.what()), exchange));
+  }
+}
+
+void Service::dispatch(const Request& request, Pending& pending, const Reply& reply) {
+  requireOwnOrigin(request, settings_.allowedHosts, settings_.intercept);
+  const std::optional<Target> target = parseTarget(request.target);
+  if (!target) throw BatchError(errors::requestUrlFailedToParse);
+
+  if (isControlCall(request)) {
+    serveControl(request, *target, pending, reply);
+  } else if (auto answer =
+                 identity::handle({request, *target, pending.exchange.base, issuer_,
+                                   pending.account.host().wallClock(), settings_.authenticate})) {
+    reply(std::move(*answer));
+  } else if (management::isManagementPath(*target)) {
+    reply(serveManagement(request, *target, pending));
+  } else {
+    serveBatch(request, *target, pending, reply);
+  }
+}
+
+void Service::serveControl(const Request& request, const Target& target, const Pending& pending,
+                           const Reply& reply) {
+  if (settings_.authenticate && !control::isPublic(target)) {
+    if (auto refusal = gate_.checkControl(request, pending.exchange)) {
+      reply(std::move(*refusal));
+      return;
+    }
+  }
+  requireSmallBody(request);
+  control::handle({request, target, pending.exchange, pending.account.host(), reply});
+}
+
+Response Service::serveManagement(const Request& request, const Target& target, Pending& pending) {
+  if (settings_.authenticate && !management::isPublic(target)) {
+    const Time wallClock = pending.account.host().wallClock();
+    if (auto refusal = gate_.checkManagement(request, pending.exchange, wallClock)) return *refusal;
+  }
+  requireSmallBody(request);
+  pending.logged->body = request.body;
+  return management_->handle(request, target, pending.exchange);
+}
+
+void Service::serveBatch(const Request& request, const Target& target, Pending& pending,
+                         const Reply& reply) {
+  if (settings_.authenticate) {
+    if (auto refusal = gate_.checkBatch(request, target, pending.account, pending.exchange)) {
+      reply(std::move(*refusal));
+      return;
+    }
+  }
+  requireSmallBody(request);
+  // Only now: a request that went astray may be one for a token, with a secret in its body.
+  pending.logged->body = request.body;
+  batch::Call call{request, target, pending.exchange, pending.account.host(),
+                   settings_.strictImages};
   const batch::Operation& operation = batch::route(call);
   pending.logged->operation = operation.name;
   serveWithFaults(call, reply, [&](const Reply& answer) { batch::run(operation, call, answer); });
 }
 
-void Service::requireSignature(const Request& request, const Target& target) {
-  if (!settings_.authenticate) return;
-  const auto failure = sharedKey_.check(request, target, host_.wallClock());
-  if (!failure) return;
-  host_.warn(request.method + ' ' + target.encodedPath +
-             " was not authenticated: " + failure->detail);
-  throw BatchError(
-      failure->malformed ? errors::invalidAuthenticationInfo : errors::authenticationFailed,
-      NameValues{{"AuthenticationErrorDetail", failure->detail}});
-}
-
-void Service::requireControlKey(const Request& request) const {
-  if (settings_.authenticate && !sharedKey_.isBearerOf(request)) {
-    throw BatchError(errors::authenticationFailed,
-                     "A control call needs the header 'Authorization: Bearer <account key>'");
-  }
-}
-
 void Service::addCredential(Request& request) const {
+  const std::optional<Target> target = parseTarget(request.target);
+  if (!target) return;
+  const BatchAccount& home = accounts_.home();
+  const Time wallClock = home.host().wallClock();
   if (isControlCall(request)) {
     request.headers.push_back({"Authorization", "Bearer " + settings_.key});
-  } else if (parseTarget(request.target)) {
-    sharedKey_.sign(request, host_.wallClock());
+  } else if (management::isManagementPath(*target) || !home.takesSharedKey) {
+    request.headers.push_back({"Authorization", "Bearer " + issuer_.issue({}, wallClock)});
+  } else {
+    home.key(0).sign(request, wallClock);
   }
 }
 

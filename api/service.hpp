@@ -1,51 +1,60 @@
 #pragma once
 
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
 
-#include "api/error_response.hpp"
-#include "api/host.hpp"
+#include "api/accounts.hpp"
+#include "api/gate.hpp"
 #include "api/http.hpp"
-#include "api/shared_key.hpp"
+#include "api/identity/tokens.hpp"
+#include "api/management/plane.hpp"
 #include "api/target.hpp"
 
 namespace batchite::api {
 
 struct ServiceSettings {
-  std::string account;
   std::string key;
   bool authenticate = true;
   std::vector<std::string> allowedHosts;
+  bool intercept = false;  ///< Azure's own host names are not foreign.
   bool strictImages = false;
+  Duration tokenLifetime{};
 };
 
 /// The one entry to every plane, for sockets and in-process calls alike.
 class Service {
  public:
-  Service(ServiceSettings settings, Host& host);
+  Service(ServiceSettings settings, Accounts& accounts);
 
-  /// Replies at once, unless the answer needs the nodes' files or the clock to move.
-  void handle(const Request& request, Reply reply);
-
-  /// Gives a request the credential that its plane takes.
+  /// For a request that came to `listener`'s port. Replies at once, unless the answer has to wait.
+  void handle(const Request& request, BatchAccount& listener, Reply reply);
+  /// Gives a request to the home account the credential that its plane takes.
   void addCredential(Request& request) const;
+  /// Forgets the management plane's state.
+  void reset() { management_.emplace(accounts_); }
+
+  /// Any thread may use it.
+  [[nodiscard]] const identity::TokenIssuer& issuer() const { return issuer_; }
 
  private:
   struct Pending;
 
+  BatchAccount& addressee(const Request& request, BatchAccount& listener) const;
   void dispatch(const Request& request, Pending& pending, const Reply& reply);
-  void finish(Pending& pending, Response response);
-  void requireSignature(const Request& request, const Target& target);
-  void requireControlKey(const Request& request) const;
+  Response serveManagement(const Request& request, const Target& target, Pending& pending);
+  void serveControl(const Request& request, const Target& target, const Pending& pending,
+                    const Reply& reply);
+  void serveBatch(const Request& request, const Target& target, Pending& pending,
+                  const Reply& reply);
 
   ServiceSettings settings_;
-  Host& host_;
-  SharedKey sharedKey_;
+  Accounts& accounts_;
+  identity::TokenIssuer issuer_;
+  Gate gate_;
+  std::optional<management::Plane> management_;
   std::mt19937_64 requestIds_;
 };
-
-/// Whether the request is a control call, as against one of Azure's.
-bool isControlCall(const Request& request);
 
 }  // namespace batchite::api

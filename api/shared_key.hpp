@@ -23,6 +23,9 @@ class SharedKey {
   /// Throws `std::invalid_argument` unless `key` is base64 and not empty.
   SharedKey(std::string account, std::string key);
 
+  /// In base64.
+  [[nodiscard]] const std::string& text() const { return key_; }
+
   /// Checks the `Authorization: SharedKey` header, and its date against the wall clock.
   [[nodiscard]] std::optional<AuthenticationFailure> check(const Request& request,
                                                            const Target& target,

@@ -9,7 +9,6 @@
 #include "emulator/engine.hpp"
 #include "emulator/event_loop.hpp"
 #include "emulator/options.hpp"
-#include "emulator/server/server.hpp"
 
 namespace batchite {
 namespace {
@@ -17,13 +16,6 @@ namespace {
 emulator::Options withKey(emulator::Options options) {
   if (options.key.empty()) options.key = api::randomKey();
   return options;
-}
-
-/// Where a client on this machine reaches a server that listens on `host`.
-std::string authorityOf(const std::string& host, int port) {
-  const std::string reachable = host == "0.0.0.0" ? "127.0.0.1" : host == "::" ? "::1" : host;
-  const bool ipv6 = reachable.find(':') != std::string::npos;
-  return (ipv6 ? '[' + reachable + ']' : reachable) + ':' + std::to_string(port);
 }
 
 std::string readStream(api::BodyStream& stream, std::size_t length) {
@@ -42,27 +34,19 @@ std::string readStream(api::BodyStream& stream, std::size_t length) {
 
 class Emulator::Impl {
  public:
-  explicit Impl(emulator::Options given)
-      : options(withKey(std::move(given))),
-        server(loop.context(), options.host, options.port,
-               [this](const api::Request& request, api::Reply reply) {
-                 engine.handle(request, std::move(reply));
-               }),
-        authority(authorityOf(options.host, server.port())),
-        endpoint("http://" + authority),
-        engine(options, endpoint, loop) {
+  explicit Impl(emulator::Options options)
+      : engine(withKey(std::move(options)), loop), endpoint(engine.endpointOf(engine.port())) {
     loop.start();
   }
   ~Impl() { loop.stop(); }
 
   api::Response send(api::Request request) {
-    if (!request.header("Host")) request.headers.push_back({"Host", authority});
     const auto answer = std::make_shared<std::promise<api::Response>>();
     std::future<api::Response> response = answer->get_future();
     loop.post([this, request = std::move(request), answer]() mutable {
-      if (!request.header("Authorization")) engine.addCredential(request);
-      engine.handle(request,
-                    [answer](api::Response given) { answer->set_value(std::move(given)); });
+      engine.handleInProcess(std::move(request), [answer](api::Response given) {
+        answer->set_value(std::move(given));
+      });
     });
     return response.get();
   }
@@ -75,12 +59,9 @@ class Emulator::Impl {
     return std::move(response.body);
   }
 
-  const emulator::Options options;
   emulator::EventLoop loop;
-  emulator::Server server;
-  const std::string authority;
-  const std::string endpoint;
   emulator::Engine engine;
+  const std::string endpoint;
 };
 
 Emulator::Emulator(std::string_view options)
@@ -94,16 +75,16 @@ const std::string& Emulator::endpoint() const {
   return impl_->endpoint;
 }
 const std::string& Emulator::account() const {
-  return impl_->options.account;
+  return impl_->engine.options().account;
 }
 const std::string& Emulator::key() const {
-  return impl_->options.key;
+  return impl_->engine.options().key;
 }
 
 std::map<std::string, std::string> Emulator::environment() const {
-  return {{"AZURE_BATCH_ENDPOINT", endpoint()},
-          {"AZURE_BATCH_ACCOUNT", account()},
-          {"AZURE_BATCH_ACCESS_KEY", key()}};
+  std::map<std::string, std::string> variables;
+  for (auto& [name, value] : impl_->engine.clientVariables()) variables[name] = std::move(value);
+  return variables;
 }
 
 Response Emulator::send(Request request) {

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
-#include "scheduler/runs.hpp"
+#include "api/identity/endpoints.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -26,8 +27,8 @@ NameValues variablesToInherit(const Options& options) {
 }
 
 api::ServiceSettings serviceSettings(const Options& options) {
-  api::ServiceSettings settings{options.account, options.key, options.authenticate,
-                                options.allowHosts, options.strictImages};
+  api::ServiceSettings settings{options.key,       options.authenticate, options.allowHosts,
+                                options.intercept, options.strictImages, options.tokenLifetime};
   settings.allowedHosts.push_back(options.host);
   return settings;
 }
@@ -37,103 +38,124 @@ Clock startClock(const Options& options) {
           options.clock == ClockKind::manual ? 0 : options.speed};
 }
 
-std::string describeChange(const scheduler::Change& change) {
-  return fmt::format("{} {}{}{} {}{}{}", nameOf(change.kind), change.owner,
-                     change.owner.empty() ? "" : "/", change.id, change.event,
-                     change.detail.empty() ? "" : ": ", change.detail);
+/// Where a client on this machine reaches a server that listens on `host`.
+std::string authorityOf(const std::string& host, int port) {
+  const std::string reachable = host == "0.0.0.0" ? "127.0.0.1" : host == "::" ? "::1" : host;
+  const bool ipv6 = reachable.find(':') != std::string::npos;
+  return (ipv6 ? '[' + reachable + ']' : reachable) + ':' + std::to_string(port);
 }
 
 }  // namespace
 
-Engine::Engine(Options options, std::string endpoint, EventLoop& loop)
+Engine::Engine(Options options, EventLoop& loop)
     : options_(std::move(options)),
-      endpoint_(std::move(endpoint)),
       loop_(loop),
       inheritedVariables_(variablesToInherit(options_)),
       log_(options_.logLevel),
       service_(serviceSettings(options_), *this),
       clock_(startClock(options_)),
-      account_(std::in_place, options_.scheduler, clock_.now()),
-      nodes_(makeNodeHost()) {
-  // A clock that stands still goes back to the very same time at each reset.
-  if (options_.clock == ClockKind::manual) options_.startTime = clock_.now();
+      firstClock_(clock_),
+      home_(HostedAccount::open(*this, options_.account, options_.key, options_.port)),
+      port_(home_->identity().port),
+      accounts_{{options_.account, home_}} {}
+
+Engine::~Engine() {
+  for (const auto& [name, account] : accounts_) account->close();
 }
 
-std::unique_ptr<NodeHost> Engine::makeNodeHost() {
-  if (options_.scheduler.simulateTasks) return makeMemoryHost();
-  return makeProcessHost({.accountName = options_.account,
-                          .accountUrl = endpoint_ + '/',
-                          .inheritedVariables = inheritedVariables_,
-                          .cmdShim = options_.cmdShim,
-                          .onEnded =
-                              [this, generation = generation_](scheduler::ProcessEnded ended) {
-                                loop_.post([this, generation, ended = std::move(ended)] {
-                                  if (generation != generation_) return;
-                                  catchUp();
-                                  if (!ended.reason.empty())
-                                    warn("a command did not run: " + ended.reason);
-                                  scheduler::processEnded(*account_, ended);
-                                  catchUp();
-                                });
-                              },
-                          .onWarning =
-                              [this](std::string message) {
-                                loop_.post(
-                                    [this, message = std::move(message)] { warnOnce(message); });
-                              }});
+std::string Engine::endpointOf(int port) const {
+  return "http://" + authorityOf(options_.host, port);
 }
 
-void Engine::handle(const api::Request& request, api::Reply reply) {
+NameValues Engine::identityVariables() const {
+  return {
+      {"IDENTITY_ENDPOINT", endpointOf(port_) + std::string(api::identity::managedIdentityPath)},
+      {"IDENTITY_HEADER", issuer().identitySecret()}};
+}
+
+NameValues Engine::clientVariables() const {
+  NameValues variables = identityVariables();
+  variables.insert(variables.end(), {{"AZURE_BATCH_ENDPOINT", endpointOf(port_)},
+                                     {"AZURE_BATCH_ACCOUNT", options_.account},
+                                     {"AZURE_BATCH_ACCESS_KEY", options_.key}});
+  return variables;
+}
+
+NameValues Engine::taskVariables() const {
+  NameValues variables = identityVariables();
+  variables.insert(variables.end(), inheritedVariables_.begin(), inheritedVariables_.end());
+  return variables;
+}
+
+api::BatchAccount* Engine::find(std::string_view name) {
+  const auto found = accounts_.find(name);
+  return found != accounts_.end() ? &found->second->identity() : nullptr;
+}
+
+api::BatchAccount& Engine::open(const std::string& name) {
+  return accounts_.emplace(name, HostedAccount::open(*this, name, api::randomKey(), 0))
+      .first->second->identity();
+}
+
+void Engine::close(api::BatchAccount& account) {
+  const auto entry = accounts_.extract(account.name());
+  entry.mapped()->close();
+  // The request that closes it may have come to it.
+  loop_.post([closed = entry.mapped()] {});
+}
+
+void Engine::handleInProcess(api::Request request, api::Reply reply) {
+  if (!request.header("Host"))
+    request.headers.push_back({"Host", authorityOf(options_.host, port_)});
+  if (!request.header("Authorization")) service_.addCredential(request);
+  handle(request, *home_, std::move(reply));
+}
+
+void Engine::handle(const api::Request& request, HostedAccount& listener, api::Reply reply) {
   catchUp();
   if (request.method != "GET" && request.method != "HEAD") skipper_.noteWrite();
   if (log_.shows(LogLevel::info)) {
     reply = [this, line = request.method + ' ' + request.target,
              reply = std::move(reply)](api::Response response) {
-      log_.write(LogLevel::info, account_->now(),
+      log_.write(LogLevel::info, now(),
                  fmt::format("{} -> {}{}{}", line, response.status,
                              response.note.empty() ? "" : " ", response.note));
       reply(std::move(response));
     };
   }
-  service_.handle(request, std::move(reply));
+  service_.handle(request, listener.identity(), std::move(reply));
   catchUp();
 }
 
 void Engine::catchUp() {
-  behind_ = !runUntil(*account_, clock_.now(), timersPerSlice);
-  emptyOutbox();
+  const Time time = now();
+  Time nextDue = never;
+  behind_ = false;
+  for (const auto& [name, hosted] : accounts_) {
+    if (!runUntil(hosted->account(), time, timersPerSlice)) behind_ = true;
+    if (hosted->emptyOutbox()) skipper_.noteChange();
+    nextDue = std::min(nextDue, hosted->account().timeline.nextDue());
+  }
   releaseWaiters();
 
-  RealTime wake = behind_ ? RealTime::min() : clock_.whenItShows(account_->timeline.nextDue());
+  RealTime wake = behind_ ? RealTime::min() : clock_.whenItShows(nextDue);
   if (options_.clock == ClockKind::skip) wake = std::min(wake, skipper_.nextLook());
   for (const Waiter& waiter : waiters_) wake = std::min(wake, waiter.deadline);
   loop_.wakeBy(wake, [this] { onAlarm(); });
 }
 
 void Engine::onAlarm() {
-  if (options_.clock == ClockKind::skip && !behind_) {
-    catchUp();
-    if (!behind_) clock_.advance(skipper_.jump(*account_, log_));
-  }
+  catchUp();
+  if (options_.clock != ClockKind::skip || behind_) return;
+  std::vector<const scheduler::Account*> accounts;
+  accounts.reserve(accounts_.size());
+  for (const auto& [name, hosted] : accounts_) accounts.push_back(&hosted->account());
+  clock_.advance(skipper_.jump(accounts, log_));
   catchUp();
 }
 
-void Engine::emptyOutbox() {
-  scheduler::Outbox& outbox = account_->outbox;
-  for (scheduler::Effect& effect : outbox.effects) nodes_->apply(std::move(effect));
-  for (std::string& warning : outbox.warnings) warnOnce(std::move(warning));
-  if (!outbox.changes.empty()) skipper_.noteChange();
-  for (scheduler::Change& change : outbox.changes) {
-    if (log_.shows(LogLevel::info)) log_.write(LogLevel::info, change.time, describeChange(change));
-    journal_.events.add(std::move(change));
-  }
-  outbox.effects.clear();
-  outbox.warnings.clear();
-  outbox.changes.clear();
-}
-
 void Engine::releaseWaiters() {
-  // Answering one may bring the next request on its connection, and so another waiter.
+  // Answering one may add another, so each answer starts the walk again.
   for (auto waiter = waiters_.begin(); waiter != waiters_.end();) {
     const bool met = waiter->condition();
     if (!met && std::chrono::steady_clock::now() < waiter->deadline) {
@@ -147,46 +169,33 @@ void Engine::releaseWaiters() {
   }
 }
 
-void Engine::advance(Duration by, std::function<void()> done) {
-  clock_.advance(by);
-  const auto reached = [this, time = clock_.now(), generation = generation_] {
-    return generation != generation_ || !behind_ || account_->now() > time;
-  };
-  waiters_.push_back({reached, RealTime::max(), [done = std::move(done)](bool) { done(); }});
-}
-
-void Engine::waitUntil(std::function<bool()> condition, Duration timeout,
+void Engine::waitUntil(std::function<bool()> condition, RealTime deadline,
                        std::function<void(bool)> done) {
-  const RealTime deadline = std::chrono::steady_clock::now() + timeout;
   waiters_.push_back({std::move(condition), deadline, std::move(done)});
   loop_.wakeBy(deadline, [this] { onAlarm(); });
 }
 
+void Engine::advance(Duration by, std::function<void()> done) {
+  clock_.advance(by);
+  // A fast clock can keep the accounts behind for good, though they have passed this time.
+  const auto reached = [this, time = now(), resets = resets_] {
+    return resets != resets_ || !behind_ || std::ranges::all_of(accounts_, [&](const auto& entry) {
+             return entry.second->account().now() > time;
+           });
+  };
+  waitUntil(reached, RealTime::max(), [done = std::move(done)](bool) { done(); });
+}
+
 void Engine::reset() {
-  ++generation_;
-  journal_.events.clear();
-  journal_.requests.clear();
-  nodes_ = makeNodeHost();
-  clock_ = startClock(options_);
-  account_.emplace(options_.scheduler, clock_.now());
-}
-
-void Engine::withFiles(api::FileWork work, api::Reply reply) {
-  emptyOutbox();
-  nodes_->withFiles(
-      [this, work = std::move(work), reply = std::move(reply)](api::NodeFiles& files) mutable {
-        loop_.post([response = work(files), reply = std::move(reply)]() mutable {
-          reply(std::move(response));
-        });
-      });
-}
-
-void Engine::warn(std::string_view message) {
-  log_.write(LogLevel::warning, account_->now(), message);
-}
-
-void Engine::warnOnce(std::string message) {
-  log_.warnOnce(account_->now(), std::move(message));
+  ++resets_;
+  // A clock that stands still goes back to the very same time.
+  clock_ = options_.clock == ClockKind::manual ? firstClock_ : startClock(options_);
+  service_.reset();
+  for (auto entry = accounts_.begin(); entry != accounts_.end();) {
+    HostedAccount& account = *entry++->second;
+    if (&account != home_.get()) close(account.identity());
+  }
+  home_->restart(options_.key);
 }
 
 }  // namespace batchite::emulator

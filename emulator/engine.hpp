@@ -4,29 +4,53 @@
 #include <functional>
 #include <list>
 #include <memory>
-#include <optional>
 #include <string>
 
-#include "api/host.hpp"
+#include "api/accounts.hpp"
 #include "api/service.hpp"
 #include "emulator/clock.hpp"
 #include "emulator/event_loop.hpp"
+#include "emulator/hosted_account.hpp"
 #include "emulator/log.hpp"
-#include "emulator/nodes/node_host.hpp"
 #include "emulator/options.hpp"
 #include "emulator/skipper.hpp"
-#include "scheduler/account.hpp"
 
 namespace batchite::emulator {
 
-/// Drives the scheduler: gives it requests, process exits and time, and carries out what it asks.
-/// Once `loop` has started, only its thread may call this.
-class Engine final : private api::Host {
+/// Gives the accounts their requests and their time. Once `loop` has started, only its thread may
+/// call what is not `const`.
+class Engine final : private api::Accounts {
  public:
-  Engine(Options options, std::string endpoint, EventLoop& loop);
+  /// Listens at once, but answers only when `loop` runs. `options` has a key.
+  Engine(Options options, EventLoop& loop);
+  /// Call it after `loop` has stopped.
+  ~Engine() override;
 
-  void handle(const api::Request& request, api::Reply reply);
-  void addCredential(api::Request& request) const { service_.addCredential(request); }
+  /// For a request with no socket: it goes to the home account, with a credential if it has none.
+  void handleInProcess(api::Request request, api::Reply reply);
+
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const api::identity::TokenIssuer& issuer() const { return service_.issuer(); }
+  [[nodiscard]] int port() const { return port_; }
+  [[nodiscard]] std::string endpointOf(int port) const;
+  /// What points a client at the home account.
+  [[nodiscard]] NameValues clientVariables() const;
+  /// What every task gets besides Azure's own.
+  [[nodiscard]] NameValues taskVariables() const;
+
+  // For its accounts:
+
+  EventLoop& loop() { return loop_; }
+  Log& log() { return log_; }
+  [[nodiscard]] Time now() const { return clock_.now(); }
+
+  void handle(const api::Request& request, HostedAccount& listener, api::Reply reply);
+  /// Does a slice of what is due, and arranges to be called again when there is more.
+  void catchUp();
+  void advance(Duration by, std::function<void()> done);
+  void waitUntil(std::function<bool()> condition, RealTime deadline,
+                 std::function<void(bool)> done);
+  void reset();
 
  private:
   struct Waiter {
@@ -35,38 +59,29 @@ class Engine final : private api::Host {
     std::function<void(bool)> done;
   };
 
-  scheduler::Account& account() override { return *account_; }
-  api::Journal& journal() override { return journal_; }
-  Time wallClock() override { return wallTime(); }
-  void advance(Duration by, std::function<void()> done) override;
-  void reset() override;
-  void waitUntil(std::function<bool()> condition, Duration timeout,
-                 std::function<void(bool)> done) override;
-  void withFiles(api::FileWork work, api::Reply reply) override;
-  void warn(std::string_view message) override;
-  void warnOnce(std::string message) override;
+  api::BatchAccount& home() override { return home_->identity(); }
+  api::BatchAccount* find(std::string_view name) override;
+  api::BatchAccount& open(const std::string& name) override;
+  void close(api::BatchAccount& account) override;
 
-  std::unique_ptr<NodeHost> makeNodeHost();
-  /// Does a slice of what is due, and arranges to be called again when there is more.
-  void catchUp();
+  [[nodiscard]] NameValues identityVariables() const;
   void onAlarm();
-  void emptyOutbox();
   void releaseWaiters();
 
-  Options options_;
-  std::string endpoint_;
+  const Options options_;
   EventLoop& loop_;
-  NameValues inheritedVariables_;
+  const NameValues inheritedVariables_;
   Log log_;
-  api::Journal journal_;
   api::Service service_;
   Clock clock_;
+  const Clock firstClock_;
   Skipper skipper_;
-  std::optional<scheduler::Account> account_;
-  std::uint64_t generation_ = 0;  ///< Tells reports about processes from before a reset.
+  std::uint64_t resets_ = 0;
   bool behind_ = false;
   std::list<Waiter> waiters_;
-  std::unique_ptr<NodeHost> nodes_;
+  std::shared_ptr<HostedAccount> home_;
+  const int port_;
+  ById<std::shared_ptr<HostedAccount>> accounts_;  ///< The home account too.
 };
 
 }  // namespace batchite::emulator

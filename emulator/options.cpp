@@ -207,6 +207,12 @@ Options parseOptions(std::string_view json) {
       {"key", [&](It it) { options.key = readAccountKey(it); }},
       {"auth", [&](It it) { options.authenticate = readAuthentication(it, options.host); }},
       {"allowHost", [&](It it) { options.allowHosts = readEachItem(it, readAllowedHost); }},
+      {"intercept", [&](It it) { options.intercept = it.boolean(); }},
+      {"tokenLifetime",
+       [&](It it) {
+         options.tokenLifetime = it.duration();
+         if (options.tokenLifetime > std::chrono::days(365)) it.expected("at most P365D");
+       }},
       {"clock", [&](It it) { options.clock = static_cast<ClockKind>(it.choice(clockKindNames)); }},
       {"speed", [&](It it) { options.speed = readClockSpeed(it, options.clock); }},
       {"startTime", [&](It it) { options.startTime = readStartTime(it); }},

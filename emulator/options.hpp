@@ -22,6 +22,8 @@ struct Options {
   std::string key;                      ///< Random when empty.
   bool authenticate = true;             ///< `auth`
   std::vector<std::string> allowHosts;  ///< `allowHost`
+  bool intercept = false;
+  Duration tokenLifetime = std::chrono::hours(1);
   ClockKind clock = ClockKind::skip;
   double speed = 1;
   std::optional<Time> startTime;

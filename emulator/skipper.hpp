@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "emulator/event_loop.hpp"
 #include "emulator/log.hpp"
@@ -17,7 +18,7 @@ class Skipper {
   /// When to call `jump` next.
   [[nodiscard]] RealTime nextLook() const;
   /// How far the clock should jump now, which is mostly not at all.
-  Duration jump(const scheduler::Account& account, Log& log);
+  Duration jump(const std::vector<const scheduler::Account*>& accounts, Log& log);
 
  private:
   RealTime quietFrom_;

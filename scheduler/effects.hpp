@@ -32,6 +32,7 @@ struct StartProcess {
   Location directory;
   std::string preparationPath;  ///< The job preparation task's directory on that disk, or empty.
   std::string commandLine;
+  std::string tokenForJob;      ///< The job that it gets an authentication token for, if any.
   NameValues serviceVariables;  ///< `AZ_BATCH_*`, less those that are paths or name the account.
   NameValues userVariables;     ///< The job's, then the task's; a later one wins. Not yet expanded.
 };

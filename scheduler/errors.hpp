@@ -48,6 +48,8 @@ inline constexpr ErrorKind unsupportedRequestVersion{400, "UnsupportedRequestVer
 // Who asks
 inline constexpr ErrorKind authenticationFailed{403, "AuthenticationFailed", "Server failed to authenticate the request. Make sure the value of Authorization header is formed correctly including the signature."};
 inline constexpr ErrorKind forbidden{403, "Forbidden", "Access is Forbidden"};
+inline constexpr ErrorKind insufficientAccountPermissions{403, "InsufficientAccountPermissions", "The account being accessed does not have sufficient permissions to execute this operation."};
+inline constexpr ErrorKind invalidToken{401, "AuthenticationFailed", authenticationFailed.message};
 inline constexpr ErrorKind invalidAuthenticationInfo{400, "InvalidAuthenticationInfo", "The authentication information was not provided in the correct format. Verify the value of Authorization header."};
 
 // The body
@@ -59,7 +61,6 @@ inline constexpr ErrorKind unsupportedProperty{400, "UnsupportedProperty", "One 
 
 // The service
 inline constexpr ErrorKind internalError{500, "InternalError", "Server encountered an internal error. Please try again after some time."};
-inline constexpr ErrorKind notImplemented{501, "NotImplemented", "batchite does not implement the requested operation."};
 inline constexpr ErrorKind operationInvalidForCurrentState{409, "OperationInvalidForCurrentState", "The specified operation is not valid for the current state of the resource."};
 inline constexpr ErrorKind serverBusy{503, "ServerBusy", "The server is currently unable to receive requests. Please retry your request."};
 inline constexpr ErrorKind tooManyRequests{429, "TooManyRequests", "The client has sent too many requests in a given amount of time."};

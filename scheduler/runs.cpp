@@ -126,6 +126,7 @@ StartProcess processFor(RunId id, const RunRequest& request, Location directory)
                        .serviceVariables = serviceVariables(request)};
   if (const Job* job = request.job) {
     process.userVariables = job->spec.environment;
+    if (request.settings.getsToken) process.tokenForJob = job->id;
     if (job->spec.preparation && request.kind != RunKind::preparation) {
       process.preparationPath = taskDirectory(*job, job->spec.preparation->id);
     }

@@ -72,7 +72,7 @@ constexpr auto listedTask = join(array{id("id").required(), displayName}, comman
     integer("requiredSlots").atLeast(1).byDefault("1"),
     packages,
     // Gone from the newer specifications, but not from the service.
-    object("authenticationTokenSettings", tokenSettings).inert()});
+    object("authenticationTokenSettings", tokenSettings)});
 
 constexpr array exitOptions{
     choice("jobAction", "none|disable|terminate"), choice("dependencyAction", "satisfy|block")};

@@ -72,7 +72,8 @@ CommandSettings readCommandSettings(Value& task) {
           .user = {.name = identity["username"].text(),
                    .admin = identity["autoUser"]["elevationLevel"].text() == "admin",
                    .taskScope = identity["autoUser"]["scope"].text() == "task"},
-          .inContainer = static_cast<bool>(task["containerSettings"])};
+          .inContainer = static_cast<bool>(task["containerSettings"]),
+          .getsToken = !task["authenticationTokenSettings"]["access"].children().empty()};
 }
 
 Range readRange(const Value& range, std::string_view owner) {

@@ -20,7 +20,7 @@ class Server {
 
   /// Listens at once. Throws `std::runtime_error` with one line for the user if it cannot.
   Server(boost::asio::io_context& context, const std::string& host, int port, Handler handler);
-  /// Call it after `context` has stopped. Open connections close with `context`.
+  /// Call it on that thread, or after `context` has stopped. Open connections stay until they end.
   ~Server();
 
   [[nodiscard]] int port() const;

@@ -71,6 +71,7 @@ struct CommandSettings {
   NameValues environment;
   User user;
   bool inContainer = false;
+  bool getsToken = false;
 };
 
 struct Constraints {

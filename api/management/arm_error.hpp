@@ -1,0 +1,26 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "api/http.hpp"
+
+namespace batchite::api::management {
+
+/// A refused management request. `what()` is its message.
+struct ArmError : std::runtime_error {
+  ArmError(int status, std::string code, const std::string& message, NameValues details = {})
+      : std::runtime_error(message),
+        status(status),
+        code(std::move(code)),
+        details(std::move(details)) {}
+
+  int status;
+  std::string code;
+  NameValues details;  ///< Each is a code and a message.
+};
+
+Response armErrorResponse(const ArmError& error);
+
+}  // namespace batchite::api::management

@@ -1,0 +1,157 @@
+#include "emulator/hosted_account.hpp"
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "emulator/engine.hpp"
+#include "scheduler/runs.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+std::string describeChange(const scheduler::Change& change) {
+  return fmt::format("{} {}{}{} {}{}{}", nameOf(change.kind), change.owner,
+                     change.owner.empty() ? "" : "/", change.id, change.event,
+                     change.detail.empty() ? "" : ": ", change.detail);
+}
+
+}  // namespace
+
+HostedAccount::HostedAccount(Engine& engine, const std::string& name, const std::string& key)
+    : engine_(engine),
+      identity_(name, key, *this),
+      logPrefix_(name == engine.options().account ? "" : "account " + name + ": "),
+      account_(std::in_place, engine.options().scheduler, engine.now()) {}
+
+std::shared_ptr<HostedAccount> HostedAccount::open(Engine& engine, const std::string& name,
+                                                   const std::string& key, int port) {
+  std::shared_ptr<HostedAccount> hosted(new HostedAccount(engine, name, key));
+  const auto handler = [&engine, weak = std::weak_ptr(hosted)](const api::Request& request,
+                                                               api::Reply reply) {
+    const auto self = weak.lock();
+    if (self && self->server_) {
+      engine.handle(request, *self, std::move(reply));
+    } else {
+      reply({.status = 0});
+    }
+  };
+  hosted->server_.emplace(engine.loop().context(), engine.options().host, port, handler);
+  hosted->identity_.port = hosted->server_->port();
+  return hosted;
+}
+
+void HostedAccount::close() {
+  server_.reset();
+  nodes_.reset();
+}
+
+void HostedAccount::restart(const std::string& key) {
+  nodes_.reset();
+  journal_.events.clear();
+  journal_.requests.clear();
+  identity_ = api::BatchAccount(identity_.name(), key, *this);
+  identity_.port = server_->port();
+  account_.emplace(engine_.options().scheduler, engine_.now());
+}
+
+NodeHost& HostedAccount::nodes() {
+  if (nodes_) return *nodes_;
+  if (engine_.options().scheduler.simulateTasks) return *(nodes_ = makeMemoryHost());
+
+  const auto current = std::make_shared<std::weak_ptr<NodeHost>>();
+  const auto report = [this, current](auto deliver) {
+    engine_.loop().post([current, deliver = std::move(deliver)] {
+      if (!current->expired()) deliver();
+    });
+  };
+  nodes_ = makeProcessHost(
+      {.accountName = identity_.name(),
+       .accountUrl = engine_.endpointOf(identity_.port) + '/',
+       .inheritedVariables = engine_.taskVariables(),
+       .cmdShim = engine_.options().cmdShim,
+       .onEnded =
+           [this, report](const scheduler::ProcessEnded& ended) {
+             report([this, ended] { onProcessEnded(ended); });
+           },
+       .onWarning =
+           [this, report](const std::string& text) { report([this, text] { warnOnce(text); }); }});
+  *current = nodes_;
+  return *nodes_;
+}
+
+void HostedAccount::onProcessEnded(const scheduler::ProcessEnded& ended) {
+  engine_.catchUp();
+  if (!ended.reason.empty()) warn("a command did not run: " + ended.reason);
+  scheduler::processEnded(*account_, ended);
+  engine_.catchUp();
+}
+
+void HostedAccount::addTaskToken(scheduler::StartProcess& process) {
+  if (process.tokenForJob.empty()) return;
+  const api::identity::Claims claims{.audience = "https://batch.core.windows.net/",
+                                     .account = identity_.name(),
+                                     .job = process.tokenForJob};
+  process.serviceVariables.push_back(
+      {"AZ_BATCH_AUTHENTICATION_TOKEN", engine_.issuer().issue(claims, wallClock())});
+}
+
+bool HostedAccount::emptyOutbox() {
+  scheduler::Outbox& outbox = account_->outbox;
+  for (scheduler::Effect& effect : outbox.effects) {
+    if (auto* process = std::get_if<scheduler::StartProcess>(&effect)) addTaskToken(*process);
+    nodes().apply(std::move(effect));
+  }
+  for (std::string& warning : outbox.warnings) warnOnce(std::move(warning));
+  Log& log = engine_.log();
+  for (scheduler::Change& change : outbox.changes) {
+    if (log.shows(LogLevel::info)) {
+      log.write(LogLevel::info, change.time, logPrefix_ + describeChange(change));
+    }
+    journal_.events.add(std::move(change));
+  }
+  const bool changed = !outbox.changes.empty();
+  outbox.effects.clear();
+  outbox.warnings.clear();
+  outbox.changes.clear();
+  return changed;
+}
+
+Time HostedAccount::wallClock() {
+  return wallTime();
+}
+
+void HostedAccount::advance(Duration by, std::function<void()> done) {
+  engine_.advance(by, [self = shared_from_this(), done = std::move(done)] { done(); });
+}
+
+void HostedAccount::reset() {
+  engine_.reset();
+}
+
+void HostedAccount::waitUntil(std::function<bool()> condition, Duration timeout,
+                              std::function<void(bool)> done) {
+  engine_.waitUntil(std::move(condition), std::chrono::steady_clock::now() + timeout,
+                    [self = shared_from_this(), done = std::move(done)](bool met) { done(met); });
+}
+
+void HostedAccount::withFiles(api::FileWork work, api::Reply reply) {
+  emptyOutbox();
+  // `self` is moved on, so that the file thread is never the one to destroy its own host.
+  nodes().withFiles([&loop = engine_.loop(), self = shared_from_this(), work = std::move(work),
+                     reply = std::move(reply)](api::NodeFiles& files) mutable {
+    loop.post([self = std::move(self), response = work(files), reply = std::move(reply)]() mutable {
+      reply(std::move(response));
+    });
+  });
+}
+
+void HostedAccount::warn(std::string_view message) {
+  engine_.log().write(LogLevel::warning, account_->now(), logPrefix_ + std::string(message));
+}
+
+void HostedAccount::warnOnce(std::string message) {
+  engine_.log().warnOnce(account_->now(), logPrefix_ + std::move(message));
+}
+
+}  // namespace batchite::emulator

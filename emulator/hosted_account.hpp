@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "api/accounts.hpp"
+#include "api/host.hpp"
+#include "emulator/nodes/node_host.hpp"
+#include "emulator/server/server.hpp"
+#include "scheduler/account.hpp"
+
+namespace batchite::emulator {
+
+class Engine;
+
+/// One account at work: its scheduler, its nodes, its logs and its port. Answers that are still to
+/// come keep it alive after it is closed.
+class HostedAccount final : public api::Host, public std::enable_shared_from_this<HostedAccount> {
+ public:
+  /// Listens at once. Throws `std::runtime_error` if it cannot.
+  static std::shared_ptr<HostedAccount> open(Engine& engine, const std::string& name,
+                                             const std::string& key, int port);
+  /// Frees its port, and ends its tasks.
+  void close();
+  /// Back to the state in which it was opened, on the same port.
+  void restart(const std::string& key);
+
+  /// Carries out and reports what the scheduler has asked for. Returns whether a record changed.
+  bool emptyOutbox();
+
+  api::BatchAccount& identity() { return identity_; }
+
+  scheduler::Account& account() override { return *account_; }
+  api::Journal& journal() override { return journal_; }
+  Time wallClock() override;
+  void advance(Duration by, std::function<void()> done) override;
+  void reset() override;
+  void waitUntil(std::function<bool()> condition, Duration timeout,
+                 std::function<void(bool)> done) override;
+  void withFiles(api::FileWork work, api::Reply reply) override;
+  void warn(std::string_view message) override;
+  void warnOnce(std::string message) override;
+
+ private:
+  HostedAccount(Engine& engine, const std::string& name, const std::string& key);
+
+  NodeHost& nodes();
+  void onProcessEnded(const scheduler::ProcessEnded& ended);
+  void addTaskToken(scheduler::StartProcess& process);
+
+  Engine& engine_;
+  api::BatchAccount identity_;
+  std::string logPrefix_;
+  api::Journal journal_;
+  std::optional<scheduler::Account> account_;
+  std::optional<Server> server_;
+  std::shared_ptr<NodeHost> nodes_;  ///< Made at first use. Its reports count only while it lives.
+};
+
+}  // namespace batchite::emulator
