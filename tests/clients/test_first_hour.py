@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 EXAMPLE = Path(__file__).parents[2] / "fixtures/examples/first-hour"
+# The blocking client validates its arguments by reflection, UUIDs included.
+OPEN_JAVA_UTIL = "--add-opens=java.base/java.util=ALL-UNNAMED"
 
 
 @pytest.fixture(scope="module")
@@ -18,8 +20,9 @@ def class_path():
 
 
 def run_example(program, *command):
+    # timeout(1) sends SIGTERM, which reaches the example too; Python's SIGKILL would orphan it.
     result = subprocess.run(
-        [program, "exec", "--", *command], capture_output=True, text=True, timeout=300
+        ["timeout", "180", program, "exec", "--", *command], capture_output=True, text=True
     )
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.endswith("All steps passed.\n")
@@ -27,7 +30,7 @@ def run_example(program, *command):
 
 @pytest.mark.parametrize("main_class", ["example.FirstHour", "example.FirstHourAsync"])
 def test_java(program, class_path, main_class):
-    run_example(program, "java", "-cp", class_path, main_class)
+    run_example(program, "java", OPEN_JAVA_UTIL, "-cp", class_path, main_class)
 
 
 def test_python(program):
