@@ -66,7 +66,7 @@ Service::Service(ServiceSettings settings, Accounts& accounts)
       accounts_(accounts),
       issuer_(settings_.key, settings_.tokenLifetime),
       gate_(settings_.key, issuer_),
-      management_(std::in_place, accounts),
+      management_(std::in_place, accounts, settings_.strictImages),
       requestIds_(std::random_device()()) {}
 
 /// A program that names its production account gets the home account, unless one has that name.

@@ -33,7 +33,7 @@ class Service {
   /// Gives a request to the home account the credential that its plane takes.
   void addCredential(Request& request) const;
   /// Forgets the management plane's state.
-  void reset() { management_.emplace(accounts_); }
+  void reset() { management_.emplace(accounts_, settings_.strictImages); }
 
   /// Any thread may use it.
   [[nodiscard]] const identity::TokenIssuer& issuer() const { return issuer_; }

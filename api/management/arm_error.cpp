@@ -4,6 +4,13 @@
 
 namespace batchite::api::management {
 
+ArmError toArmError(const BatchError& error, const Exchange& exchange) {
+  return {error.kind->status, error.kind->code,
+          std::string(error.kind->message) + "\nRequestId:" + exchange.requestId +
+              "\nTime:" + formatTime(exchange.time),
+          error.values};
+}
+
 Response armErrorResponse(const ArmError& error) {
   JsonWriter json;
   json.beginObject().key("error").beginObject();

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "api/error_response.hpp"
 #include "api/http.hpp"
 
 namespace batchite::api::management {
@@ -20,6 +21,9 @@ struct ArmError : std::runtime_error {
   std::string code;
   NameValues details;  ///< Each is a code and a message.
 };
+
+/// As Batch's resource provider passes one on: its values become the details.
+ArmError toArmError(const BatchError& error, const Exchange& exchange);
 
 Response armErrorResponse(const ArmError& error);
 

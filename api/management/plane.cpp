@@ -1,8 +1,53 @@
 #include "api/management/plane.hpp"
 
-#include "api/management/arm_error.hpp"
+#include <array>
+#include <utility>
+
+#include "api/management/call.hpp"
+#include "api/management/long_operations.hpp"
+#include "api/management/resource_groups.hpp"
+#include "api/path_pattern.hpp"
 
 namespace batchite::api::management {
+namespace {
+
+constexpr std::array routeTables{
+    groupRoutes,
+};
+
+Response dispatchCall(Call& call) {
+  if (!call.query("api-version") && !isPublic(call.target)) {
+    throw ArmError(400, "MissingApiVersionParameter",
+                   "The api-version query parameter (?api-version=) is required for all requests.");
+  }
+  for (const auto table : routeTables) {
+    for (const Route& route : table()) {
+      if (route.method == call.request.method &&
+          matchPath(std::string(route.scope).append(route.path), call.target.segments,
+                    call.parameters)) {
+        return route.handler(call);
+      }
+    }
+  }
+  if (auto answer = call.operations.poll(call)) return std::move(*answer);
+  throw ArmError(
+      501, "NotImplemented",
+      "batchite does not implement " + call.request.method + ' ' + call.target.encodedPath);
+}
+
+Response answerOrRefusal(Call& call) {
+  try {
+    return dispatchCall(call);
+  } catch (const ArmError& error) {
+    return armErrorResponse(error);
+  } catch (const BatchError& error) {
+    Response response = armErrorResponse(toArmError(error, call.exchange));
+    response.note = describe(error);
+    return response;
+  }
+}
+
+}  // namespace
 
 bool isManagementPath(const Target& target) {
   if (target.segments.empty()) return false;
@@ -14,14 +59,35 @@ bool isPublic(const Target& target) {
   return equalNoCase(target.encodedPath, "/metadata/endpoints");
 }
 
-Plane::Plane(Accounts& accounts) : accounts_(accounts) {}
+struct Plane::State {
+  ById<ResourceGroup> groups;
+  LongOperations operations;
+};
+
+Plane::Plane(Accounts& accounts, bool strictImages)
+    : accounts_(accounts), strictImages_(strictImages) {}
 
 Plane::~Plane() = default;
 
-Response Plane::handle(const Request& request, const Target& target, const Exchange& /*exchange*/) {
-  return armErrorResponse(
-      {501, "NotImplemented",
-       "batchite does not implement " + request.method + ' ' + target.encodedPath});
+Response Plane::handle(const Request& request, const Target& target, const Exchange& exchange) {
+  if (!state_) {
+    state_ = std::make_unique<State>();
+    ResourceGroup home = makeHomeGroup();
+    state_->groups[home.id] = std::move(home);
+  }
+  Call call{request,      target, exchange, accounts_, state_->groups, state_->operations,
+            strictImages_};
+  Response response = answerOrRefusal(call);
+  response.headers.insert(response.headers.end(),
+                          {{"Cache-Control", "no-cache"},
+                           {"Pragma", "no-cache"},
+                           {"Expires", "-1"},
+                           {"x-ms-request-id", exchange.requestId},
+                           {"x-ms-correlation-request-id", exchange.requestId}});
+  if (const auto clientId = request.header("x-ms-client-request-id")) {
+    response.headers.push_back({"x-ms-client-request-id", std::string(*clientId)});
+  }
+  return response;
 }
 
 }  // namespace batchite::api::management

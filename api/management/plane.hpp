@@ -18,14 +18,18 @@ bool isPublic(const Target& target);
 class Plane {
  public:
   /// Takes no time, and does not call `accounts` until the first request.
-  explicit Plane(Accounts& accounts);
+  Plane(Accounts& accounts, bool strictImages);
   ~Plane();
 
   /// For a request whose token has been checked. A refusal is an answer like any other.
   Response handle(const Request& request, const Target& target, const Exchange& exchange);
 
  private:
+  struct State;
+
   Accounts& accounts_;
+  bool strictImages_;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace batchite::api::management

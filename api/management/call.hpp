@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/accounts.hpp"
+#include "api/error_response.hpp"
+#include "api/http.hpp"
+#include "api/management/arm_error.hpp"
+#include "api/management/json.hpp"
+#include "api/target.hpp"
+
+namespace batchite::api::management {
+
+class LongOperations;
+struct ResourceGroup;
+
+/// One management request on its way to an answer. A handler refuses it by throwing an `ArmError`,
+/// or a `BatchError`, which is given ARM's shape.
+struct Call {
+  const Request& request;
+  const Target& target;
+  const Exchange& exchange;
+  Accounts& accounts;
+  ById<ResourceGroup>& groups;  ///< Of all subscriptions, by their ids.
+  LongOperations& operations;
+  bool strictImages = false;
+
+  std::vector<std::string> parameters;  ///< What stood for each `{}` of its route.
+
+  /// In any case. An empty value counts as none.
+  [[nodiscard]] std::optional<std::string_view> query(std::string_view name) const;
+  [[nodiscard]] std::string apiVersion() const;
+  /// The absolute address of `path`, which is not yet escaped, with this call's api-version.
+  [[nodiscard]] std::string urlOf(std::string_view path) const;
+  /// `/subscriptions/` and the first parameter.
+  [[nodiscard]] std::string subscriptionId() const;
+};
+
+struct Route {
+  std::string_view method;
+  /// The two make a pattern for `matchPath`. Routes that share a beginning can share a `scope`.
+  std::string_view scope;
+  std::string_view path;
+  Response (*handler)(const Call&);
+};
+
+inline constexpr std::string_view inSubscription = "/subscriptions/{}";
+inline constexpr std::string_view inGroup = "/subscriptions/{}/resourceGroups/{}";
+
+// Each is defined beside its handlers, and listed in plane.cpp.
+std::span<const Route> groupRoutes();
+
+/// ARM's own answer for a top-level resource, named by the third parameter, that is not there.
+ArmError resourceNotFound(const Call& call, std::string_view type);
+
+}  // namespace batchite::api::management

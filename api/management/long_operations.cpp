@@ -1,0 +1,64 @@
+#include "api/management/long_operations.hpp"
+
+#include <utility>
+
+#include "api/json_writer.hpp"
+
+namespace batchite::api::management {
+namespace {
+
+constexpr std::size_t operationsRemembered = 10'000;
+
+/// Clients take 0 for "not given", and then wait for up to a minute.
+NameValue retrySoon() {
+  return {"Retry-After", "1"};
+}
+
+Response stillRunning(const Call& call, const LongOperation& operation) {
+  Response response{.status = 202,
+                    .headers = {{"Location", call.urlOf(operation.resultPath)}, retrySoon()}};
+  if (!operation.statusPath.empty()) {
+    response.headers.push_back({"Azure-AsyncOperation", call.urlOf(operation.statusPath)});
+  }
+  return response;
+}
+
+Response statusAnswer(const Call& call, const LongOperation& operation, Time started) {
+  Response response{.headers = {{"Content-Type", "application/json; charset=utf-8"}}};
+  JsonWriter json;
+  json.beginObject().member("id", call.exchange.base + call.target.encodedPath);
+  json.member("name", call.target.segments.back()).member("startTime", started);
+  try {
+    const bool done = operation.result(call).has_value();
+    json.member("status", done ? "Succeeded" : "InProgress");
+    if (!done) response.headers.push_back(retrySoon());
+  } catch (const ArmError& error) {
+    json.member("status", "Failed").key("error").beginObject();
+    json.member("code", error.code).member("message", error.what()).endObject();
+  }
+  response.body = json.endObject().take();
+  return response;
+}
+
+}  // namespace
+
+Response LongOperations::begin(const Call& call, LongOperation operation) {
+  if (entries_.size() == operationsRemembered) entries_.pop_back();
+  entries_.push_front({std::move(operation), call.exchange.time});
+  return stillRunning(call, entries_.front().operation);
+}
+
+std::optional<Response> LongOperations::poll(const Call& call) {
+  if (call.request.method != "GET") return std::nullopt;
+  std::string path;
+  for (const std::string& segment : call.target.segments) path += '/' + segment;
+  for (const auto& [operation, started] : entries_) {
+    if (equalNoCase(path, operation.statusPath)) return statusAnswer(call, operation, started);
+    if (equalNoCase(path, operation.resultPath)) {
+      return operation.result(call).value_or(stillRunning(call, operation));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace batchite::api::management

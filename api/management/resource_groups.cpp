@@ -1,0 +1,155 @@
+#include "api/management/resource_groups.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "api/management/paging.hpp"
+
+namespace batchite::api::management {
+namespace {
+
+std::string groupIdOf(const Call& call) {
+  return call.subscriptionId() + "/resourceGroups/" + call.parameters.at(1);
+}
+
+Json describeGroup(const ResourceGroup& group) {
+  Json json{{"id", group.id},
+            {"name", group.name},
+            {"type", "Microsoft.Resources/resourceGroups"},
+            {"location", group.location},
+            {"properties", {{"provisioningState", "Succeeded"}}}};
+  for (const auto& [name, value] : group.tags) json["tags"][name] = value;
+  return json;
+}
+
+NameValues readGroupTags(const Json& body) {
+  NameValues tags;
+  for (const auto& tag : tagsOf(body).items()) tags.push_back({tag.key(), tag.value()});
+  return tags;
+}
+
+void checkGroupName(std::string_view name) {
+  const auto allowed = [](char letter) {
+    return static_cast<unsigned char>(letter) >= 0x80 ||
+           std::string_view("abcdefghijklmnopqrstuvwxyz0123456789-_.()").find(lower(letter)) !=
+               std::string_view::npos;
+  };
+  if (name.size() > 90 || name.ends_with('.') || !std::ranges::all_of(name, allowed)) {
+    throw ArmError(400, "InvalidResourceGroup",
+                   fmt::format("The provided resource group name '{}' is invalid. It can have up "
+                               "to 90 letters, digits, underscores, hyphens, parentheses and "
+                               "periods, and cannot end in a period.",
+                               name));
+  }
+}
+
+Response putGroup(const Call& call) {
+  checkGroupName(call.parameters[1]);
+  const Json body = parseBody(call.request.body);
+  const std::string location = locationOf(body);
+  NameValues tags = readGroupTags(body);
+  const std::string id = groupIdOf(call);
+  const auto [entry, added] =
+      call.groups.try_emplace(id, ResourceGroup{id, call.parameters[1], location});
+  ResourceGroup& group = entry->second;
+  if (group.location != location) {
+    throw ArmError(409, "InvalidResourceGroupLocation",
+                   fmt::format("Invalid resource group location '{}'. The Resource group already "
+                               "exists in location '{}'.",
+                               location, group.location));
+  }
+  group.tags = std::move(tags);
+  return jsonAnswer(describeGroup(group), added ? 201 : 200);
+}
+
+Response patchGroup(const Call& call) {
+  ResourceGroup& group = groupOf(call);
+  const Json body = parseBody(call.request.body);
+  if (!tagsOf(body).is_null()) group.tags = readGroupTags(body);
+  return jsonAnswer(describeGroup(group));
+}
+
+Response getGroup(const Call& call) {
+  return jsonAnswer(describeGroup(groupOf(call)));
+}
+
+Response headGroup(const Call& call) {
+  return {.status = call.groups.contains(groupIdOf(call)) ? 204 : 404};
+}
+
+Response deleteGroup(const Call& call) {
+  const ResourceGroup& group = groupOf(call);
+  if (group.id == makeHomeGroup().id) {
+    throw ArmError(
+        409, "ScopeLocked",
+        "This resource group holds batchite's default account, which cannot be deleted.");
+  }
+  for (const auto& holdings : group.held) holdings->release(call);
+  call.groups.erase(groupIdOf(call));
+  return {};
+}
+
+Response listGroups(const Call& call) {
+  std::vector<Json> items;
+  for (const ResourceGroup* group : groupsOf(call)) items.push_back(describeGroup(*group));
+  return listAnswer(call, std::move(items));
+}
+
+Response listResources(const Call& call) {
+  std::vector<Json> items;
+  for (const ResourceGroup* group :
+       call.parameters.size() > 1 ? std::vector{&groupOf(call)} : groupsOf(call)) {
+    for (const auto& holdings : group->held) {
+      for (Json& resource : holdings->resources(call)) {
+        resource.erase("properties");
+        items.push_back(std::move(resource));
+      }
+    }
+  }
+  return listAnswer(call, std::move(items));
+}
+
+}  // namespace
+
+ResourceGroup& groupOf(const Call& call) {
+  const auto found = call.groups.find(groupIdOf(call));
+  if (found == call.groups.end()) {
+    throw ArmError(404, "ResourceGroupNotFound",
+                   "Resource group '" + call.parameters[1] + "' could not be found.");
+  }
+  return found->second;
+}
+
+std::vector<ResourceGroup*> groupsOf(const Call& call) {
+  const std::string prefix = call.subscriptionId() + '/';
+  std::vector<ResourceGroup*> groups;
+  for (auto& [id, group] : call.groups) {
+    if (startsWithNoCase(id, prefix)) groups.push_back(&group);
+  }
+  return groups;
+}
+
+ResourceGroup makeHomeGroup() {
+  return {fmt::format("/subscriptions/{}/resourceGroups/{}", homeSubscription, homeGroupName),
+          std::string(homeGroupName), std::string(homeLocation)};
+}
+
+std::span<const Route> groupRoutes() {
+  static constexpr auto routes = std::to_array<Route>({
+      {"PUT", inGroup, "", putGroup},
+      {"PATCH", inGroup, "", patchGroup},
+      {"GET", inGroup, "", getGroup},
+      {"HEAD", inGroup, "", headGroup},
+      {"DELETE", inGroup, "", deleteGroup},
+      {"GET", inGroup, "/resources", listResources},
+      {"GET", inSubscription, "/resources", listResources},
+      {"GET", inSubscription, "/resourceGroups", listGroups},
+  });
+  return routes;
+}
+
+}  // namespace batchite::api::management

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/management/call.hpp"
+
+namespace batchite::api::management {
+
+inline constexpr std::string_view homeSubscription = "00000000-0000-0000-0000-000000000000";
+inline constexpr std::string_view homeGroupName = "batchite";
+inline constexpr std::string_view homeLocation = "eastus";
+
+/// What one provider keeps in one resource group.
+class Holdings {
+ public:
+  virtual ~Holdings() = default;
+
+  /// Its top-level resources, each with at least `id`, `name`, `type` and `location`.
+  [[nodiscard]] virtual std::vector<Json> resources(const Call& call) const = 0;
+  /// The group is being deleted: give up all that lives outside this object. Must not refuse.
+  virtual void release(const Call& call) = 0;
+};
+
+struct ResourceGroup {
+  std::string id;
+  std::string name;
+  std::string location;
+  NameValues tags;
+  std::vector<std::unique_ptr<Holdings>> held;
+
+  /// The provider's own `Holdings`, empty at first.
+  template <class Kind>
+  Kind& holdings() {
+    for (const auto& candidate : held) {
+      if (auto* found = dynamic_cast<Kind*>(candidate.get())) return *found;
+    }
+    return static_cast<Kind&>(*held.emplace_back(std::make_unique<Kind>()));
+  }
+};
+
+/// The group that the first two parameters name, or its refusal.
+ResourceGroup& groupOf(const Call& call);
+/// The groups in the subscription that the first parameter names.
+std::vector<ResourceGroup*> groupsOf(const Call& call);
+/// The default account's group, which cannot be deleted.
+ResourceGroup makeHomeGroup();
+
+}  // namespace batchite::api::management
