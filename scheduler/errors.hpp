@@ -100,6 +100,7 @@ inline constexpr ErrorKind jobExists{409, "JobExists", "The specified job alread
 inline constexpr ErrorKind jobNotFound{404, "JobNotFound", "The specified job does not exist."};
 inline constexpr ErrorKind jobPreparationTaskOrReleaseTaskNotSpecified{409, "JobPreparationTaskOrReleaseTaskNotSpecified", "The specified job does not have either job preparation task or job release task."};
 inline constexpr ErrorKind jobScheduleWithSameIdExists{409, "JobScheduleWithSameIdExists", "A job schedule with the same id already exists."};
+inline constexpr ErrorKind outOfRangePriority{400, "OutOfRangePriority", "The specified priority is out of the permitted range."};
 
 // Job schedules
 inline constexpr ErrorKind jobScheduleBeingDeleted{409, "JobScheduleBeingDeleted", "The specified job schedule has been marked for deletion and is being reclaimed."};
@@ -112,6 +113,7 @@ inline constexpr ErrorKind jobWithSameIdExists{409, "JobWithSameIdExists", "A jo
 // Tasks
 inline constexpr ErrorKind taskCompleted{409, "TaskCompleted", "The specified task is already in a completed state."};
 inline constexpr ErrorKind taskDependencyListTooLong{400, "TaskDependencyListTooLong", "The list of task ids that the task depends on is too long."};
+inline constexpr ErrorKind taskDependencyRangesTooLong{400, "TaskDependencyRangesTooLong", "The list of task id ranges that the task depends on is too long."};
 inline constexpr ErrorKind taskExists{409, "TaskExists", "The specified task already exists."};
 inline constexpr ErrorKind taskIdSameAsJobPreparationTask{409, "TaskIdSameAsJobPreparationTask", "The specified task id is the same as that of the job preparation task."};
 inline constexpr ErrorKind taskIdSameAsJobReleaseTask{409, "TaskIdSameAsJobReleaseTask", "The specified task id is the same as that of the job release task."};

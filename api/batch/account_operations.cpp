@@ -61,7 +61,8 @@ Response listNodeCounts(const Call& call) {
 }
 
 void writeApplication(JsonWriter& json, const Call& /*call*/, const Application& application) {
-  json.member("id", application.id).member("displayName", application.displayName);
+  json.member("id", application.id);
+  if (!application.displayName.empty()) json.member("displayName", application.displayName);
   json.key("versions").beginArray();
   for (const std::string& version : application.versions) json.value(version);
   json.endArray();
@@ -98,7 +99,7 @@ Response listUsageMetrics(const Call& call) {
   const Time end = startOfInterval(std::min(timeInQuery(call, "endtime", never), account.now()));
   const Time first = startOfInterval(
       std::max(timeInQuery(call, "starttime", end - usageInterval), account.created));
-  const Filter filter = readFilter(call, {{"poolId", FilterKind::id}});
+  const Filter filter = readFilter(call, {{"poolId", FilterKind::orderedId}});
   Page page(call, "poolusagemetrics");
 
   const std::string_view resume = page.after();
@@ -124,6 +125,22 @@ Response listUsageMetrics(const Call& call) {
   return page.finish();
 }
 
+/// Virtual nodes use nothing themselves, and of what their tasks use only the disk is measured.
+void writeResourceStatistics(JsonWriter& json, const Account& account) {
+  const scheduler::ResourceUse& use = account.statistics.use;
+  json.key("resourceStats").beginObject();
+  json.member("startTime", account.created).member("lastUpdateTime", account.now());
+  json.member("diskReadIOps", std::to_string(use.readOperations));
+  json.member("diskWriteIOps", std::to_string(use.writeOperations));
+  json.member("diskReadGiB", gibibytes(use.readBytes));
+  json.member("diskWriteGiB", gibibytes(use.writtenBytes));
+  for (const char* unmeasured : {"avgCPUPercentage", "avgMemoryGiB", "peakMemoryGiB", "avgDiskGiB",
+                                 "peakDiskGiB", "networkReadGiB", "networkWriteGiB"}) {
+    json.member(unmeasured, 0.0);
+  }
+  json.endObject();
+}
+
 Response getLifetimePoolStatistics(const Call& call) {
   const Account& account = call.account();
   double hours = 0;
@@ -131,7 +148,10 @@ Response getLifetimePoolStatistics(const Call& call) {
     hours += usage.coreHours(account.created, account.now()).dedicated;
   }
   JsonWriter json = beginAnswer(call.base(), "poolstats/@Element");
-  writePoolStatistics(json, call, "/lifetimepoolstats", account.created, hours);
+  // Azure leaves out the two times that the specification requires here.
+  json.member("url", call.base() + "/lifetimepoolstats");
+  writeUsageStatistics(json, account.created, account.now(), hours);
+  writeResourceStatistics(json, account);
   return finishAnswer(json);
 }
 

@@ -61,18 +61,17 @@ BatchError Call::invalidQuery(std::string_view name, std::string reason) const {
 }
 
 std::vector<std::string> Call::selection() const {
+  if (!equalNoCase(query("$expand").value_or("stats"), "stats")) {
+    throw invalidQuery("$expand", "Only stats can be expanded");
+  }
   std::vector<std::string> names = splitList(query("$select").value_or(""));
   if (std::ranges::find(names, "*") != names.end()) names.clear();
   return names;
 }
 
 bool Call::wantsStatistics() const {
-  const auto expand = query("$expand");
-  if (expand && !equalNoCase(*expand, "stats")) {
-    throw invalidQuery("$expand", "Only stats can be expanded");
-  }
   const std::string_view selected = query("$select").value_or("");
-  return expand || selected.find("stats") != std::string_view::npos;
+  return query("$expand") || selected.find("stats") != std::string_view::npos;
 }
 
 scheduler::Pool& Call::pool() const {

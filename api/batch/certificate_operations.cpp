@@ -17,8 +17,9 @@ namespace {
 
 using scheduler::Certificate;
 
-/// The certificate in a PFX, without its private key. Empty if the PFX cannot be opened.
-std::string publicPartOf(const std::string& pfx, const std::string& password) {
+/// The certificate in a PFX, without its private key. Data that OpenSSL cannot open, such as a
+/// placeholder or a PFX with a retired cipher, is accepted and has none.
+std::string publicPartOf(const Call& call, const std::string& pfx, const std::string& password) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(pfx.data());
   const std::unique_ptr<PKCS12, decltype(&PKCS12_free)> bundle(
       d2i_PKCS12(nullptr, &bytes, static_cast<long>(pfx.size())), PKCS12_free);
@@ -27,7 +28,13 @@ std::string publicPartOf(const std::string& pfx, const std::string& password) {
   if (!bundle || PKCS12_parse(bundle.get(), password.c_str(), &key, &certificate, nullptr) != 1 ||
       certificate == nullptr) {
     EVP_PKEY_free(key);
+    const unsigned long cause = ERR_peek_last_error();
     ERR_clear_error();
+    if (ERR_GET_LIB(cause) == ERR_LIB_PKCS12 &&
+        ERR_GET_REASON(cause) == PKCS12_R_MAC_VERIFY_FAILURE) {
+      throw invalidSetting("password", "It does not open the certificate");
+    }
+    call.host.warnOnce("a certificate that is not a readable PFX is accepted, with no publicData");
     return {};
   }
   std::string der(i2d_X509(certificate, nullptr), '\0');
@@ -73,7 +80,7 @@ Response addCertificate(const Call& call) {
   const std::string thumbprint = lower(body["thumbprint"].text());
   scheduler::addCertificate(
       call.account(), thumbprint,
-      encodeBase64(bare ? *data : publicPartOf(*data, body["password"].text())));
+      encodeBase64(bare ? *data : publicPartOf(call, *data, body["password"].text())));
   return createdAnswer(call, certificatePath(thumbprint));
 }
 

@@ -28,6 +28,7 @@ constexpr std::array<std::pair<std::string_view, Operator>, 6> comparisons{{{"eq
 bool allows(FilterKind kind, Operator op) {
   switch (kind) {
     case FilterKind::id: return true;
+    case FilterKind::orderedId: return op != Operator::ne;
     case FilterKind::prefixOnly: return op == Operator::startsWith;
     case FilterKind::exactWord: return op == Operator::eq;
     case FilterKind::word:

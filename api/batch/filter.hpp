@@ -16,6 +16,7 @@ namespace batchite::api::batch {
 /// A property's type, and so the operators that it takes.
 enum class FilterKind : std::uint8_t {
   id,          ///< Text: all six comparisons, and `startswith`.
+  orderedId,   ///< The same, without `ne`.
   word,        ///< Text: `eq` and `ne`.
   exactWord,   ///< Text: `eq`.
   prefixOnly,  ///< Text: `startswith`.

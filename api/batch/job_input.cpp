@@ -77,6 +77,11 @@ JobSpec readJob(const Call& call, Value& job, bool inSchedule) {
                .terminateWhenTasksComplete = job["onAllTasksComplete"].text() == "terminatejob",
                .performsExitActions = job["onTaskFailure"].text() == "performexitoptionsjobaction",
                .environment = readNameValues(job["commonEnvironmentSettings"])};
+  if (spec.priority < -1000 || spec.priority > 1000) {
+    throw BatchError(errors::outOfRangePriority, {{"PropertyName", "priority"},
+                                                  {"PropertyValue", std::to_string(spec.priority)},
+                                                  {"Reason", "It must be between -1000 and 1000"}});
+  }
   if (spec.maxParallelTasks == 0) {
     throw invalidProperty("maxParallelTasks", "0", "It must be -1 or greater than 0");
   }
@@ -103,12 +108,18 @@ ScheduleSpec readSchedule(const Call& call, Value schedule) {
   return spec;
 }
 
-void checkAutoPoolChange(const JobSpec& before, const JobSpec& after) {
+void checkAutoPoolChange(const JobSpec& before, const JobSpec& after, Version version) {
   if (!before.autoPool || !after.autoPool) return;
   const Value& old = fromDocument(before.document)["poolInfo"]["autoPoolSpecification"];
   Value changed = fromDocument(after.document)["poolInfo"]["autoPoolSpecification"];
   if (!before.autoPool->livesWithSchedule) changed.set("keepAlive", old["keepAlive"].flag());
-  if (changed != old) {
+  // A client can send back only what it was shown, which is never a secret.
+  const auto shown = [version](const Value& autoPool) {
+    JsonWriter json;
+    autoPool.write(json, version);
+    return json.take();
+  };
+  if (shown(changed) != shown(old)) {
     throw invalidSetting("autoPoolSpecification",
                          "Only keepAlive can be changed, and only with the lifetime 'job'");
   }

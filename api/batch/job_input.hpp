@@ -13,6 +13,7 @@ scheduler::JobSpec readJob(const Call& call, Value& job, bool inSchedule);
 scheduler::ScheduleSpec readSchedule(const Call& call, Value schedule);
 
 /// Refuses a change to a job's auto pool other than to `keepAlive`.
-void checkAutoPoolChange(const scheduler::JobSpec& before, const scheduler::JobSpec& after);
+void checkAutoPoolChange(const scheduler::JobSpec& before, const scheduler::JobSpec& after,
+                         Version version);
 
 }  // namespace batchite::api::batch

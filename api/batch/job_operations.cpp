@@ -26,7 +26,7 @@ Response listJobs(const Call& call) {
 }
 
 Response listJobsOfSchedule(const Call& call) {
-  return listAnswer(call, jobListing, call.schedule().jobs);
+  return listAnswer(call, scheduledJobListing, call.schedule().jobs);
 }
 
 Response getJob(const Call& call) {
@@ -39,7 +39,7 @@ Response changeJob(const Call& call, const Body& shape) {
   Value merged = fromDocument(job.spec.document);
   merged.apply(changes, shape);
   scheduler::JobSpec spec = readJob(call, merged, job.schedule != nullptr);
-  checkAutoPoolChange(job.spec, spec);
+  checkAutoPoolChange(job.spec, spec, call.version);
   scheduler::updateJob(call.account(), job, std::move(spec));
   return changedAnswer(call, 200, job.modified);
 }

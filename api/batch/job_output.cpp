@@ -97,6 +97,8 @@ void writeTaskCounts(JsonWriter& json, const Job& job) {
 }
 
 constexpr Listing<Job> jobListing{"jobs", writeJob, jobProperties};
+// They cannot be filtered by id.
+constexpr Listing<Job> scheduledJobListing{"jobs", writeJob, std::span(jobProperties).subspan(1)};
 constexpr Listing<JobOnNode> preparationListing{"jobpreparationandreleasetaskstatuslist",
                                                 writeJobOnNode, preparationProperties};
 

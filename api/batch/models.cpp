@@ -304,7 +304,7 @@ constexpr array jobConstraints{wallClockLimit, retryCount.byDefault("0")};
 constexpr array jobNetwork{text("subnetId").required(), flag("skipWithdrawFromVNet").in(since(v2024_07))};
 constexpr array jobSpecification{
     displayName,
-    integer("priority").between(-1000, 1000).byDefault("0"),
+    integer("priority").byDefault("0"),
     integer("maxParallelTasks").atLeast(-1).in(since(v2021_06)).byDefault("-1"),
     flag("usesTaskDependencies").byDefault("false"),
     flag("allowTaskPreemption").in(since(v2022_01)).byDefault("false"),

@@ -107,6 +107,10 @@ Response getLoginSettings(const Call& call) {
   JsonWriter json =
       beginAnswer(call.base(), "Microsoft.Azure.Batch.Protocol.Entities.RemoteLoginSettings");
   json.member("remoteLoginIPAddress", publicAddress).member("remoteLoginPort", loginPort(node));
+  if (isDualStack(call, node)) {
+    json.member("ipv6RemoteLoginIPAddress", publicIPv6Address);
+    json.member("ipv6RemoteLoginPort", loginPort(node));
+  }
   return finishAnswer(json);
 }
 

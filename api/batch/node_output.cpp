@@ -1,7 +1,8 @@
 #include "api/batch/node_output.hpp"
 
+#include <algorithm>
 #include <array>
-#include <ranges>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -28,16 +29,35 @@ int loginBackendPort(const Node& node) {
   return node.pool->configuration.os == OperatingSystem::windows ? 3389 : 22;
 }
 
-std::string privateAddress(const Node& node) {
+const Value& publicAddressesOf(const Node& node) {
+  return poolOf(node)["networkConfiguration"]["publicIPAddressConfiguration"];
+}
+
+void writeAddresses(JsonWriter& json, const Call& call, const Node& node) {
   // Azure keeps a subnet's first four addresses.
   const int host = node.ordinal + 4;
-  return fmt::format("10.{}.{}.{}", host / 65536, host / 256 % 256, host % 256);
+  json.member("ipAddress", fmt::format("10.{}.{}.{}", host / 65536, host / 256 % 256, host % 256));
+  const bool dual = isDualStack(call, node);
+  if (dual) json.member("ipv6Address", fmt::format("fd00::{:x}:{:x}", host / 65536, host % 65536));
+  if (call.version >= v2026_10 &&
+      publicAddressesOf(node)["provision"].text() != "nopublicipaddresses") {
+    json.member("publicIPAddress", publicAddress);
+    if (dual) json.member("publicIPv6Address", publicIPv6Address);
+  }
+}
+
+/// A cloud service's nodes share one forwarder, whatever the api-version.
+void writeForwarderEndpoint(JsonWriter& json) {
+  json.beginObject().member("name", "Microsoft.WindowsAzure.Plugins.RemoteForwarder.RdpInput");
+  json.member("protocol", "tcp").member("publicIPAddress", publicAddress);
+  json.member("frontendPort", 3389).member("backendPort", 20000).endObject();
 }
 
 void writeEndpoints(JsonWriter& json, const Call& call, const Node& node) {
   // Newer api-versions open no login port unless the pool asks for one.
-  const bool login = call.version < v2024_07 && !node.pool->configuration.cloudService;
-  if (!login && natPoolsOf(node).empty()) return;
+  const bool cloudService = node.pool->configuration.cloudService;
+  const bool login = call.version < v2024_07 && !cloudService;
+  if (!login && !cloudService && natPoolsOf(node).empty()) return;
   json.key("endpointConfiguration").beginObject().key("inboundEndpoints").beginArray();
   const auto write = [&](std::string_view name, std::string_view protocol, int first, int backend) {
     json.beginObject().member("name", fmt::format("{}.{}", name, node.ordinal));
@@ -50,6 +70,7 @@ void writeEndpoints(JsonWriter& json, const Call& call, const Node& node) {
           nat["backendPort"].integer());
   }
   if (login) write("SSHRule", "tcp", firstLoginPort, loginBackendPort(node));
+  if (cloudService) writeForwarderEndpoint(json);
   json.endArray().endObject();
 }
 
@@ -90,10 +111,6 @@ void writeMachine(JsonWriter& json, const Call& call, const Node& node) {
     image.writeMembers(json, call.version);
     json.member("exactVersion", image["version"].get<std::string>()).endObject().endObject();
   }
-  const Value& addresses = pool["networkConfiguration"]["publicIPAddressConfiguration"];
-  if (call.version >= v2026_10 && addresses["provision"].text() != "nopublicipaddresses") {
-    json.member("publicIPAddress", publicAddress);
-  }
 }
 
 template <auto Read>
@@ -117,6 +134,12 @@ constexpr auto nodeProperties = std::to_array<Filterable<Node>>({
 
 }  // namespace
 
+bool isDualStack(const Call& call, const Node& node) {
+  return call.version >= v2025_06 &&
+         std::ranges::any_of(publicAddressesOf(node)["ipFamilies"].children(),
+                             [](const Value& family) { return family.text() == "IPv6"; });
+}
+
 int loginPort(const Node& node) {
   for (const Value& nat : natPoolsOf(node)) {
     if (nat["backendPort"].integer() == loginBackendPort(node)) {
@@ -131,7 +154,8 @@ void writeNode(JsonWriter& json, const Call& call, const Node& node) {
   json.member("state", nameOf(node.state));
   json.member("schedulingState", node.schedulingEnabled ? "enabled" : "disabled");
   json.member("stateTransitionTime", node.stateSince).member("lastBootTime", node.lastBoot);
-  json.member("allocationTime", node.allocated).member("ipAddress", privateAddress(node));
+  json.member("allocationTime", node.allocated);
+  writeAddresses(json, call, node);
   json.member("affinityId", "TVM:" + node.id);
   json.member("vmSize", lower(node.pool->configuration.size.name));
   json.member("totalTasksRun", node.tasksRun).member("totalTasksSucceeded", node.tasksSucceeded);

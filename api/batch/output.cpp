@@ -16,11 +16,11 @@ void writeProblemMembers(JsonWriter& json, const scheduler::Problem& problem,
   json.endArray();
 }
 
+}  // namespace
+
 double gibibytes(std::int64_t bytes) {
   return static_cast<double>(bytes) / (1U << 30U);
 }
-
-}  // namespace
 
 std::string poolPath(std::string_view pool) {
   return "/pools/" + std::string(pool);

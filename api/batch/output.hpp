@@ -11,6 +11,8 @@ namespace batchite::api::batch {
 
 // Parts that several kinds of record are written with.
 
+double gibibytes(std::int64_t bytes);
+
 std::string poolPath(std::string_view pool);
 std::string nodePath(std::string_view pool, std::string_view node);
 std::string jobPath(std::string_view job);

@@ -43,8 +43,7 @@ Response deletePool(const Call& call) {
 void requireEmptyForMachineChanges(const Pool& pool, const Value& changes) {
   if (pool.nodes.empty() && pool.target == scheduler::ByTier<int>{}) return;
   for (const Value& change : changes.children()) {
-    if (change.name().empty() || change.name() == "displayName") continue;
-    if (!findListed(bodies::patchPool.only, change.name())) {
+    if (!change.name().empty() && !findListed(bodies::patchPool.only, change.name())) {
       throw invalidState(std::string(change.name()) + " can be changed only in an empty pool");
     }
   }

@@ -70,6 +70,20 @@ void writeNodeCounts(JsonWriter& json, const Call& call, const Pool& pool) {
   }
 }
 
+void writePoolStatistics(JsonWriter& json, const Call& call, const Pool& pool) {
+  const Account& account = call.account();
+  json.key("stats").beginObject().member("url", call.base() + poolPath(pool.id) + "/stats");
+  json.member("startTime", pool.created).member("lastUpdateTime", account.now());
+  if (call.version < v2026_10) {
+    const auto usage = account.usage.find(pool.id);
+    writeUsageStatistics(json, pool.created, account.now(),
+                         usage != account.usage.end()
+                             ? usage->second.coreHours(pool.created, account.now()).dedicated
+                             : 0);
+  }
+  json.endObject();
+}
+
 using PoolProperty = Filterable<Pool>;
 
 // clang-format off
@@ -112,11 +126,7 @@ void writeAutoScaleRun(JsonWriter& json, const AutoScaleRun& run) {
   writeProblem(json.key("error"), problem);
 }
 
-void writePoolStatistics(JsonWriter& json, const Call& call, const std::string& path, Time start,
-                         double dedicatedCoreHours) {
-  const Time now = call.account().now();
-  json.member("url", call.base() + path).member("startTime", start).member("lastUpdateTime", now);
-  if (call.version >= v2026_10) return;
+void writeUsageStatistics(JsonWriter& json, Time start, Time now, double dedicatedCoreHours) {
   constexpr double mostSeconds = 9e11;
   const double seconds = std::min(dedicatedCoreHours * 3600, mostSeconds);
   json.key("usageStats").beginObject().member("startTime", start).member("lastUpdateTime", now);
@@ -139,16 +149,7 @@ void writePool(JsonWriter& json, const Call& call, const Pool& pool) {
     const std::string& wanted = given["targetNodeCommunicationMode"].text();
     json.member("currentNodeCommunicationMode", wanted == "simplified" ? "simplified" : "classic");
   }
-  if (call.wantsStatistics()) {
-    const Account& account = call.account();
-    const auto usage = account.usage.find(pool.id);
-    const double hours = usage != account.usage.end()
-                             ? usage->second.coreHours(pool.created, account.now()).dedicated
-                             : 0;
-    writePoolStatistics(json.key("stats").beginObject(), call, path + "/stats", pool.created,
-                        hours);
-    json.endObject();
-  }
+  if (call.wantsStatistics()) writePoolStatistics(json, call, pool);
 }
 
 constexpr Listing<Pool> poolListing{"pools", writePool, poolProperties};

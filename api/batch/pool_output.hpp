@@ -9,8 +9,7 @@ extern const Listing<scheduler::Pool> poolListing;
 extern const Listing<scheduler::Pool> nodeCountListing;
 
 void writeAutoScaleRun(JsonWriter& json, const scheduler::AutoScaleRun& run);
-/// The members of the statistics of one pool, or of all.
-void writePoolStatistics(JsonWriter& json, const Call& call, const std::string& path, Time start,
-                         double dedicatedCoreHours);
+/// The `usageStats` of one pool, or of all.
+void writeUsageStatistics(JsonWriter& json, Time start, Time now, double dedicatedCoreHours);
 
 }  // namespace batchite::api::batch

@@ -119,9 +119,14 @@ Dependencies readDependencies(const Value& given) {
     characters += dependencies.ids.emplace_back(id.text()).size();
   }
   if (characters > maxDependencyCharacters) throw BatchError(errors::taskDependencyListTooLong);
-  for (const Value& range : given["taskIdRanges"].children()) {
-    dependencies.ranges.push_back(readRange(range, "taskIdRanges"));
+
+  // Azure does not publish the limit on ranges, so their ends are held to the one on ids.
+  characters = 0;
+  for (const Value& entry : given["taskIdRanges"].children()) {
+    const Range& range = dependencies.ranges.emplace_back(readRange(entry, "taskIdRanges"));
+    characters += std::to_string(range.first).size() + std::to_string(range.last).size();
   }
+  if (characters > maxDependencyCharacters) throw BatchError(errors::taskDependencyRangesTooLong);
   return dependencies;
 }
 

@@ -17,7 +17,9 @@ constexpr int maxBodyDepth = 64;
 // What a client that sends back a resource as it read it will include.
 constexpr std::string_view serviceMembers =
     "url|eTag|lastModified|creationTime|state|stateTransitionTime|previousState|"
-    "previousStateTransitionTime|executionInfo|nodeInfo|stats";
+    "previousStateTransitionTime|executionInfo|nodeInfo|stats|allocationState|"
+    "allocationStateTransitionTime|resizeErrors|currentDedicatedNodes|currentLowPriorityNodes|"
+    "currentNodeCommunicationMode|autoScaleRun|identity";
 
 BatchError unreadable(std::string reason) {
   return {errors::invalidRequestBody, std::move(reason)};
@@ -28,6 +30,13 @@ BatchError wrongType(std::string_view type) {
       "Cannot convert a primitive value to the expected type '{}'. See the inner exception for "
       "more details.",
       type));
+}
+
+BatchError unknownProperty(std::string_view name, std::string_view owner) {
+  return unreadable(fmt::format(
+      "The property '{}' does not exist on type '{}' in this api-version. Make sure to only use "
+      "property names that are defined by the type.",
+      name, owner));
 }
 
 /// Checked on the text, before a tree is built that is too deep to copy or print.
@@ -44,7 +53,14 @@ bool isTooDeep(std::string_view text) {
   return depth > maxBodyDepth;
 }
 
-Json parseBody(const std::string& text) {
+Json parseBody(const Call& call) {
+  const auto type = call.request.header("Content-Type");
+  if (type && lower(*type).find("odata=") == std::string::npos) {
+    call.host.warnOnce(
+        "a body of any Content-Type is read here, but Azure asks for "
+        "'application/json; odata=minimalmetadata'");
+  }
+  const std::string& text = call.request.body;
   if (isTooDeep(text)) {
     throw unreadable(fmt::format("The body is nested more than {} levels deep", maxBodyDepth));
   }
@@ -91,10 +107,7 @@ class Validator {
       } else if (call_.version == later && !modelled && std::ranges::all_of(name, isIdCharacter)) {
         if (!findListed(serviceMembers, name)) unknown.push_back({name, member.dump()});
       } else {
-        throw unreadable(fmt::format(
-            "The property '{}' does not exist on type '{}' in this api-version. Make sure to only "
-            "use property names that are defined by the type.",
-            name, owner.name.empty() ? call_.operation : owner.name));
+        throw unknownProperty(name, owner.name.empty() ? call_.operation : owner.name);
       }
     }
 
@@ -256,15 +269,20 @@ const Json* findMember(const Json& object, std::string_view name) {
 }  // namespace
 
 Value readBody(const Call& call, const Body& body) {
-  Json json = body.optional && call.request.body.empty() ? Json() : parseBody(call.request.body);
+  Json json = body.optional && call.request.body.empty() ? Json() : parseBody(call);
   if (body.optional && json.is_null()) json = Json::object();
   return Validator(call).readRoot(json, body);
 }
 
 std::vector<CollectionItem> readCollection(const Call& call, const Body& item, std::size_t limit) {
-  const Json json = parseBody(call.request.body);
+  const Json json = parseBody(call);
   const Json* list = findMember(json, "value");
   if (list == nullptr) throw missingProperty("value");
+  for (const auto& [name, member] : json.get_ref<const Json::object_t&>()) {
+    if (&member != list && !isAnnotation(name) && call.version != later) {
+      throw unknownProperty(name, call.operation);
+    }
+  }
   if (!list->is_array()) throw unreadable("The property 'value' must be an array");
   if (list->size() > limit) {
     throw invalidSetting("value", fmt::format("It can have at most {} items", limit));
