@@ -45,6 +45,14 @@ struct Field {
   std::int64_t most = std::numeric_limits<std::int32_t>::max();
   std::size_t mostItems = std::numeric_limits<std::size_t>::max();
 
+  // Clang cannot evaluate a template that is defined after its callers.
+  template <class Member>
+  constexpr Field with(Member Field::* member, Member value) const {
+    Field changed = *this;
+    changed.*member = value;
+    return changed;
+  }
+
   constexpr Field required() const { return with(&Field::isRequired, true); }
   /// Accepted and kept, but never shown.
   constexpr Field secret() const { return with(&Field::isSecret, true); }
@@ -69,14 +77,6 @@ struct Field {
   /// One of its choices exists only in some versions.
   constexpr Field onlyIn(Versions range, std::string_view choice) const {
     return with(&Field::limitedChoice, choice).with(&Field::limitedChoiceVersions, range);
-  }
-
- private:
-  template <class Member>
-  constexpr Field with(Member Field::* member, Member value) const {
-    Field changed = *this;
-    changed.*member = value;
-    return changed;
   }
 };
 

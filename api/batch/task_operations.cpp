@@ -39,7 +39,7 @@ Response addTaskCollection(const Call& call) {
   for (auto& [id, content] : items) {
     json.beginObject();
     try {
-      if (const auto* error = std::get_if<BatchError>(&content)) throw *error;
+      if (auto* error = std::get_if<BatchError>(&content)) throw BatchError(std::move(*error));
       const Task& task = scheduler::addTask(
           call.account(), job,
           readTask(std::move(std::get<Value>(content)), job.spec.maxTaskRetries, previous));

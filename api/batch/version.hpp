@@ -5,6 +5,7 @@
 
 namespace batchite::api::batch {
 
+// NOLINTBEGIN(readability-identifier-naming): a year and a month need something between them.
 /// The api-versions, in order. `later` stands for any that is newer than those known.
 enum Version : std::uint8_t {
   v2020_09,
@@ -19,6 +20,7 @@ enum Version : std::uint8_t {
   v2026_10,
   later,
 };
+// NOLINTEND(readability-identifier-naming)
 
 /// The versions that have a field, an enum value or a route. Both ends are included.
 struct Versions {
