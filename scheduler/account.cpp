@@ -31,7 +31,7 @@ bool runUntil(Account& account, Time time, std::size_t budget) {
     // Placement waits for all that happens in one instant, or the first node up would get every
     // task.
     if (timeline.nextDue() > timeline.now()) placeTasks(account);
-    if (timeline.nextDue() > time) break;
+    if (timeline.nextDue() > time || timeline.nextDue() == never) break;
     if (fired >= budget && timeline.nextDue() > timeline.now()) return false;
     timeline.fireNext();
   }

@@ -37,6 +37,7 @@ struct RunResult {
 /// One attempt at one command, real or simulated.
 struct Run {
   bool real = false;
+  std::optional<std::string> windowsCommandLine;  ///< Windows quotes it if it finds no program.
   std::function<void(RunResult)> onEnd;
   Timer finish;
   Timer limit;

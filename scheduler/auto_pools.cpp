@@ -37,11 +37,13 @@ Problem schedulingErrorFor(const BatchError& error) {
           "The auto-scaling formula specified for the pool is invalid", error.values};
 }
 
-void deleteIfActive(Account& account, const std::string& poolId) {
+bool isActivePool(const Account& account, const std::string& poolId) {
   const auto pool = account.pools.find(poolId);
-  if (pool != account.pools.end() && pool->second.state == PoolState::active) {
-    deletePool(account, pool->second);
-  }
+  return pool != account.pools.end() && pool->second.state == PoolState::active;
+}
+
+void deleteIfActive(Account& account, const std::string& poolId) {
+  if (isActivePool(account, poolId)) deletePool(account, account.pools.at(poolId));
 }
 
 }  // namespace
@@ -50,7 +52,7 @@ std::optional<Problem> acquireAutoPool(Account& account, Job& job) {
   if (!job.spec.autoPool) return std::nullopt;
   const AutoPool& wanted = *job.spec.autoPool;
   Schedule* owner = wanted.livesWithSchedule ? job.schedule : nullptr;
-  if (owner != nullptr && account.pools.contains(owner->autoPoolId)) {
+  if (owner != nullptr && isActivePool(account, owner->autoPoolId)) {
     job.poolId = owner->autoPoolId;
     return std::nullopt;
   }

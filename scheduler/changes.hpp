@@ -18,7 +18,9 @@ struct Spelling<RecordKind> {
                                                          "schedule", "certificate", "fault"};
 };
 
-/// One change to one record.
+/// One change to one record. Two kinds go unreported, because they follow from a reported one: the
+/// counts and statistics that a task moves on its node, job and schedule, and the removal of a
+/// job's tasks with it.
 struct Change {
   Time time;
   RecordKind kind = RecordKind::pool;

@@ -1,6 +1,5 @@
 #include "scheduler/dependencies.hpp"
 
-#include <algorithm>
 #include <iterator>
 #include <optional>
 #include <string>
@@ -13,14 +12,15 @@ std::string numberKey(std::int64_t number) {
   return '#' + std::to_string(number);
 }
 
-std::int64_t firstUnsatisfied(const Job& job, std::int64_t from) {
-  const auto next = job.satisfiedNumbers.upper_bound(from);
-  if (next == job.satisfiedNumbers.begin()) return from;
-  return std::max(from, std::prev(next)->second + 1);
+std::int64_t lastUnsatisfied(const Job& job, std::int64_t upTo) {
+  const auto next = job.satisfiedNumbers.upper_bound(upTo);
+  if (next == job.satisfiedNumbers.begin()) return upTo;
+  const auto [first, last] = *std::prev(next);
+  return last < upTo ? upTo : first - 1;
 }
 
 void satisfyNumber(Job& job, std::int64_t number) {
-  if (firstUnsatisfied(job, number) != number) return;
+  if (lastUnsatisfied(job, number) != number) return;
   auto& runs = job.satisfiedNumbers;
   std::int64_t last = number;
   if (const auto following = runs.extract(number + 1)) last = following.mapped();
@@ -41,8 +41,9 @@ std::optional<std::string> nextDependency(Task& task) {
   }
   for (; task.dependenciesMet < ids.size() + ranges.size(); ++task.dependenciesMet) {
     const Range& range = ranges[task.dependenciesMet - ids.size()];
-    const std::int64_t number = firstUnsatisfied(job, range.first);
-    if (number <= range.last) return numberKey(number);
+    // Tasks mostly complete in the order of their numbers, so waiting for the last wakes it least.
+    const std::int64_t number = lastUnsatisfied(job, range.last);
+    if (number >= range.first) return numberKey(number);
   }
   return std::nullopt;
 }

@@ -159,8 +159,10 @@ const FaultSpec* strikeIf(Account& account, FaultKind kind, std::string_view vic
 
 Fault& addFault(Account& account, FaultSpec spec) {
   if (account.faults.size() >= maxFaults) {
-    std::erase_if(account.faults,
-                  [](const auto& entry) { return entry.second.state == FaultState::ended; });
+    for (auto next = account.faults.begin(); next != account.faults.end();) {
+      Fault& fault = (next++)->second;
+      if (fault.state == FaultState::ended) removeFault(account, fault);
+    }
   }
   if (account.faults.size() >= maxFaults) {
     throw std::invalid_argument(fmt::format("at most {} faults can be in force", maxFaults));
@@ -197,18 +199,19 @@ const FaultSpec* strikeRequest(Account& account, FaultKind kind, std::string_vie
 }
 
 int regionalCapacity(Account& account, const Pool& pool, int wanted) {
-  const auto limits = [&](const FaultSpec& spec) {
-    if (!concerns(spec, pool)) return false;
+  const auto room = [&](const FaultSpec& spec) {
     std::int64_t cores = spec.cores;
     for (const auto& [id, other] : account.pools) {
       if (concerns(spec, other)) cores -= std::ssize(other.nodes) * other.configuration.size.cores;
     }
-    const int room =
-        static_cast<int>(std::max<std::int64_t>(cores, 0)) / pool.configuration.size.cores;
-    return std::exchange(wanted, std::min(wanted, room)) > room;
+    return static_cast<int>(std::max<std::int64_t>(cores, 0)) / pool.configuration.size.cores;
+  };
+  const auto limits = [&](const FaultSpec& spec) {
+    return concerns(spec, pool) && room(spec) < wanted;
   };
   // Each pass finds a tighter cap, if there is one.
-  while (strikeIf(account, FaultKind::capacity, pool.id, limits) != nullptr) {
+  while (const FaultSpec* cap = strikeIf(account, FaultKind::capacity, pool.id, limits)) {
+    wanted = room(*cap);
   }
   return wanted;
 }

@@ -3,10 +3,12 @@
 #include <utility>
 #include <vector>
 
+#include "scheduler/attempts.hpp"
 #include "scheduler/auto_pools.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/placement.hpp"
 #include "scheduler/preparation.hpp"
+#include "scheduler/retention.hpp"
 #include "scheduler/schedules.hpp"
 #include "scheduler/tasks.hpp"
 
@@ -18,9 +20,9 @@ constexpr Duration autoTerminationGrace = std::chrono::seconds(2);
 
 void setJobState(Account& account, Job& job, JobState state, std::string detail = {}) {
   const JobState old = job.life.state;
-  job.life.enter(
-      state, account.now(),
-      old == JobState::disabling || old == JobState::enabling || old == JobState::terminating);
+  const bool passing =
+      old == JobState::disabling || old == JobState::enabling || old == JobState::terminating;
+  if (state != old) job.life.enter(state, account.now(), passing);
   job.transition.cancel();
   account.report(RecordKind::job, "", job.id, nameOf(state), std::move(detail));
 }

@@ -7,19 +7,9 @@ namespace {
 
 using autoscale::Metric;
 
-/// Over the pool's live jobs. `active` holds only the tasks that could run.
-TaskCounts countTasks(const Account& account, const Pool& pool) {
-  TaskCounts total;
+Load loadOn(const Account& account, const Pool& pool) {
   const auto backlog = account.backlogs.find(pool.id);
-  if (backlog == account.backlogs.end()) return total;
-  for (const Job* job : backlog->second.jobs) {
-    const TaskCounts& counts = job->counts;
-    if (job->life.state == JobState::active) total.active += counts.active - counts.blocked;
-    total.running += counts.running;
-    total.succeeded += counts.succeeded;
-    total.failed += counts.failed;
-  }
-  return total;
+  return backlog == account.backlogs.end() ? Load{} : backlog->second.load;
 }
 
 int usableNodes(const Pool& pool) {
@@ -30,10 +20,10 @@ int usableNodes(const Pool& pool) {
 
 autoscale::Readings readMetrics(const Account& account, const Pool& pool) {
   autoscale::Readings readings;
-  const TaskCounts tasks = countTasks(account, pool);
-  readings[Metric::activeTasks] = static_cast<double>(tasks.active);
+  const Load tasks = loadOn(account, pool);
+  readings[Metric::activeTasks] = static_cast<double>(tasks.ready);
   readings[Metric::runningTasks] = static_cast<double>(tasks.running);
-  readings[Metric::pendingTasks] = static_cast<double>(tasks.active + tasks.running);
+  readings[Metric::pendingTasks] = static_cast<double>(tasks.ready + tasks.running);
   readings[Metric::succeededTasks] = static_cast<double>(tasks.succeeded);
   readings[Metric::failedTasks] = static_cast<double>(tasks.failed);
 
@@ -59,9 +49,9 @@ autoscale::Readings readMetrics(const Account& account, const Pool& pool) {
 }
 
 Activity::Point currentPoint(const Account& account, const Pool& pool) {
-  const TaskCounts tasks = countTasks(account, pool);
+  const Load tasks = loadOn(account, pool);
   return {.time = account.now(),
-          .waitingTasks = tasks.active,
+          .waitingTasks = tasks.ready,
           .runningTasks = tasks.running,
           .targetNodes = pool.target.dedicated + pool.target.lowPriority,
           .nodes = static_cast<int>(pool.nodes.size()) - pool.nodesIn(NodeState::preempted),

@@ -4,19 +4,20 @@
 
 #include <fmt/format.h>
 
+#include "scheduler/attempts.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/metrics.hpp"
 #include "scheduler/placement.hpp"
 #include "scheduler/preparation.hpp"
 #include "scheduler/resize.hpp"
 #include "scheduler/runs.hpp"
-#include "scheduler/tasks.hpp"
 
 namespace batchite::scheduler {
 namespace {
 
-void reportNode(Account& account, const Node& node, std::string_view event) {
-  account.report(RecordKind::node, node.pool->id, node.id, event);
+void reportNode(Account& account, const Node& node, std::string_view event,
+                std::string detail = {}) {
+  account.report(RecordKind::node, node.pool->id, node.id, event, std::move(detail));
 }
 
 /// Nodes that have no machine behind them are not charged for.
@@ -35,8 +36,12 @@ void setNodeState(Account& account, Node& node, NodeState state) {
   NodeCounts& counts = node.pool->counts[node.tier];
   --counts[node.state];
   ++counts[state];
+  // Azure shows the time of the request to deallocate until the node has started again.
+  if (state != NodeState::deallocated &&
+      !(state == NodeState::starting && node.state == NodeState::deallocated)) {
+    node.stateSince = account.now();
+  }
   node.state = state;
-  node.stateSince = account.now();
   if (state != NodeState::idle && state != NodeState::running) recordUsage(account, *node.pool);
   reportNode(account, node, nameOf(state));
 }
@@ -110,7 +115,7 @@ void removeNode(Account& account, Node& node) {
 
 /// Stops all that still runs on a node with no tasks, and begins what its state names.
 void halt(Account& account, Node& node) {
-  node.online = false;
+  if (std::exchange(node.online, false)) reportNode(account, node, "updated", "halted");
   node.draining.reset();
   node.timer.cancel();
   if (node.startRun) killSpecialTask(account, *node.startRun);
@@ -141,6 +146,7 @@ void halt(Account& account, Node& node) {
 }
 
 void takeDown(Account& account, Node& node, NodeState state, Deallocation option) {
+  if (node.state == state) reportNode(account, node, "updated");
   setNodeState(account, node, state);
   node.draining = option;
   evictTasks(account, node.tasks, option);

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "scheduler/attempts.hpp"
 #include "scheduler/metrics.hpp"
 #include "scheduler/preparation.hpp"
-#include "scheduler/tasks.hpp"
 
 namespace batchite::scheduler {
 namespace {
@@ -132,7 +132,8 @@ enum class Outcome : std::uint8_t { placed, noRoom, holdNodes };
 /// Takes all the nodes at once or none, so that two such tasks cannot each hold half. While the
 /// pool has enough that are only busy, nothing behind the task may take those that come free.
 Outcome placeOnSeveralNodes(Account& account, Pool& pool, Task& task) {
-  if (!pool.configuration.interNodeCommunication || pool.configuration.slotsPerNode > 1) {
+  if (!pool.configuration.interNodeCommunication || pool.configuration.slotsPerNode > 1 ||
+      task.spec.slots > 1) {
     return Outcome::noRoom;
   }
   const auto wanted = static_cast<std::size_t>(task.spec.details->instances);
@@ -144,8 +145,11 @@ Outcome placeOnSeveralNodes(Account& account, Pool& pool, Task& task) {
     assignTask(account, task, nodes);
     return Outcome::placed;
   }
-  const auto suitable = std::ranges::count_if(
-      pool.nodes, [&](const auto& entry) { return suits(entry.second, task); });
+  // A manager's node does not come free while the tasks that it waits for are held back.
+  const auto suitable = std::ranges::count_if(pool.nodes, [&](const auto& entry) {
+    const Node& node = entry.second;
+    return suits(node, task) && (node.tasks.empty() || !isManager(*node.tasks.front()));
+  });
   return std::cmp_less(suitable, wanted) ? Outcome::noRoom : Outcome::holdNodes;
 }
 
@@ -167,11 +171,23 @@ Outcome placeNextTask(Account& account, Pool& pool, Backlog& backlog, const Job&
   return Outcome::noRoom;
 }
 
+/// False if neither this waiting job nor any behind it can start a task.
+bool mayHaveRoom(const Pool& pool, const Backlog& backlog, const Job& job) {
+  if (!pool.vacancies.empty()) {
+    const Vacancy& widest =
+        pool.configuration.pack ? *pool.vacancies.rbegin() : *pool.vacancies.begin();
+    const int needed = std::min(*backlog.fewestSlots.begin(), pool.configuration.slotsPerNode);
+    if (freeSlots(*widest.node) >= needed) return true;
+  }
+  return !backlog.restartingManagers.empty() ||
+         (!backlog.preemptible.empty() &&
+          (*backlog.preemptible.rbegin())->spec.priority < job.spec.priority);
+}
+
 void placeInPool(Account& account, Pool& pool, Backlog& backlog) {
   for (auto next = backlog.waiting.begin(); next != backlog.waiting.end();) {
     Job* job = *next;
-    const bool full = pool.vacancies.empty() && backlog.preemptible.empty();
-    if (full && backlog.restartingManagers.empty()) return;
+    if (!mayHaveRoom(pool, backlog, *job)) return;
     const Outcome outcome = placeNextTask(account, pool, backlog, *job);
     if (outcome == Outcome::holdNodes) return;
     // Placing a task moves jobs in and out of the set.
@@ -195,6 +211,28 @@ void setMember(std::set<Job*, JobOrder>& jobs, Job& job, bool member) {
   }
 }
 
+Load loadOf(const Job& job) {
+  const TaskCounts& counts = job.counts;
+  return {job.life.state == JobState::active ? counts.active - counts.blocked : 0, counts.running,
+          counts.succeeded, counts.failed};
+}
+
+int fewestSlotsOf(const Job& job) {
+  if (!managerWaits(job)) return job.ready.begin()->first.first;
+  return isExclusive(*job.manager) ? wholeNode : job.manager->spec.slots;
+}
+
+/// Replaces the job's part in what its backlog sums up.
+void setShare(Job& job, const Load& load, int fewestSlots) {
+  Backlog& backlog = *job.backlog;
+  backlog.load.add(std::exchange(job.load, load), -1);
+  backlog.load.add(load, 1);
+  const int old = std::exchange(job.fewestSlots, fewestSlots);
+  if (old == fewestSlots) return;
+  if (old > 0) backlog.fewestSlots.erase(backlog.fewestSlots.find(old));
+  if (fewestSlots > 0) backlog.fewestSlots.insert(fewestSlots);
+}
+
 }  // namespace
 
 void offerSlots(Account& account, Node& node) {
@@ -213,10 +251,12 @@ void offerSlots(Account& account, Node& node) {
 
 void offerTasks(Account& account, Job& job) {
   if (job.backlog == nullptr) return;
-  setMember(job.backlog->waiting, job, canStartTask(job));
+  const bool waits = canStartTask(job);
+  setMember(job.backlog->waiting, job, waits);
   setMember(job.backlog->preemptible, job, job.spec.allowPreemption && !job.placed.empty());
   setMember(job.backlog->restartingManagers, job,
-            managerWaits(job) && isRestartingManager(*job.manager));
+            waits && managerWaits(job) && isRestartingManager(*job.manager));
+  setShare(job, loadOf(job), waits ? fewestSlotsOf(job) : 0);
   stirPool(account, job);
 }
 
@@ -227,8 +267,9 @@ void enlistJob(Account& account, Job& job) {
 }
 
 void delistJob(Account& account, Job& job) {
+  if (job.backlog == nullptr) return;
+  setShare(job, {}, 0);
   Backlog* backlog = std::exchange(job.backlog, nullptr);
-  if (backlog == nullptr) return;
   stirPool(account, job);
   for (auto* jobs :
        {&backlog->jobs, &backlog->waiting, &backlog->preemptible, &backlog->restartingManagers}) {

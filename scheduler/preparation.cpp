@@ -4,23 +4,15 @@
 #include <utility>
 #include <vector>
 
+#include "scheduler/attempts.hpp"
 #include "scheduler/jobs.hpp"
 #include "scheduler/runs.hpp"
-#include "scheduler/tasks.hpp"
 
 namespace batchite::scheduler {
 namespace {
 
-void reportSpecialRun(Account& account, const Job& job, std::string_view kind, const Node& node,
-                      const SpecialRun& run) {
-  const std::string outcome = run.failed() ? run.execution.failure->code : "success";
-  account.report(RecordKind::job, "", job.id, "updated",
-                 std::string(kind) + " on " + node.id + ": " + outcome);
-}
-
 void endPreparation(Account& account, Job& job, Node& node, JobOnNode& entry) {
   entry.prepared = true;
-  reportSpecialRun(account, job, "preparation", node, entry.preparation);
   std::vector<Task*> waiting;
   for (Task* task : node.tasks) {
     if (task->job == &job && task->life.state == TaskState::preparing) waiting.push_back(task);
@@ -45,10 +37,8 @@ void advanceRelease(Account& account, Job& job, JobOnNode& entry) {
   Node* node = entry.disk->node;
   if (node != nullptr && node->online) {
     runSpecialTask(account, RunKind::release, *node, &job, job.spec.release,
-                   entry.release.emplace(), [&account, &job, node, &entry] {
-                     reportSpecialRun(account, job, "release", *node, *entry.release);
-                     closeRelease(account, job, entry);
-                   });
+                   entry.release.emplace(),
+                   [&account, &job, &entry] { closeRelease(account, job, entry); });
   } else if (node == nullptr || node->state != NodeState::rebooting) {
     closeRelease(account, job, entry);
   }

@@ -21,15 +21,19 @@ constexpr int maxCommunicatingNodes = 100;
 // Not Azure's: it keeps a runaway formula from taking the machine's memory.
 constexpr int maxNodesPerPool = 100'000;
 
-void setAllocation(Account& account, Pool& pool, AllocationState state) {
-  if (pool.allocation != state) pool.allocationSince = account.now();
-  pool.allocation = state;
-  noteActivity(account, pool);
+void reportPool(Account& account, const Pool& pool, std::string_view event) {
   std::string detail =
       fmt::format("{} of {} dedicated, {} of {} low-priority", pool.current().dedicated,
                   pool.target.dedicated, pool.current().lowPriority, pool.target.lowPriority);
   for (const Problem& error : pool.resizeErrors) detail += ", " + error.code;
-  account.report(RecordKind::pool, "", pool.id, nameOf(state), std::move(detail));
+  account.report(RecordKind::pool, "", pool.id, event, std::move(detail));
+}
+
+void setAllocation(Account& account, Pool& pool, AllocationState state) {
+  if (pool.allocation != state) pool.allocationSince = account.now();
+  pool.allocation = state;
+  noteActivity(account, pool);
+  reportPool(account, pool, nameOf(state));
 }
 
 int stayingNodes(const Pool& pool, Tier tier) {
@@ -131,6 +135,17 @@ void abandonResize(Account& account, Pool& pool, std::string_view code, std::str
   }
 }
 
+/// Comes after all else that is due now. The timeout is a multiple of the usual evaluation
+/// intervals, and an evaluation just after it would clear the error before anyone could see it.
+void timeOut(Account& account, Pool& pool) {
+  account.timeline.schedule(pool.resizeDeadline, Duration::zero(), [&account, &pool] {
+    pool.resizeErrors.clear();
+    abandonResize(account, pool, "AllocationTimedout", " as the resize timeout was reached");
+    reportPool(account, pool, "updated");
+    reviewResize(account, pool);
+  });
+}
+
 void holdResize(Account& account, Pool& pool, Duration wait) {
   account.timeline.schedule(pool.allocating, wait,
                             [&account, &pool] { reviewResize(account, pool); });
@@ -200,13 +215,11 @@ void beginResize(Account& account, Pool& pool, ResizeOptions options) {
   }
   account.timeline.schedule(pool.allocating, wait, [&account, &pool] {
     grow(account, pool);
+    if (!pool.resizeErrors.empty()) reportPool(account, pool, "updated");
     reviewResize(account, pool);
   });
-  account.timeline.schedule(pool.resizeDeadline, options.timeout, [&account, &pool] {
-    pool.resizeErrors.clear();
-    abandonResize(account, pool, "AllocationTimedout", " as the resize timeout was reached");
-    reviewResize(account, pool);
-  });
+  account.timeline.schedule(pool.resizeDeadline, options.timeout,
+                            [&account, &pool] { timeOut(account, pool); });
 }
 
 void beginReconfiguration(Account& account, Pool& pool, Duration wait) {

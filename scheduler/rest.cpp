@@ -51,6 +51,9 @@ std::optional<std::string> unrest(const Account& account) {
       return fmt::format("schedule {} is {}", id, nameOf(schedule.life.state));
     }
   }
+  for (const auto& [thumbprint, certificate] : account.certificates) {
+    if (certificate.deletion.isSet()) return fmt::format("certificate {} is deleting", thumbprint);
+  }
   return std::nullopt;
 }
 

@@ -27,11 +27,14 @@ RunResult exitedWith(int exitCode) {
   return {.exitCode = exitCode, .failure = failure, .retriable = true};
 }
 
-Problem launchProblem(LaunchFault fault, const std::string& reason) {
+Problem launchProblem(const Run& run, LaunchFault fault, const std::string& reason) {
   if (fault == LaunchFault::programNotFound) {
-    return {"CommandProgramNotFound",
-            "The specified command program is not found",
-            {{"Message", "The system cannot find the file specified"}}};
+    const std::string message = "The system cannot find the file specified";
+    NameValues details{{"Message", message}};
+    if (run.windowsCommandLine) {
+      details = {{"CommandLine", *run.windowsCommandLine}, {"Message", message + '.'}};
+    }
+    return {"CommandProgramNotFound", "The specified command program is not found", details};
   }
   if (fault == LaunchFault::diskFull) {
     return {"DiskFull", "There is not enough disk space on the node", {{"Message", reason}}, true};
@@ -159,6 +162,28 @@ void simulate(Account& account, RunId id, const RunRequest& request, const Rule&
   }
 }
 
+/// A start task's run is part of its node's record, and any other of its job's.
+void reportSpecialRun(Account& account, const SpecialRun& state) {
+  const Execution& execution = state.execution;
+  std::string outcome = execution.retries > 0 ? "retried" : "started";
+  if (execution.end) outcome = execution.failure ? execution.failure->code : "success";
+  const std::string kind(runKindNames.at(static_cast<std::size_t>(state.kind)));
+  if (state.job == nullptr) {
+    account.report(RecordKind::node, state.node->pool->id, state.node->id, "updated",
+                   kind + " task: " + outcome);
+  } else {
+    account.report(RecordKind::job, "", state.job->id, "updated",
+                   kind + " on " + state.node->id + ": " + outcome);
+  }
+}
+
+void endSpecialRun(Account& account, SpecialRun& state, const RunResult& result) {
+  state.execution.end = account.now();
+  state.execution.exitCode = result.exitCode;
+  state.execution.failure = result.failure;
+  reportSpecialRun(account, state);
+}
+
 }  // namespace
 
 std::string taskDirectory(const Job& job, std::string_view taskId) {
@@ -202,10 +227,15 @@ RunId startRun(Account& account, const RunRequest& request, std::function<void(R
     simulate(account, id, request, *rule);
   } else {
     run.real = true;
+    if (disk->os == OperatingSystem::windows) run.windowsCommandLine = request.commandLine;
     ++account.realRuns;
     account.outbox.effects.emplace_back(processFor(id, request, std::move(directory)));
     if (request.kind == RunKind::start || request.kind == RunKind::preparation) {
-      request.node.backgroundRuns.push_back(id);
+      run.onEnd = [id, &node = request.node, onEnd = std::move(run.onEnd)](RunResult result) {
+        // A run that was killed, or never began, has left nothing behind.
+        if (!result.failure || result.retriable) node.backgroundRuns.push_back(id);
+        onEnd(std::move(result));
+      };
     }
   }
   limitRun(account, id, after(account.now(), request.maxWallClock));
@@ -231,12 +261,13 @@ void limitRun(Account& account, RunId id, Time deadline) {
 }
 
 void processEnded(Account& account, const ProcessEnded& ended) {
-  if (!account.runs.contains(ended.run)) return;
+  const auto run = account.runs.find(ended.run);
+  if (run == account.runs.end()) return;
   const int* exitCode = std::get_if<int>(&ended.outcome);
-  RunResult result =
-      exitCode != nullptr
-          ? exitedWith(*exitCode)
-          : failedWith(launchProblem(std::get<LaunchFault>(ended.outcome), ended.reason));
+  RunResult result = exitCode != nullptr
+                         ? exitedWith(*exitCode)
+                         : failedWith(launchProblem(
+                               run->second, std::get<LaunchFault>(ended.outcome), ended.reason));
   result.use = ended.use;
   takeRun(account, ended.run)(std::move(result));
 }
@@ -253,7 +284,11 @@ bool takeRetry(Execution& execution, const Constraints& constraints, const RunRe
 void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
                     const std::shared_ptr<const SpecialTask>& task, SpecialRun& state,
                     const std::function<void()>& onDone) {
+  state.kind = kind;
+  state.node = &node;
+  state.job = job;
   state.execution.start = account.now();
+  reportSpecialRun(account, state);
   const RunRequest request{kind,
                            node,
                            job,
@@ -267,9 +302,7 @@ void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
       runSpecialTask(account, kind, node, job, task, state, onDone);
       return;
     }
-    state.execution.end = account.now();
-    state.execution.exitCode = result.exitCode;
-    state.execution.failure = result.failure;
+    endSpecialRun(account, state, result);
     onDone();
   });
 }
@@ -277,9 +310,7 @@ void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
 void killSpecialTask(Account& account, SpecialRun& state) {
   if (!state.running()) return;
   killRun(account, state.run);
-  state.execution.end = account.now();
-  state.execution.exitCode = killedExitCode;
-  state.execution.failure = endedByUser();
+  endSpecialRun(account, state, {.exitCode = killedExitCode, .failure = endedByUser()});
 }
 
 }  // namespace batchite::scheduler

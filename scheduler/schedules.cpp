@@ -11,7 +11,8 @@ namespace batchite::scheduler {
 namespace {
 
 void setScheduleState(Account& account, Schedule& schedule, ScheduleState state) {
-  schedule.life.enter(state, account.now(), schedule.life.state == ScheduleState::terminating);
+  const ScheduleState old = schedule.life.state;
+  if (state != old) schedule.life.enter(state, account.now(), old == ScheduleState::terminating);
   account.report(RecordKind::schedule, "", schedule.id, nameOf(state));
 }
 
@@ -81,6 +82,8 @@ void retireSchedule(Account& account, Schedule& schedule) {
 }
 
 void completeSchedule(Account& account, Schedule& schedule) {
+  // A last job that failed at once has asked for another review.
+  schedule.timer.cancel();
   setScheduleState(account, schedule, ScheduleState::completed);
   retireSchedule(account, schedule);
 }

@@ -16,13 +16,23 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// The limits of .NET's times, and so of Azure's.
+constexpr std::chrono::sys_days firstDay = 1y / 1 / 1;
+constexpr std::chrono::sys_days lastDay = 9999y / 12 / 31;
+constexpr auto maxOffset = 14h;
+
 std::optional<Time> parseAs(std::string_view text, std::initializer_list<const char*> formats) {
+  // The library would read a lone point as no seconds.
+  if (text.find(":.") != std::string_view::npos) return std::nullopt;
   for (const char* format : formats) {
     std::istringstream input{std::string(text)};
     input.imbue(std::locale::classic());
     Time time;
-    input >> date::parse(format, time);
-    if (!input.fail() && input.peek() == std::char_traits<char>::eof()) return time;
+    std::chrono::minutes offset{};
+    input >> date::parse(format, time, offset);
+    if (input.fail() || input.peek() != std::char_traits<char>::eof()) continue;
+    if (time >= firstDay && time < lastDay + 24h && std::chrono::abs(offset) <= maxOffset)
+      return time;
   }
   return std::nullopt;
 }

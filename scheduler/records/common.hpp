@@ -13,6 +13,9 @@
 
 namespace batchite::scheduler {
 
+struct Job;
+struct Node;
+
 /// What a client sent for a record, kept to be echoed. The scheduler never looks inside.
 using Document = std::shared_ptr<const void>;
 
@@ -105,6 +108,9 @@ struct SpecialTask {
 struct SpecialRun {
   Execution execution;
   RunId run = 0;
+  RunKind kind = RunKind::start;
+  Node* node = nullptr;  ///< Valid only while it is running.
+  Job* job = nullptr;    ///< Null for a start task.
 
   [[nodiscard]] bool running() const { return !execution.end; }
   [[nodiscard]] bool failed() const { return execution.failure != nullptr; }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -88,6 +89,22 @@ struct JobOnNode {
   std::optional<SpecialRun> release;
 };
 
+/// What jobs ask of their pool.
+struct Load {
+  std::int64_t ready = 0;  ///< Active, not blocked, and in an active job.
+  std::int64_t running = 0;
+  std::int64_t succeeded = 0;
+  std::int64_t failed = 0;
+
+  void add(const Load& other, int sign) {
+    ready += sign * other.ready;
+    running += sign * other.running;
+    succeeded += sign * other.succeeded;
+    failed += sign * other.failed;
+  }
+  bool operator==(const Load&) const = default;
+};
+
 /// Tasks in the order they were added.
 using TaskQueue = std::map<std::uint64_t, Task*>;
 
@@ -99,6 +116,8 @@ struct Job {
   std::string directory;       ///< Of its tasks, from a node's root.
   std::string poolId;          ///< Of a pool that need not exist.
   Backlog* backlog = nullptr;  ///< While it is live.
+  Load load;                   ///< Its share of the backlog's.
+  int fewestSlots = 0;         ///< Its entry in the backlog's; 0 for none.
   Time created;
   Time modified;
   Lifecycle<JobState> life;
@@ -141,12 +160,17 @@ struct JobOrder {
   }
 };
 
+/// The slots that an exclusive manager needs, whatever its pool.
+inline constexpr int wholeNode = std::numeric_limits<int>::max();
+
 /// The live jobs that name one pool, whether or not it exists.
 struct Backlog {
   std::set<Job*, JobOrder> jobs;
   std::set<Job*, JobOrder> waiting;      ///< Those with a task that could start now.
   std::set<Job*, JobOrder> preemptible;  ///< Those with a task that another job may displace.
   std::set<Job*, JobOrder> restartingManagers;  ///< Those whose manager may displace any task.
+  std::multiset<int> fewestSlots;  ///< What the smallest ready task of each waiting job needs.
+  Load load;
 };
 
 }  // namespace batchite::scheduler

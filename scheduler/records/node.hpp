@@ -17,8 +17,6 @@
 
 namespace batchite::scheduler {
 
-struct Job;
-struct Node;
 struct Pool;
 struct Task;
 
