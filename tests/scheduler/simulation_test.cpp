@@ -1,0 +1,227 @@
+// Random commands, failures and clock steps, with every invariant checked after each.
+// BATCHITE_SEEDS picks the seeds: `17`, or `1-5000`.
+
+#include <cstdlib>
+
+#include "fixtures/catch2.hpp"
+#include "scheduler/autoscaler.hpp"
+#include "scheduler/errors.hpp"
+#include "scheduler/faults.hpp"
+#include "scheduler/jobs.hpp"
+#include "scheduler/pools.hpp"
+#include "scheduler/rest.hpp"
+#include "scheduler/runs.hpp"
+#include "scheduler/schedules.hpp"
+#include "scheduler/skipping.hpp"
+#include "tests/scheduler/checkers.hpp"
+#include "tests/scheduler/specs.hpp"
+#include "tests/scheduler/workload.hpp"
+
+namespace batchite::scheduler::testing {
+namespace {
+
+class Simulation {
+ public:
+  explicit Simulation(std::uint64_t seed)
+      : workload_(seed), account_(workload_.settings(), start) {}
+
+  const HistoryChecker& run() {
+    constexpr int steps = 300;
+    for (int step = 0; step < steps; ++step) {
+      if (workload_.oneIn(5)) {
+        endAnyProcess();
+      } else {
+        command();
+      }
+      // Without this, the next command comes before anything has followed from the last.
+      if (!workload_.oneIn(4)) {
+        advance(workload_.pick<Duration>({0s, 0s, 0s, 0s, 500ms, 1s, 2s, 10s, 10s, 1min, 6min}));
+      }
+    }
+    stopFailures();
+    requirePassingStatesEnded();
+    requireTasksFinishOn(4);
+    requireTasksFinishOn(1);
+    requireNothingLeft();
+    return history_;
+  }
+
+ private:
+  void check() {
+    history_.follow(account_);
+    machine_.perform(account_);
+    checkBookkeeping(account_);
+    account_.outbox = {};
+  }
+
+  void command() {
+    const Time due = account_.timeline.nextDue();
+    try {
+      workload_.command(account_);
+    } catch (const BatchError& error) {
+      expect(account_.outbox.changes.empty() && account_.outbox.effects.empty() &&
+                 account_.timeline.nextDue() == due && snapshotOf(account_) == history_.snapshot(),
+             "a refused command changes nothing", error.what());
+      checkBookkeeping(account_);
+      return;
+    }
+    check();
+  }
+
+  void endProcess(const ProcessEnded& ended) {
+    machine_.end(ended);
+    processEnded(account_, ended);
+    check();
+  }
+
+  void endAnyProcess() {
+    const std::vector<RunId> runs = machine_.running();
+    if (runs.empty() || workload_.oneIn(10)) {
+      // Its exit crossed the kill.
+      processEnded(account_, {machine_.lastKilled(), 0});
+      expect(account_.outbox.changes.empty(), "the exit of a killed process is ignored");
+      return;
+    }
+    ProcessEnded ended{runs.at(workload_.below(static_cast<int>(runs.size()))),
+                       workload_.pick({0, 0, 0, 1, -9})};
+    if (workload_.oneIn(10)) ended.outcome = static_cast<LaunchFault>(workload_.below(3));
+    endProcess(ended);
+  }
+
+  void advance(Duration wait) {
+    const Time until = account_.now() + wait;
+    for (bool done = false; !done;) {
+      done = runUntil(account_, until, workload_.pick<std::size_t>({10, 100, 1000}));
+      check();
+      checkNothingFits(account_);
+    }
+    if (const auto skip = nextCapacityWait(account_)) {
+      expect(skip->until > until && skip->until < account_.timeline.nextDeadline() &&
+                 machine_.running().empty(),
+             "a skip goes forwards, and over nothing of the user's");
+    }
+  }
+
+  /// Lets every process succeed, until no timer is left.
+  void runOut() {
+    for (int round = 0; !machine_.running().empty() || account_.timeline.nextDue() != never ||
+                        !account_.poolsToPlace.empty();
+         ++round) {
+      expect(round < 100, "all comes to rest");
+      while (!machine_.running().empty()) endProcess({machine_.running().front(), 0});
+      advance(48h);
+    }
+  }
+
+  void stopFailures() {
+    while (!account_.faults.empty()) removeFault(account_, account_.faults.begin()->second);
+    account_.settings.rules = {Rule{}};
+    account_.settings.quota = {};
+    for (auto& [id, schedule] : account_.schedules) {
+      if (schedule.live()) terminateSchedule(account_, schedule);
+    }
+    for (auto& [id, pool] : account_.pools) {
+      if (pool.state == PoolState::active) disableAutoScale(account_, pool);
+    }
+    check();
+    runOut();
+  }
+
+  void requirePassingStatesEnded() const {
+    const std::set<std::string_view> lasting{
+        "steady",   "idle",    "offline", "starttaskfailed", "deallocated", "preempted",
+        "unusable", "unknown", "active",  "disabled",        "completed",   "deletefailed"};
+    for (const auto& [key, print] : history_.snapshot()) {
+      expect(lasting.contains(print.state), "every passing state ends", key);
+    }
+    for (const auto& [id, pool] : account_.pools) {
+      expect(pool.state == PoolState::active, "every deletion ends", id);
+    }
+  }
+
+  void deletePools() {
+    for (auto& [id, pool] : account_.pools) deletePool(account_, pool);
+    check();
+    runOut();
+  }
+
+  /// Gives every job a healthy pool, on which all that fits must complete.
+  void requireTasksFinishOn(int slotsPerNode) {
+    deletePools();
+    PoolSpec spec = poolOf(3, slotsPerNode);
+    spec.configuration.interNodeCommunication = true;
+    for (const auto& [id, backlog] : account_.backlogs) addPool(account_, id, spec);
+    for (auto& [id, job] : account_.jobs) {
+      if (job.live()) enableJob(account_, job);
+    }
+    check();
+    runOut();
+    requirePassingStatesEnded();
+    for (const auto& [jobId, job] : account_.jobs) {
+      for (const auto& [id, task] : job.tasks) {
+        const bool fits = task.spec.slots <= slotsPerNode &&
+                          (task.spec.details->instances == 1 || slotsPerNode == 1);
+        expect(job.life.state != JobState::active || task.wait != Wait::slots || !fits,
+               "every runnable task finishes", id);
+      }
+    }
+  }
+
+  void requireNothingLeft() {
+    for (auto& [id, schedule] : account_.schedules) deleteSchedule(account_, schedule);
+    for (auto& [id, job] : account_.jobs) {
+      if (job.schedule == nullptr) deleteJob(account_, job);
+    }
+    deletePools();
+    expect(account_.pools.empty() && account_.jobs.empty() && account_.schedules.empty() &&
+               machine_.clean() && !unrest(account_),
+           "deleting everything leaves nothing");
+  }
+
+  Workload workload_;
+  Account account_;
+  HistoryChecker history_;
+  Machine machine_;
+};
+
+template <class State>
+void checkAllReached(const std::set<std::string>& reached, RecordKind kind) {
+  for (const std::string_view state : Spelling<State>::names) {
+    const std::string name = std::string(nameOf(kind)) + ' ' + std::string(state);
+    INFO(name);
+    CHECK(reached.contains(name));
+  }
+}
+
+TEST_CASE("Random histories keep every invariant", "[simulation]") {
+  const char* chosen = std::getenv("BATCHITE_SEEDS");
+  const std::string_view seeds = chosen != nullptr ? chosen : "1-24";
+  const auto first = parseNumber<std::uint64_t>(seeds.substr(0, seeds.find('-')));
+  const auto last = parseNumber<std::uint64_t>(seeds.substr(seeds.find('-') + 1));
+  REQUIRE((first && last));
+
+  std::set<std::string> reached;
+  for (std::uint64_t seed = *first; seed <= *last; ++seed) {
+    INFO("BATCHITE_SEEDS=" << seed);
+    CHECK_NOTHROW(reached.merge(std::set(Simulation(seed).run().reached())));
+  }
+  if (chosen != nullptr) return;
+  checkAllReached<AllocationState>(reached, RecordKind::pool);
+  checkAllReached<NodeState>(reached, RecordKind::node);
+  checkAllReached<JobState>(reached, RecordKind::job);
+  checkAllReached<TaskState>(reached, RecordKind::task);
+  checkAllReached<ScheduleState>(reached, RecordKind::schedule);
+}
+
+TEST_CASE("The same seed gives the same history") {
+  // Side by side, so that their records have different addresses.
+  Simulation one(100);
+  Simulation same(100);
+  Simulation other(101);
+  const std::uint64_t digest = one.run().digest();
+  CHECK(same.run().digest() == digest);
+  CHECK(other.run().digest() != digest);
+}
+
+}  // namespace
+}  // namespace batchite::scheduler::testing
