@@ -35,7 +35,8 @@ std::string readStream(api::BodyStream& stream, std::size_t length) {
 class Emulator::Impl {
  public:
   explicit Impl(emulator::Options options)
-      : engine(withKey(std::move(options)), loop), endpoint(engine.endpointOf(engine.port())) {
+      : engine(withKey(std::move(options)), loop),
+        endpoint(engine.access().httpUrlOf(engine.port())) {
     loop.start();
   }
   ~Impl() { loop.stop(); }
@@ -82,9 +83,7 @@ const std::string& Emulator::key() const {
 }
 
 std::map<std::string, std::string> Emulator::environment() const {
-  std::map<std::string, std::string> variables;
-  for (auto& [name, value] : impl_->engine.clientVariables()) variables[name] = std::move(value);
-  return variables;
+  return impl_->engine.access().clientVariables(impl_->engine.port());
 }
 
 Response Emulator::send(Request request) {

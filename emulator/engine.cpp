@@ -1,30 +1,17 @@
 #include "emulator/engine.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
 #include <fmt/format.h>
-
-#include "api/identity/endpoints.hpp"
 
 namespace batchite::emulator {
 namespace {
 
 // A millisecond or two of work, between which requests are served.
 constexpr std::size_t timersPerSlice = 500;
-
-NameValues variablesToInherit(const Options& options) {
-  std::vector<std::string> names{"PATH"};
-  names.insert(names.end(), options.passEnv.begin(), options.passEnv.end());
-  NameValues variables;
-  for (std::string& name : names) {
-    if (const char* value = std::getenv(name.c_str()))
-      variables.push_back({std::move(name), value});
-  }
-  return variables;
-}
 
 api::ServiceSettings serviceSettings(const Options& options) {
   api::ServiceSettings settings{options.key,       options.authenticate, options.allowHosts,
@@ -38,21 +25,14 @@ Clock startClock(const Options& options) {
           options.clock == ClockKind::manual ? 0 : options.speed};
 }
 
-/// Where a client on this machine reaches a server that listens on `host`.
-std::string authorityOf(const std::string& host, int port) {
-  const std::string reachable = host == "0.0.0.0" ? "127.0.0.1" : host == "::" ? "::1" : host;
-  const bool ipv6 = reachable.find(':') != std::string::npos;
-  return (ipv6 ? '[' + reachable + ']' : reachable) + ':' + std::to_string(port);
-}
-
 }  // namespace
 
 Engine::Engine(Options options, EventLoop& loop)
     : options_(std::move(options)),
       loop_(loop),
-      inheritedVariables_(variablesToInherit(options_)),
       log_(options_.logLevel),
       service_(serviceSettings(options_), *this),
+      access_(options_, service_.issuer()),
       clock_(startClock(options_)),
       firstClock_(clock_),
       home_(HostedAccount::open(*this, options_.account, options_.key, options_.port)),
@@ -63,27 +43,15 @@ Engine::~Engine() {
   for (const auto& [name, account] : accounts_) account->close();
 }
 
-std::string Engine::endpointOf(int port) const {
-  return "http://" + authorityOf(options_.host, port);
-}
-
-NameValues Engine::identityVariables() const {
-  return {
-      {"IDENTITY_ENDPOINT", endpointOf(port_) + std::string(api::identity::managedIdentityPath)},
-      {"IDENTITY_HEADER", issuer().identitySecret()}};
-}
-
-NameValues Engine::clientVariables() const {
-  NameValues variables = identityVariables();
-  variables.insert(variables.end(), {{"AZURE_BATCH_ENDPOINT", endpointOf(port_)},
-                                     {"AZURE_BATCH_ACCOUNT", options_.account},
-                                     {"AZURE_BATCH_ACCESS_KEY", options_.key}});
-  return variables;
-}
-
-NameValues Engine::taskVariables() const {
-  NameValues variables = identityVariables();
-  variables.insert(variables.end(), inheritedVariables_.begin(), inheritedVariables_.end());
+const NameValues& Engine::taskVariables() {
+  if (taskVariables_) return *taskVariables_;
+  NameValues& variables = taskVariables_.emplace();
+  try {
+    for (auto& [name, value] : access_.taskVariables(port_)) variables.push_back({name, value});
+  } catch (const std::runtime_error& error) {
+    log_.write(LogLevel::warning, now(),
+               fmt::format("tasks get no identity or trust variables: {}", error.what()));
+  }
   return variables;
 }
 
@@ -105,13 +73,18 @@ void Engine::close(api::BatchAccount& account) {
 }
 
 void Engine::handleInProcess(api::Request request, api::Reply reply) {
-  if (!request.header("Host"))
-    request.headers.push_back({"Host", authorityOf(options_.host, port_)});
+  if (!request.header("Host")) request.headers.push_back({"Host", access_.authorityOf(port_)});
   if (!request.header("Authorization")) service_.addCredential(request);
   handle(request, *home_, std::move(reply));
 }
 
 void Engine::handle(const api::Request& request, HostedAccount& listener, api::Reply reply) {
+  if (request.method == "CONNECT") {
+    api::Response answer = access_.answerConnect(request);
+    if (!answer.note.empty()) log_.write(LogLevel::warning, now(), answer.note);
+    reply(std::move(answer));
+    return;
+  }
   catchUp();
   if (request.method != "GET" && request.method != "HEAD") skipper_.noteWrite();
   if (log_.shows(LogLevel::info)) {

@@ -4,10 +4,12 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "api/accounts.hpp"
 #include "api/service.hpp"
+#include "emulator/access.hpp"
 #include "emulator/clock.hpp"
 #include "emulator/event_loop.hpp"
 #include "emulator/hosted_account.hpp"
@@ -32,17 +34,15 @@ class Engine final : private api::Accounts {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const api::identity::TokenIssuer& issuer() const { return service_.issuer(); }
   [[nodiscard]] int port() const { return port_; }
-  [[nodiscard]] std::string endpointOf(int port) const;
-  /// What points a client at the home account.
-  [[nodiscard]] NameValues clientVariables() const;
-  /// What every task gets besides Azure's own.
-  [[nodiscard]] NameValues taskVariables() const;
+  [[nodiscard]] const Access& access() const { return access_; }
 
   // For its accounts:
 
   EventLoop& loop() { return loop_; }
   Log& log() { return log_; }
   [[nodiscard]] Time now() const { return clock_.now(); }
+  /// What every real task gets besides Azure's own.
+  const NameValues& taskVariables();
 
   void handle(const api::Request& request, HostedAccount& listener, api::Reply reply);
   /// Does a slice of what is due, and arranges to be called again when there is more.
@@ -64,15 +64,15 @@ class Engine final : private api::Accounts {
   api::BatchAccount& open(const std::string& name) override;
   void close(api::BatchAccount& account) override;
 
-  [[nodiscard]] NameValues identityVariables() const;
   void onAlarm();
   void releaseWaiters();
 
   const Options options_;
   EventLoop& loop_;
-  const NameValues inheritedVariables_;
   Log log_;
   api::Service service_;
+  const Access access_;
+  std::optional<NameValues> taskVariables_;
   Clock clock_;
   const Clock firstClock_;
   Skipper skipper_;

@@ -36,7 +36,15 @@ std::shared_ptr<HostedAccount> HostedAccount::open(Engine& engine, const std::st
       reply({.status = 0});
     }
   };
-  hosted->server_.emplace(engine.loop().context(), engine.options().host, port, handler);
+  const auto tlsContext = [&engine](const std::string& tunnelHost) {
+    return engine.access().keyring().contextFor(tunnelHost, wallTime());
+  };
+  const auto handshakeFailed = [&engine](const std::string& cause) {
+    engine.log().warnOnce(engine.now(), "a TLS handshake failed: " + cause +
+                                            "; does the client trust BATCHITE_CA_FILE?");
+  };
+  hosted->server_.emplace(engine.loop().context(), engine.options().host, port,
+                          Server::Handlers{handler, tlsContext, handshakeFailed});
   hosted->identity_.port = hosted->server_->port();
   return hosted;
 }
@@ -67,8 +75,8 @@ NodeHost& HostedAccount::nodes() {
   };
   nodes_ = makeProcessHost(
       {.accountName = identity_.name(),
-       .accountUrl = engine_.endpointOf(identity_.port) + '/',
-       .inheritedVariables = engine_.taskVariables(),
+       .accountUrl = engine_.access().httpsUrlOf(identity_.port) + '/',
+       .inheritedVariables = engine_.access().inheritedVariables(),
        .cmdShim = engine_.options().cmdShim,
        .onEnded =
            [this, report](const scheduler::ProcessEnded& ended) {
@@ -87,7 +95,9 @@ void HostedAccount::onProcessEnded(const scheduler::ProcessEnded& ended) {
   engine_.catchUp();
 }
 
-void HostedAccount::addTaskToken(scheduler::StartProcess& process) {
+void HostedAccount::addCredentials(scheduler::StartProcess& process) {
+  const NameValues& common = engine_.taskVariables();
+  process.serviceVariables.insert(process.serviceVariables.end(), common.begin(), common.end());
   if (process.tokenForJob.empty()) return;
   const api::identity::Claims claims{.audience = "https://batch.core.windows.net/",
                                      .account = identity_.name(),
@@ -99,7 +109,7 @@ void HostedAccount::addTaskToken(scheduler::StartProcess& process) {
 bool HostedAccount::emptyOutbox() {
   scheduler::Outbox& outbox = account_->outbox;
   for (scheduler::Effect& effect : outbox.effects) {
-    if (auto* process = std::get_if<scheduler::StartProcess>(&effect)) addTaskToken(*process);
+    if (auto* process = std::get_if<scheduler::StartProcess>(&effect)) addCredentials(*process);
     nodes().apply(std::move(effect));
   }
   for (std::string& warning : outbox.warnings) warnOnce(std::move(warning));

@@ -48,7 +48,7 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
 
   NodeHost& nodes();
   void onProcessEnded(const scheduler::ProcessEnded& ended);
-  void addTaskToken(scheduler::StartProcess& process);
+  void addCredentials(scheduler::StartProcess& process);
 
   Engine& engine_;
   api::BatchAccount identity_;

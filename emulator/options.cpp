@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <iterator>
 #include <stdexcept>
 
@@ -65,7 +66,8 @@ std::string readListenHost(const JsonField& field) {
 
 std::string readAllowedHost(const JsonField& field) {
   std::string host = lower(field.text());
-  if (!isSpeltWith(host, ".-_") && !parseIpAddress<in6_addr>(AF_INET6, host)) {
+  const bool hasEmptyLabel = ('.' + host + '.').find("..") != std::string::npos;
+  if ((!isSpeltWith(host, ".-_") || hasEmptyLabel) && !parseIpAddress<in6_addr>(AF_INET6, host)) {
     field.expected("a host name or an address, without scheme or port");
   }
   return host;
@@ -96,6 +98,21 @@ bool readAuthentication(const JsonField& field, const std::string& host) {
         "none would let anyone who reaches {} run commands here; it needs a loopback host", host));
   }
   return !open;
+}
+
+std::string readTlsPath(const JsonField& field) {
+  const std::string& path = field.text();
+  // The value is not shown, since the likely mistake is to give the key itself.
+  if (path.empty() || path.find_first_of(std::string_view("\n\0", 2)) != std::string::npos ||
+      path.find("-----BEGIN") != std::string::npos) {
+    field.refuse("expected a path");
+  }
+  return std::filesystem::absolute(path);
+}
+
+std::string readTlsFolder(const JsonField& field, bool intercept) {
+  if (intercept) field.refuse("an authority for Azure's names is never saved; drop intercept");
+  return readTlsPath(field);
 }
 
 double readClockSpeed(const JsonField& field, ClockKind clock) {
@@ -199,7 +216,8 @@ Options parseOptions(std::string_view json) {
   const nlohmann::json document = api::parseStrictJson(json);
   Options options;
   scheduler::Settings& settings = options.scheduler;
-  // The order matters: `auth` looks at `host`, `speed` at `clock`, and `delays` amends `timing`.
+  // The order matters: `auth` looks at `host`, `tlsFolder` at `intercept`, `speed` at `clock`, and
+  // `delays` amends `timing`.
   JsonField(document).readObject({
       {"host", [&](It it) { options.host = readListenHost(it); }},
       {"port", [&](It it) { options.port = it.integer(0, 65535); }},
@@ -208,6 +226,9 @@ Options parseOptions(std::string_view json) {
       {"auth", [&](It it) { options.authenticate = readAuthentication(it, options.host); }},
       {"allowHost", [&](It it) { options.allowHosts = readEachItem(it, readAllowedHost); }},
       {"intercept", [&](It it) { options.intercept = it.boolean(); }},
+      {"tlsCertificate", [&](It it) { options.tlsCertificate = readTlsPath(it); }},
+      {"tlsKey", [&](It it) { options.tlsKey = readTlsPath(it); }},
+      {"tlsFolder", [&](It it) { options.tlsFolder = readTlsFolder(it, options.intercept); }},
       {"tokenLifetime",
        [&](It it) {
          options.tokenLifetime = it.duration();
@@ -240,6 +261,9 @@ Options parseOptions(std::string_view json) {
       {"rules", [&](It it) { settings.rules = api::readRules(it.json()); }},
       {"data", [](It it) { it.refuse("this version keeps its state in memory only"); }},
   });
+  if (options.tlsCertificate.empty() != options.tlsKey.empty()) {
+    throw std::invalid_argument("tlsCertificate and tlsKey: give both, or neither");
+  }
   return options;
 }
 

@@ -23,6 +23,10 @@ struct Options {
   bool authenticate = true;             ///< `auth`
   std::vector<std::string> allowHosts;  ///< `allowHost`
   bool intercept = false;
+  // Absolute paths, or empty.
+  std::string tlsCertificate;
+  std::string tlsKey;
+  std::string tlsFolder;
   Duration tokenLifetime = std::chrono::hours(1);
   ClockKind clock = ClockKind::skip;
   double speed = 1;

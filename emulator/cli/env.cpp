@@ -1,4 +1,3 @@
-#include <map>
 #include <string>
 
 #include <boost/algorithm/string/replace.hpp>
@@ -7,11 +6,14 @@
 
 #include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_client.hpp"
+#include "emulator/tls/client_variables.hpp"
 
 namespace batchite::cli {
 
 int printEnv(const EnvArguments& arguments) {
-  const std::map<std::string, std::string> variables = findServing(arguments.port).at("env");
+  // This shell may trust other authorities, and have other Java options, than the server's did.
+  const auto variables = emulator::tls::withTrustAndProxy(findServing(arguments.port).at("env"),
+                                                          emulator::tls::userNetworkVariables());
   for (const auto& [name, value] : variables) {
     printNow(fmt::format("export {}='{}'\n", name, boost::replace_all_copy(value, "'", R"('\'')")));
   }

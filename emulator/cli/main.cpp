@@ -93,6 +93,15 @@ void addLaunchFlags(CLI::App& command, LaunchArguments& arguments, const std::st
   add(texts, "--auth", "auth", "strict|none", "none asks for no credential (default strict)");
   add(lists, "--allow-host", "allowHost", "NAME", "Another name that clients may use; repeatable")
       ->allow_extra_args(false);
+  command.add_flag_callback(
+      "--intercept", [&arguments] { arguments.switches["intercept"] = true; },
+      "Answer for Azure's host names, as the HTTPS proxy");
+  add(texts, "--tls-certificate", "tlsCertificate", "FILE",
+      "Your own, in PEM (default a local CA's)");
+  add(texts, "--tls-key", "tlsKey", "FILE", "Its private key, in PEM");
+  add(texts, "--tls-folder", "tlsFolder", "DIR", "Where the local CA is kept between runs");
+  add(texts, "--token-lifetime", "tokenLifetime", "DURATION",
+      "How long tokens last (default PT1H)");
   add(texts, "--clock", "clock", "skip|real|manual", "How time passes (default skip)");
   add(numbers, "--speed", "speed", "X", "How much faster the real clock runs (default 1)");
   add(texts, "--start-time", "startTime", "ISO8601", "The clock's first reading (default now)");

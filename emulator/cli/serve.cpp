@@ -48,20 +48,25 @@ int serve(const LaunchArguments& arguments) {
   options.emplace("logLevel", "info");
   try {
     if (!options.contains("key")) options["key"] = savedKey();
+    if (!options.contains("tlsFolder") && options.value("intercept", nlohmann::json()) != true) {
+      options["tlsFolder"] = savedTlsFolder();
+    }
   } catch (const std::runtime_error& error) {
-    folderProblem = fmt::format("{}; the key lasts for this run only", error.what());
+    folderProblem =
+        fmt::format("{}; what would be kept there lasts for this run only", error.what());
   }
 
   const sigset_t stopSignals = holdSignals({SIGINT, SIGTERM, SIGHUP});
   const Emulator emulator = launch(options);
   if (!folderProblem.empty()) complain(folderProblem);
+  const std::string ready = readyLine(emulator);
   std::optional<ServingRecord> record;
   try {
-    record.emplace(portOf(emulator), readyLine(emulator));
+    record.emplace(portOf(emulator), ready);
   } catch (const std::runtime_error& error) {
     complain(fmt::format("{}; `batchite env` will not find this emulator", error.what()));
   }
-  printNow(arguments.json ? readyLine(emulator) : banner(emulator, options, record.has_value()));
+  printNow(arguments.json ? ready : banner(emulator, options, record.has_value()));
 
   int received = 0;
   sigwait(&stopSignals, &received);

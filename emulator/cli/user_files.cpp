@@ -46,16 +46,17 @@ std::string readToEnd(std::FILE* file) {
   return text;
 }
 
+void makePrivateFolder(const fs::path& path) {
+  std::error_code error;
+  if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
+  if (error) throw std::system_error(error, "cannot make " + path.string());
+}
+
 /// Writes a locked file of mode 0600 under a passing name, then has `publish` (`link` or `rename`)
 /// give it the name `path`. Null if `link` found that name taken.
 OpenFile publishFile(const fs::path& path, std::string_view text,
                      int (*publish)(const char*, const char*)) {
-  std::error_code error;
-  if (fs::create_directories(path.parent_path(), error)) {
-    fs::permissions(path.parent_path(), fs::perms::owner_all, error);
-  }
-  if (error) throw std::system_error(error, "cannot make " + path.parent_path().string());
-
+  makePrivateFolder(path.parent_path());
   std::string draft = path.string() + ".XXXXXX";
   const int descriptor = mkostemp(draft.data(), O_CLOEXEC);
   OpenFile file(descriptor < 0 ? nullptr : fdopen(descriptor, "w"));
@@ -92,6 +93,16 @@ std::string savedKey() {
   } catch (const std::system_error& error) {
     throw std::system_error(error.code(), "cannot read " + path.string());
   }
+}
+
+fs::path savedTlsFolder() {
+  fs::path path = configFolder() / "tls";
+  makePrivateFolder(path.parent_path());
+  makePrivateFolder(path);
+  if (access(path.c_str(), W_OK) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to " + path.string());
+  }
+  return path;
 }
 
 ServingRecord::ServingRecord(int port, std::string_view text)

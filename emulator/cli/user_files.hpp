@@ -24,6 +24,9 @@ std::string readSmallFile(const std::filesystem::path& path);
 /// `std::invalid_argument` if the file holds something else.
 std::string savedKey();
 
+/// Where `serve` keeps its certificate authority. It exists, and can be written to.
+std::filesystem::path savedTlsFolder();
+
 /// Tells `batchite env` about the emulator on a port, for as long as this lives. The file is kept
 /// locked, so one that a killed server left behind is known by its free lock.
 class ServingRecord {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,18 +23,20 @@
 #include "emulator/server/request_parser.hpp"
 #include "emulator/server/response_head.hpp"
 #include "emulator/server/server.hpp"
+#include "emulator/server/stream.hpp"
 
 namespace batchite::emulator {
 
-/// One client's requests, answered one at a time. `Stream` is a socket, or a layer over one.
+/// One client's requests, answered one at a time. Its first byte tells whether they come in TLS.
 ///
 /// Its pending operations own it, and its timer is always among them until it closes. A `Reply`
 /// does not, so one may outlive the `io_context`.
-template <class Stream>
-class Connection : public std::enable_shared_from_this<Connection<Stream>> {
+class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Stream stream, std::shared_ptr<const Server::Handler> handler)
-      : stream_(std::move(stream)), timer_(stream_.get_executor()), handler_(std::move(handler)) {}
+  Connection(TcpSocket socket, std::shared_ptr<const Server::Handlers> handlers)
+      : stream_(std::move(socket)),
+        timer_(stream_.socket().get_executor()),
+        handlers_(std::move(handlers)) {}
 
   void start() {
     watchUntil(SteadyClock::now() + http_limits::idle);
@@ -56,7 +59,44 @@ class Connection : public std::enable_shared_from_this<Connection<Stream>> {
     parse();
   }
 
+  /// The type of a TLS handshake record, with which no HTTP method starts.
+  bool inputStartsTls() const { return *static_cast<const char*>(input_.data().data()) == 0x16; }
+
+  void beginTls() {
+    allow(http_limits::header);
+    try {
+      stream_.beginTls(handlers_->tlsContext(tunnelHost_), input_.data(),
+                       [self = shared_from_this()](Error error, std::size_t size) {
+                         self->input_.consume(size);
+                         self->afterHandshake(error);
+                       });
+    } catch (const std::runtime_error& error) {
+      handlers_->handshakeFailed(error.what());
+      close();
+    }
+  }
+
+  void afterHandshake(Error error) {
+    if (!error) {
+      beginRequest();
+      return;
+    }
+    if (error.category() == boost::asio::error::get_ssl_category()) {
+      handlers_->handshakeFailed(error.message());
+    }
+    close();
+  }
+
+  void beginTunnel() {
+    atFirstByte_ = true;
+    beginRequest();
+  }
+
   void parse() {
+    if (input_.size() > 0 && std::exchange(atFirstByte_, false) && inputStartsTls()) {
+      beginTls();
+      return;
+    }
     if (!parser_->got_some()) skipEmptyLines();
     Error error;
     input_.consume(parser_->feed(input_.data(), error));
@@ -88,11 +128,11 @@ class Connection : public std::enable_shared_from_this<Connection<Stream>> {
     } else if (parser_->got_some() && !std::exchange(headerIsTimed_, true)) {
       allow(http_limits::header);
     }
-    stream_.async_read_some(input_.prepare(readBytes),
-                            [self = this->shared_from_this()](Error error, std::size_t size) {
-                              self->input_.commit(size);
-                              self->afterRead(error);
-                            });
+    stream_.readSome(input_.prepare(readBytes),
+                     [self = shared_from_this()](Error error, std::size_t size) {
+                       self->input_.commit(size);
+                       self->afterRead(error);
+                     });
   }
 
   void afterRead(Error error) {
@@ -114,7 +154,11 @@ class Connection : public std::enable_shared_from_this<Connection<Stream>> {
     isHead_ = request.method == "HEAD";
     keepAlive_ = parser_->is_done() && parser_->keep_alive();
     deadline_ = SteadyClock::time_point::max();
-    (*handler_)(std::move(request), [weak = this->weak_from_this()](api::Response response) {
+    request.secure = stream_.isSecure();
+    if (request.method == "CONNECT") {
+      requestedTunnel_ = lower(request.target.substr(0, request.target.rfind(':')));
+    }
+    handlers_->request(request, [weak = weak_from_this()](api::Response response) {
       if (const auto self = weak.lock()) self->respond(std::move(response));
     });
   }
@@ -130,6 +174,12 @@ class Connection : public std::enable_shared_from_this<Connection<Stream>> {
     namespace http = boost::beast::http;
     if (response.status == 0) {
       close();
+      return;
+    }
+    if (auto host = std::exchange(requestedTunnel_, {}); host && response.status == 200) {
+      tunnelHost_ = std::move(*host);
+      head_ = "HTTP/1.1 200 Connection established\r\n\r\n";
+      write(&Connection::beginTunnel);
       return;
     }
     Framing framing{.standardReason = http::obsolete_reason(http::int_to_status(response.status))};
@@ -175,12 +225,20 @@ class Connection : public std::enable_shared_from_this<Connection<Stream>> {
     std::string().swap(body_);  // An idle connection must not hold on to a large answer.
     if (keepAlive_) {
       beginRequest();
-    } else {
-      Error ignored;
-      stream_.lowest_layer().shutdown(boost::asio::socket_base::shutdown_send, ignored);
-      allow(http_limits::linger);
-      discardInput();
+      return;
     }
+    allow(http_limits::linger);
+    if (stream_.isSecure()) {
+      stream_.endTls([self = shared_from_this()](Error /*error*/) { self->endOutput(); });
+    } else {
+      endOutput();
+    }
+  }
+
+  void endOutput() {
+    Error ignored;
+    stream_.socket().shutdown(boost::asio::socket_base::shutdown_send, ignored);
+    discardInput();
   }
 
   /// Writes `head_` and `body_`, less the bytes already `sent`.
@@ -193,32 +251,31 @@ class Connection : public std::enable_shared_from_this<Connection<Stream>> {
     const std::array<boost::asio::const_buffer, 2> rest{
         boost::asio::buffer(head_) + sent,
         boost::asio::buffer(body_) + (sent - std::min(sent, head_.size()))};
-    stream_.async_write_some(
-        rest, [self = this->shared_from_this(), next, sent](Error error, std::size_t size) {
-          if (error) {
-            self->close();
-          } else {
-            self->write(next, sent + size);
-          }
-        });
+    stream_.writeSome(rest, [self = shared_from_this(), next, sent](Error error, std::size_t size) {
+      if (error) {
+        self->close();
+      } else {
+        self->write(next, sent + size);
+      }
+    });
   }
 
   /// Closing with input unread would reset the connection, and could cost the client its answer.
   void discardInput() {
     input_.clear();
-    stream_.async_read_some(input_.prepare(pieceBytes),
-                            [self = this->shared_from_this()](Error error, std::size_t /*size*/) {
-                              if (error || SteadyClock::now() >= self->deadline_) {
-                                self->close();
-                              } else {
-                                self->discardInput();
-                              }
-                            });
+    stream_.socket().async_read_some(
+        input_.prepare(pieceBytes), [self = shared_from_this()](Error error, std::size_t /*size*/) {
+          if (error || SteadyClock::now() >= self->deadline_) {
+            self->close();
+          } else {
+            self->discardInput();
+          }
+        });
   }
 
   void close() {
     Error ignored;
-    stream_.lowest_layer().close(ignored);
+    stream_.socket().close(ignored);
     timer_.cancel();
   }
 
@@ -231,15 +288,15 @@ class Connection : public std::enable_shared_from_this<Connection<Stream>> {
 
   void watchUntil(SteadyClock::time_point time) {
     timer_.expires_at(time);
-    timer_.async_wait([self = this->shared_from_this()](Error error) {
-      if (!error && self->stream_.lowest_layer().is_open()) self->checkDeadline();
+    timer_.async_wait([self = shared_from_this()](Error error) {
+      if (!error && self->stream_.socket().is_open()) self->checkDeadline();
     });
   }
 
   void checkDeadline() {
     const auto now = SteadyClock::now();
     Error ignored;
-    if (now >= deadline_) stream_.lowest_layer().cancel(ignored);
+    if (now >= deadline_) stream_.socket().cancel(ignored);
     // The cancellation misses an operation that has just finished, so look again soon.
     watchUntil(now >= deadline_ ? now + std::chrono::seconds(1) : deadline_);
   }
@@ -247,7 +304,11 @@ class Connection : public std::enable_shared_from_this<Connection<Stream>> {
   Stream stream_;
   boost::asio::steady_timer timer_;
   SteadyClock::time_point deadline_;
-  std::shared_ptr<const Server::Handler> handler_;
+  std::shared_ptr<const Server::Handlers> handlers_;
+
+  bool atFirstByte_ = true;
+  std::optional<std::string> requestedTunnel_;  ///< While a `CONNECT` awaits its answer.
+  std::string tunnelHost_;
 
   boost::beast::flat_buffer input_;
   std::optional<RequestParser> parser_;

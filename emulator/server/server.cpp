@@ -19,8 +19,6 @@ namespace {
 
 namespace asio = boost::asio;
 using Tcp = asio::ip::tcp;
-/// Naming the executor spares each operation the copies of a type-erased one.
-using TcpSocket = asio::basic_stream_socket<Tcp, asio::io_context::executor_type>;
 
 // Sockets are made by hand because Asio's are not close-on-exec from the start, and another thread
 // of the host program may start a process at any moment.
@@ -40,11 +38,11 @@ boost::system::error_code adoptDescriptor(Socket& socket, Tcp protocol, int desc
 
 class Server::Listener : public std::enable_shared_from_this<Listener> {
  public:
-  Listener(asio::io_context& context, const Tcp::endpoint& address, Handler handler)
+  Listener(asio::io_context& context, const Tcp::endpoint& address, Handlers handlers)
       : context_(context),
         acceptor_(context),
         pause_(context),
-        handler_(std::make_shared<const Handler>(std::move(handler))) {
+        handlers_(std::make_shared<const Handlers>(std::move(handlers))) {
     const int descriptor = ::socket(address.protocol().family(), SOCK_STREAM | newSocketFlags, 0);
     if (const auto error = adoptDescriptor(acceptor_, address.protocol(), descriptor)) {
       throw boost::system::system_error(error);
@@ -97,21 +95,21 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
   void serve(TcpSocket socket) {
     boost::system::error_code ignored;
     socket.set_option(Tcp::no_delay(true), ignored);  // NOLINT(bugprone-unused-return-value)
-    std::make_shared<Connection<TcpSocket>>(std::move(socket), handler_)->start();
+    std::make_shared<Connection>(std::move(socket), handlers_)->start();
   }
 
   asio::io_context& context_;
   Tcp::acceptor acceptor_;
   Tcp::endpoint address_;
   asio::steady_timer pause_;
-  std::shared_ptr<const Handler> handler_;
+  std::shared_ptr<const Handlers> handlers_;
 };
 
-Server::Server(asio::io_context& context, const std::string& host, int port, Handler handler) {
+Server::Server(asio::io_context& context, const std::string& host, int port, Handlers handlers) {
   try {
     const Tcp::endpoint address(asio::ip::make_address(host == "localhost" ? "127.0.0.1" : host),
                                 static_cast<asio::ip::port_type>(port));
-    listener_ = std::make_shared<Listener>(context, address, std::move(handler));
+    listener_ = std::make_shared<Listener>(context, address, std::move(handlers));
   } catch (const boost::system::system_error& error) {
     const bool taken = error.code() == asio::error::address_in_use;
     throw std::runtime_error(

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "api/http.hpp"
+#include "emulator/tls/keyring.hpp"
 
 namespace boost::asio {
 class io_context;  // NOLINT(readability-identifier-naming)
@@ -12,14 +13,21 @@ class io_context;  // NOLINT(readability-identifier-naming)
 
 namespace batchite::emulator {
 
-/// HTTP/1.1 on one port. It runs on the one thread that runs `context`.
+/// HTTP/1.1 on one port, plain or over TLS. It runs on the one thread that runs `context`.
 class Server {
  public:
-  /// Called on that thread. It replies once, on that thread, at once or later.
-  using Handler = std::function<void(api::Request, api::Reply)>;
+  /// All are called on that thread.
+  struct Handlers {
+    /// It replies once, on that thread, at once or later. After 200 to `CONNECT`, the connection
+    /// starts afresh as a tunnel to the host that was named.
+    std::function<void(const api::Request&, api::Reply)> request;
+    /// `tunnelHost` is empty outside a tunnel. It may throw `std::runtime_error`.
+    std::function<tls::Context(const std::string& tunnelHost)> tlsContext;
+    std::function<void(const std::string& cause)> handshakeFailed;
+  };
 
   /// Listens at once. Throws `std::runtime_error` with one line for the user if it cannot.
-  Server(boost::asio::io_context& context, const std::string& host, int port, Handler handler);
+  Server(boost::asio::io_context& context, const std::string& host, int port, Handlers handlers);
   /// Call it on that thread, or after `context` has stopped. Open connections stay until they end.
   ~Server();
 

@@ -44,7 +44,9 @@ class Emulator {
   [[nodiscard]] const std::string& endpoint() const;
   [[nodiscard]] const std::string& account() const;
   [[nodiscard]] const std::string& key() const;
-  /// The variables that point a client at this emulator.
+  /// The variables that point a client at this emulator, sign it in and make it trust the `https`
+  /// endpoint. The files that they name last as long as the emulator. Throws `std::runtime_error`
+  /// if those cannot be written.
   [[nodiscard]] std::map<std::string, std::string> environment() const;
 
   /// Answers a Batch request or a control call without a socket. One with no `Authorization` header

@@ -1,0 +1,156 @@
+#include "emulator/tls/client_variables.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include <boost/url/url_view.hpp>
+#include <fmt/format.h>
+
+#include "emulator/tls/files.hpp"
+#include "emulator/tls/trust_store.hpp"
+
+namespace batchite::emulator::tls {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+/// For OpenSSL, Go and .NET; Python's requests; curl; and Node.
+constexpr std::array bundleVariables{"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
+                                     "NODE_EXTRA_CA_CERTS"};
+/// Debian, Alpine and Arch; Fedora; and SUSE.
+constexpr std::array systemBundles{"/etc/ssl/certs/ca-certificates.crt",
+                                   "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"};
+constexpr const char* javaOptionsVariable = "JAVA_TOOL_OPTIONS";
+
+std::string valueIn(const Variables& variables, const std::string& name) {
+  const auto found = variables.find(name);
+  return found != variables.end() ? found->second : "";
+}
+
+/// Splits `text` at `separators`, except between quotes, which stay in the words.
+Words splitWords(std::string_view text, std::string_view separators) {
+  Words words(1);
+  char quote = 0;
+  for (const char letter : text) {
+    if (quote == 0 && separators.find(letter) != std::string_view::npos) {
+      words.emplace_back();
+      continue;
+    }
+    if (letter == quote) {
+      quote = 0;
+    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
+      quote = letter;
+    }
+    words.back() += letter;
+  }
+  std::erase(words, "");
+  return words;
+}
+
+/// The words of `JAVA_TOOL_OPTIONS`.
+class JavaOptions {
+ public:
+  explicit JavaOptions(std::string_view text) : words_(splitWords(text, " \t\r\n")) {}
+
+  /// Removes a system property, and returns the value that it had.
+  std::string take(const std::string& property) {
+    const std::string prefix = "-D" + property + '=';
+    std::string value;
+    std::erase_if(words_, [&](std::string word) {
+      const auto quote = word.find_first_of("\"'");
+      if (quote != std::string::npos) std::erase(word, char{word[quote]});
+      if (word.starts_with(prefix)) value = word.substr(prefix.size());
+      return word.starts_with(prefix);
+    });
+    return value;
+  }
+
+  void set(const std::string& property, const std::string& value) {
+    take(property);
+    const bool plain = value.find_first_of(" \t\r\n\"'") == std::string::npos;
+    const std::string_view quote = plain ? "" : value.find('"') == std::string::npos ? "\"" : "'";
+    words_.push_back(fmt::format("-D{0}={1}{2}{1}", property, quote, value));
+  }
+
+  [[nodiscard]] std::string text() const { return fmt::format("{}", fmt::join(words_, " ")); }
+
+ private:
+  Words words_;
+};
+
+void addFileOrFolder(TrustStore& store, const fs::path& path) {
+  std::error_code notAFolder;
+  for (const auto& entry : fs::directory_iterator(path, notAFolder)) {
+    store.addPem(readIfPossible(entry));
+  }
+  store.addPem(readIfPossible(path));
+}
+
+void setTrust(Variables& own, JavaOptions& java, const Variables& user) {
+  const fs::path caFile = own.at("BATCHITE_CA_FILE");
+  TrustStore store;
+  store.addPem(readPemOrStore(caFile));
+  for (const char* path : systemBundles) store.addPem(readIfPossible(path));
+  for (const char* name : bundleVariables) addFileOrFolder(store, valueIn(user, name));
+  const fs::path bundle = writeByContent(caFile.parent_path(), "bundle", "pem", store.pem());
+  for (const char* name : bundleVariables) own[name] = bundle;
+
+  const std::string property = "javax.net.ssl.trustStore";
+  std::string userStore = java.take(property);
+  if (userStore.empty() && user.contains("JAVA_HOME")) {
+    userStore = user.at("JAVA_HOME") + "/lib/security/cacerts";
+  }
+  store.addJavaStore(readIfPossible(userStore), java.take(property + "Password"));
+  java.take(property + "Type");
+  java.take(property + "Provider");
+  java.set(property, writeByContent(caFile.parent_path(), "bundle", "jks", store.javaStore()));
+}
+
+void setProxy(Variables& own, JavaOptions& java, const Variables& user) {
+  const boost::urls::url_view emulator(own.at("IDENTITY_ENDPOINT"));
+  std::string direct;
+  if (own.contains("HTTPS_PROXY")) {
+    // The user's exceptions are dropped: one that covers Azure's names would lead to the real ones.
+    own["https_proxy"] = own.at("HTTPS_PROXY");
+    java.set("https.proxyHost", emulator.host_address());
+    java.set("https.proxyPort", emulator.port());
+    java.set("http.nonProxyHosts", "localhost|" + emulator.host());
+  } else {
+    direct = valueIn(user, "no_proxy") + ',' + valueIn(user, "NO_PROXY");
+  }
+  Words hosts;
+  for (std::string& host :
+       splitWords(direct + ",localhost,127.0.0.1,::1," + emulator.host_address(), ", ")) {
+    if (std::ranges::find(hosts, host) == hosts.end()) hosts.push_back(std::move(host));
+  }
+  // A star means every host only while it stands alone.
+  if (hosts.front() == "*") hosts.resize(1);
+  own["NO_PROXY"] = own["no_proxy"] = fmt::format("{}", fmt::join(hosts, ","));
+}
+
+}  // namespace
+
+Variables userNetworkVariables() {
+  Variables variables;
+  const auto copy = [&](const char* name) {
+    if (const char* value = std::getenv(name)) variables[name] = value;
+  };
+  std::ranges::for_each(bundleVariables, copy);
+  std::ranges::for_each(std::array{javaOptionsVariable, "JAVA_HOME", "NO_PROXY", "no_proxy"}, copy);
+  return variables;
+}
+
+Variables withTrustAndProxy(Variables own, const Variables& user) {
+  JavaOptions java(valueIn(user, javaOptionsVariable));
+  setTrust(own, java, user);
+  setProxy(own, java, user);
+  own[javaOptionsVariable] = java.text();
+  return own;
+}
+
+}  // namespace batchite::emulator::tls

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+// Failures are thrown as `std::system_error`.
+
+namespace batchite::emulator::tls {
+
+/// Refuses more than 16 MiB.
+std::string readPemOrStore(const std::filesystem::path& path);
+/// The same, but empty if it cannot be read.
+std::string readIfPossible(const std::filesystem::path& path);
+
+/// Only the user can read the file, and no reader ever sees half of it.
+void writePrivately(const std::filesystem::path& path, std::string_view bytes);
+
+/// Writes `folder/STEM-DIGEST.EXTENSION`. Such a file never changes, so emulators and shells can
+/// share a folder.
+std::filesystem::path writeByContent(const std::filesystem::path& folder, std::string_view stem,
+                                     std::string_view extension, std::string_view bytes);
+
+/// A private folder that goes, with all that it holds, when this does.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace batchite::emulator::tls

@@ -1,0 +1,125 @@
+#include "emulator/tls/trust_store.hpp"
+
+#include <cstddef>
+#include <cstdint>
+
+#include <openssl/pem.h>
+#include <openssl/pkcs12.h>
+
+#include "emulator/tls/openssl.hpp"
+
+namespace batchite::emulator::tls {
+namespace {
+
+// JKS is a header, a count, entries and a checksum. An entry is a tag, an alias, a date and, for
+// the tag below, a type and a certificate. Numbers are big-endian, and text follows its length.
+constexpr std::string_view jksHeader("\xFE\xED\xFE\xED\0\0\0\2", 8);
+constexpr std::uint64_t jksCertificateTag = 2;
+constexpr std::uint64_t jksKeyTag = 1;
+
+void appendNumber(std::string& bytes, std::uint64_t number, std::size_t width) {
+  while (width-- > 0) bytes.push_back(static_cast<char>(number >> (8 * width)));
+}
+
+void appendSized(std::string& bytes, std::string_view text, std::size_t width) {
+  appendNumber(bytes, text.size(), width);
+  bytes += text;
+}
+
+std::string_view takeBytes(std::string_view& bytes, std::size_t count) {
+  const std::string_view taken = bytes.substr(0, count);
+  bytes.remove_prefix(taken.size());
+  return taken;
+}
+
+std::uint64_t takeNumber(std::string_view& bytes, std::size_t width) {
+  std::uint64_t number = 0;
+  for (const char byte : takeBytes(bytes, width)) {
+    number = (number << 8U) | static_cast<unsigned char>(byte);
+  }
+  return number;
+}
+
+std::string_view takeSized(std::string_view& bytes, std::size_t width) {
+  return takeBytes(bytes, takeNumber(bytes, width));
+}
+
+}  // namespace
+
+void TrustStore::addPem(std::string_view text) {
+  const Bio reader = readerOf(text);
+  while (BIO_eof(reader.get()) == 0) {
+    char* label = nullptr;
+    char* header = nullptr;
+    unsigned char* der = nullptr;
+    long size = 0;
+    if (PEM_read_bio(reader.get(), &label, &header, &der, &size) == 0) continue;
+    if (std::string_view(label) == PEM_STRING_X509) certificates_.emplace(der, der + size);
+    OPENSSL_free(label);
+    OPENSSL_free(header);
+    OPENSSL_free(der);
+  }
+  ERR_clear_error();
+}
+
+void TrustStore::addJavaStore(std::string_view bytes, const std::string& password) {
+  if (bytes.starts_with(jksHeader)) {
+    addJks(bytes.substr(jksHeader.size()));
+  } else if (!bytes.empty()) {
+    addPkcs12(bytes, password);
+  }
+}
+
+void TrustStore::addJks(std::string_view bytes) {
+  for (auto entries = takeNumber(bytes, 4); entries > 0 && !bytes.empty(); --entries) {
+    const bool isKey = takeNumber(bytes, 4) == jksKeyTag;
+    takeSized(bytes, 2);  // The alias.
+    takeBytes(bytes, 8);  // The date.
+    if (isKey) takeSized(bytes, 4);
+    for (auto chain = isKey ? takeNumber(bytes, 4) : 1; chain > 0 && !bytes.empty(); --chain) {
+      takeSized(bytes, 2);  // The type.
+      const std::string_view der = takeSized(bytes, 4);
+      if (!isKey && !bytes.empty()) certificates_.emplace(der);
+    }
+  }
+}
+
+void TrustStore::addPkcs12(std::string_view bytes, const std::string& password) {
+  const Owned<PKCS12, PKCS12_free> store(d2i_PKCS12_bio(readerOf(bytes).get(), nullptr));
+  STACK_OF(X509)* found = nullptr;
+  if (store) PKCS12_parse(store.get(), password.c_str(), nullptr, nullptr, &found);
+  while (const Certificate certificate{sk_X509_pop(found)}) {
+    certificates_.insert(writtenBy([&](BIO* bio) { i2d_X509_bio(bio, certificate.get()); }));
+  }
+  sk_X509_free(found);
+  ERR_clear_error();
+}
+
+std::string TrustStore::pem() const {
+  return writtenBy([&](BIO* bio) {
+    for (const std::string& der : certificates_) {
+      checked(PEM_write_bio(bio, PEM_STRING_X509, "",
+                            reinterpret_cast<const unsigned char*>(der.data()),
+                            static_cast<long>(der.size())));
+    }
+  });
+}
+
+std::string TrustStore::javaStore() const {
+  std::string bytes(jksHeader);
+  appendNumber(bytes, certificates_.size(), 4);
+  int alias = 0;
+  for (const std::string& der : certificates_) {
+    appendNumber(bytes, jksCertificateTag, 4);
+    appendSized(bytes, std::to_string(++alias), 2);
+    appendNumber(bytes, 0, 8);
+    appendSized(bytes, "X.509", 2);
+    appendSized(bytes, der, 4);
+  }
+  // The checksum covers Java's usual password, in UTF-16, and a phrase that the format fixes.
+  std::string password;
+  for (const char letter : std::string_view("changeit")) password += {'\0', letter};
+  return bytes + digestOf(password + "Mighty Aphrodite" + bytes, EVP_sha1());
+}
+
+}  // namespace batchite::emulator::tls

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace batchite::emulator::tls {
+
+/// A set of trusted certificates, and the forms in which clients read one. The same set always
+/// gives the same bytes.
+class TrustStore {
+ public:
+  // Each takes the certificates that it can read, and passes over all else.
+  void addPem(std::string_view text);
+  /// JKS or PKCS #12.
+  void addJavaStore(std::string_view bytes, const std::string& password);
+
+  [[nodiscard]] std::string pem() const;
+  /// JKS, from which every Java reads certificates without being told a password.
+  [[nodiscard]] std::string javaStore() const;
+
+ private:
+  void addJks(std::string_view bytes);
+  void addPkcs12(std::string_view bytes, const std::string& password);
+
+  std::set<std::string> certificates_;  ///< In DER. Decoding them all would take 50 ms.
+};
+
+}  // namespace batchite::emulator::tls
