@@ -44,7 +44,7 @@ TEST_CASE_METHOD(batchite::Fixture, "a real command runs, and its output is read
   emulator.waitUntilAtRest();
 
   CHECK(task("j", "t")["executionInfo"]["exitCode"] == 0);
-  CHECK(taskFile("j", "t") == "p/t " + emulator.endpoint() + "/\n");
+  CHECK(taskFile("j", "t") == "p/t " + emulator.environment().at("AZURE_BATCH_ENDPOINT") + "/\n");
   CHECK(call("HEAD", "/jobs/j/tasks/t/files/stderr.txt").header("content-length") == "0");
 }
 
