@@ -140,7 +140,7 @@ def test_serve_stops_cleanly(serve, stop):
     assert server.call("GET", "/jobs").status == 200
     server.process.send_signal(stop)
     assert server.process.wait(timeout=30) == 0
-    assert [path.name for path in (server.config_home / "batchite").iterdir()] == ["key"]
+    assert {path.name for path in (server.config_home / "batchite").iterdir()} == {"key", "tls"}
 
 
 def test_the_banner_says_how_to_connect_but_not_the_key(shell):
@@ -177,7 +177,8 @@ def test_env_exports_what_the_server_was_started_with(program, serve):
     exported = subprocess.check_output(["sh", "-c", script], text=True).splitlines()
     assert {f"{name}={value}" for name, value in server.env.items()} <= set(exported)
     assert {f"AZURE_BATCH_ACCESS_KEY={KEY}", "AZURE_BATCH_ACCOUNT=other"} <= set(exported)
-    assert [stat.S_IMODE(path.stat().st_mode) for path in shell.folder.iterdir()] == [0o600]
+    files = [path for path in shell.folder.rglob("*") if path.is_file()]
+    assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
 
 
 def test_env_knows_when_no_server_is_there(program, serve):
