@@ -52,7 +52,12 @@ inline constexpr std::string_view inSubscription = "/subscriptions/{}";
 inline constexpr std::string_view inGroup = "/subscriptions/{}/resourceGroups/{}";
 
 // Each is defined beside its handlers, and listed in plane.cpp.
+std::span<const Route> applicationRoutes();
+std::span<const Route> batchAccountRoutes();
+std::span<const Route> catalogueRoutes();
+std::span<const Route> certificateRoutes();
 std::span<const Route> groupRoutes();
+std::span<const Route> poolRoutes();
 
 /// ARM's own answer for a top-level resource, named by the third parameter, that is not there.
 ArmError resourceNotFound(const Call& call, std::string_view type);

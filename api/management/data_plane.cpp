@@ -6,7 +6,9 @@
 
 namespace batchite::api::management {
 
-Json DataPlane::send(std::string_view method, const std::string& target, const Json& body) const {
+void DataPlane::withCall(
+    std::string_view method, const std::string& target, const Json& body,
+    const std::function<void(const batch::Call&, const batch::Operation&)>& use) const {
   const Request request{.method = std::string(method),
                         .target = target,
                         .headers = {{"Content-Type", std::string(jsonContentType)}},
@@ -16,7 +18,14 @@ Json DataPlane::send(std::string_view method, const std::string& target, const J
   parsed->query.push_back({"api-version", std::string(apiVersion)});
 
   batch::Call inner{request, *parsed, call.exchange, account.host(), call.strictImages};
-  const Response response = std::get<0>(batch::route(inner).handler)(inner);
+  use(inner, batch::route(inner));
+}
+
+Json DataPlane::send(std::string_view method, const std::string& target, const Json& body) const {
+  Response response;
+  withCall(method, target, body, [&](const batch::Call& inner, const batch::Operation& operation) {
+    response = std::get<0>(operation.handler)(inner);
+  });
   return response.body.empty() ? Json() : Json::parse(response.body);
 }
 

@@ -1,9 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
 #include "api/management/call.hpp"
+
+namespace batchite::api::batch {
+struct Call;
+struct Operation;
+}  // namespace batchite::api::batch
 
 namespace batchite::api::management {
 
@@ -18,6 +24,10 @@ struct DataPlane {
   /// it has none. A refusal is thrown as the `BatchError` that it is.
   Json send(std::string_view method, const std::string& target, const Json& body) const;
   Json send(std::string_view method, const std::string& target) const;
+  /// Hands `use` the call that `send` would carry out, routed, to apply the data plane's readers
+  /// to.
+  void withCall(std::string_view method, const std::string& target, const Json& body,
+                const std::function<void(const batch::Call&, const batch::Operation&)>& use) const;
 };
 
 }  // namespace batchite::api::management

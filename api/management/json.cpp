@@ -32,7 +32,7 @@ void dropNulls(Json& json) {
 const Json& typedAt(const Json& root, std::string_view path, Json::value_t type) {
   const Json& value = memberAt(root, path);
   if (!value.is_null() && value.type() != type) {
-    throw invalidProperty(path, std::string("It must be a JSON ") + Json(type).type_name());
+    throw invalidSetting(path, std::string("It must be a JSON ") + Json(type).type_name());
   }
   return value;
 }
@@ -96,7 +96,7 @@ std::optional<int> integerAt(const Json& root, std::string_view path) {
   if (value.is_null()) return std::nullopt;
   if (!value.is_number_integer() || value.get<double>() < std::numeric_limits<int>::min() ||
       value.get<double>() > std::numeric_limits<int>::max()) {
-    throw invalidProperty(path, "It must be a 32-bit integer");
+    throw invalidSetting(path, "It must be a 32-bit integer");
   }
   return value.get<int>();
 }
@@ -113,7 +113,7 @@ std::optional<std::string> wordAt(const Json& root, std::string_view path,
   for (const std::string_view word : words) {
     if (equalNoCase(word, *text)) return std::string(word);
   }
-  throw invalidProperty(path, fmt::format("It must be one of {}", fmt::join(words, ", ")));
+  throw invalidSetting(path, fmt::format("It must be one of {}", fmt::join(words, ", ")));
 }
 
 std::string requiredTextAt(const Json& root, std::string_view path) {
@@ -125,7 +125,7 @@ std::string requiredTextAt(const Json& root, std::string_view path) {
 const Json& tagsOf(const Json& root) {
   const Json& tags = objectAt(root, "tags");
   if (!std::all_of(tags.begin(), tags.end(), [](const Json& tag) { return tag.is_string(); })) {
-    throw invalidProperty("tags", "Each value must be a JSON string");
+    throw invalidSetting("tags", "Each value must be a JSON string");
   }
   return tags;
 }
@@ -142,16 +142,6 @@ std::string locationOf(const Json& root) {
                    "The provided location '" + location + "' is not the name of a region.");
   }
   return location;
-}
-
-BatchError missingProperty(std::string_view path) {
-  return BatchError(errors::missingRequiredProperty,
-                    NameValues{{"PropertyName", std::string(path)}});
-}
-
-BatchError invalidProperty(std::string_view path, std::string reason) {
-  return BatchError(errors::invalidPropertyValue,
-                    {{"PropertyName", std::string(path)}, {"Reason", std::move(reason)}});
 }
 
 }  // namespace batchite::api::management

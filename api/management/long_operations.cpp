@@ -44,19 +44,20 @@ Response statusAnswer(const Call& call, const LongOperation& operation, Time sta
 
 Response LongOperations::begin(const Call& call, LongOperation operation) {
   if (entries_.size() == operationsRemembered) entries_.pop_back();
-  entries_.push_front({std::move(operation), call.exchange.time});
+  entries_.push_front({std::move(operation), call.exchange.time, call.parameters});
   return stillRunning(call, entries_.front().operation);
 }
 
-std::optional<Response> LongOperations::poll(const Call& call) {
+std::optional<Response> LongOperations::poll(Call& call) {
   if (call.request.method != "GET") return std::nullopt;
   std::string path;
   for (const std::string& segment : call.target.segments) path += '/' + segment;
-  for (const auto& [operation, started] : entries_) {
-    if (equalNoCase(path, operation.statusPath)) return statusAnswer(call, operation, started);
-    if (equalNoCase(path, operation.resultPath)) {
-      return operation.result(call).value_or(stillRunning(call, operation));
-    }
+  for (const auto& [operation, started, parameters] : entries_) {
+    const bool asksStatus = equalNoCase(path, operation.statusPath);
+    if (!asksStatus && !equalNoCase(path, operation.resultPath)) continue;
+    call.parameters = parameters;
+    return asksStatus ? statusAnswer(call, operation, started)
+                      : operation.result(call).value_or(stillRunning(call, operation));
   }
   return std::nullopt;
 }

@@ -1,22 +1,25 @@
 #pragma once
 
-#include <cstddef>
-#include <string>
-#include <string_view>
+#include <functional>
 #include <vector>
 
+#include "api/batch/filter.hpp"
 #include "api/management/call.hpp"
 
 namespace batchite::api::management {
 
-/// The most items on a page: what `maxresults` or `$top` asks for, up to 1,000.
-std::size_t pageSize(const Call& call);
-/// The key that the page before this one ended on; empty for the first.
-std::string_view pageStart(const Call& call);
-/// One page. With a `lastKey`, it has a `nextLink` to the one behind that key.
-Response pageAnswer(const Call& call, std::vector<Json> items, std::string_view lastKey = {});
+using LazyItem = std::function<Json()>;
 
-/// The page of `items` that the call asks for. They are ordered by `id`, or else by `name`.
+/// The page of `items` that the call asks for by `$filter`, `$select` and `maxresults` or `$top`,
+/// with a `nextLink` if more follow. `filterable` holds paths in an item, joined by slashes; one
+/// that is a `flag` tells whether the member is there.
+Response listAnswer(const Call& call, const ById<LazyItem>& items,
+                    const std::vector<batch::FilterProperty>& filterable);
+
+/// The same for items that cannot be filtered. They are told apart and ordered by `id`, or `name`.
 Response listAnswer(const Call& call, std::vector<Json> items);
+
+/// All of `items`, in their order, as the only page.
+Response pageAnswer(const Call& call, std::vector<Json> items);
 
 }  // namespace batchite::api::management

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "api/management/batch_accounts.hpp"
 #include "api/management/call.hpp"
 #include "api/management/long_operations.hpp"
 #include "api/management/resource_groups.hpp"
@@ -12,7 +13,8 @@ namespace batchite::api::management {
 namespace {
 
 constexpr std::array routeTables{
-    groupRoutes,
+    poolRoutes,        batchAccountRoutes, applicationRoutes,
+    certificateRoutes, groupRoutes,        catalogueRoutes,
 };
 
 Response dispatchCall(Call& call) {
@@ -73,6 +75,7 @@ Response Plane::handle(const Request& request, const Target& target, const Excha
   if (!state_) {
     state_ = std::make_unique<State>();
     ResourceGroup home = makeHomeGroup();
+    addHomeAccount(home, accounts_.home());
     state_->groups[home.id] = std::move(home);
   }
   Call call{request,      target, exchange, accounts_, state_->groups, state_->operations,

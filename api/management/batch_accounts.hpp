@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "api/host.hpp"
+#include "api/management/call.hpp"
+
+namespace batchite::api::management {
+
+inline constexpr std::string_view inBatchAccount =
+    "/subscriptions/{}/resourceGroups/{}/providers/Microsoft.Batch/batchAccounts/{}";
+/// For the whole emulator, since each account holds a port.
+inline constexpr int batchAccountQuota = 100;
+
+struct PackageRecord {
+  Time modified;
+  std::string format;
+  std::optional<Time> activated;
+};
+
+struct ApplicationRecord {
+  Time modified;
+  std::optional<std::string> displayName;
+  std::optional<std::string> defaultVersion;
+  bool allowUpdates = true;
+  ById<PackageRecord> packages;
+};
+
+/// What only the management plane knows of a pool.
+struct PoolExtras {
+  std::uint64_t serial = 0;  ///< A later pool of the same name has another.
+  std::string deallocation = "Requeue";
+  std::string envelope = "{}";  ///< The JSON of `identity` and `tags`.
+};
+
+/// An account as a resource.
+struct AccountRecord {
+  BatchAccount* account = nullptr;
+  std::string id;
+  std::string location;
+  Time modified;
+  std::string settings;  ///< The JSON of what its owner chose, with the defaults.
+  ById<ApplicationRecord> applications;
+  ById<PoolExtras> pools;
+  ById<std::string> certificateFormats;
+
+  [[nodiscard]] scheduler::Account& state() const { return account->host().account(); }
+};
+
+/// The account that the first three parameters name, or its refusal.
+AccountRecord& accountOf(const Call& call);
+void addHomeAccount(ResourceGroup& group, BatchAccount& home);
+
+/// The `id`, `name`, `type` and `etag` of something in an account, and empty `properties`. `type`
+/// is what follows the account's, such as `pools`.
+Json describeChild(const std::string& parentId, std::string_view type, const std::string& name,
+                   Time modified);
+/// With its `etag` as a header.
+Response childAnswer(const Json& child);
+
+}  // namespace batchite::api::management
