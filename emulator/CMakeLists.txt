@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp nodes/*.cpp server/*.cpp tls/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp nodes/*.cpp server/*.cpp simulation/*.cpp tls/*.cpp)
 add_library(batchite_emulator STATIC ${sources})
 add_library(batchite::emulator ALIAS batchite_emulator)
 target_include_directories(batchite_emulator PUBLIC include)

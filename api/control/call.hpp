@@ -41,4 +41,7 @@ void listEvents(const Call& call);
 void listRequests(const Call& call);
 void waitForRest(const Call& call);
 
+// report.cpp
+void readReport(const Call& call);
+
 }  // namespace batchite::api::control

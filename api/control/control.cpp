@@ -85,6 +85,7 @@ constexpr auto controlRoutes = std::to_array<ControlRoute>({
     {"GET", "/_batchite/events", listEvents},
     {"GET", "/_batchite/requests", listRequests},
     {"POST", "/_batchite/wait", waitForRest},
+    {"GET", "/_batchite/report", readReport},
 });
 
 }  // namespace

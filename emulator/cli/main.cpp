@@ -11,6 +11,7 @@
 #include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_commands.hpp"
 #include "emulator/cli/formula_check.hpp"
+#include "emulator/cli/simulate.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -23,6 +24,7 @@ constexpr const char* programExamples = R"x(Examples:
   batchite serve                   Keep one running on port 10100
   eval "$(batchite env)"           Point this shell's clients at it
   batchite fault preempt           Take a Spot node away
+  batchite simulate pilot.json     Compare pools on a workload
   batchite formula check pool.txt  Try an autoscale formula)x";
 
 constexpr const char* serveExamples = R"(Examples:
@@ -65,6 +67,14 @@ constexpr const char* requestsExamples = R"(Columns: method, target, operation, 
 
 Example:
   batchite requests --json 'status=4*')";
+
+constexpr const char* simulateExamples = R"(The smallest scenario:
+  {"workloads": [{"name": "cases", "count": 100, "duration": "PT20M"}],
+   "variants": [{"name": "ten", "vmSize": "Standard_D4s_v5", "dedicatedNodes": 10}]}
+
+Examples:
+  batchite simulate pilot.json         Writes pilot.record.json and pilot.html
+  batchite simulate pilot.record.json  Runs it again, and compares the results)";
 
 void addPortFlag(CLI::App& command, int& port) {
   command.add_option("--port", port, "The port it serves on (default 10100)")->type_name("N");
@@ -185,6 +195,32 @@ void addWaitFlags(CLI::App& command, WaitArguments& arguments) {
   addKeyedFlag(command, arguments.texts, "--timeout", "timeout", "DURATION", "(default PT30S)");
 }
 
+void addResultFlags(CLI::App& command, ResultFiles& files, const std::string& stem) {
+  command
+      .add_option("--record", files.record, "The JSON record (default " + stem + ".record.json)")
+      ->type_name("FILE");
+  command.add_option("--page", files.page, "The page with plots (default " + stem + ".html)")
+      ->type_name("FILE");
+}
+
+void addSimulateFlags(CLI::App& command, SimulateArguments& arguments) {
+  command.add_option("SCENARIO", arguments.file, "A scenario, or the record of an earlier run")
+      ->type_name("")
+      ->required();
+  command.add_option("--seed", arguments.seed, "In place of the scenario's")->type_name("N");
+  addResultFlags(command, arguments.output, "NAME");
+}
+
+void addReportFlags(CLI::App& command, ReportArguments& arguments) {
+  addPortFlag(command, arguments.port);
+  command.add_option("--prices", arguments.pricesFile, "Your prices, in JSON as in a scenario")
+      ->type_name("FILE");
+  command.add_option("--label", arguments.labels, "For the record to carry; repeatable")
+      ->type_name("NAME=TEXT")
+      ->allow_extra_args(false);
+  addResultFlags(command, arguments.output, "report");
+}
+
 /// Takes `-- COMMAND...` off the end, because CLI11 would rewrite words such as `[a,b]`.
 std::vector<std::string> takeCommand(std::vector<std::string>& words) {
   const auto dashes = std::ranges::find(words, "--");
@@ -201,6 +237,8 @@ int runCommandLine(std::vector<std::string> words) {
   FaultArguments faultArguments;
   LogArguments logArguments;
   WaitArguments waitArguments;
+  SimulateArguments simulateArguments;
+  ReportArguments reportArguments;
   FormulaCheckArguments formulaArguments;
 
   CLI::App app("A local Azure Batch.", "batchite");
@@ -222,6 +260,10 @@ int runCommandLine(std::vector<std::string> words) {
   addLogFlags(*requestsCommand->footer(requestsExamples), logArguments);
   auto* waitCommand = app.add_subcommand("wait", "Wait until a running emulator is at rest");
   addWaitFlags(*waitCommand, waitArguments);
+  auto* simulateCommand = app.add_subcommand("simulate", "Compare pools on a described workload");
+  addSimulateFlags(*simulateCommand->footer(simulateExamples), simulateArguments);
+  auto* reportCommand = app.add_subcommand("report", "Compare the pools of a running emulator");
+  addReportFlags(*reportCommand, reportArguments);
   auto* formulaCommand = app.add_subcommand("formula", "Work with autoscale formulas");
   formulaCommand->require_subcommand(1)->footer(formulaExamples);
   auto* checkCommand = formulaCommand->add_subcommand("check", "Check and evaluate a formula");
@@ -245,6 +287,8 @@ int runCommandLine(std::vector<std::string> words) {
   if (eventsCommand->parsed()) return printLog("events", logArguments);
   if (requestsCommand->parsed()) return printLog("requests", logArguments);
   if (waitCommand->parsed()) return waitForRest(waitArguments);
+  if (simulateCommand->parsed()) return simulate(simulateArguments);
+  if (reportCommand->parsed()) return report(reportArguments);
   if (checkCommand->parsed()) return checkFormula(formulaArguments);
   printNow(app.help());
   return exitBadArguments;
