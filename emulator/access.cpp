@@ -67,6 +67,7 @@ std::string Access::httpsUrlOf(int port) const {
 
 tls::Variables Access::commonVariables(int port) const {
   tls::Variables variables{
+      {"AZURE_AUTHORITY_HOST", httpsUrlOf(port)},
       {"BATCHITE_CA_FILE", keyring_.caFile(wallTime())},
       {"IDENTITY_ENDPOINT", httpUrlOf(port) + std::string(api::identity::managedIdentityPath)},
       {"IDENTITY_HEADER", issuer_.identitySecret()}};
@@ -83,7 +84,6 @@ tls::Variables Access::clientVariables(int port) const {
       {"AZURE_TOKEN_CREDENTIALS", "ManagedIdentityCredential"},
       // These hide the user's own from code that does not heed that. With any other tenant, MSAL
       // would ask Microsoft about the authority.
-      {"AZURE_AUTHORITY_HOST", httpsUrlOf(port)},
       {"AZURE_TENANT_ID", "adfs"},
       {"AZURE_CLIENT_ID", std::string(api::identity::principalId)},
       {"AZURE_CLIENT_SECRET", issuer_.identitySecret()},
@@ -93,7 +93,9 @@ tls::Variables Access::clientVariables(int port) const {
 
 tls::Variables Access::taskVariables(int port) const {
   tls::Variables user = user_;
-  if (!api::findNoCase(inherited_, "JAVA_TOOL_OPTIONS")) user.erase("JAVA_TOOL_OPTIONS");
+  for (const char* name : {"JAVA_TOOL_OPTIONS", "NO_PROXY", "no_proxy"}) {
+    if (!api::findNoCase(inherited_, name)) user.erase(name);
+  }
   return tls::withTrustAndProxy(commonVariables(port), user);
 }
 

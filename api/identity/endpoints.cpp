@@ -114,7 +114,9 @@ Response signingKeys(const Call& /*call*/, const std::string& /*tenant*/) {
 Response discoverInstance(const Call& call, const std::string& /*tenant*/) {
   const std::string_view endpoint =
       findNoCase(call.target.query, "authorization_endpoint").value_or("");
-  const std::string authority(endpoint.substr(0, endpoint.find("/oauth2")));
+  const std::string_view asked = endpoint.substr(0, endpoint.find("/oauth2"));
+  // Only the tenant is kept, since MSAL leaves the port out of the authority that it asks about.
+  const std::string authority = call.base + '/' + percentEncode(asked.substr(asked.rfind('/') + 1));
   const std::string_view host = call.request.header("Host").value_or("");
   JsonWriter json;
   json.beginObject().member("api-version", "1.1");

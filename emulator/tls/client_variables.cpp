@@ -113,19 +113,20 @@ void setTrust(Variables& own, JavaOptions& java, const Variables& user) {
 
 void setProxy(Variables& own, JavaOptions& java, const Variables& user) {
   const boost::urls::url_view emulator(own.at("IDENTITY_ENDPOINT"));
+  const boost::urls::url_view secure(own.at("AZURE_AUTHORITY_HOST"));
   std::string direct;
   if (own.contains("HTTPS_PROXY")) {
     // The user's exceptions are dropped: one that covers Azure's names would lead to the real ones.
     own["https_proxy"] = own.at("HTTPS_PROXY");
     java.set("https.proxyHost", emulator.host_address());
     java.set("https.proxyPort", emulator.port());
-    java.set("http.nonProxyHosts", "localhost|" + emulator.host());
+    java.set("http.nonProxyHosts", secure.host() + '|' + emulator.host());
   } else {
     direct = valueIn(user, "no_proxy") + ',' + valueIn(user, "NO_PROXY");
   }
+  direct += ",localhost,127.0.0.1,::1," + emulator.host_address() + ',' + secure.host_address();
   Words hosts;
-  for (std::string& host :
-       splitWords(direct + ",localhost,127.0.0.1,::1," + emulator.host_address(), ", ")) {
+  for (std::string& host : splitWords(direct, ", ")) {
     if (std::ranges::find(hosts, host) == hosts.end()) hosts.push_back(std::move(host));
   }
   // A star means every host only while it stands alone.
