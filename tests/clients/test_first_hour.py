@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from support import offline
+
 EXAMPLE = Path(__file__).parents[2] / "fixtures/examples/first-hour"
 # The blocking client validates its arguments by reflection, UUIDs included.
 OPEN_JAVA_UTIL = "--add-opens=java.base/java.util=ALL-UNNAMED"
@@ -22,15 +24,26 @@ def class_path():
 def run_example(program, *command):
     # timeout(1) sends SIGTERM, which reaches the example too; Python's SIGKILL would orphan it.
     result = subprocess.run(
-        ["timeout", "180", program, "exec", "--", *command], capture_output=True, text=True
+        [*offline.prefix(), "timeout", "180", program, "exec", "--", *command],
+        capture_output=True,
+        text=True,
     )
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.endswith("All steps passed.\n")
 
 
-@pytest.mark.parametrize("main_class", ["example.FirstHour", "example.FirstHourAsync"])
-def test_java(program, class_path, main_class):
-    run_example(program, "java", OPEN_JAVA_UTIL, "-cp", class_path, main_class)
+@pytest.mark.parametrize(
+    ("main_class", "sign_in"),
+    [
+        ("FirstHour", "default"),
+        ("FirstHour", "managedIdentity"),
+        ("FirstHour", "key"),
+        ("FirstHourAsync", "clientSecret"),
+    ],
+)
+def test_java(program, class_path, main_class, sign_in):
+    java = ["java", OPEN_JAVA_UTIL, f"-DsignIn={sign_in}", "-cp", class_path]
+    run_example(program, *java, f"example.{main_class}")
 
 
 def test_python(program):
