@@ -44,4 +44,7 @@ void waitForRest(const Call& call);
 // report.cpp
 void readReport(const Call& call);
 
+// quota_call.cpp
+void readQuota(const Call& call);
+
 }  // namespace batchite::api::control

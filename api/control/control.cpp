@@ -86,6 +86,7 @@ constexpr auto controlRoutes = std::to_array<ControlRoute>({
     {"GET", "/_batchite/requests", listRequests},
     {"POST", "/_batchite/wait", waitForRest},
     {"GET", "/_batchite/report", readReport},
+    {"GET", "/_batchite/quota", readQuota},
 });
 
 }  // namespace

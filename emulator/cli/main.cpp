@@ -11,6 +11,7 @@
 #include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_commands.hpp"
 #include "emulator/cli/formula_check.hpp"
+#include "emulator/cli/quota.hpp"
 #include "emulator/cli/simulate.hpp"
 
 namespace batchite::cli {
@@ -239,6 +240,7 @@ int runCommandLine(std::vector<std::string> words) {
   WaitArguments waitArguments;
   SimulateArguments simulateArguments;
   ReportArguments reportArguments;
+  QuotaArguments quotaArguments;
   FormulaCheckArguments formulaArguments;
 
   CLI::App app("A local Azure Batch.", "batchite");
@@ -264,6 +266,9 @@ int runCommandLine(std::vector<std::string> words) {
   addSimulateFlags(*simulateCommand->footer(simulateExamples), simulateArguments);
   auto* reportCommand = app.add_subcommand("report", "Compare the pools of a running emulator");
   addReportFlags(*reportCommand, reportArguments);
+  auto* quotaCommand = app.add_subcommand("quota", "Print the cores, pools and jobs used and left");
+  addPortFlag(*quotaCommand, quotaArguments.port);
+  quotaCommand->add_flag("--json", quotaArguments.json, "One line of JSON");
   auto* formulaCommand = app.add_subcommand("formula", "Work with autoscale formulas");
   formulaCommand->require_subcommand(1)->footer(formulaExamples);
   auto* checkCommand = formulaCommand->add_subcommand("check", "Check and evaluate a formula");
@@ -289,6 +294,7 @@ int runCommandLine(std::vector<std::string> words) {
   if (waitCommand->parsed()) return waitForRest(waitArguments);
   if (simulateCommand->parsed()) return simulate(simulateArguments);
   if (reportCommand->parsed()) return report(reportArguments);
+  if (quotaCommand->parsed()) return printQuota(quotaArguments);
   if (checkCommand->parsed()) return checkFormula(formulaArguments);
   printNow(app.help());
   return exitBadArguments;
