@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "api/management/batch_accounts.hpp"
+#include "api/management/batchai/routes.hpp"
 #include "api/management/call.hpp"
 #include "api/management/long_operations.hpp"
 #include "api/management/resource_groups.hpp"
@@ -13,8 +14,9 @@ namespace batchite::api::management {
 namespace {
 
 constexpr std::array routeTables{
-    poolRoutes,        batchAccountRoutes, applicationRoutes,
-    certificateRoutes, groupRoutes,        catalogueRoutes,
+    poolRoutes,         batchAccountRoutes, applicationRoutes,        certificateRoutes,
+    groupRoutes,        catalogueRoutes,    batchai::workspaceRoutes, batchai::clusterRoutes,
+    batchai::jobRoutes,
 };
 
 Response dispatchCall(Call& call) {

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "api/management/call.hpp"
+#include "api/management/json.hpp"
+#include "api/management/resource_groups.hpp"
+#include "scheduler/account.hpp"
+
+// Microsoft.BatchAI keeps only names and what it echoes. All that moves is in the default Batch
+// account: a cluster is a pool, and a job is a Batch job with one task.
+
+namespace batchite::api::management::batchai {
+
+struct Resource {
+  std::string id;
+  std::string name;
+  Time created;
+  Json properties = Json::object();  ///< What is echoed, which leaves secrets out.
+};
+
+struct Bounds {
+  int minimum = 0;
+  int maximum = 0;
+  int initial = 0;
+};
+
+struct ScaleSettings {
+  std::optional<Bounds> autoScale;
+  // Without `autoScale`:
+  int target = 0;
+  scheduler::Deallocation deallocation = scheduler::Deallocation::requeue;
+};
+
+struct Cluster : Resource {
+  std::string poolId;
+  scheduler::Tier tier = scheduler::Tier::dedicated;
+  ScaleSettings scale;
+  bool scaleUpdated = false;
+};
+
+struct Job : Resource {
+  std::string batchJobId;  ///< Its task has this job's name.
+};
+
+struct Experiment : Resource {
+  ById<Job> jobs;
+};
+
+struct Workspace : Resource {
+  std::string location;
+  Json tags;
+  ById<Cluster> clusters;
+  ById<Experiment> experiments;
+};
+
+struct Workspaces : Holdings {
+  ById<Workspace> byName;
+
+  [[nodiscard]] std::vector<Json> resources(const Call& call) const override;
+  void release(const Call& call) override;
+};
+
+// What the call's path names, or its refusal.
+Workspace& workspaceOf(const Call& call);
+Experiment& experimentOf(const Call& call);
+/// Forgets the clusters whose pools have gone.
+ById<Cluster>& clustersOf(const Call& call);
+ArmError clusterNotFound();
+
+// These give up the pool or the Batch job, if it is still there.
+void releaseCluster(scheduler::Account& account, const Cluster& cluster);
+void releaseJob(scheduler::Account& account, const Job& job);
+
+}  // namespace batchite::api::management::batchai
