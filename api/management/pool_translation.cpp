@@ -135,13 +135,22 @@ void namesToIds(Json& list, const std::string& prefix, const char* member) {
   for (Json& item : list) item["id"] = prefix + takeAt(item, member).get<std::string>();
 }
 
+BatchError unknownMember(const std::string& name, std::string_view owner) {
+  return {errors::invalidRequestBody,
+          "Could not find member '" + name + "' on " + std::string(owner)};
+}
+
+bool isDataPlaneName(std::string_view name) {
+  return batch::findListed("id|identity|enableAutoScale|enableInterNodeCommunication", name) ||
+         std::ranges::any_of(movedMembers, [&](const Correspondence& member) {
+           return equalNoCase(member.dataPlane, name);
+         });
+}
+
 /// What is left of an object whose members have all been moved would be silently ignored.
 void dropEmptied(Json& pool, std::string_view path) {
   const Json& rest = objectAt(pool, path);
-  if (!rest.empty()) {
-    throw BatchError(errors::invalidRequestBody,
-                     "Could not find member '" + rest.begin().key() + "' on " + std::string(path));
-  }
+  if (!rest.empty()) throw unknownMember(rest.begin().key(), path);
   takeAt(pool, path);
 }
 
@@ -188,6 +197,7 @@ std::string dataPlaneVersionFor(std::string_view armVersion) {
 Json toDataPlanePool(const Json& properties, const std::string& accountId) {
   Json pool = Json::object();
   for (const auto& member : properties.items()) {
+    if (isDataPlaneName(member.key())) throw unknownMember(member.key(), "properties");
     if (!batch::findListed(readOnlyMembers, member.key())) pool[member.key()] = member.value();
   }
   const bool automatic = !objectAt(pool, "scaleSettings.autoScale").is_null();

@@ -181,6 +181,8 @@ void updatePool(scheduler::Account& account, Pool& pool, const WantedPool& wante
     account.outbox.changes.resize(changes);
     throw;
   }
+  // Azure's answer holds the formula's first run.
+  if (wanted.spec.autoScale) scheduler::runUntil(account, account.now());
 }
 
 Response keepExtras(const Call& call, PoolExtras extras) {
