@@ -115,11 +115,6 @@ void checkVirtualMachine(const Call& call, Value& machine) {
   if (machine["windowsConfiguration"] && !isWindowsAgent(machine["nodeAgentSKUId"].text())) {
     throw invalidSetting("windowsConfiguration", "It cannot be specified for a Linux image");
   }
-  // Only the management plane can give a pool an identity.
-  if (machine["diskEncryptionConfiguration"]["customerManagedKey"]) {
-    throw invalidProperty("identity", "",
-                          "Pool Identity is required when using CustomerManagedKey.");
-  }
   if (machine["placement"] && machine["nodePlacementConfiguration"]) {
     throw invalidSetting("placement", "It cannot be specified with nodePlacementConfiguration");
   }

@@ -282,7 +282,9 @@ constexpr auto poolSpecification = join(targets, autoScale, array{
     anyObject("resourceTags").in({v2023_11, v2024_07}).inert(),
     metadata});
 constexpr auto pool = join(array{id("id").required()}, poolSpecification, array{
-    object("vmSkuProfile", skuProfile).in(since(v2026_10)).inert()});
+    object("vmSkuProfile", skuProfile).in(since(v2026_10)).inert(),
+    // No version takes it: only the management plane can give a pool an identity.
+    anyObject("identity").readOnly().in({later, v2020_09})});
 
 // Jobs and schedules
 

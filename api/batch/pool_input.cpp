@@ -69,6 +69,10 @@ void readMachine(const Call& call, Value& pool, PoolConfiguration& configuration
                          "It cannot be specified with virtualMachineConfiguration");
   }
   checkVirtualMachine(call, *machine);
+  if ((*machine)["diskEncryptionConfiguration"]["customerManagedKey"] && !pool["identity"]) {
+    throw invalidProperty("identity", "",
+                          "Pool Identity is required when using CustomerManagedKey.");
+  }
   if (isWindowsAgent((*machine)["nodeAgentSKUId"].text())) {
     configuration.os = OperatingSystem::windows;
   }

@@ -142,6 +142,9 @@ void writePool(JsonWriter& json, const Call& call, const Pool& pool) {
 
   const Value& given = fromDocument(pool.configuration.document);
   given.writeMembers(json, call.version);
+  if (given["identity"] && call.version >= v2021_06) {
+    json.key("identity").raw(given["identity"].text());
+  }
   if (!given["certificateReferences"] && Versions{v2024_02, v2024_07}.include(call.version)) {
     json.key("certificateReferences").raw("[]");
   }

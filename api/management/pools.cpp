@@ -92,6 +92,19 @@ void keepSizing(Json& wanted, const Pool& pool) {
   }
 }
 
+/// The data plane lists the identities that ARM keeps by id.
+void setIdentity(Value& pool, const PoolExtras& extras) {
+  const Json envelope = Json::parse(extras.envelope);
+  Json listed;
+  for (const auto& assigned : objectAt(envelope, "identity.userAssignedIdentities").items()) {
+    listed.push_back(assigned.value());
+    listed.back()["resourceId"] = assigned.key();
+  }
+  pool.take("identity");
+  if (listed.empty()) return;
+  pool.set("identity", Json{{"type", "UserAssigned"}, {"userAssignedIdentities", listed}}.dump());
+}
+
 /// Reads the request: on top of `base`, or as a whole pool if there is none. Changes nothing.
 WantedPool readWantedPool(const Call& call, const Pool* base) {
   const AccountRecord& account = accountOf(call);
@@ -120,6 +133,7 @@ WantedPool readWantedPool(const Call& call, const Pool* base) {
         Value pool = base != nullptr ? batch::fromDocument(base->configuration.document) : changes;
         if (base != nullptr) pool.apply(changes, shape);
         if (dropsStartTask) pool.take("startTask");
+        setIdentity(pool, wanted.extras);
         wanted.spec = batch::readPool(inner, pool);
       });
   return wanted;

@@ -116,6 +116,29 @@ def test_both_planes_see_and_change_one_pool(arm):
     assert "tags" not in arm.ok("GET", POOL)
 
 
+def test_an_identity_shows_on_the_data_plane_and_allows_a_customers_key(arm):
+    key = {"keyUrl": "https://vault/keys/k/1", "identityReference": {"resourceId": IDENTITY}}
+    encrypted = pool(1, {"diskEncryptionConfiguration": {"customerManagedKey": key}})
+    refused = arm("PUT", POOL, encrypted, version="2025-06-01")
+    assert {"code": "PropertyName", "message": "identity"} in refused.json["error"]["details"]
+
+    assert_holds(arm.ok("PUT", POOL, encrypted | ASSIGNED, version="2025-06-01"), encrypted)
+
+    assert arm.server.call("PATCH", "/pools/p", {"metadata": []}).status == 200
+    identity = arm.server.call("GET", "/pools/p").json["identity"]
+    assert [item["resourceId"] for item in identity["userAssignedIdentities"]] == [IDENTITY]
+    assert arm("PATCH", POOL, {"identity": {"type": "None"}}).status == 400
+    assert arm.server.call("PATCH", "/pools/p", {"identity": identity}).status == 400
+
+
+def test_an_identity_can_be_removed(arm):
+    arm.ok("PUT", POOL, pool(1) | ASSIGNED)
+
+    arm.ok("PATCH", POOL, {"identity": {"type": "None"}})
+
+    assert "identity" not in arm.server.call("GET", "/pools/p").json
+
+
 def test_switches_between_fixed_and_automatic_scale(arm):
     arm.ok("PUT", POOL, pool(1))
 
