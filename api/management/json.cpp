@@ -109,7 +109,7 @@ std::optional<bool> flagAt(const Json& root, std::string_view path) {
 std::optional<std::string> wordAt(const Json& root, std::string_view path,
                                   std::initializer_list<std::string_view> words) {
   const auto text = textAt(root, path);
-  if (!text) return std::nullopt;
+  if (!text || text->empty()) return std::nullopt;
   for (const std::string_view word : words) {
     if (equalNoCase(word, *text)) return std::string(word);
   }

@@ -28,7 +28,7 @@ const Json& arrayAt(const Json& root, std::string_view path);
 std::optional<std::string> textAt(const Json& root, std::string_view path);
 std::optional<int> integerAt(const Json& root, std::string_view path);
 std::optional<bool> flagAt(const Json& root, std::string_view path);
-/// The one of `words` that it spells, in any case.
+/// The one of `words` that it spells, in any case. An empty text counts as none.
 std::optional<std::string> wordAt(const Json& root, std::string_view path,
                                   std::initializer_list<std::string_view> words);
 std::string requiredTextAt(const Json& root, std::string_view path);

@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/batch/models.hpp"
 #include "api/batch/value.hpp"
 
 namespace batchite::api::management {
@@ -154,6 +155,23 @@ void dropEmptied(Json& pool, std::string_view path) {
   takeAt(pool, path);
 }
 
+/// Terraform sends an empty text for an enum that its user left out.
+void dropEmptyChoices(Json& json, const batch::Field& model) {
+  if (json.is_array()) {
+    for (Json& item : json) dropEmptyChoices(item, model);
+  }
+  if (!json.is_object()) return;
+  for (const batch::Field& field : model.members) {
+    Json member = takeAt(json, field.name);
+    if (field.type == batch::FieldType::choice && member.is_string() &&
+        member.get_ref<const std::string&>().empty()) {
+      continue;
+    }
+    dropEmptyChoices(member, field);
+    putAt(json, field.name, std::move(member));
+  }
+}
+
 Json toArmProblem(const Json& problem) {
   Json error{{"code", problem["code"]}, {"message", problem["message"]}};
   for (const Json& value : memberAt(problem, "values")) {
@@ -227,6 +245,7 @@ Json toDataPlanePool(const Json& properties, const std::string& accountId) {
     idsToNames(references, accountId + "/certificates/sha1-", "thumbprint");
     for (Json& reference : references) reference["thumbprintAlgorithm"] = "sha1";
   }
+  dropEmptyChoices(pool, *batch::bodies::addPool.model);
   return pool;
 }
 

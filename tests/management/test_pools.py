@@ -99,6 +99,19 @@ def test_takes_back_its_own_answer(arm):
     assert shown(arm)["currentDedicatedNodes"] == 2
 
 
+def test_an_empty_enum_counts_as_left_out(arm):
+    body = pool(
+        machine={"dataDisks": [{"lun": 0, "diskSizeGB": 9, "caching": ""}]},
+        scaleSettings={"fixedScale": {"nodeDeallocationOption": ""}},
+        targetNodeCommunicationMode="",
+    )
+
+    arm.ok("PUT", POOL, body | {"identity": {"type": "None", "userAssignedIdentities": None}})
+
+    assert "targetNodeCommunicationMode" not in shown(arm)
+    assert shown(arm)["resizeOperationStatus"]["nodeDeallocationOption"] == "Requeue"
+
+
 def test_both_planes_see_and_change_one_pool(arm):
     batch = arm.server
     arm.ok("PUT", POOL, pool(2) | {"tags": {"a": "b"}})
