@@ -8,6 +8,7 @@
 #include "batchite/emulator.hpp"
 #include "emulator/clock.hpp"
 #include "emulator/tls/authority.hpp"
+#include "emulator/tls/files.hpp"
 #include "emulator/tls/keyring.hpp"
 #include "fixtures/catch2.hpp"
 
@@ -65,4 +66,13 @@ TEST_CASE("the files that an environment names go with the emulator") {
     CHECK(std::filesystem::exists(bundle));
   }
   CHECK_FALSE(std::filesystem::exists(bundle.parent_path()));
+}
+
+TEST_CASE("no authority is made until something needs one") {
+  const tls::TemporaryFolder folder;
+  batchite::Emulator emulator(R"({"tlsFolder": ")" + folder.path().string() + R"("})");
+  CHECK(emulator.send({"GET", "/pools?api-version=2025-06-01"}).status == 200);
+  CHECK(std::filesystem::is_empty(folder.path()));
+  CHECK(emulator.environment().at("BATCHITE_CA_FILE").starts_with(folder.path().string()));
+  CHECK(std::filesystem::exists(folder.path() / "authority.pem"));
 }
