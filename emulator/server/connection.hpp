@@ -237,6 +237,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void endOutput() {
     Error ignored;
+    // NOLINTNEXTLINE(bugprone-unused-return-value)
     stream_.socket().shutdown(boost::asio::socket_base::shutdown_send, ignored);
     discardInput();
   }
@@ -275,6 +276,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void close() {
     Error ignored;
+    // NOLINTNEXTLINE(bugprone-unused-return-value)
     stream_.socket().close(ignored);
     timer_.cancel();
   }
@@ -296,6 +298,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void checkDeadline() {
     const auto now = SteadyClock::now();
     Error ignored;
+    // NOLINTNEXTLINE(bugprone-unused-return-value)
     if (now >= deadline_) stream_.socket().cancel(ignored);
     // The cancellation misses an operation that has just finished, so look again soon.
     watchUntil(now >= deadline_ ? now + std::chrono::seconds(1) : deadline_);
