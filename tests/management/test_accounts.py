@@ -33,6 +33,12 @@ def test_the_endpoint_follows_the_host_name(arm):
         assert arm.ok("GET", HOME, headers={"Host": host})["properties"]["accountEndpoint"] == host
 
 
+def test_the_endpoint_is_azures_for_a_request_to_azures_host(serve):
+    account = Arm(serve("--intercept")).ok("GET", HOME, headers={"Host": "management.azure.com"})
+
+    assert account["properties"]["accountEndpoint"] == "batchite.eastus.batch.azure.com"
+
+
 @pytest.mark.parametrize("path", [HOME, GROUP])
 def test_the_default_account_cannot_be_deleted(arm, path):
     response = arm("DELETE", path)
