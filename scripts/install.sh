@@ -3,6 +3,8 @@
 
 venv=build/venv
 preferred_llvm=22
+azure_cli=azure-cli==2.91.0
+terraform_packages=(terraform=1.15.5 terraform-provider-azurerm=4.74.0)
 
 build_packages=(
   g++ cmake ninja-build catch2 libcli11-dev libfmt-dev libhowardhinnant-date-dev libspdlog-dev
@@ -63,6 +65,32 @@ install_python_packages() {
   python3 -m venv --clear "$venv"
   "$venv/bin/pip" install --quiet --disable-pip-version-check -r tests/requirements.txt
   cp tests/requirements.txt "$venv/"
+}
+
+# holds DIR PACKAGE...: whether an install of just these ran to its end in that folder.
+holds() { grep -qsxF "${*:2}" "$1/installed"; }
+
+# It pins its own azure-batch, so it cannot share the tests' environment.
+install_azure_cli() {
+  holds build/az "$azure_cli" && return
+  say "Installing $azure_cli in build/az"
+  python3 -m venv --clear build/az
+  # The tests load few of its modules, and compiling them all would take minutes.
+  build/az/bin/pip install --quiet --disable-pip-version-check --no-compile "$azure_cli"
+  echo "$azure_cli" >build/az/installed
+}
+
+install_terraform() {
+  holds build/terraform "${terraform_packages[@]}" && return
+  if ! has micromamba; then
+    say "Terraform's test will be skipped: installing it needs micromamba"
+    return
+  fi
+  say "Installing ${terraform_packages[*]} in build/terraform"
+  rm -rf build/terraform
+  micromamba create --quiet --yes --prefix "$PWD/build/terraform" --override-channels \
+    --channel conda-forge "${terraform_packages[@]}"
+  echo "${terraform_packages[*]}" >build/terraform/installed
 }
 
 # Sets clang_format and clang_tidy: the preferred version, or else the newest that apt offers.
