@@ -15,13 +15,6 @@ namespace {
 
 namespace urls = boost::urls;
 
-/// Takes what comes before `separator`, and the separator, off the front of `text`.
-std::string_view takeTargetPart(std::string_view& text, char separator) {
-  const std::string_view part = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(part.size() + 1, text.size()));
-  return part;
-}
-
 std::optional<std::string> percentDecode(std::string_view text, bool plusIsSpace) {
   const auto encoded = urls::make_pct_string_view(text);
   if (!encoded) return std::nullopt;
@@ -35,9 +28,9 @@ std::optional<std::string> percentDecode(std::string_view text, bool plusIsSpace
 std::optional<NameValues> parseQuery(std::string_view text) {
   NameValues query;
   while (!text.empty()) {
-    std::string_view parameter = takeTargetPart(text, '&');
+    std::string_view parameter = takePart(text, "&");
     if (parameter.empty()) continue;
-    auto name = percentDecode(takeTargetPart(parameter, '='), /*plusIsSpace=*/true);
+    auto name = percentDecode(takePart(parameter, "="), /*plusIsSpace=*/true);
     auto value = percentDecode(parameter, /*plusIsSpace=*/true);
     if (!name || !value) return std::nullopt;
     query.push_back({.name = std::move(*name), .value = std::move(*value)});
@@ -48,14 +41,14 @@ std::optional<NameValues> parseQuery(std::string_view text) {
 std::optional<Target> parseTarget(std::string_view text) {
   const auto mustBeEscaped = [](unsigned char byte) { return byte <= ' ' || byte == '#'; };
   if (!text.starts_with('/') || std::ranges::any_of(text, mustBeEscaped)) return std::nullopt;
-  std::string_view path = takeTargetPart(text, '?');
+  std::string_view path = takePart(text, "?");
   auto query = parseQuery(text);
   if (!query) return std::nullopt;
 
   Target target{.encodedPath = std::string(path), .query = std::move(*query)};
   target.segments.reserve(std::ranges::count(path, '/'));
   while (!path.empty()) {
-    auto segment = percentDecode(takeTargetPart(path, '/'), /*plusIsSpace=*/false);
+    auto segment = percentDecode(takePart(path, "/"), /*plusIsSpace=*/false);
     if (!segment) return std::nullopt;
     if (!segment->empty()) target.segments.push_back(std::move(*segment));
   }

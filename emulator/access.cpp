@@ -80,6 +80,7 @@ tls::Variables Access::clientVariables(int port) const {
   variables.insert({
       {"AZURE_BATCH_ENDPOINT", httpsUrlOf(port)},
       {"AZURE_BATCH_ACCOUNT", options_.account},
+      {"BATCHITE_ENDPOINT", httpUrlOf(port)},
       {"AZURE_BATCH_ACCESS_KEY", options_.key},
       {"AZURE_TOKEN_CREDENTIALS", "ManagedIdentityCredential"},
       // These hide the user's own from code that does not heed that. With any other tenant, MSAL

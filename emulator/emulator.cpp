@@ -37,7 +37,10 @@ class Emulator::Impl {
   explicit Impl(emulator::Options options)
       : engine(withKey(std::move(options)), loop),
         endpoint(engine.access().httpUrlOf(engine.port())) {
-    loop.start();
+    loop.start([this](const std::exception& error) {
+      engine.log().write(emulator::LogLevel::error, engine.now(),
+                         std::string("internal error: ") + error.what());
+    });
   }
   ~Impl() { loop.stop(); }
 

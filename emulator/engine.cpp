@@ -86,7 +86,7 @@ void Engine::handle(const api::Request& request, HostedAccount& listener, api::R
     return;
   }
   catchUp();
-  if (request.method != "GET" && request.method != "HEAD") skipper_.noteWrite();
+
   if (log_.shows(LogLevel::info)) {
     reply = [this, line = request.method + ' ' + request.target,
              reply = std::move(reply)](api::Response response) {
@@ -97,6 +97,12 @@ void Engine::handle(const api::Request& request, HostedAccount& listener, api::R
     };
   }
   service_.handle(request, listener.identity(), std::move(reply));
+  // Only what changed something is a write: a client may poll with POST, or with a refused request.
+  if (std::ranges::any_of(accounts_, [](const auto& entry) {
+        return !entry.second->account().outbox.changes.empty();
+      })) {
+    skipper_.noteWrite();
+  }
   catchUp();
 }
 
@@ -105,6 +111,8 @@ void Engine::catchUp() {
   Time nextDue = never;
   behind_ = false;
   for (const auto& [name, hosted] : accounts_) {
+    // A timer can open the way for a jump without changing any record.
+    if (hosted->account().timeline.nextDue() <= time) skipper_.noteChange();
     if (!runUntil(hosted->account(), time, timersPerSlice)) behind_ = true;
     if (hosted->emptyOutbox()) skipper_.noteChange();
     nextDue = std::min(nextDue, hosted->account().timeline.nextDue());
@@ -150,6 +158,7 @@ void Engine::waitUntil(std::function<bool()> condition, RealTime deadline,
 
 void Engine::advance(Duration by, std::function<void()> done) {
   clock_.advance(by);
+  skipper_.noteWrite();
   // A fast clock can keep the accounts behind for good, though they have passed this time.
   const auto reached = [this, time = now(), resets = resets_] {
     return resets != resets_ || !behind_ || std::ranges::all_of(accounts_, [&](const auto& entry) {

@@ -28,14 +28,20 @@ boost::asio::io_context& EventLoop::context() {
   return state_->context;
 }
 
-void EventLoop::start() {
-  state_->thread = std::thread([&context = state_->context] {
+void EventLoop::start(std::function<void(const std::exception&)> onError) {
+  state_->thread = std::thread([&context = state_->context, onError = std::move(onError)] {
     // The host program's signals are for its own threads.
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
     const auto keepRunning = boost::asio::make_work_guard(context);
-    context.run();
+    while (!context.stopped()) {
+      try {
+        context.run();
+      } catch (const std::exception& error) {
+        onError(error);
+      }
+    }
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <exception>
 #include <functional>
 #include <memory>
 
@@ -20,7 +21,8 @@ class EventLoop {
 
   boost::asio::io_context& context();
 
-  void start();
+  /// An exception that a piece of work lets out goes to `onError`, and the loop runs on.
+  void start(std::function<void(const std::exception&)> onError);
   /// Returns once the thread has ended. What is still queued never runs.
   void stop();
 

@@ -107,7 +107,8 @@ void HostedAccount::addCredentials(scheduler::StartProcess& process) {
 }
 
 bool HostedAccount::emptyOutbox() {
-  scheduler::Outbox& outbox = account_->outbox;
+  // Taken first, so that nothing is done twice if one of them throws.
+  scheduler::Outbox outbox = std::exchange(account_->outbox, {});
   for (scheduler::Effect& effect : outbox.effects) {
     if (auto* process = std::get_if<scheduler::StartProcess>(&effect)) addCredentials(*process);
     nodes().apply(std::move(effect));
@@ -120,11 +121,7 @@ bool HostedAccount::emptyOutbox() {
     }
     journal_.events.add(std::move(change));
   }
-  const bool changed = !outbox.changes.empty();
-  outbox.effects.clear();
-  outbox.warnings.clear();
-  outbox.changes.clear();
-  return changed;
+  return !outbox.changes.empty();
 }
 
 Time HostedAccount::wallClock() {

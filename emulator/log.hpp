@@ -29,6 +29,7 @@ class Log {
   LogLevel level_;
   std::unique_ptr<spdlog::logger> logger_;
   std::set<std::string> warned_;
+  std::size_t dropped_ = 0;
 };
 
 }  // namespace batchite::emulator

@@ -105,7 +105,6 @@ struct Account {
   Time nextStamp();
   std::uint64_t nextSerial() { return ++serial_; }
   std::uint64_t nextRandom() { return random_(); }
-  double nextFraction() { return fractionOf(random_()); }
 
   void report(RecordKind kind, std::string_view owner, std::string_view id, std::string_view event,
               std::string detail = {});

@@ -17,7 +17,7 @@ class Activity {
     Time time;
     std::int64_t waitingTasks = 0;  ///< Active, and not blocked by a dependency.
     std::int64_t runningTasks = 0;
-    int targetNodes = 0;
+    std::int64_t targetNodes = 0;
     int nodes = 0;        ///< Not counting pre-empted ones.
     int usableNodes = 0;  ///< Idle or running.
 

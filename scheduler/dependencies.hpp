@@ -16,4 +16,7 @@ bool blockOnNextDependency(Task& task);
 /// longer entered and may have further dependencies.
 std::vector<Task*> satisfyDependents(const Task& task);
 
+/// For a new task: one of the same id that satisfied and was deleted does not stand in for it.
+void forgetDeletedNamesake(const Task& task);
+
 }  // namespace batchite::scheduler

@@ -50,7 +50,7 @@ struct LeaveFiles {
   Time time;
 };
 
-/// Remove a task directory or, with an empty path, the whole disk.
+/// Remove a task's or a job's directory or, with an empty path, the whole disk.
 struct RemoveFiles {
   Location directory;
 };

@@ -152,6 +152,14 @@ inline BatchError invalidSetting(std::string_view name, std::string_view reason)
                     {{"PropertyName", std::string(name)}, {"Reason", std::string(reason)}});
 }
 
+inline BatchError invalidQueryValue(std::string_view name, std::string_view value,
+                                    std::string reason) {
+  return BatchError(errors::invalidQueryParameterValue,
+                    {{"QueryParameterName", std::string(name)},
+                     {"QueryParameterValue", std::string(value)},
+                     {"Reason", std::move(reason)}});
+}
+
 inline BatchError missingProperty(std::string_view name) {
   return BatchError(errors::missingRequiredProperty,
                     NameValues{{"PropertyName", std::string(name)}});

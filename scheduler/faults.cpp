@@ -75,7 +75,7 @@ double countNodesAtRisk(Account& account, const FaultSpec& spec) {
 
 /// Takes a random one out of `nodes`, and strikes it.
 void strikeOneOf(Account& account, Fault& fault, std::vector<Node*>& nodes) {
-  std::swap(nodes[account.nextRandom() % nodes.size()], nodes.back());
+  std::swap(nodes[fault.random() % nodes.size()], nodes.back());
   Node& node = *nodes.back();
   nodes.pop_back();
   countStrike(account, fault, node.pool->id + '/' + node.id);
@@ -100,8 +100,8 @@ void strikeAtOnce(Account& account, Fault& fault) {
   }
 }
 
-double drawHazard(Account& account) {
-  return -std::log(1 - account.nextFraction());
+double drawHazard(Fault& fault) {
+  return -std::log(1 - fractionOf(fault.random()));
 }
 
 /// A Poisson process, whose rate follows the number of nodes.
@@ -112,9 +112,9 @@ void strikeAtRate(Account& account, Fault& fault) {
   std::vector<Node*> nodes = nodesAtRisk(account, fault.spec);
   while (fault.hazardLeft <= 0 && fault.state == FaultState::active && !nodes.empty()) {
     strikeOneOf(account, fault, nodes);
-    fault.hazardLeft += drawHazard(account);
+    fault.hazardLeft += drawHazard(fault);
   }
-  if (fault.hazardLeft <= 0) fault.hazardLeft = drawHazard(account);
+  if (fault.hazardLeft <= 0) fault.hazardLeft = drawHazard(fault);
 }
 
 void keepStriking(Account& account, Fault& fault) {
@@ -136,7 +136,7 @@ void activate(Account& account, Fault& fault) {
   account.timeline.schedule(fault.end, left, [&account, &fault] { endFault(account, fault); });
   if (!strikesNodes(spec.kind)) return;
   if (spec.ratePerHour) {
-    fault.hazardLeft = drawHazard(account);
+    fault.hazardLeft = drawHazard(fault);
   } else {
     strikeAtOnce(account, fault);
   }
@@ -148,7 +148,7 @@ const FaultSpec* strikeIf(Account& account, FaultKind kind, std::string_view vic
   for (auto& [id, fault] : account.faults) {
     const FaultSpec& spec = fault.spec;
     if (fault.state != FaultState::active || spec.kind != kind || !applies(spec)) continue;
-    if (spec.probability < 1 && account.nextFraction() >= spec.probability) continue;
+    if (spec.probability < 1 && fractionOf(fault.random()) >= spec.probability) continue;
     countStrike(account, fault, victim);
     return &spec;
   }
@@ -170,6 +170,7 @@ Fault& addFault(Account& account, FaultSpec spec) {
   Fault& fault = account.faults[++account.faultsAdded];
   fault.id = account.faultsAdded;
   fault.spec = std::move(spec);
+  fault.random.seed(account.nextRandom());
   const Time start = fault.spec.at.value_or(after(account.now(), fault.spec.delayedBy));
   if (start <= account.now()) {
     activate(account, fault);

@@ -53,7 +53,7 @@ Activity::Point currentPoint(const Account& account, const Pool& pool) {
   return {.time = account.now(),
           .waitingTasks = tasks.ready,
           .runningTasks = tasks.running,
-          .targetNodes = pool.target.dedicated + pool.target.lowPriority,
+          .targetNodes = std::int64_t{pool.target.dedicated} + pool.target.lowPriority,
           .nodes = static_cast<int>(pool.nodes.size()) - pool.nodesIn(NodeState::preempted),
           .usableNodes = usableNodes(pool)};
 }

@@ -299,6 +299,9 @@ void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
                            state.execution.retries};
   state.run = startRun(account, request, [=, &account, &node, &state](const RunResult& result) {
     if (takeRetry(state.execution, task->constraints, result, account.now())) {
+      // What a failed attempt left running would pile up under endless retries.
+      if (std::erase(node.backgroundRuns, state.run) > 0)
+        account.outbox.effects.emplace_back(KillProcess{state.run});
       runSpecialTask(account, kind, node, job, task, state, onDone);
       return;
     }

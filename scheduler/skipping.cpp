@@ -22,6 +22,9 @@ Time nextPoolEvent(const Account& account, const Pool& pool) {
   if (pool.autoScaler) {
     next = std::min({next, pool.autoScaler->firstRun.due(), pool.autoScaler->nextRun.due()});
   }
+  // Nodes at work have no event to come, and a busy pool is looked at often.
+  if (pool.nodesIn(NodeState::idle) + pool.nodesIn(NodeState::running) == std::ssize(pool.nodes))
+    return next;
   for (const auto& [id, node] : pool.nodes) {
     if (node.state == NodeState::leavingPool) continue;
     next = std::min(next, node.timer.due());

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "scheduler/attempts.hpp"
+#include "scheduler/dependencies.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/exit_conditions.hpp"
 #include "scheduler/jobs.hpp"
@@ -42,8 +43,7 @@ Task& createTask(Account& account, Job& job, TaskSpec spec) {
   task.serial = account.nextSerial();
   task.created = task.life.since = account.now();
   task.modified = account.nextStamp();
-  // A deleted namesake does not stand in for this task.
-  job.satisfiedIds.erase(task.spec.id);
+  forgetDeletedNamesake(task);
   countTask(task, 1);
   reportTask(account, task, nameOf(task.life.state));
   return task;

@@ -45,6 +45,13 @@ struct LessNoCase {
 template <class Record>
 using ById = std::map<std::string, Record, LessNoCase>;
 
+/// Takes what comes before the first of `separators`, and that separator, off the front of `text`.
+constexpr std::string_view takePart(std::string_view& text, std::string_view separators) {
+  const std::string_view part = text.substr(0, text.find_first_of(separators));
+  text.remove_prefix(std::min(part.size() + 1, text.size()));
+  return part;
+}
+
 /// The number that the whole of `text` spells.
 template <class Number>
 std::optional<Number> parseNumber(std::string_view text) {

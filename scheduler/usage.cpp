@@ -22,6 +22,14 @@ ByTier<double> UsageHistory::coreHours(Time from, Time to) const {
   return {through.dedicated - before.dedicated, through.lowPriority - before.lowPriority};
 }
 
+Time UsageHistory::nextInUse(Time from) const {
+  auto step = std::ranges::upper_bound(steps_, from, {}, &Step::from);
+  if (step != steps_.begin()) --step;
+  step =
+      std::find_if(step, steps_.end(), [](const Step& one) { return one.cores != ByTier<int>{}; });
+  return step != steps_.end() ? std::max(step->from, from) : never;
+}
+
 ByTier<double> UsageHistory::coreHoursUntil(Time time) const {
   const auto next = std::ranges::upper_bound(steps_, time, {}, &Step::from);
   if (next == steps_.begin()) return {};

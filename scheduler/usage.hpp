@@ -14,6 +14,8 @@ class UsageHistory {
   void record(Time time, ByTier<int> nodes, const VmSize& size);
 
   [[nodiscard]] ByTier<double> coreHours(Time from, Time to) const;
+  /// The first time from `from` on at which it held a machine; `never` if there is none.
+  [[nodiscard]] Time nextInUse(Time from) const;
   /// The pool's latest size.
   [[nodiscard]] const VmSize& size() const { return size_; }
 

@@ -67,5 +67,7 @@ check() {
 }
 
 tidy() {
-  configure && printf '%s\0' "$@" | xargs -0 -n 1 -P "$cores" "$clang_tidy" -p build --quiet
+  # The debug preset compiles each file by itself, so this finds missing includes too.
+  configure debug &&
+    printf '%s\0' "$@" | xargs -0 -n 1 -P "$cores" "$clang_tidy" -p build/debug --quiet
 }

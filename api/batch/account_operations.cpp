@@ -111,7 +111,7 @@ Response listUsageMetrics(const Call& call) {
     const auto& [poolId, usage] = *entry;
     if (!filter.matches([&entry](std::size_t) -> FilterValue { return entry->first; })) continue;
     Time start = poolId == resumePool ? std::max(first, after(resumeTime, usageInterval)) : first;
-    for (; start < end; start += usageInterval) {
+    for (; (start = startOfInterval(usage.nextInUse(start))) < end; start += usageInterval) {
       const auto hours = usage.coreHours(start, start + usageInterval);
       if (hours.dedicated + hours.lowPriority <= 0) continue;
       if (page.room() == 0) return page.finishBehind(lastKey);

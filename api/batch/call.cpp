@@ -11,8 +11,7 @@ namespace {
 std::vector<std::string> splitList(std::string_view text) {
   std::vector<std::string> parts;
   while (!text.empty()) {
-    const std::string_view part = text.substr(0, text.find(','));
-    text.remove_prefix(std::min(part.size() + 1, text.size()));
+    const std::string_view part = takePart(text, ",");
     const auto first = part.find_first_not_of(" \"");
     if (first == std::string_view::npos) continue;
     parts.emplace_back(part.substr(first, part.find_last_not_of(" \"") + 1 - first));
@@ -54,10 +53,7 @@ bool Call::queryFlag(std::string_view name) const {
 }
 
 BatchError Call::invalidQuery(std::string_view name, std::string reason) const {
-  return BatchError(errors::invalidQueryParameterValue,
-                    {{"QueryParameterName", std::string(name)},
-                     {"QueryParameterValue", std::string(query(name).value_or(""))},
-                     {"Reason", std::move(reason)}});
+  return invalidQueryValue(name, query(name).value_or(""), std::move(reason));
 }
 
 std::vector<std::string> Call::selection() const {

@@ -41,8 +41,7 @@ FileRoot nodeRoot(const Call& call) {
 std::optional<std::string> cleanPath(std::string_view path) {
   std::string clean;
   while (!path.empty()) {
-    const std::string_view name = path.substr(0, path.find_first_of("/\\"));
-    path.remove_prefix(std::min(name.size() + 1, path.size()));
+    const std::string_view name = takePart(path, "/\\");
     if (name == ".." || name.find('\0') != std::string_view::npos) return std::nullopt;
     if (name.empty() || name == ".") continue;
     clean.append(clean.empty() ? "" : "/").append(name);

@@ -76,6 +76,9 @@ Response listAnswer(const Call& call, const Listing<Record>& listing, const Reco
   const Filter::Reader read = [&](std::size_t index) {
     return listing.filterable[index].read(*record);
   };
+  // A long filter costs more for each record.
+  const std::size_t mostScanned =
+      maxScannedPerPage / (1 + call.query("$filter").value_or("").size() / 200);
   std::size_t scanned = 0;
   for (auto entry = records.upper_bound(page.after()); entry != records.end(); ++entry) {
     if constexpr (std::is_pointer_v<typename Records::mapped_type>) {
@@ -84,7 +87,7 @@ Response listAnswer(const Call& call, const Listing<Record>& listing, const Reco
       record = &entry->second;
     }
     const bool matches = filter.matches(read);
-    if ((matches && page.room() == 0) || ++scanned > maxScannedPerPage) {
+    if ((matches && page.room() == 0) || ++scanned > mostScanned) {
       return page.finishBehind(std::prev(entry)->first);
     }
     if (matches) listing.writeMembers(page.addItem(), call, *record);

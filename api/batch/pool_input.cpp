@@ -19,7 +19,11 @@ VmSize lookUpSize(const Call& call, const Value& name, bool cloudService) {
   const std::vector<VmSize>& extra = call.account().settings.vmSizes;
   const auto size =
       cloudService ? findCloudServiceSize(name.text(), extra) : findVmSize(name.text(), extra);
-  if (!size) throw invalidProperty(name.name(), name.text());
+  if (!size) {
+    call.host.warnOnce("the VM size " + name.text().substr(0, 64) +
+                       R"( is unknown; if Azure has it, add it to "vmSizes")");
+    throw invalidProperty(name.name(), name.text());
+  }
   return *size;
 }
 

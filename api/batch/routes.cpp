@@ -49,6 +49,8 @@ FileWork answeringErrors(FileWork work, const Exchange& exchange) {
       return errorResponse(error, exchange);
     } catch (const std::system_error& error) {
       return errorResponse(BatchError(errors::ioError, error.code().message()), exchange);
+    } catch (const std::exception& bug) {
+      return errorResponse(BatchError(errors::internalError, bug.what()), exchange);
     }
   };
 }

@@ -7,12 +7,12 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "api/json_depth.hpp"
+
 namespace batchite::api::batch {
 namespace {
 
 using Json = nlohmann::json;
-
-constexpr int maxBodyDepth = 64;
 
 // What a client that sends back a resource as it read it will include.
 constexpr std::string_view serviceMembers =
@@ -37,20 +37,6 @@ BatchError unknownProperty(std::string_view name, std::string_view owner) {
       "The property '{}' does not exist on type '{}' in this api-version. Make sure to only use "
       "property names that are defined by the type.",
       name, owner));
-}
-
-/// Checked on the text, before a tree is built that is too deep to copy or print.
-bool isTooDeep(std::string_view text) {
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t index = 0; index < text.size() && depth <= maxBodyDepth; ++index) {
-    const char c = text[index];
-    if (c == '\\') ++index;
-    if (c == '"') quoted = !quoted;
-    if (!quoted && (c == '[' || c == '{')) ++depth;
-    if (!quoted && (c == ']' || c == '}')) --depth;
-  }
-  return depth > maxBodyDepth;
 }
 
 Json parseBody(const Call& call) {

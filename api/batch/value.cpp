@@ -127,9 +127,8 @@ void Value::writeMembers(JsonWriter& json, Version version) const {
 
 std::optional<std::string_view> findListed(std::string_view names, std::string_view name) {
   while (!names.empty()) {
-    const std::string_view first = names.substr(0, names.find('|'));
+    const std::string_view first = takePart(names, "|");
     if (equalNoCase(first, name)) return first;
-    names.remove_prefix(std::min(first.size() + 1, names.size()));
   }
   return std::nullopt;
 }

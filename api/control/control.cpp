@@ -55,6 +55,7 @@ void replaceMetrics(const Call& call) {
   }
   auto& pool = findOrRefuse(call.host.account().pools, call.parameters.at(0), errors::poolNotFound);
   pool.setMetrics = std::move(metrics);
+  call.host.account().report(scheduler::RecordKind::pool, "", pool.id, "updated", "metrics set");
   call.reply(objectWith("metrics", pool.setMetrics.size()));
 }
 

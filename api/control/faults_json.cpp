@@ -29,7 +29,7 @@ FaultKind readKind(It fault) {
 
 double readShare(It field, double most) {
   const double number = field.number();
-  if (!(number > 0 && number <= most)) {
+  if (number <= 0 || number > most) {
     field.expected("a number above 0, up to " + std::to_string(static_cast<int>(most)));
   }
   return number;

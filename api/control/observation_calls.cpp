@@ -4,8 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/batch/value.hpp"
 #include "api/control/call.hpp"
 #include "api/control/strict_json.hpp"
+#include "api/json_depth.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/rest.hpp"
 
@@ -15,6 +17,8 @@ namespace {
 using scheduler::Change;
 
 constexpr std::size_t maxEntriesPerAnswer = 1000;
+constexpr std::string_view secretMembers =
+    "password|accountKey|sasKey|sshPrivateKey|protectedSettings|data";
 constexpr auto usualRestTimeout = std::chrono::seconds(30);
 
 /// An entry's members that a query can match, each with a glob.
@@ -40,18 +44,35 @@ void writeEntry(JsonWriter& json, const Change& change) {
   }
 }
 
+/// Returns whether there was any.
+bool hideSecrets(nlohmann::json& json) {
+  bool hidden = false;
+  if (!json.is_structured()) return hidden;
+  for (const auto& [name, member] : json.items()) {
+    if (batch::findListed(secretMembers, name)) {
+      member = "(hidden)";
+      hidden = true;
+    } else if (hideSecrets(member)) {
+      hidden = true;
+    }
+  }
+  return hidden;
+}
+
+/// The log ends up in CI output and bug reports, so it shows no more than Azure's answers would.
+std::string withoutSecrets(const std::string& body) {
+  auto json =
+      nlohmann::json::parse(isTooDeep(body) ? "" : body, nullptr, /*allow_exceptions=*/false);
+  if (json.is_discarded()) return "(not JSON)";
+  return hideSecrets(json) ? json.dump() : body;
+}
+
 void writeEntry(JsonWriter& json, const LoggedRequest& request) {
   json.member("method", request.method).member("target", request.target);
   if (!request.operation.empty()) json.member("operation", request.operation);
-  if (!request.body.empty()) json.member("body", request.body);
+  if (!request.body.empty()) json.member("body", withoutSecrets(request.body));
   json.member("status", request.status);
   if (!request.note.empty()) json.member("error", request.note);
-}
-
-BatchError badQuery(const NameValue& parameter, std::string reason) {
-  return BatchError(errors::invalidQueryParameterValue, {{"QueryParameterName", parameter.name},
-                                                         {"QueryParameterValue", parameter.value},
-                                                         {"Reason", std::move(reason)}});
 }
 
 /// Reads on through one log, for the entries that a query asks for.
@@ -90,19 +111,21 @@ class LogReader {
   void readParameter(const NameValue& parameter) {
     if (parameter.name == "after") {
       const auto number = parseNumber<std::uint64_t>(parameter.value);
-      if (!number) throw badQuery(parameter, "It must be an entry's number");
+      if (!number)
+        throw invalidQueryValue(parameter.name, parameter.value, "It must be an entry's number");
       cursor_ = *number;
     } else if (parameter.name == "wait") {
       wait_ = parseDuration(parameter.value).value_or(forever);
       if (wait_ < Duration::zero() || wait_ > longestWait) {
-        throw badQuery(parameter, "It must be a duration of up to " + formatDuration(longestWait));
+        throw invalidQueryValue(parameter.name, parameter.value,
+                                "It must be a duration of up to " + formatDuration(longestWait));
       }
     } else if (findNoCase(columnsOf(Entry{}), parameter.name)) {
       globs_.push_back(parameter);
     } else {
       std::string reason = "This log takes after, wait";
       for (const NameValue& column : columnsOf(Entry{})) reason += ", " + column.name;
-      throw badQuery(parameter, reason);
+      throw invalidQueryValue(parameter.name, parameter.value, reason);
     }
   }
 

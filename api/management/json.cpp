@@ -8,12 +8,11 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "api/json_depth.hpp"
 #include "api/management/arm_error.hpp"
 
 namespace batchite::api::management {
 namespace {
-
-constexpr int maxBodyDepth = 32;
 
 ArmError unreadableBody(std::string_view reason) {
   return {
@@ -41,14 +40,11 @@ const Json& typedAt(const Json& root, std::string_view path, Json::value_t type)
 
 Json parseBody(std::string_view text) {
   if (text.empty()) return Json::object();
-  const auto limitDepth = [](int depth, Json::parse_event_t, Json&) {
-    if (depth > maxBodyDepth) {
-      throw unreadableBody(fmt::format("It is nested more than {} levels deep", maxBodyDepth));
-    }
-    return true;
-  };
+  if (isTooDeep(text)) {
+    throw unreadableBody(fmt::format("It is nested more than {} levels deep", maxBodyDepth));
+  }
   try {
-    Json body = Json::parse(text, limitDepth);
+    Json body = Json::parse(text);
     if (!body.is_object()) throw unreadableBody("It must be a JSON object");
     dropNulls(body);
     return body;

@@ -37,8 +37,4 @@ const Json& tagsOf(const Json& root);
 /// The member `location`, as ARM writes it: `eastus` for `East US`.
 std::string locationOf(const Json& root);
 
-inline BatchError invalidProperty(std::string_view path, std::string_view reason) {
-  return invalidSetting(path, reason);
-}
-
 }  // namespace batchite::api::management

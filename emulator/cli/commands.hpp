@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,7 @@ struct ExecArguments {
 int exec(const ExecArguments& arguments);
 
 struct EnvArguments {
-  int port = defaultPort;
+  std::optional<int> port;
 };
 
 /// Prints shell exports for the emulator that `serve` runs on a port.

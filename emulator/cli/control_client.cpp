@@ -1,5 +1,6 @@
 #include "emulator/cli/control_client.hpp"
 
+#include <cstdlib>
 #include <stdexcept>
 
 #include <boost/asio/connect.hpp>
@@ -10,6 +11,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "emulator/cli/commands.hpp"
 #include "emulator/cli/user_files.hpp"
 
 namespace batchite::cli {
@@ -52,9 +54,13 @@ nlohmann::json findServing(int port) {
   return nlohmann::json::parse(*record);
 }
 
-nlohmann::json callControl(int port, const std::string& method, const std::string& path,
-                           const std::string& body) {
-  const nlohmann::json serving = findServing(port);
+nlohmann::json callControl(std::optional<int> port, const std::string& method,
+                           const std::string& path, const std::string& body) {
+  const char* ownEndpoint = std::getenv("BATCHITE_ENDPOINT");
+  const char* ownKey = std::getenv("AZURE_BATCH_ACCESS_KEY");
+  const nlohmann::json serving = !port && ownEndpoint != nullptr && ownKey != nullptr
+                                     ? nlohmann::json{{"endpoint", ownEndpoint}, {"key", ownKey}}
+                                     : findServing(port.value_or(defaultPort));
   const boost::urls::url_view endpoint(serving.at("endpoint").get_ref<const std::string&>());
   http::request<http::string_body> request(http::string_to_verb(method), "/_batchite/" + path, 11,
                                            body);
@@ -66,8 +72,9 @@ nlohmann::json callControl(int port, const std::string& method, const std::strin
   try {
     response = roundTrip(endpoint, request);
   } catch (const boost::system::system_error& error) {
-    throw std::runtime_error(
-        fmt::format("the emulator on port {} did not answer: {}", port, error.code().message()));
+    throw std::runtime_error(fmt::format("the emulator at {} did not answer: {}",
+                                         serving.at("endpoint").get<std::string>(),
+                                         error.code().message()));
   }
   nlohmann::json answer = nlohmann::json::parse(response.body());
   if (response.result_int() == 400) throw std::invalid_argument(causeOf(answer));

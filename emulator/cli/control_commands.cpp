@@ -104,4 +104,11 @@ int waitForRest(const WaitArguments& arguments) {
   return 0;
 }
 
+int advanceClock(const AdvanceArguments& arguments) {
+  const json clock =
+      callControl(arguments.port, "POST", "clock/advance", bodyOf({{"by", arguments.by}}));
+  printNow(clock.at("now").get<std::string>() + '\n');
+  return 0;
+}
+
 }  // namespace batchite::cli

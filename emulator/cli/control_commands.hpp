@@ -1,17 +1,16 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "emulator/cli/commands.hpp"
-
-// The commands that make control calls to the emulator that `serve` runs on a port.
+// The commands that make control calls to a running emulator.
 
 namespace batchite::cli {
 
 struct FaultArguments {
-  int port = defaultPort;
+  std::optional<int> port;
   std::string action;  ///< A kind of fault, `list` or `remove`.
   std::string id;      ///< For `remove`: a fault's id, or `all`.
   // The flags that were given, as typed, under their names in a fault's JSON.
@@ -23,7 +22,7 @@ struct FaultArguments {
 int manageFaults(const FaultArguments& arguments);
 
 struct LogArguments {
-  int port = defaultPort;
+  std::optional<int> port;
   std::vector<std::string> matches;  ///< Each is `COLUMN=GLOB`.
   bool follow = false;
   bool json = false;
@@ -33,10 +32,18 @@ struct LogArguments {
 int printLog(const std::string& log, const LogArguments& arguments);
 
 struct WaitArguments {
-  int port = defaultPort;
+  std::optional<int> port;
   std::map<std::string, std::string> texts;
 };
 
 int waitForRest(const WaitArguments& arguments);
+
+struct AdvanceArguments {
+  std::optional<int> port;
+  std::string by;
+};
+
+/// Prints the new time.
+int advanceClock(const AdvanceArguments& arguments);
 
 }  // namespace batchite::cli

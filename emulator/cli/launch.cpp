@@ -11,6 +11,7 @@
 
 #include "api/control/strict_json.hpp"
 #include "emulator/cli/user_files.hpp"
+#include "emulator/printable.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -78,9 +79,8 @@ void printNow(std::string_view text) {
   std::fflush(stdout);
 }
 
-void complain(std::string message) {
-  std::ranges::replace_if(message, [](unsigned char byte) { return byte < ' '; }, ' ');
-  std::fprintf(stderr, "batchite: %s\n", message.c_str());
+void complain(std::string_view message) {
+  std::fprintf(stderr, "batchite: %s\n", emulator::printable(message).c_str());
 }
 
 }  // namespace batchite::cli

@@ -44,6 +44,6 @@ std::string readyLine(const Emulator& emulator);
 void printNow(std::string_view text);
 
 /// Writes `batchite: message` to standard error, as one line whatever the message holds.
-void complain(std::string message);
+void complain(std::string_view message);
 
 }  // namespace batchite::cli

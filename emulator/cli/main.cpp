@@ -77,8 +77,10 @@ Examples:
   batchite simulate pilot.json         Writes pilot.record.json and pilot.html
   batchite simulate pilot.record.json  Runs it again, and compares the results)";
 
-void addPortFlag(CLI::App& command, int& port) {
-  command.add_option("--port", port, "The port it serves on (default 10100)")->type_name("N");
+void addPortFlag(CLI::App& command, std::optional<int>& port,
+                 const char* usual = "the emulator in BATCHITE_ENDPOINT, or 10100") {
+  command.add_option("--port", port, std::string("The port it serves on (default ") + usual + ")")
+      ->type_name("N");
 }
 
 /// Keeps the flag's value in `values`, under the name that it has in JSON.
@@ -93,7 +95,7 @@ CLI::Option* addKeyedFlag(CLI::App& command, Values& values, const char* flag, c
 /// Values stay text here: the config file's parser is the only one that judges them.
 void addLaunchFlags(CLI::App& command, LaunchArguments& arguments, const std::string& usualPort,
                     const std::string& usualLogLevel) {
-  const auto add = [&](auto& values, auto... flag) {
+  const auto add = [&](auto& values, const auto&... flag) {
     return addKeyedFlag(command, values, flag...);
   };
   auto& [texts, numbers, lists, switches, configFile, json] = arguments;
@@ -154,7 +156,7 @@ void addFormulaFlags(CLI::App& command, FormulaCheckArguments& arguments) {
 }
 
 void addFaultFlags(CLI::App& command, FaultArguments& arguments) {
-  const auto add = [&](auto& values, auto... flag) { addKeyedFlag(command, values, flag...); };
+  const auto add = [&](auto& values, const auto&... flag) { addKeyedFlag(command, values, flag...); };
   auto& [port, action, id, texts, numbers, afterWrite] = arguments;
   command.add_option("KIND", action, "The kind to add; or list, or remove")
       ->type_name("")
@@ -238,6 +240,7 @@ int runCommandLine(std::vector<std::string> words) {
   FaultArguments faultArguments;
   LogArguments logArguments;
   WaitArguments waitArguments;
+  AdvanceArguments advanceArguments;
   SimulateArguments simulateArguments;
   ReportArguments reportArguments;
   QuotaArguments quotaArguments;
@@ -253,7 +256,7 @@ int runCommandLine(std::vector<std::string> words) {
   auto* execCommand = app.add_subcommand("exec", "Run a command against an emulator of its own");
   addLaunchFlags(*execCommand->footer(execExamples), execArguments.launch, "0", "warning");
   auto* envCommand = app.add_subcommand("env", "Print shell exports for a running emulator");
-  addPortFlag(*envCommand->footer(envExamples), envArguments.port);
+  addPortFlag(*envCommand->footer(envExamples), envArguments.port, "10100");
   auto* faultCommand = app.add_subcommand("fault", "Order a failure in a running emulator");
   addFaultFlags(*faultCommand->footer(faultExamples), faultArguments);
   auto* eventsCommand = app.add_subcommand("events", "Print what has happened");
@@ -262,6 +265,11 @@ int runCommandLine(std::vector<std::string> words) {
   addLogFlags(*requestsCommand->footer(requestsExamples), logArguments);
   auto* waitCommand = app.add_subcommand("wait", "Wait until a running emulator is at rest");
   addWaitFlags(*waitCommand, waitArguments);
+  auto* advanceCommand = app.add_subcommand("advance", "Move a running emulator's clock");
+  advanceCommand->add_option("DURATION", advanceArguments.by, "Such as PT5M or P1D")
+      ->type_name("")
+      ->required();
+  addPortFlag(*advanceCommand, advanceArguments.port);
   auto* simulateCommand = app.add_subcommand("simulate", "Compare pools on a described workload");
   addSimulateFlags(*simulateCommand->footer(simulateExamples), simulateArguments);
   auto* reportCommand = app.add_subcommand("report", "Compare the pools of a running emulator");
@@ -292,6 +300,7 @@ int runCommandLine(std::vector<std::string> words) {
   if (eventsCommand->parsed()) return printLog("events", logArguments);
   if (requestsCommand->parsed()) return printLog("requests", logArguments);
   if (waitCommand->parsed()) return waitForRest(waitArguments);
+  if (advanceCommand->parsed()) return advanceClock(advanceArguments);
   if (simulateCommand->parsed()) return simulate(simulateArguments);
   if (reportCommand->parsed()) return report(reportArguments);
   if (quotaCommand->parsed()) return printQuota(quotaArguments);

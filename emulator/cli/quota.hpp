@@ -1,11 +1,11 @@
 #pragma once
 
-#include "emulator/cli/commands.hpp"
+#include <optional>
 
 namespace batchite::cli {
 
 struct QuotaArguments {
-  int port = defaultPort;
+  std::optional<int> port;
   bool json = false;
 };
 

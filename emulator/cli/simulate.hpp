@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "emulator/cli/commands.hpp"
-
 namespace batchite::cli {
 
 /// Where the record and the page go, if not to their usual names.
@@ -24,7 +22,7 @@ struct SimulateArguments {
 int simulate(const SimulateArguments& arguments);
 
 struct ReportArguments {
-  int port = defaultPort;
+  std::optional<int> port;
   std::optional<std::string> pricesFile;
   std::vector<std::string> labels;  ///< Each is `NAME=TEXT`.
   ResultFiles output;

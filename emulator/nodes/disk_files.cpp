@@ -108,11 +108,9 @@ void DiskFiles::leave(const scheduler::LeaveFiles& task) {
 void DiskFiles::discard(const scheduler::Location& directory) {
   auto path = parsePath(directory.path);
   if (!path || !scratch_.hasDisk(directory.disk)) return;
-  bool recursive = true;
-  while (removeAt(directory.disk, *path, recursive) == api::Removal::removed && path->size() > 2) {
-    path->pop_back();
-    recursive = false;
-  }
+  removeAndPrune(std::move(*path), [&](const PathNames& names, bool recursive) {
+    return removeAt(directory.disk, names, recursive);
+  });
 }
 
 Disk DiskFiles::makeTaskDirectory(const scheduler::Location& directory) {

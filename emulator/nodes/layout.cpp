@@ -8,9 +8,8 @@ namespace batchite::emulator {
 PathNames splitPath(std::string_view path) {
   PathNames names;
   while (!path.empty()) {
-    const std::string_view name = path.substr(0, path.find('/'));
+    const std::string_view name = takePart(path, "/");
     if (!name.empty() && name != ".") names.emplace_back(name);
-    path.remove_prefix(std::min(name.size() + 1, path.size()));
   }
   return names;
 }
@@ -22,6 +21,15 @@ std::optional<PathNames> parsePath(std::string_view path) {
     return std::nullopt;
   }
   return names;
+}
+
+void removeAndPrune(PathNames path,
+                    const std::function<api::Removal(const PathNames&, bool)>& remove) {
+  bool recursive = true;
+  while (remove(path, recursive) == api::Removal::removed && path.size() > 2) {
+    path.pop_back();
+    recursive = false;
+  }
 }
 
 std::vector<TaskEntry> taskEntries(scheduler::OperatingSystem os,

@@ -2,11 +2,13 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "api/node_files.hpp"
 #include "scheduler/effects.hpp"
 
 namespace batchite::emulator {
@@ -38,5 +40,10 @@ struct TaskEntry {
 /// What a fresh task directory holds. The folders above a simulated file are implied.
 std::vector<TaskEntry> taskEntries(scheduler::OperatingSystem os,
                                    const scheduler::SimulatedOutput* output);
+
+/// Removes a directory whole, by `remove(path, recursive)`, and then those above it that are left
+/// empty, up to but not including the top one, `workitems`.
+void removeAndPrune(PathNames path,
+                    const std::function<api::Removal(const PathNames&, bool)>& remove);
 
 }  // namespace batchite::emulator

@@ -181,12 +181,9 @@ class MemoryFiles final : public api::NodeFiles {
   void discard(const scheduler::Location& directory) {
     auto path = parsePath(directory.path);
     if (!path || !disks_.contains(directory.disk)) return;
-    bool recursive = true;
-    while (removeAt(directory.disk, *path, recursive) == api::Removal::removed &&
-           path->size() > 2) {
-      path->pop_back();
-      recursive = false;
-    }
+    removeAndPrune(std::move(*path), [&](const PathNames& names, bool recursive) {
+      return removeAt(directory.disk, names, recursive);
+    });
   }
 
  private:

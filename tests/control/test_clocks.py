@@ -1,5 +1,7 @@
 """The three clocks, and the calls that move and reset them."""
 
+import subprocess
+
 import pytest
 
 from support import wait_until
@@ -113,3 +115,31 @@ def test_set_metrics_replace_measured_ones_until_cleared(still):
     still.add_job("work")
     still.server.advance("PT5M")
     assert still.pool["targetDedicatedNodes"] == 3
+
+
+def test_polling_by_post_does_not_hold_the_skipping_clock_back(scene):
+    batch = scene()
+    batch.add_autoscale_pool(FOLLOW_TASKS)
+    batch.add_job("true")
+
+    wait_until(lambda: batch.control("POST", "wait", {"timeout": "PT0S"}).status == 200)
+    assert batch.task["state"] == "completed"
+
+
+def test_skip_jumps_to_a_fixed_pools_nodes_once_its_task_is_picked_up(scene):
+    batch = scene(timing="realistic")
+    batch.add_pool(targetDedicatedNodes=1)
+    batch.add_job("true")
+    batch.wait(job="j")
+
+    assert batch.task["executionInfo"]["startTime"] >= "2030-01-01T00:01:35"
+
+
+def test_under_exec_the_commands_go_to_its_own_emulator(program):
+    script = '"$0" fault error && "$0" advance P1D'
+    flags = ["--clock", "manual", "--start-time", "2030-01-01"]
+    result = subprocess.run(
+        [program, "exec", *flags, "--", "sh", "-c", script, program], capture_output=True, text=True
+    )
+
+    assert result.stdout == 'fault 1: active, 0 strikes  {"kind":"error"}\n2030-01-02T00:00:00Z\n'

@@ -1,7 +1,9 @@
 """The logs of events and requests, and waiting for rest."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
+from subprocess import PIPE, Popen
 
 import pytest
 
@@ -101,3 +103,24 @@ def test_a_task_blocked_for_good_is_at_rest(scene):
 def test_waiting_for_what_does_not_exist_is_refused(still):
     assert still.control("POST", "wait", {"job": "none"}).json["code"] == "JobNotFound"
     assert still.control("POST", "wait", {"pool": "none"}).json["code"] == "PoolNotFound"
+
+
+def test_the_request_log_hides_secrets(still):
+    still.add_pool(userAccounts=[{"name": "me", "password": "hunter2"}])
+
+    answer = still.control("GET", "requests")
+    assert json.loads(answer.json["value"][0]["body"])["userAccounts"][0]["name"] == "me"
+    assert b"hunter2" not in answer.content
+
+
+def test_a_log_that_nobody_reads_stops_nothing(program):
+    command = [program, "serve", "--json", "--port", "0", "--key", "a2V5", "--tasks", "simulated"]
+    environment = os.environ | {"XDG_CONFIG_HOME": "/dev/null"}
+    with Popen(command, stdout=PIPE, stderr=PIPE, env=environment) as process:
+        client = Client(json.loads(process.stdout.readline())["endpoint"], "batchite", "a2V5")
+        try:
+            statuses = {client.call("GET", f"/pools/{'p' * 2000}").status for _ in range(100)}
+        finally:
+            client.close()
+            process.terminate()
+        assert (statuses, process.wait(timeout=30)) == ({404}, 0)

@@ -196,6 +196,15 @@ TEST_CASE_METHOD(Harness, "What a start task leaves running is killed once, when
   CHECK(effects<KillProcess>()[0].run == run);
 }
 
+TEST_CASE_METHOD(Harness, "What a start task leaves running is killed before its retry") {
+  pool(startingWith({.commandLine = "process", .constraints = {.maxRetries = 1}}));
+  const RunId run = effects<StartProcess>().at(0).run;
+  processEnded(account, {run, 1});
+  REQUIRE(effects<KillProcess>().size() == 1);
+  CHECK(effects<KillProcess>()[0].run == run);
+  CHECK(effects<StartProcess>().size() == 2);
+}
+
 TEST_CASE_METHOD(Harness, "A start task that asks for admin rights is run only if allowed") {
   const bool allowed = account.settings.runAdminStartTasks = GENERATE(true, false);
   pool(startingWith({.commandLine = "process", .settings = {.user = {.admin = true}}}));

@@ -343,6 +343,17 @@ TEST_CASE_METHOD(Harness, "A task waits for every id and every number of its ran
   CHECK(huge.wait == Wait::dependency);
 }
 
+TEST_CASE_METHOD(Harness, "A deleted parent does not stand in for a new one of its id") {
+  pool(poolOf(4));
+  Job& j = job({.usesDependencies = true});
+  for (const char* id : {"2", "3", "4"}) task(j, taskOf(id, "instant"));
+  deleteTask(account, j.tasks.at("3"));
+  task(j, taskOf("3", "process"));
+  CHECK(status(task(j, dependent("byId", {{"3"}, {}}))) == "active");
+  CHECK(status(task(j, dependent("byRange", {{}, {{2, 4}}}))) == "active");
+  CHECK(status(task(j, dependent("around", {{}, {{2, 2}, {4, 4}}}))) == "running");
+}
+
 TEST_CASE_METHOD(Harness, "A failed parent blocks until it is reactivated, unless it satisfies") {
   pool(poolOf(4));
   Job& j = job({.usesDependencies = true});

@@ -30,7 +30,7 @@ std::string pathWord(std::string_view path) {
 std::string directoryId(const Json& directory) {
   std::string id = requiredTextAt(directory, "id");
   if (lower(id).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
-    throw invalidProperty(
+    throw invalidSetting(
         "id", "A directory's id names a variable, so it can hold only letters, digits and '_'");
   }
   return id;
@@ -57,7 +57,7 @@ Json environmentAt(const Json& body, const std::string& path) {
     for (const Json& variable : arrayAt(body, path + list)) {
       const std::optional<std::string> value = textAt(variable, "value");
       if (!value) {
-        throw invalidProperty(path + list, "Each needs a value: no key vault is read here");
+        throw invalidSetting(path + list, "Each needs a value: no key vault is read here");
       }
       settings.push_back({{"name", requiredTextAt(variable, "name")}, {"value", *value}});
     }

@@ -68,7 +68,7 @@ Json echoProperties(const Call& call, const Json& body,
     std::optional<std::string> name = spellingIn(used, member.key());
     if (!name) {
       name = spellingIn(inert, member.key());
-      if (!name) throw invalidProperty("properties." + member.key(), "There is no such property");
+      if (!name) throw invalidSetting("properties." + member.key(), "There is no such property");
       call.accounts.home().host().warnOnce(
           fmt::format("Batch AI's {} is echoed, but has no effect here", *name));
     }
@@ -81,7 +81,7 @@ Json echoProperties(const Call& call, const Json& body,
 int countAt(const Json& body, const std::string& path, int least) {
   const std::optional<int> count = integerAt(body, path);
   if (!count) throw missingProperty(path);
-  if (*count < least) throw invalidProperty(path, fmt::format("It must be at least {}", least));
+  if (*count < least) throw invalidSetting(path, fmt::format("It must be at least {}", least));
   return *count;
 }
 

@@ -69,7 +69,7 @@ std::optional<ScaleSettings> readScaleSettings(const Json& body) {
   if (objectAt(body, path).is_null()) return std::nullopt;
   const bool manual = !objectAt(body, path + ".manual").is_null();
   if (manual != objectAt(body, path + ".autoScale").is_null()) {
-    throw invalidProperty(path, "Exactly one of manual and autoScale must be specified");
+    throw invalidSetting(path, "Exactly one of manual and autoScale must be specified");
   }
   if (!manual) return ScaleSettings{.autoScale = readBounds(body, path + ".autoScale")};
   const std::string option =
