@@ -50,6 +50,8 @@ class Accounts {
   virtual BatchAccount& home() = 0;
   /// In any case. Null if there is none.
   virtual BatchAccount* find(std::string_view name) = 0;
+  /// Whether an account of that name has been closed since the last reset.
+  [[nodiscard]] virtual bool wasClosed(std::string_view name) const = 0;
   /// A new account, with the emulator's options and a port of its own. Throws `std::runtime_error`
   /// if no port can be had.
   virtual BatchAccount& open(const std::string& name) = 0;

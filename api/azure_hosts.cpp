@@ -12,12 +12,7 @@ std::string_view withoutPort(std::string_view host) {
 }
 
 bool isLabel(std::string_view label) {
-  return !label.empty() && label.size() < 64 &&
-         std::ranges::all_of(
-             label,
-             [](char c) {
-               return (lower(c) >= 'a' && lower(c) <= 'z') || (c >= '0' && c <= '9') || c == '-';
-             });
+  return label.size() < 64 && isSpeltWith(label, "-");
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
 #include "api/gate.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include <fmt/format.h>
 
 #include "api/host.hpp"
@@ -35,6 +38,16 @@ Response modeNotAllowed(std::string_view mode, const Exchange& exchange) {
   return notAuthenticated(errors::authenticationFailed,
                           fmt::format("The account does not allow authentication by {}", mode),
                           exchange);
+}
+
+/// Clients ask for Batch's tokens under many names, their own endpoint among them, so only the
+/// names of other services are known to be wrong.
+bool isForAnotherService(const Claims& claims) {
+  const std::string audience = lower(claims.audience);
+  return std::ranges::any_of(
+      std::array{"vault.azure.net", "storage.azure.com", "blob.core.windows.net",
+                 "graph.microsoft.com", "database.windows.net"},
+      [&](const char* service) { return audience.find(service) != std::string::npos; });
 }
 
 bool isWithinJob(const Target& target, const BatchAccount& account, const Claims& claims) {
@@ -75,6 +88,11 @@ std::optional<Response> Gate::checkBatch(const Request& request, const Target& t
                          exchange);
   }
   const auto& claims = std::get<Claims>(checked);
+  if (isForAnotherService(claims)) {
+    return withChallenge(notAuthenticated(errors::invalidToken,
+                                          "The access token is for " + claims.audience, exchange),
+                         exchange);
+  }
   if (claims.job.empty()) {
     return account.takesEntraTokens ? std::nullopt : std::optional(modeNotAllowed("AAD", exchange));
   }
@@ -102,7 +120,10 @@ std::optional<Response> Gate::checkManagement(const Request& request, const Exch
                ? refuse("ExpiredAuthenticationToken", "The access token has expired.")
                : refuse("InvalidAuthenticationToken", "The access token is invalid.");
   }
-  if (std::get<Claims>(checked).job.empty()) return std::nullopt;
+  const auto& claims = std::get<Claims>(checked);
+  if (isForAnotherService(claims))
+    return refuse("InvalidAuthenticationTokenAudience", "The access token is for another service.");
+  if (claims.job.empty()) return std::nullopt;
   return refuse("InvalidAuthenticationTokenAudience",
                 "A task's token is good only for its own job.");
 }

@@ -36,6 +36,13 @@ struct Request {
   }
 };
 
+/// The target, less a query that holds a secret, as a misplaced request for a token can.
+inline std::string loggableTarget(const Request& request) {
+  const std::size_t query = request.target.find('?');
+  const bool secret = request.target.find("client_secret=", query) != std::string::npos;
+  return secret ? request.target.substr(0, query) : request.target;
+}
+
 /// A body that is read piece by piece, so that no file is held whole.
 class BodyStream {
  public:

@@ -87,7 +87,8 @@ void Service::handle(const Request& request, BatchAccount& listener, Reply reply
               std::move(reply)});
   const Exchange& exchange = pending->exchange;
   pending->headers = commonHeaders(request, exchange);
-  if (!isControlCall(request)) pending->logged = {exchange.time, request.method, request.target};
+  if (!isControlCall(request))
+    pending->logged = {exchange.time, request.method, loggableTarget(request)};
   try {
     dispatch(request, *pending,
              [pending](Response response) { pending->finish(std::move(response)); });
@@ -101,6 +102,10 @@ void Service::handle(const Request& request, BatchAccount& listener, Reply reply
 
 void Service::dispatch(const Request& request, Pending& pending, const Reply& reply) {
   requireOwnOrigin(request, settings_.allowedHosts, settings_.intercept);
+  if (const auto name = accountOfAzureHost(request.header("Host").value_or(""));
+      name && accounts_.wasClosed(*name) && accounts_.find(*name) == nullptr) {
+    throw BatchError(errors::resourceNotFound, "The account has been deleted");
+  }
   const std::optional<Target> target = parseTarget(request.target);
   if (!target) throw BatchError(errors::requestUrlFailedToParse);
 

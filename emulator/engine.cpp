@@ -67,6 +67,7 @@ api::BatchAccount& Engine::open(const std::string& name) {
 
 void Engine::close(api::BatchAccount& account) {
   const auto entry = accounts_.extract(account.name());
+  closedNames_.insert(entry.key());
   entry.mapped()->close();
   // The request that closes it may have come to it.
   loop_.post([closed = entry.mapped()] {});
@@ -88,7 +89,7 @@ void Engine::handle(const api::Request& request, HostedAccount& listener, api::R
   catchUp();
 
   if (log_.shows(LogLevel::info)) {
-    reply = [this, line = request.method + ' ' + request.target,
+    reply = [this, line = request.method + ' ' + loggableTarget(request),
              reply = std::move(reply)](api::Response response) {
       log_.write(LogLevel::info, now(),
                  fmt::format("{} -> {}{}{}", line, response.status,
@@ -177,6 +178,7 @@ void Engine::reset() {
     HostedAccount& account = *entry++->second;
     if (&account != home_.get()) close(account.identity());
   }
+  closedNames_.clear();
   home_->restart(options_.key);
 }
 

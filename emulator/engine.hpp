@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "api/accounts.hpp"
@@ -61,6 +62,9 @@ class Engine final : private api::Accounts {
 
   api::BatchAccount& home() override { return home_->identity(); }
   api::BatchAccount* find(std::string_view name) override;
+  [[nodiscard]] bool wasClosed(std::string_view name) const override {
+    return closedNames_.contains(name);
+  }
   api::BatchAccount& open(const std::string& name) override;
   void close(api::BatchAccount& account) override;
 
@@ -79,6 +83,7 @@ class Engine final : private api::Accounts {
   std::uint64_t resets_ = 0;
   bool behind_ = false;
   std::list<Waiter> waiters_;
+  std::set<std::string, LessNoCase> closedNames_;
   std::shared_ptr<HostedAccount> home_;
   const int port_;
   ById<std::shared_ptr<HostedAccount>> accounts_;  ///< The home account too.

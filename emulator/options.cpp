@@ -33,13 +33,6 @@ bool choosesOther(const JsonField& field, std::string_view usual, std::string_vi
   return field.choice(std::array{usual, other}) == 1;
 }
 
-bool isSpeltWith(std::string_view text, std::string_view punctuation) {
-  return !text.empty() && std::ranges::all_of(text, [&](char letter) {
-    return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') ||
-           punctuation.find(letter) != std::string_view::npos;
-  });
-}
-
 template <class Address>
 std::optional<Address> parseIpAddress(int family, const std::string& text) {
   Address address{};
@@ -75,7 +68,7 @@ std::string readAllowedHost(const JsonField& field) {
 
 std::string readAccountName(const JsonField& field) {
   const std::string& name = field.text();
-  if (name.size() < 3 || name.size() > 24 || !isSpeltWith(name, "")) {
+  if (name.size() < 3 || name.size() > 24 || !isSpeltWith(name) || name != lower(name)) {
     field.expected("3 to 24 lower-case letters and digits, as on Azure");
   }
   return name;
@@ -133,7 +126,7 @@ Time readStartTime(const JsonField& field) {
 }
 
 std::string readVariableName(const JsonField& field) {
-  if (!isSpeltWith(lower(field.text()), "_.-")) {
+  if (!isSpeltWith(field.text(), "_.-")) {
     // The value is not shown, since `NAME=secret` is the likely mistake.
     field.refuse("expected the name of an environment variable, without a value");
   }
@@ -184,7 +177,7 @@ scheduler::VmSize readVmSize(const JsonField& field) {
       {"name",
        [&](const JsonField& it) {
          size.name = it.text();
-         if (!isSpeltWith(lower(size.name), "_-")) it.expected("a name such as Standard_D2s_v3");
+         if (!isSpeltWith(size.name, "_-")) it.expected("a name such as Standard_D2s_v3");
        },
        /*required=*/true},
       {"family", [&](const JsonField& it) { size.family = it.text(); }},

@@ -32,6 +32,14 @@ constexpr bool startsWithNoCase(std::string_view text, std::string_view prefix) 
   return equalNoCase(text.substr(0, prefix.size()), prefix);
 }
 
+/// Whether it holds only letters of either case, digits and `punctuation`, and is not empty.
+constexpr bool isSpeltWith(std::string_view text, std::string_view punctuation = "") {
+  return !text.empty() && std::ranges::all_of(text, [&](char c) {
+    return (lower(c) >= 'a' && lower(c) <= 'z') || (c >= '0' && c <= '9') ||
+           punctuation.find(c) != std::string_view::npos;
+  });
+}
+
 struct LessNoCase {
   using is_transparent = void;
 

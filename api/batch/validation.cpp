@@ -58,10 +58,6 @@ Json parseBody(const Call& call) {
   }
 }
 
-bool isIdCharacter(char c) {
-  return (lower(c) >= 'a' && lower(c) <= 'z') || (c >= '0' && c <= '9') || c == '-' || c == '_';
-}
-
 bool isAnnotation(std::string_view name) {
   return name.find("odata.") != std::string_view::npos;
 }
@@ -90,7 +86,7 @@ class Validator {
       } else if (isAnnotation(name) ||
                  (body.replaces && (modelled || findListed(serviceMembers, name)))) {
         continue;
-      } else if (call_.version == later && !modelled && std::ranges::all_of(name, isIdCharacter)) {
+      } else if (call_.version == later && !modelled && isSpeltWith(name, "-_")) {
         if (!findListed(serviceMembers, name)) unknown.push_back({name, member.dump()});
       } else {
         throw unknownProperty(name, owner.name.empty() ? call_.operation : owner.name);
@@ -234,7 +230,7 @@ class Validator {
       throw invalidProperty(field.name, shown,
                             fmt::format("It cannot be longer than {} characters", field.most));
     }
-    if (field.type == FieldType::id && !std::ranges::all_of(text, isIdCharacter)) {
+    if (field.type == FieldType::id && !isSpeltWith(text, "-_")) {
       throw invalidProperty(field.name, shown,
                             "It can hold only letters, digits, hyphens and underscores");
     }

@@ -18,7 +18,7 @@ using scheduler::Change;
 
 constexpr std::size_t maxEntriesPerAnswer = 1000;
 constexpr std::string_view secretMembers =
-    "password|accountKey|sasKey|sshPrivateKey|protectedSettings|data";
+    "password|accountKey|sasKey|sshPrivateKey|protectedSettings|data|adminUserPassword|secrets";
 constexpr auto usualRestTimeout = std::chrono::seconds(30);
 
 /// An entry's members that a query can match, each with a glob.

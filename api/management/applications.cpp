@@ -22,9 +22,7 @@ using ApplicationEntry = ById<ApplicationRecord>::value_type;
 using PackageEntry = ById<PackageRecord>::value_type;
 
 void checkName(std::string_view what, const std::string& name, const std::string& punctuation) {
-  const std::string allowed = "abcdefghijklmnopqrstuvwxyz0123456789" + punctuation;
-  if (name.size() > 64 || name.starts_with('.') ||
-      lower(name).find_first_not_of(allowed) != std::string::npos) {
+  if (name.size() > 64 || name.starts_with('.') || !isSpeltWith(name, punctuation)) {
     throw invalidSetting(what, "It can have up to 64 letters, digits and " + punctuation);
   }
 }

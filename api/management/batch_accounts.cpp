@@ -109,7 +109,7 @@ std::optional<ArmError> objectionToName(const Call& call, const std::string& nam
     return ArmError(400, "InvalidAccountName",
                     "Account name must be at least 3 characters and at most 24 characters.");
   }
-  if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") != std::string::npos) {
+  if (!isSpeltWith(name) || name != lower(name)) {
     return ArmError(400, "InvalidAccountName",
                     "Account name can contain only lowercase letters and numbers.");
   }
@@ -191,8 +191,7 @@ Response deleteAccount(const Call& call) {
 
 Response listAccounts(const Call& call) {
   std::vector<Json> all;
-  for (ResourceGroup* group :
-       call.parameters.size() > 1 ? std::vector{&groupOf(call)} : groupsOf(call)) {
+  for (ResourceGroup* group : groupsOf(call)) {
     for (Json& account : group->holdings<HeldAccounts>().resources(call)) {
       all.push_back(std::move(account));
     }

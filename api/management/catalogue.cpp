@@ -129,7 +129,7 @@ Response listComputeSizes(const Call& call) {
                      {"numberOfCores", size->cores},
                      {"memoryInMB", std::llround(size->memoryGiB * 1024)}});
   }
-  return pageAnswer(call, std::move(items));
+  return pageAnswer(std::move(items));
 }
 
 Json describeSku(const VmSize& size) {

@@ -133,7 +133,7 @@ std::string locationOf(const Json& root) {
     throw ArmError(400, "LocationRequired",
                    "The location property is required for this definition.");
   }
-  if (location.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") != std::string::npos) {
+  if (!isSpeltWith(location)) {
     throw ArmError(400, "LocationNotAvailableForResourceType",
                    "The provided location '" + location + "' is not the name of a region.");
   }

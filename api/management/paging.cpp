@@ -107,7 +107,7 @@ Response listAnswer(const Call& call, std::vector<Json> items) {
   return listAnswer(call, byKey, {});
 }
 
-Response pageAnswer(const Call& /*call*/, std::vector<Json> items) {
+Response pageAnswer(std::vector<Json> items) {
   return jsonAnswer({{"value", std::move(items)}});
 }
 

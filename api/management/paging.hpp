@@ -20,6 +20,6 @@ Response listAnswer(const Call& call, const ById<LazyItem>& items,
 Response listAnswer(const Call& call, std::vector<Json> items);
 
 /// All of `items`, in their order, as the only page.
-Response pageAnswer(const Call& call, std::vector<Json> items);
+Response pageAnswer(std::vector<Json> items);
 
 }  // namespace batchite::api::management

@@ -34,6 +34,9 @@ Response dispatchCall(Call& call) {
     }
   }
   if (auto answer = call.operations.poll(call)) return std::move(*answer);
+  if (lower(call.target.encodedPath).find("operationresults/") != std::string::npos) {
+    throw ArmError(404, "OperationNotFound", "The operation is unknown, or no longer kept.");
+  }
   throw ArmError(
       501, "NotImplemented",
       "batchite does not implement " + call.request.method + ' ' + call.target.encodedPath);

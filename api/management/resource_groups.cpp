@@ -34,9 +34,7 @@ NameValues readGroupTags(const Json& body) {
 
 void checkGroupName(std::string_view name) {
   const auto allowed = [](char letter) {
-    return static_cast<unsigned char>(letter) >= 0x80 ||
-           std::string_view("abcdefghijklmnopqrstuvwxyz0123456789-_.()").find(lower(letter)) !=
-               std::string_view::npos;
+    return static_cast<unsigned char>(letter) >= 0x80 || isSpeltWith({&letter, 1}, "-_.()");
   };
   if (name.size() > 90 || name.ends_with('.') || !std::ranges::all_of(name, allowed)) {
     throw ArmError(400, "InvalidResourceGroup",
@@ -101,8 +99,7 @@ Response listGroups(const Call& call) {
 
 Response listResources(const Call& call) {
   std::vector<Json> items;
-  for (const ResourceGroup* group :
-       call.parameters.size() > 1 ? std::vector{&groupOf(call)} : groupsOf(call)) {
+  for (const ResourceGroup* group : groupsOf(call)) {
     for (const auto& holdings : group->held) {
       for (Json& resource : holdings->resources(call)) {
         resource.erase("properties");
@@ -125,6 +122,7 @@ ResourceGroup& groupOf(const Call& call) {
 }
 
 std::vector<ResourceGroup*> groupsOf(const Call& call) {
+  if (call.parameters.size() > 1) return {&groupOf(call)};
   const std::string prefix = call.subscriptionId() + '/';
   std::vector<ResourceGroup*> groups;
   for (auto& [id, group] : call.groups) {

@@ -43,7 +43,7 @@ struct ResourceGroup {
 
 /// The group that the first two parameters name, or its refusal.
 ResourceGroup& groupOf(const Call& call);
-/// The groups in the subscription that the first parameter names.
+/// The group that the path names, or else all those of its subscription.
 std::vector<ResourceGroup*> groupsOf(const Call& call);
 /// The default account's group, which cannot be deleted.
 ResourceGroup makeHomeGroup();

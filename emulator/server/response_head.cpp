@@ -9,13 +9,6 @@ namespace {
 /// Azure repeats an error's message as the reason, and clients limit the length of that line.
 constexpr std::size_t maxReasonBytes = 512;
 
-bool isHeaderToken(std::string_view name) {
-  return !name.empty() && std::ranges::all_of(name, [](char letter) {
-    return (lower(letter) >= 'a' && lower(letter) <= 'z') || (letter >= '0' && letter <= '9') ||
-           letter == '-' || letter == '_';
-  });
-}
-
 /// Ends the line with `text`, whose control characters become spaces.
 void finishHeadLine(std::string& head, std::string_view text) {
   const auto start = static_cast<std::ptrdiff_t>(head.size());
@@ -39,7 +32,7 @@ void writeResponseHead(std::string& head, const api::Response& response, const F
   const std::string_view reason = response.reason;
   finishHeadLine(head, reason.empty() ? framing.standardReason : reason.substr(0, maxReasonBytes));
   for (const auto& [name, value] : response.headers) {
-    if (isHeaderToken(name)) appendHeaderLine(head, name, value);
+    if (isSpeltWith(name, "-_")) appendHeaderLine(head, name, value);
   }
   if (framing.contentLength) {
     appendHeaderLine(head, "Content-Length", std::to_string(*framing.contentLength));

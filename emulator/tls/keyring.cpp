@@ -41,10 +41,14 @@ Context serverContext(const Credential& credential) {
   return context;
 }
 
+}  // namespace
+
 struct UserCertificate {
   Credential credential;
   Context context;
 };
+
+namespace {
 
 std::optional<UserCertificate> readUserCertificate(const Options& options) {
   if (options.tlsCertificate.empty()) return std::nullopt;

@@ -147,3 +147,34 @@ def test_no_key_or_token_reaches_a_log(serve):
     assert "/oauth2/mistyped" in logs
     for hidden in (*tokens, secret, server.key, urlencode({"": server.key})[1:]):
         assert hidden[-30:] not in logs
+
+
+def test_a_token_for_another_service_opens_nothing(serve):
+    server = serve()
+    answer = ask_as_client(server, server.key, scope="https://vault.azure.net/.default")
+    token = answer.json["access_token"]
+    assert [use(server, token, target).status for target in (BATCH, MANAGEMENT)] == [401, 401]
+
+
+def test_a_secret_sent_in_a_query_is_not_logged(serve):
+    server = serve()
+    secret = server.env["AZURE_CLIENT_SECRET"]
+    server.send("POST", f"/adfs/oauth2/token?client_secret={secret}")
+
+    requests = server.control("GET", "/_batchite/requests").content.decode()
+    assert "/adfs/oauth2/token" in requests
+    assert secret not in requests + server.log()
+
+
+def test_a_deleted_accounts_host_does_not_lead_to_the_default_account(serve):
+    server = serve("--intercept", "--auth", "none")
+    account = (
+        "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/batchite"
+        "/providers/Microsoft.Batch/batchAccounts/second?api-version=2024-07-01"
+    )
+    host = {"Host": "second.eastus.batch.azure.com"}
+    server.send("PUT", account, b'{"location": "eastus"}')
+    assert server.send("GET", BATCH, None, host).status == 200
+
+    server.send("DELETE", account)
+    assert server.send("GET", BATCH, None, host).status == 404

@@ -152,7 +152,7 @@ Response listLogins(const Call& call) {
     items.push_back(
         {{"nodeId", id}, {"ipAddress", batch::publicAddress}, {"port", batch::loginPort(node)}});
   }
-  return pageAnswer(call, std::move(items));
+  return pageAnswer(std::move(items));
 }
 
 }  // namespace

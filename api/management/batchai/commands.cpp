@@ -29,7 +29,7 @@ std::string pathWord(std::string_view path) {
 
 std::string directoryId(const Json& directory) {
   std::string id = requiredTextAt(directory, "id");
-  if (lower(id).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
+  if (!isSpeltWith(id, "_")) {
     throw invalidSetting(
         "id", "A directory's id names a variable, so it can hold only letters, digits and '_'");
   }

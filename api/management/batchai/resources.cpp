@@ -46,9 +46,7 @@ scheduler::Account& batchAccount(const Call& call) {
 
 Resource newResource(const Call& call, const std::string& parentId, std::string_view collection) {
   const std::string& name = call.parameters.back();
-  if (name.size() > longestName ||
-      lower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") !=
-          std::string::npos) {
+  if (name.size() > longestName || !isSpeltWith(name, "-_")) {
     throw ArmError(400, "InvalidResourceName",
                    "A name can have up to 64 letters, digits, hyphens and underscores.");
   }

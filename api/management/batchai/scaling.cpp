@@ -106,8 +106,9 @@ void applyScaleSettings(scheduler::Account& account, const Cluster& cluster) {
     if (pool.nodesIn(scheduler::NodeState::leavingPool) > 0) scheduler::stopResize(account, pool);
     pool.target[cluster.tier] = cluster.scale.target;
     // A job can take days, and the resize must wait for it.
-    scheduler::beginResize(account, pool,
-                           {.timeout = forever, .deallocation = cluster.scale.deallocation});
+    scheduler::beginResize(
+        account, pool,
+        {.timeout = std::chrono::days(180), .deallocation = cluster.scale.deallocation});
   }
   pool.modified = account.nextStamp();
 }

@@ -71,8 +71,7 @@ Response deleteWorkspace(const Call& call) {
 
 Response listWorkspaces(const Call& call) {
   std::vector<Json> items;
-  for (ResourceGroup* group :
-       call.parameters.size() > 1 ? std::vector{&groupOf(call)} : groupsOf(call)) {
+  for (ResourceGroup* group : groupsOf(call)) {
     std::ranges::move(group->holdings<Workspaces>().resources(call), std::back_inserter(items));
   }
   return listAnswer(call, std::move(items));
