@@ -66,7 +66,7 @@ Service::Service(ServiceSettings settings, Accounts& accounts)
       accounts_(accounts),
       issuer_(settings_.key, settings_.tokenLifetime),
       gate_(settings_.key, issuer_),
-      management_(std::in_place, accounts, settings_.strictImages),
+      management_(std::in_place, accounts, settings_.azure),
       requestIds_(std::random_device()()) {}
 
 /// A program that names its production account gets the home account, unless one has that name.
@@ -156,7 +156,7 @@ void Service::serveBatch(const Request& request, const Target& target, Pending& 
   // Only now: a request that went astray may be one for a token, with a secret in its body.
   pending.logged->body = request.body;
   batch::Call call{request, target, pending.exchange, pending.account.host(),
-                   settings_.strictImages};
+                   settings_.azure.strictImages};
   const batch::Operation& operation = batch::route(call);
   pending.logged->operation = operation.name;
   serveWithFaults(call, reply, [&](const Reply& answer) { batch::run(operation, call, answer); });

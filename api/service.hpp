@@ -19,8 +19,8 @@ struct ServiceSettings {
   bool authenticate = true;
   std::vector<std::string> allowedHosts;
   bool intercept = false;  ///< Azure's own host names are not foreign.
-  bool strictImages = false;
   Duration tokenLifetime{};
+  management::Settings azure;
 };
 
 /// The one entry to every plane, for sockets and in-process calls alike.
@@ -33,7 +33,7 @@ class Service {
   /// Gives a request to the home account the credential that its plane takes.
   void addCredential(Request& request) const;
   /// Forgets the management plane's state.
-  void reset() { management_.emplace(accounts_, settings_.strictImages); }
+  void reset() { management_.emplace(accounts_, settings_.azure); }
 
   /// Any thread may use it.
   [[nodiscard]] const identity::TokenIssuer& issuer() const { return issuer_; }

@@ -14,8 +14,10 @@ namespace {
 constexpr std::size_t timersPerSlice = 500;
 
 api::ServiceSettings serviceSettings(const Options& options) {
-  api::ServiceSettings settings{options.key,       options.authenticate, options.allowHosts,
-                                options.intercept, options.strictImages, options.tokenLifetime};
+  api::ServiceSettings settings{
+      options.key,           options.authenticate,
+      options.allowHosts,    options.intercept,
+      options.tokenLifetime, {options.subscription, options.resourceGroup, options.strictImages}};
   settings.allowedHosts.push_back(options.host);
   return settings;
 }

@@ -193,6 +193,12 @@ scheduler::VmSize readVmSize(const JsonField& field) {
   return size;
 }
 
+/// A name that becomes part of a management id.
+std::string readPathName(const JsonField& field, const std::string& punctuation) {
+  if (!isSpeltWith(field.text(), punctuation)) field.expected("letters, digits and " + punctuation);
+  return field.text();
+}
+
 std::vector<scheduler::VmSize> readVmSizes(const JsonField& field) {
   ById<bool> seen;
   return readEachItem(field, [&](const JsonField& item) {
@@ -215,6 +221,8 @@ Options parseOptions(std::string_view json) {
       {"host", [&](It it) { options.host = readListenHost(it); }},
       {"port", [&](It it) { options.port = it.integer(0, 65535); }},
       {"account", [&](It it) { options.account = readAccountName(it); }},
+      {"subscription", [&](It it) { options.subscription = readPathName(it, "-"); }},
+      {"resourceGroup", [&](It it) { options.resourceGroup = readPathName(it, "-_.()"); }},
       {"key", [&](It it) { options.key = readAccountKey(it); }},
       {"auth", [&](It it) { options.authenticate = readAuthentication(it, options.host); }},
       {"allowHost", [&](It it) { options.allowHosts = readEachItem(it, readAllowedHost); }},

@@ -19,6 +19,8 @@ struct Options {
   std::string host = "127.0.0.1";
   int port = 0;
   std::string account = "batchite";
+  std::string subscription = "00000000-0000-0000-0000-000000000000";
+  std::string resourceGroup = "batchite";
   std::string key;                      ///< Random when empty.
   bool authenticate = true;             ///< `auth`
   std::vector<std::string> allowHosts;  ///< `allowHost`

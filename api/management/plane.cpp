@@ -71,20 +71,25 @@ struct Plane::State {
   LongOperations operations;
 };
 
-Plane::Plane(Accounts& accounts, bool strictImages)
-    : accounts_(accounts), strictImages_(strictImages) {}
+Plane::Plane(Accounts& accounts, Settings settings)
+    : accounts_(accounts), settings_(std::move(settings)) {}
 
 Plane::~Plane() = default;
 
 Response Plane::handle(const Request& request, const Target& target, const Exchange& exchange) {
   if (!state_) {
     state_ = std::make_unique<State>();
-    ResourceGroup home = makeHomeGroup();
+    ResourceGroup home = makeHomeGroup(settings_.subscription, settings_.resourceGroup);
     addHomeAccount(home, accounts_.home());
     state_->groups[home.id] = std::move(home);
   }
-  Call call{request,      target, exchange, accounts_, state_->groups, state_->operations,
-            strictImages_};
+  Call call{request,
+            target,
+            exchange,
+            accounts_,
+            state_->groups,
+            state_->operations,
+            settings_.strictImages};
   Response response = answerOrRefusal(call);
   response.headers.insert(response.headers.end(),
                           {{"Cache-Control", "no-cache"},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "api/accounts.hpp"
 #include "api/error_response.hpp"
@@ -14,11 +15,18 @@ bool isManagementPath(const Target& target);
 /// Whether it needs no token.
 bool isPublic(const Target& target);
 
+struct Settings {
+  // Where the home account is.
+  std::string subscription;
+  std::string resourceGroup;
+  bool strictImages = false;
+};
+
 /// Azure Resource Manager, and the state that only it has. A reset replaces it.
 class Plane {
  public:
   /// Takes no time, and does not call `accounts` until the first request.
-  Plane(Accounts& accounts, bool strictImages);
+  Plane(Accounts& accounts, Settings settings);
   ~Plane();
 
   /// For a request whose token has been checked. A refusal is an answer like any other.
@@ -28,7 +36,7 @@ class Plane {
   struct State;
 
   Accounts& accounts_;
-  bool strictImages_;
+  Settings settings_;
   std::unique_ptr<State> state_;
 };
 

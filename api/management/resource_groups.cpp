@@ -81,7 +81,7 @@ Response headGroup(const Call& call) {
 
 Response deleteGroup(const Call& call) {
   const ResourceGroup& group = groupOf(call);
-  if (group.id == makeHomeGroup().id) {
+  if (group.isHome) {
     throw ArmError(
         409, "ScopeLocked",
         "This resource group holds batchite's default account, which cannot be deleted.");
@@ -131,9 +131,11 @@ std::vector<ResourceGroup*> groupsOf(const Call& call) {
   return groups;
 }
 
-ResourceGroup makeHomeGroup() {
-  return {fmt::format("/subscriptions/{}/resourceGroups/{}", homeSubscription, homeGroupName),
-          std::string(homeGroupName), std::string(homeLocation)};
+ResourceGroup makeHomeGroup(const std::string& subscription, const std::string& name) {
+  ResourceGroup home{fmt::format("/subscriptions/{}/resourceGroups/{}", subscription, name), name,
+                     std::string(homeLocation)};
+  home.isHome = true;
+  return home;
 }
 
 std::span<const Route> groupRoutes() {

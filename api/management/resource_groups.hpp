@@ -9,8 +9,6 @@
 
 namespace batchite::api::management {
 
-inline constexpr std::string_view homeSubscription = "00000000-0000-0000-0000-000000000000";
-inline constexpr std::string_view homeGroupName = "batchite";
 inline constexpr std::string_view homeLocation = "eastus";
 
 /// What one provider keeps in one resource group.
@@ -30,6 +28,7 @@ struct ResourceGroup {
   std::string location;
   NameValues tags;
   std::vector<std::unique_ptr<Holdings>> held;
+  bool isHome = false;
 
   /// The provider's own `Holdings`, empty at first.
   template <class Kind>
@@ -46,6 +45,6 @@ ResourceGroup& groupOf(const Call& call);
 /// The group that the path names, or else all those of its subscription.
 std::vector<ResourceGroup*> groupsOf(const Call& call);
 /// The default account's group, which cannot be deleted.
-ResourceGroup makeHomeGroup();
+ResourceGroup makeHomeGroup(const std::string& subscription, const std::string& name);
 
 }  // namespace batchite::api::management

@@ -102,6 +102,9 @@ void addLaunchFlags(CLI::App& command, LaunchArguments& arguments, const std::st
   add(texts, "--host", "host", "ADDRESS", "Where to listen (default 127.0.0.1)");
   add(numbers, "--port", "port", "N", "The port; 0 picks a free one (default " + usualPort + ")");
   add(texts, "--account", "account", "NAME", "The account's name (default batchite)");
+  add(texts, "--subscription", "subscription", "ID",
+      "The account's subscription (default all zeros)");
+  add(texts, "--resource-group", "resourceGroup", "NAME", "Its resource group (default batchite)");
   add(texts, "--key", "key", "BASE64", "The account's key (default BATCHITE_KEY, or random)");
   add(texts, "--auth", "auth", "strict|none", "none asks for no credential (default strict)");
   add(lists, "--allow-host", "allowHost", "NAME", "Another name that clients may use; repeatable")
@@ -156,7 +159,9 @@ void addFormulaFlags(CLI::App& command, FormulaCheckArguments& arguments) {
 }
 
 void addFaultFlags(CLI::App& command, FaultArguments& arguments) {
-  const auto add = [&](auto& values, const auto&... flag) { addKeyedFlag(command, values, flag...); };
+  const auto add = [&](auto& values, const auto&... flag) {
+    addKeyedFlag(command, values, flag...);
+  };
   auto& [port, action, id, texts, numbers, afterWrite] = arguments;
   command.add_option("KIND", action, "The kind to add; or list, or remove")
       ->type_name("")

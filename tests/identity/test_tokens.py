@@ -178,3 +178,16 @@ def test_a_deleted_accounts_host_does_not_lead_to_the_default_account(serve):
 
     server.send("DELETE", account)
     assert server.send("GET", BATCH, None, host).status == 404
+
+
+def test_the_default_account_can_have_a_programs_own_names(serve):
+    server = serve("--subscription", "1-2", "--resource-group", "prod", "--account", "contoso")
+    token = token_of(server)
+    group = "/subscriptions/1-2/resourceGroups/prod"
+    account = f"{group}/providers/Microsoft.Batch/batchAccounts/contoso"
+
+    assert use(server, token, f"{account}?api-version=2024-07-01").json["id"] == account
+    assert [each["id"] for each in use(server, token, MANAGEMENT).json["value"]] == [
+        "/subscriptions/1-2"
+    ]
+    assert use(server, token, f"{group}?api-version=2021-04-01", "DELETE").status == 409
