@@ -43,7 +43,8 @@ void Activity::addQueueWait(Duration wait) {
 Duration Activity::queueWait(double percentile) const {
   auto rank = std::llround(std::ceil(percentile / 100 * static_cast<double>(waitCount_)));
   for (const auto& [wait, count] : waits_) {
-    if ((rank -= count) <= 0) return wait;
+    rank -= count;
+    if (rank <= 0) return wait;
   }
   return {};
 }

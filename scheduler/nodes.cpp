@@ -38,7 +38,7 @@ void setNodeState(Account& account, Node& node, NodeState state) {
   ++counts[state];
   // Azure shows the time of the request to deallocate until the node has started again.
   if (state != NodeState::deallocated &&
-      !(state == NodeState::starting && node.state == NodeState::deallocated)) {
+      (state != NodeState::starting || node.state != NodeState::deallocated)) {
     node.stateSince = account.now();
   }
   node.state = state;

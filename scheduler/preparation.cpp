@@ -19,6 +19,8 @@ void endPreparation(Account& account, Job& job, Node& node, JobOnNode& entry) {
   }
   if (entry.preparation.failed()) {
     evictTasks(account, waiting, Deallocation::requeue);
+    if (job.endsIfPreparationFails && job.live())
+      terminateJob(account, job, "JobPreparationFailed");
   } else {
     for (Task* task : waiting) launchIfPrepared(account, *task);
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <locale>
 #include <sstream>
@@ -10,6 +9,7 @@
 #include <date/date.h>
 #include <fmt/compile.h>
 #include <fmt/format.h>
+#include "scheduler/text.hpp"
 
 namespace batchite {
 namespace {
@@ -99,15 +99,12 @@ std::optional<Duration> parseDuration(std::string_view text) {
     }
     const auto digits = text.find_first_not_of("0123456789.");
     if (digits == std::string_view::npos) return std::nullopt;
-    double count = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + digits, count);
+    const auto count = parseNumber<double>(text.substr(0, digits));
     unit = std::find_if(unit, durationUnits.end(), [&](const DurationUnit& candidate) {
       return candidate.letter == text[digits] && candidate.afterT == afterT;
     });
-    if (error != std::errc{} || end != text.data() + digits || unit == durationUnits.end()) {
-      return std::nullopt;
-    }
-    ticks += static_cast<long double>(count) * static_cast<long double>(unit->length.count());
+    if (!count || unit == durationUnits.end()) return std::nullopt;
+    ticks += static_cast<long double>(*count) * static_cast<long double>(unit->length.count());
     ++unit;
     text.remove_prefix(digits + 1);
   }

@@ -109,6 +109,13 @@ void setIdentity(Value& pool, const PoolExtras& extras) {
 WantedPool readWantedPool(const Call& call, const Pool* base) {
   const AccountRecord& account = accountOf(call);
   const Json body = parseBody(call.request.body);
+  for (const auto& member : body.items()) {
+    if (!batch::findListed("id|name|type|etag|location|systemData|tags|identity|properties",
+                           member.key())) {
+      throw BatchError(errors::invalidRequestBody, "A pool has no member '" + member.key() +
+                                                       "'; its settings go in 'properties'");
+    }
+  }
   WantedPool wanted{
       .extras = changeExtras(base != nullptr ? extrasOf(account, *base) : PoolExtras{}, body)};
   Json given = toDataPlanePool(objectAt(body, "properties"), account.id);

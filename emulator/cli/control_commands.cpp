@@ -8,6 +8,7 @@
 #include "api/target.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/printable.hpp"
+#include "emulator/cli/launch.hpp"
 
 namespace batchite::cli {
 namespace {

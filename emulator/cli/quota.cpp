@@ -7,6 +7,7 @@
 
 #include "emulator/cli/control_client.hpp"
 #include "emulator/printable.hpp"
+#include "emulator/cli/launch.hpp"
 
 namespace batchite::cli {
 namespace {

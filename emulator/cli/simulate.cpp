@@ -16,6 +16,7 @@
 #include "emulator/simulation/page.hpp"
 #include "emulator/simulation/record.hpp"
 #include "emulator/simulation/table.hpp"
+#include "emulator/cli/launch.hpp"
 
 namespace batchite::cli {
 namespace {

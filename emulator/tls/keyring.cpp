@@ -43,7 +43,8 @@ Context serverContext(const Credential& credential) {
 
 }  // namespace
 
-struct UserCertificate {
+// A member of `Keyring::State`, which has external linkage.
+struct UserCertificate {  // NOLINT(misc-use-internal-linkage)
   Credential credential;
   Context context;
 };

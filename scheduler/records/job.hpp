@@ -124,7 +124,8 @@ struct Job {
   std::optional<Time> ended;
   std::optional<std::string> terminateReason;
   std::optional<Problem> schedulingError;
-  bool forced = false;  ///< Told to end without waiting.
+  bool endsIfPreparationFails = false;  ///< As in Batch AI. Batch itself tries another node.
+  bool forced = false;                  ///< Told to end without waiting.
   Timer transition;
   Timer wallClock;
   Timer autoTermination;

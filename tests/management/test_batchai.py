@@ -244,6 +244,13 @@ def test_a_job_reports_how_it_ended(real, command, more, outcome):
     assert real.outcome() == outcome
 
 
+def test_a_failed_preparation_ends_the_job_though_nobody_reads_it(real):
+    real.submit("true", jobPreparation={"commandLine": "exit 4"})
+
+    assert real.server.control("POST", "/_batchite/wait").status == 200
+    assert real.in_batch("/jobs")[0]["state"] == "completed"
+
+
 def test_a_job_gets_its_variables_and_never_shows_its_secrets(real):
     real.submit(
         """echo 'a  b' "$A $B ${AZ_BATCHAI_INPUT_IN#$AZ_BATCHAI_MOUNT_ROOT}" """

@@ -256,6 +256,7 @@ def test_bad_pools_are_refused_and_not_made(arm):
         ({"targetDedicatedNodes": 1}, "InvalidRequestBody"),
     ]:
         assert refusal(arm("PUT", POOL, pool(**properties))) == (400, code), properties
+    assert refusal(arm("PUT", POOL, pool() | {"scaleSettings": {}})) == (400, "InvalidRequestBody")
 
     assert arm.ok("GET", POOLS) == {"value": []}
 

@@ -31,8 +31,7 @@ Json describeEnd(const Execution& execution, const Problem* error) {
   return json;
 }
 
-}  // namespace
-
+/// The preparation that failed before the task could start, if one did.
 const Execution* failedPreparation(const scheduler::Task& task) {
   if (task.life.state != scheduler::TaskState::active) return nullptr;
   for (const auto& [id, onNode] : task.job->nodes) {
@@ -41,6 +40,8 @@ const Execution* failedPreparation(const scheduler::Task& task) {
   }
   return nullptr;
 }
+
+}  // namespace
 
 Json describeExecution(const scheduler::Task& task) {
   const Execution& execution = task.execution;

@@ -5,9 +5,6 @@
 
 namespace batchite::api::management::batchai {
 
-/// The preparation that failed before the task could start, if one did.
-const scheduler::Execution* failedPreparation(const scheduler::Task& task);
-
 /// A job's `executionState` with its time, and its `executionInfo`, as its task gives them.
 Json describeExecution(const scheduler::Task& task);
 

@@ -40,11 +40,7 @@ scheduler::Task& namedTask(const Call& call) {
   throw ArmError(404, "JobNotFound", "The specified job " + call.parameters[4] + " is not found");
 }
 
-Json reportJob(const Call& call, const Job& job, const scheduler::Task& task) {
-  // Batch would wait to try another node. Batch AI gives up.
-  if (task.job->live() && failedPreparation(task) != nullptr) {
-    scheduler::terminateJob(batchAccount(call), *task.job, "JobPreparationFailed");
-  }
+Json reportJob(const Job& job, const scheduler::Task& task) {
   Json json = describeResource(job, "workspaces/experiments/jobs");
   json["properties"].update(describeExecution(task));
   return json;
@@ -122,6 +118,7 @@ Response putJob(const Call& call) {
   const Json task = taskFor(job, body);
   const DataPlane batch{call, call.accounts.home()};
   batch.send("POST", "/jobs", batchJobFor(job, cluster, body));
+  batchAccount(call).jobs.at(job.batchJobId).endsIfPreparationFails = true;
   try {
     batch.send("POST", "/jobs/" + job.batchJobId + "/tasks", task);
   } catch (const BatchError&) {
@@ -136,14 +133,13 @@ Response putJob(const Call& call) {
 
 Response getJob(const Call& call) {
   const scheduler::Task& task = namedTask(call);
-  return jsonAnswer(reportJob(call, experimentOf(call).jobs.at(call.parameters[4]), task));
+  return jsonAnswer(reportJob(experimentOf(call).jobs.at(call.parameters[4]), task));
 }
 
 Response listJobs(const Call& call) {
   std::vector<Json> items;
   for (const auto& [name, job] : experimentOf(call).jobs) {
-    if (const scheduler::Task* task = taskOf(call, job))
-      items.push_back(reportJob(call, job, *task));
+    if (const scheduler::Task* task = taskOf(call, job)) items.push_back(reportJob(job, *task));
   }
   return listAnswer(call, std::move(items));
 }
