@@ -215,8 +215,7 @@ RunId startRun(Account& account, const RunRequest& request, std::function<void(R
                       "batchite cannot run containers; simulate this task with a rule"};
   }
   if (problem || rule) {
-    account.outbox.effects.emplace_back(LeaveFiles{directory,
-                                                   request.node.pool->configuration.os,
+    account.outbox.effects.emplace_back(LeaveFiles{directory, request.node.pool->configuration.os,
                                                    rule ? rule->output : nullptr, account.now()});
   }
   if (problem) {

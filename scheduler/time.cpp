@@ -9,6 +9,7 @@
 #include <date/date.h>
 #include <fmt/compile.h>
 #include <fmt/format.h>
+
 #include "scheduler/text.hpp"
 
 namespace batchite {

@@ -7,8 +7,8 @@
 
 #include "api/target.hpp"
 #include "emulator/cli/control_client.hpp"
-#include "emulator/printable.hpp"
 #include "emulator/cli/launch.hpp"
+#include "emulator/printable.hpp"
 
 namespace batchite::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "emulator/cli/control_client.hpp"
-#include "emulator/printable.hpp"
 #include "emulator/cli/launch.hpp"
+#include "emulator/printable.hpp"
 
 namespace batchite::cli {
 namespace {

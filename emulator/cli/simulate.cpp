@@ -12,11 +12,11 @@
 
 #include "api/control/report.hpp"
 #include "emulator/cli/control_client.hpp"
+#include "emulator/cli/launch.hpp"
 #include "emulator/cli/user_files.hpp"
 #include "emulator/simulation/page.hpp"
 #include "emulator/simulation/record.hpp"
 #include "emulator/simulation/table.hpp"
-#include "emulator/cli/launch.hpp"
 
 namespace batchite::cli {
 namespace {
