@@ -1,6 +1,7 @@
 """The examples in fixtures/examples/first-hour, run with the real SDKs."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,8 +17,10 @@ OPEN_JAVA_UTIL = "--add-opens=java.base/java.util=ALL-UNNAMED"
 
 @pytest.fixture(scope="module")
 def class_path():
-    subprocess.run(["mvn", "--batch-mode", "--quiet", "compile"], cwd=EXAMPLE / "java", check=True)
     target = EXAMPLE / "java/target"
+    # Maven keeps the jars of earlier versions, which would share the class path with today's.
+    shutil.rmtree(target / "dependency", ignore_errors=True)
+    subprocess.run(["mvn", "--batch-mode", "--quiet", "compile"], cwd=EXAMPLE / "java", check=True)
     return os.pathsep.join([str(target / "classes"), str(target / "dependency/*")])
 
 
