@@ -7,8 +7,8 @@ azure_cli=azure-cli==2.91.0
 terraform_packages=(terraform=1.15.5 terraform-provider-azurerm=4.74.0)
 
 build_packages=(
-  g++ cmake ninja-build catch2 libcli11-dev libfmt-dev libhowardhinnant-date-dev libspdlog-dev
-  libssl-dev nlohmann-json3-dev
+  g++ cmake ninja-build catch2 libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev
+  libhowardhinnant-date-dev libspdlog-dev libsqlite3-dev libssl-dev nlohmann-json3-dev
 )
 if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
   # Debian 12's default Boost predates Boost.URL.
