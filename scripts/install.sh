@@ -10,6 +10,12 @@ build_packages=(
   g++ cmake ninja-build catch2 libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev
   libhowardhinnant-date-dev libspdlog-dev libsqlite3-dev libssl-dev nlohmann-json3-dev
 )
+test_packages=(
+  default-jdk-headless
+  maven
+  npm
+  python3-venv
+)
 if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
   # Debian 12's default Boost predates Boost.URL.
   build_packages+=(libboost1.81-dev libboost-url1.81-dev)
@@ -32,6 +38,7 @@ is_installed() {
     ninja-build) has ninja ;;
     default-jdk-headless) has javac ;;
     maven) has mvn ;;
+    npm) has npm ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     *) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]] ;;
   esac
@@ -65,6 +72,15 @@ install_python_packages() {
   python3 -m venv --clear "$venv"
   "$venv/bin/pip" install --quiet --disable-pip-version-check -r tests/requirements.txt
   cp tests/requirements.txt "$venv/"
+}
+
+install_node_packages() {
+  cmp -s tests/package.json build/node/installed && return
+  say "Installing tests/package.json in build/node"
+  mkdir -p build/node
+  cp tests/package.json build/node/
+  npm install --prefix build/node --silent --no-audit --no-fund --no-package-lock --ignore-scripts
+  cp tests/package.json build/node/installed
 }
 
 # holds DIR PACKAGE...: whether an install of just these ran to its end in that folder.
