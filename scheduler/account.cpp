@@ -10,6 +10,7 @@ namespace batchite::scheduler {
 
 Account::Account(Settings settings, Time start)
     : settings(std::move(settings)), timeline(start), created(start), random_(this->settings.seed) {
+  applications = this->settings.applications;
   for (const FaultSpec& fault : this->settings.faults) addFault(*this, fault);
 }
 

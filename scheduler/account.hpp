@@ -34,20 +34,18 @@ struct RunResult {
   ResourceUse use;
 };
 
+/// What Linux reports for a killed process.
+inline constexpr int killedExitCode = -9;
+
 /// One attempt at one command, real or simulated.
 struct Run {
   bool real = false;
   std::optional<std::string> windowsCommandLine;  ///< Windows quotes it if it finds no program.
+  /// None while it fetches its inputs, and the command's own while it uploads.
+  std::optional<int> exitCodeIfKilled = killedExitCode;
   std::function<void(RunResult)> onEnd;
   Timer finish;
   Timer limit;
-};
-
-struct Application {
-  std::string id;
-  std::string displayName;
-  std::vector<std::string> versions;
-  std::string defaultVersion;
 };
 
 /// From 0 up to but not including 1. The standard distributions differ between libraries.

@@ -48,7 +48,8 @@ void requeue(Account& account, Task& task) {
 }
 
 /// Completes the task, and touches no other.
-void settle(Account& account, Task& task, const RunResult& result) {
+void settle(Account& account, Task& task, RunResult result) {
+  if (task.run != 0) result.exitCode = account.runs.at(task.run).exitCodeIfKilled;
   const std::vector<Node*> nodes = withdraw(account, task);
   Execution& execution = task.execution;
   execution.end = account.now();

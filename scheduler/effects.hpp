@@ -5,10 +5,12 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "scheduler/rules.hpp"
 #include "scheduler/text.hpp"
 #include "scheduler/time.hpp"
+#include "scheduler/transfers.hpp"
 
 namespace batchite::scheduler {
 
@@ -24,7 +26,8 @@ struct Location {
   std::string path;  ///< From the node's root, such as `startup` or `workitems/j/job-1/t`.
 };
 
-/// Empty the task directory, lay it out as Azure does, and run the command in its `wd`.
+/// Empty the task directory, lay it out as Azure does, fetch the inputs, run the command in its
+/// `wd`, and upload the outputs.
 struct StartProcess {
   RunId run = 0;
   RunKind kind = RunKind::task;
@@ -35,6 +38,16 @@ struct StartProcess {
   std::string tokenForJob;      ///< The job that it gets an authentication token for, if any.
   NameValues serviceVariables;  ///< `AZ_BATCH_*`, less those that are paths or name the account.
   NameValues userVariables;     ///< The job's, then the task's; a later one wins. Not yet expanded.
+
+  std::vector<ResourceFile> resourceFiles;
+  std::vector<OutputFile> outputFiles;
+  std::vector<Package>
+      packages;  ///< The node's, then the task's. Each is installed once on a disk.
+  std::vector<Mount> mounts;
+  bool onlySetsUpNode = false;  ///< Packages and mounts, with no directory or command. Exits 0.
+
+  /// Whether a `ProcessProgress` comes before its command starts.
+  [[nodiscard]] bool hasInputs() const { return !resourceFiles.empty() || !packages.empty(); }
 };
 
 /// End the run's processes, and those it left behind if it has exited. No exit is reported.
@@ -76,6 +89,14 @@ struct ProcessEnded {
   std::variant<int, LaunchFault> outcome;
   std::string reason;  ///< For a fault: its cause, in a sentence for the user.
   ResourceUse use;
+  /// With an exit code, an upload's; without one, that of the input which stopped the command.
+  std::optional<TransferFailure> transferFailure;
+};
+
+/// A run that moves files has passed from one of its stages to the next.
+struct ProcessProgress {
+  RunId run = 0;
+  std::optional<int> exitCode;  ///< None as its command starts; set as its upload does.
 };
 
 }  // namespace batchite::scheduler

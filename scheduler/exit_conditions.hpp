@@ -26,7 +26,7 @@ inline ExitActions exitActions(const ExitConditions& conditions, const Execution
     });
     if (listed != conditions.byCode.end()) {
       options = listed->options;
-    } else if (!succeeded && code == 0) {
+    } else if (!succeeded && execution.failure->code.starts_with("FileUpload")) {
       options = conditions.fileUploadError.value_or(options);
     }
   }

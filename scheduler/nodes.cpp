@@ -11,6 +11,7 @@
 #include "scheduler/preparation.hpp"
 #include "scheduler/resize.hpp"
 #include "scheduler/runs.hpp"
+#include "scheduler/staging.hpp"
 
 namespace batchite::scheduler {
 namespace {
@@ -78,7 +79,7 @@ NodeState workingState(const Node& node) {
   return node.schedulingEnabled ? NodeState::idle : NodeState::offline;
 }
 
-void boot(Account& account, Node& node) {
+void comeOnline(Account& account, Node& node) {
   node.online = true;
   node.lastBoot = account.now();
   if (!node.firstBoot) node.firstBoot = node.lastBoot;
@@ -90,6 +91,31 @@ void boot(Account& account, Node& node) {
   }
   reviewNode(account, node);
   resumeReleases(account, node);
+}
+
+void failBoot(Account& account, Node& node, std::shared_ptr<const Problem> error) {
+  node.error = std::move(error);
+  breakNode(account, node, NodeState::unusable, forever);
+}
+
+void boot(Account& account, Node& node) {
+  const PoolConfiguration& pool = node.pool->configuration;
+  node.error.reset();
+  node.packages = findPackages(account, pool.packages);
+  if (account.settings.simulateTasks || (pool.packages.empty() && pool.mounts.empty())) {
+    comeOnline(account, node);
+  } else if (auto problem = missingPackage(account, pool.packages)) {
+    failBoot(account, node, std::make_shared<const Problem>(std::move(*problem)));
+  } else {
+    node.setupRun = startNodeSetup(account, node, [&account, &node](const RunResult& result) {
+      node.setupRun = 0;
+      if (result.failure) {
+        failBoot(account, node, result.failure);
+      } else {
+        comeOnline(account, node);
+      }
+    });
+  }
 }
 
 void bootAfter(Account& account, Node& node, Duration wait) {
@@ -118,6 +144,7 @@ void halt(Account& account, Node& node) {
   if (std::exchange(node.online, false)) reportNode(account, node, "updated", "halted");
   node.draining.reset();
   node.timer.cancel();
+  if (node.setupRun != 0) killRun(account, std::exchange(node.setupRun, 0));
   if (node.startRun) killSpecialTask(account, *node.startRun);
   interruptPreparations(account, node);
   for (const RunId run : std::exchange(node.backgroundRuns, {})) {

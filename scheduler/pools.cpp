@@ -1,26 +1,15 @@
 #include "scheduler/pools.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "scheduler/autoscaler.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/nodes.hpp"
 #include "scheduler/resize.hpp"
+#include "scheduler/staging.hpp"
 
 namespace batchite::scheduler {
 namespace {
-
-bool packageExists(const Account& account, const PackageReference& package) {
-  const auto found = account.applications.find(package.application);
-  if (found == account.applications.end()) return false;
-  const Application& application = found->second;
-  const std::string& wanted =
-      package.version.empty() ? application.defaultVersion : package.version;
-  return std::ranges::any_of(application.versions, [&](const std::string& version) {
-    return equalNoCase(version, wanted);
-  });
-}
 
 void checkReferences(const Account& account, const PoolConfiguration& configuration) {
   NameValues missing;
@@ -31,7 +20,7 @@ void checkReferences(const Account& account, const PoolConfiguration& configurat
   }
   if (!missing.empty()) throw BatchError(errors::invalidCertificateReferences, missing);
   for (const PackageReference& package : configuration.packages) {
-    if (!packageExists(account, package)) {
+    if (!findPackage(account, package)) {
       missing.push_back({package.application, "The specified application package does not exist."});
     }
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "scheduler/faults.hpp"
+#include "scheduler/staging.hpp"
 
 namespace batchite::scheduler {
 namespace {
@@ -120,13 +121,21 @@ NameValues serviceVariables(const RunRequest& request) {
   return variables;
 }
 
-StartProcess processFor(RunId id, const RunRequest& request, Location directory) {
+StartProcess processFor(const Account& account, RunId id, const RunRequest& request,
+                        Location directory) {
   StartProcess process{.run = id,
                        .kind = request.kind,
                        .os = request.node.pool->configuration.os,
                        .directory = std::move(directory),
                        .commandLine = request.commandLine,
-                       .serviceVariables = serviceVariables(request)};
+                       .serviceVariables = serviceVariables(request),
+                       .resourceFiles = request.settings.resourceFiles,
+                       .outputFiles = request.settings.outputFiles,
+                       .packages = request.node.packages,
+                       .mounts = request.node.pool->configuration.mounts};
+  for (Package& package : findPackages(account, request.settings.packages)) {
+    process.packages.push_back(std::move(package));
+  }
   if (const Job* job = request.job) {
     process.userVariables = job->spec.environment;
     if (request.settings.getsToken) process.tokenForJob = job->id;
@@ -214,6 +223,7 @@ RunId startRun(Account& account, const RunRequest& request, std::function<void(R
     problem = Problem{"ContainerInvalidSettings",
                       "batchite cannot run containers; simulate this task with a rule"};
   }
+  if (!problem && !rule) problem = missingPackage(account, request.settings.packages);
   if (problem || rule) {
     account.outbox.effects.emplace_back(LeaveFiles{directory, request.node.pool->configuration.os,
                                                    rule ? rule->output : nullptr, account.now()});
@@ -228,7 +238,9 @@ RunId startRun(Account& account, const RunRequest& request, std::function<void(R
     run.real = true;
     if (disk->os == OperatingSystem::windows) run.windowsCommandLine = request.commandLine;
     ++account.realRuns;
-    account.outbox.effects.emplace_back(processFor(id, request, std::move(directory)));
+    StartProcess process = processFor(account, id, request, std::move(directory));
+    if (process.hasInputs()) run.exitCodeIfKilled.reset();
+    account.outbox.effects.emplace_back(std::move(process));
     if (request.kind == RunKind::start || request.kind == RunKind::preparation) {
       run.onEnd = [id, &node = request.node, onEnd = std::move(run.onEnd)](RunResult result) {
         // A run that was killed, or never began, has left nothing behind.
@@ -238,6 +250,20 @@ RunId startRun(Account& account, const RunRequest& request, std::function<void(R
     }
   }
   limitRun(account, id, after(account.now(), request.maxWallClock));
+  return id;
+}
+
+RunId startNodeSetup(Account& account, const Node& node, std::function<void(RunResult)> onEnd) {
+  const RunId id = account.nextSerial();
+  Run& run = account.runs[id];
+  run.real = true;
+  run.onEnd = std::move(onEnd);
+  ++account.realRuns;
+  account.outbox.effects.emplace_back(StartProcess{.run = id,
+                                                   .directory = {node.disk->name, ""},
+                                                   .packages = node.packages,
+                                                   .mounts = node.pool->configuration.mounts,
+                                                   .onlySetsUpNode = true});
   return id;
 }
 
@@ -252,7 +278,7 @@ void limitRun(Account& account, RunId id, Time deadline) {
         {"TaskEnded",
          endedByUser()->message,
          {{"Message", "The maximum execution time configured on the task was exceeded"}}});
-    result.exitCode = killedExitCode;
+    result.exitCode = account.runs.at(id).exitCodeIfKilled;
     const auto onEnd = std::move(account.runs.at(id).onEnd);
     killRun(account, id);
     onEnd(std::move(result));
@@ -267,8 +293,17 @@ void processEnded(Account& account, const ProcessEnded& ended) {
                          ? exitedWith(*exitCode)
                          : failedWith(launchProblem(
                                run->second, std::get<LaunchFault>(ended.outcome), ended.reason));
+  if (ended.transferFailure) {
+    result.failure = std::make_shared<const Problem>(transferProblem(*ended.transferFailure));
+  }
   result.use = ended.use;
   takeRun(account, ended.run)(std::move(result));
+}
+
+void processProgressed(Account& account, const ProcessProgress& progress) {
+  const auto run = account.runs.find(progress.run);
+  if (run == account.runs.end()) return;
+  run->second.exitCodeIfKilled = progress.exitCode.value_or(killedExitCode);
 }
 
 bool takeRetry(Execution& execution, const Constraints& constraints, const RunResult& result,
@@ -311,8 +346,9 @@ void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
 
 void killSpecialTask(Account& account, SpecialRun& state) {
   if (!state.running()) return;
+  const std::optional<int> exitCode = account.runs.at(state.run).exitCodeIfKilled;
   killRun(account, state.run);
-  endSpecialRun(account, state, {.exitCode = killedExitCode, .failure = endedByUser()});
+  endSpecialRun(account, state, {.exitCode = exitCode, .failure = endedByUser()});
 }
 
 }  // namespace batchite::scheduler

@@ -11,9 +11,6 @@ namespace batchite::scheduler {
 
 // Running one command on one node, for real or by a rule, whatever kind of task it belongs to.
 
-/// What Linux reports for a killed process.
-inline constexpr int killedExitCode = -9;
-
 struct RunRequest {
   RunKind kind;
   Node& node;
@@ -27,12 +24,15 @@ struct RunRequest {
 
 /// `onEnd` is called once, later, unless the run is killed.
 RunId startRun(Account& account, const RunRequest& request, std::function<void(RunResult)> onEnd);
+/// Installs a node's packages and mounts its pool's file systems.
+RunId startNodeSetup(Account& account, const Node& node, std::function<void(RunResult)> onEnd);
 void killRun(Account& account, RunId id);
 /// Replaces the run's wall-clock limit.
 void limitRun(Account& account, RunId id, Time deadline);
 
 /// The outside world's report. One about a run that was killed meanwhile is ignored.
 void processEnded(Account& account, const ProcessEnded& ended);
+void processProgressed(Account& account, const ProcessProgress& progress);
 
 /// Whether the retry limit allows another attempt. If it does, the retry is counted.
 bool takeRetry(Execution& execution, const Constraints& constraints, const RunResult& result,

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -83,12 +84,21 @@ struct Quota {
       familyCores;  ///< Dedicated cores by `VmSize::family`; a family not listed has no limit.
 };
 
+struct Application {
+  std::string id;
+  std::string displayName;
+  std::vector<std::string> versions;
+  std::string defaultVersion;
+  ById<Time> activations;  ///< Of the versions that the management plane activated.
+};
+
 struct Settings {
   Delays delays;
   Quota quota;
   std::vector<Rule> rules;
-  std::vector<FaultSpec> faults;  ///< In force from the start.
-  std::vector<VmSize> vmSizes;    ///< Added to the catalogue.
+  std::vector<FaultSpec> faults;   ///< In force from the start.
+  std::vector<VmSize> vmSizes;     ///< Added to the catalogue.
+  ById<Application> applications;  ///< There from the start.
   bool simulateTasks = false;
   bool runAdminStartTasks = false;
   std::uint64_t seed = 0;

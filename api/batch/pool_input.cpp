@@ -105,6 +105,17 @@ std::vector<User> readUsers(Value& pool, const PoolConfiguration& configuration)
   return users;
 }
 
+std::vector<Mount> readMounts(const Value& given) {
+  std::vector<Mount> mounts;
+  for (const Value& entry : given.children()) {
+    const Value& mount = entry.children().front();
+    std::string source = mount["source"].text() + mount["azureFileUrl"].text();
+    if (source.empty()) source = mount["accountName"].text() + '/' + mount["containerName"].text();
+    mounts.push_back({mount["relativeMountPath"].text(), std::move(source)});
+  }
+  return mounts;
+}
+
 std::optional<AutoScaleSettings> readSizing(Value& pool) {
   if (!pool["enableAutoScale"].flag()) {
     if (pool["autoScaleFormula"]) {
@@ -140,6 +151,7 @@ PoolConfiguration readPoolConfiguration(const Call& call, Value& pool) {
   readMachine(call, pool, configuration);
   checkPoolNetwork(pool["networkConfiguration"], call.version);
   checkMounts(pool["mountConfiguration"]);
+  configuration.mounts = readMounts(pool["mountConfiguration"]);
   checkMetadata(pool["metadata"]);
 
   configuration.slotsPerNode = pool["taskSlotsPerNode"].integer();
@@ -158,10 +170,7 @@ PoolConfiguration readPoolConfiguration(const Call& call, Value& pool) {
     configuration.certificates.push_back(lower(reference["thumbprint"].text()));
     reference.set("thumbprint", configuration.certificates.back());
   }
-  for (const Value& reference : pool["applicationPackageReferences"].children()) {
-    configuration.packages.push_back(
-        {reference["applicationId"].text(), reference["version"].text()});
-  }
+  configuration.packages = readPackageReferences(pool["applicationPackageReferences"]);
 
   // The scheduler changes these, and so answers for them.
   Value echoed = pool;

@@ -16,7 +16,8 @@ constexpr std::size_t maxDependencyCharacters = 64'000;
 
 bool leavesItsFolder(std::string path) {
   std::ranges::replace(path, '\\', '/');
-  return ('/' + path + '/').find("/../") != std::string::npos;
+  const bool absolute = path.size() > 1 && path.front() == '/';
+  return absolute || ('/' + path + '/').find("/../") != std::string::npos;
 }
 
 void checkResourceFile(const Value& file) {
@@ -41,8 +42,40 @@ void checkResourceFile(const Value& file) {
   }
 }
 
-void checkResourceFiles(const Value& files) {
-  for (const Value& file : files.children()) checkResourceFile(file);
+ResourceFile readResourceFile(const Value& file, bool inTaskRoot) {
+  checkResourceFile(file);
+  ResourceFile read{.address = file["httpUrl"].text(),
+                    .blobPrefix = file["blobPrefix"].text(),
+                    .filePath = file["filePath"].text(),
+                    .byIdentity = static_cast<bool>(file["identityReference"]),
+                    .inTaskRoot = inTaskRoot};
+  if (const Value& url = file["storageContainerUrl"]) {
+    read.source = ResourceFile::Source::container;
+    read.address = url.text();
+  } else if (const Value& name = file["autoStorageContainerName"]) {
+    read.source = ResourceFile::Source::autoStorage;
+    read.address = name.text();
+  }
+  if (const std::string& mode = file["fileMode"].text(); !mode.empty()) {
+    read.mode = static_cast<unsigned>(std::stoi(mode, nullptr, 8));
+  }
+  return read;
+}
+
+std::vector<OutputFile> readOutputFiles(const Value& files) {
+  std::vector<OutputFile> read;
+  for (const Value& file : files.children()) {
+    const Value& container = file["destination"]["container"];
+    const std::string& condition = file["uploadOptions"]["uploadCondition"].text();
+    read.push_back({.pattern = file["filePattern"].text(),
+                    .containerUrl = container["containerUrl"].text(),
+                    .path = container["path"].text(),
+                    .headers = readNameValues(container["uploadHeaders"]),
+                    .byIdentity = static_cast<bool>(container["identityReference"]),
+                    .onSuccess = condition != "TaskFailure",
+                    .onFailure = condition != "TaskSuccess"});
+  }
+  return read;
 }
 
 /// Ordinary tasks are stored apart and have had no such limit for years.
@@ -58,7 +91,7 @@ void checkResourceFileSize(const Value& files) {
 }
 
 CommandSettings readCommandSettings(Value& task) {
-  checkResourceFiles(task["resourceFiles"]);
+  std::vector<ResourceFile> resourceFiles = readResourceFiles(task["resourceFiles"]);
   Value& identity = *task.find("userIdentity");
   if (identity["username"] && identity["autoUser"]) {
     throw invalidSetting("userIdentity", "Only one of username and autoUser can be specified");
@@ -73,7 +106,10 @@ CommandSettings readCommandSettings(Value& task) {
                    .admin = identity["autoUser"]["elevationLevel"].text() == "admin",
                    .taskScope = identity["autoUser"]["scope"].text() == "task"},
           .inContainer = static_cast<bool>(task["containerSettings"]),
-          .getsToken = !task["authenticationTokenSettings"]["access"].children().empty()};
+          .getsToken = !task["authenticationTokenSettings"]["access"].children().empty(),
+          .resourceFiles = std::move(resourceFiles),
+          .outputFiles = readOutputFiles(task["outputFiles"]),
+          .packages = readPackageReferences(task["applicationPackageReferences"])};
 }
 
 Range readRange(const Value& range, std::string_view owner) {
@@ -138,6 +174,20 @@ Constraints takeInConstraints(Value& task, int jobRetries) {
 
 }  // namespace
 
+std::vector<ResourceFile> readResourceFiles(const Value& files, bool inTaskRoot) {
+  std::vector<ResourceFile> read;
+  for (const Value& file : files.children()) read.push_back(readResourceFile(file, inTaskRoot));
+  return read;
+}
+
+std::vector<PackageReference> readPackageReferences(const Value& references) {
+  std::vector<PackageReference> read;
+  for (const Value& reference : references.children()) {
+    read.push_back({reference["applicationId"].text(), reference["version"].text()});
+  }
+  return read;
+}
+
 NameValues readNameValues(const Value& list) {
   NameValues pairs;
   for (const Value& pair : list.children()) {
@@ -167,7 +217,7 @@ TaskSpec readTask(Value task, int jobRetries, const TaskSpec* neighbour) {
     return spec;
   }
 
-  checkResourceFiles(multiInstance["commonResourceFiles"]);
+  readResourceFiles(multiInstance["commonResourceFiles"], /*inTaskRoot=*/true);
   TaskDetails details{.settings = std::move(settings),
                       .exitConditions = readExitConditions(task["exitConditions"]),
                       .dependencies = readDependencies(task["dependsOn"]),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "api/batch/value.hpp"
 #include "scheduler/records/job.hpp"
 
@@ -16,6 +18,9 @@ scheduler::JobManager readJobManager(Value& task, int jobRetries);
 scheduler::SpecialTask readSpecialTask(Value& task, int jobRetries);
 
 scheduler::Constraints readConstraints(const Value& constraints, int jobRetries);
+/// `inTaskRoot` is for a multi-instance task's common files.
+std::vector<scheduler::ResourceFile> readResourceFiles(const Value& files, bool inTaskRoot = false);
+std::vector<scheduler::PackageReference> readPackageReferences(const Value& references);
 NameValues readNameValues(const Value& list);
 
 }  // namespace batchite::api::batch

@@ -65,6 +65,10 @@ class ProcessHost final : public NodeHost {
 
  private:
   void perform(const scheduler::StartProcess& run) {
+    if (run.onlySetsUpNode) {
+      report({run.run, 0});
+      return;
+    }
     try {
       const std::string diskPath = settledFiles().prepare(run.directory, run.os);
       if (awaited_.contains(run.run)) launch(planLaunch(run, diskPath));

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "scheduler/effects.hpp"
 #include "scheduler/text.hpp"
@@ -75,6 +76,9 @@ struct CommandSettings {
   User user;
   bool inContainer = false;
   bool getsToken = false;
+  std::vector<ResourceFile> resourceFiles;
+  std::vector<OutputFile> outputFiles;
+  std::vector<PackageReference> packages;
 };
 
 struct Constraints {

@@ -114,6 +114,10 @@ struct Node {
   std::optional<Deallocation> draining;
   Timer timer;
 
+  RunId setupRun = 0;             ///< While it installs packages and mounts, before it is online.
+  std::vector<Package> packages;  ///< The pool's, as they were when it last booted.
+  std::shared_ptr<const Problem> error;  ///< Why its last boot left it unusable.
+
   std::shared_ptr<const SpecialTask> startTask;
   std::optional<SpecialRun> startRun;
   std::vector<RunId> backgroundRuns;  ///< Ended, but what they left running lives until it halts.

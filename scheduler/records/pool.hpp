@@ -33,11 +33,6 @@ struct Spelling<AllocationState> {
 inline constexpr Duration defaultResizeTimeout = std::chrono::minutes(15);
 inline constexpr Duration defaultEvaluationInterval = std::chrono::minutes(15);
 
-struct PackageReference {
-  std::string application;
-  std::string version;  ///< Empty for the default one.
-};
-
 /// What a pool's nodes are like.
 struct PoolConfiguration {
   VmSize size;
@@ -51,6 +46,7 @@ struct PoolConfiguration {
   std::vector<User> users;
   std::vector<std::string> certificates;  ///< Thumbprints.
   std::vector<PackageReference> packages;
+  std::vector<Mount> mounts;
   Document document;
 };
 
