@@ -39,7 +39,9 @@ Engine::Engine(Options options, EventLoop& loop)
       firstClock_(clock_),
       home_(HostedAccount::open(*this, options_.account, options_.key, options_.port)),
       port_(home_->identity().port),
-      accounts_{{options_.account, home_}} {}
+      accounts_{{options_.account, home_}} {
+  seedHome();
+}
 
 Engine::~Engine() {
   for (const auto& [name, account] : accounts_) account->close();
@@ -182,6 +184,14 @@ void Engine::reset() {
   }
   closedNames_.clear();
   home_->restart(options_.key);
+  seedHome();
+}
+
+void Engine::seedHome() {
+  if (options_.state.entries.empty()) return;
+  seedAccount(options_.state, *home_, options_.strictImages);
+  // Its tasks start whether or not a request ever comes.
+  loop_.post([this] { catchUp(); });
 }
 
 }  // namespace batchite::emulator

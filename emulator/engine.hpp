@@ -68,6 +68,8 @@ class Engine final : private api::Accounts {
   api::BatchAccount& open(const std::string& name) override;
   void close(api::BatchAccount& account) override;
 
+  /// Gives the home account, which is empty, the records of the option `state`.
+  void seedHome();
   void onAlarm();
   void releaseWaiters();
 

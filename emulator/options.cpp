@@ -15,6 +15,7 @@
 #include "api/control/rules_json.hpp"
 #include "api/control/strict_json.hpp"
 #include "api/shared_key.hpp"
+#include "emulator/config_file.hpp"
 #include "scheduler/text.hpp"
 
 namespace batchite::emulator {
@@ -212,7 +213,7 @@ std::vector<scheduler::VmSize> readVmSizes(const JsonField& field) {
 
 Options parseOptions(std::string_view json) {
   using It = const JsonField&;
-  const nlohmann::json document = api::parseStrictJson(json);
+  const nlohmann::json document = gatherOptions(json);
   Options options;
   scheduler::Settings& settings = options.scheduler;
   // The order matters: `auth` looks at `host`, `tlsFolder` at `intercept`, `speed` at `clock`, and
@@ -255,6 +256,7 @@ Options parseOptions(std::string_view json) {
       {"images", [&](It it) { options.strictImages = choosesOther(it, "any", "strict"); }},
       {"quota", [&](It it) { readQuota(it, settings.quota); }},
       {"vmSizes", [&](It it) { settings.vmSizes = readVmSizes(it); }},
+      {"state", [&](It it) { options.state = readSeededState(it); }},
       {"faults",
        [&](It it) {
          for (It fault : it.items()) settings.faults.push_back(api::readFault(fault));

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "emulator/seeded_state.hpp"
 #include "scheduler/settings.hpp"
 #include "scheduler/time.hpp"
 
@@ -40,6 +41,7 @@ struct Options {
   /// `timing`, `delays`, `tasks`, `adminStartTasks`, `seed`, `quota`, `rules`, `faults` and
   /// `vmSizes`.
   scheduler::Settings scheduler;
+  SeededState state;
 };
 
 /// Reads JSON, comments allowed. Throws `std::invalid_argument` with one line naming the cause.

@@ -9,10 +9,11 @@
 #include <memory>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 #include <fmt/format.h>
-#include <iconv.h>
 
+#include "emulator/text_file.hpp"
 #include "scheduler/autoscale/formula.hpp"
 #include "scheduler/autoscale/lexer.hpp"
 #include "scheduler/autoscale/names.hpp"
@@ -71,24 +72,11 @@ std::string readFormula(const std::string& path) {
   std::string bytes = readFormulaBytes(path);
   if (bytes.size() > maxFormulaFileBytes) return bytes;  // The parser refuses it by its length.
 
-  const bool utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  std::string text(bytes.size() * 2, '\0');
-  char* input = bytes.data();
-  char* output = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", utf16 ? "UTF-16" : "UTF-8");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    throw std::system_error(errno, std::generic_category(), "cannot convert text to UTF-8");
-  }
-  iconv(converter, &input, &unread, &output, &room);
-  iconv_close(converter);
-  text.resize(text.size() - room);
-  if (unread != 0 || text.find('\0') != std::string::npos) {
+  std::optional<std::string> text = emulator::decodeText(std::move(bytes));
+  if (!text) {
     refuseCheck(path + " is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8");
   }
-  constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-  return text.starts_with(byteOrderMark) ? text.substr(byteOrderMark.size()) : text;
+  return std::move(*text);
 }
 
 Metric metricNamed(std::string_view given) {

@@ -9,24 +9,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/control/strict_json.hpp"
-#include "emulator/cli/user_files.hpp"
+#include "emulator/config_file.hpp"
 #include "emulator/printable.hpp"
 
 namespace batchite::cli {
-namespace {
-
-nlohmann::json readConfigFile(const std::string& path) {
-  try {
-    nlohmann::json options = api::parseStrictJson(readSmallFile(path));
-    if (!options.is_object()) api::JsonField(options).expected("an object");
-    return options;
-  } catch (const std::exception& error) {
-    throw std::invalid_argument(fmt::format("{}: {}", path, error.what()));
-  }
-}
-
-}  // namespace
 
 nlohmann::json numberOrText(const std::string& text) {
   nlohmann::json number = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
@@ -35,8 +21,8 @@ nlohmann::json numberOrText(const std::string& text) {
 }
 
 nlohmann::json mergeOptions(const LaunchArguments& arguments) {
-  nlohmann::json options =
-      arguments.configFile ? readConfigFile(*arguments.configFile) : nlohmann::json::object();
+  nlohmann::json options = arguments.configFile ? emulator::readConfigFile(*arguments.configFile)
+                                                : nlohmann::json::object();
   if (const char* key = std::getenv("BATCHITE_KEY"); key != nullptr && *key != '\0') {
     options["key"] = key;
   }

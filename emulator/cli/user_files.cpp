@@ -1,6 +1,5 @@
 #include "emulator/cli/user_files.hpp"
 
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <stdexcept>
@@ -19,8 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t maxSmallFileBytes = 16UL * 1024 * 1024;
-
 fs::path configFolder() {
   const auto pathIn = [](const char* variable) {
     const char* value = std::getenv(variable);
@@ -33,17 +30,6 @@ fs::path configFolder() {
 
 fs::path recordPath(int port) {
   return configFolder() / fmt::format("port-{}.json", port);
-}
-
-std::string readToEnd(std::FILE* file) {
-  std::string text;
-  std::array<char, 4096> piece{};
-  while (std::feof(file) == 0) {
-    text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), file));
-    if (std::ferror(file) != 0) throw std::system_error(errno, std::generic_category());
-    if (text.size() > maxSmallFileBytes) throw std::runtime_error("the file is over 16 MiB");
-  }
-  return text;
 }
 
 void makePrivateFolder(const fs::path& path) {
@@ -72,12 +58,6 @@ OpenFile publishFile(const fs::path& path, std::string_view text,
 }
 
 }  // namespace
-
-std::string readSmallFile(const fs::path& path) {
-  const OpenFile file(std::fopen(path.c_str(), "re"));
-  if (!file) throw std::system_error(errno, std::generic_category());
-  return readToEnd(file.get());
-}
 
 std::string savedKey() {
   const fs::path path = configFolder() / "key";
@@ -115,7 +95,7 @@ ServingRecord::~ServingRecord() {
 std::optional<std::string> ServingRecord::find(int port) {
   const OpenFile file(std::fopen(recordPath(port).c_str(), "re"));
   if (!file || flock(fileno(file.get()), LOCK_SH | LOCK_NB) == 0) return std::nullopt;
-  return readToEnd(file.get());
+  return emulator::readToEnd(file.get());
 }
 
 }  // namespace batchite::cli

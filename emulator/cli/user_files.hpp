@@ -1,24 +1,19 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "emulator/text_file.hpp"
 
 // What `serve` keeps in the user's config folder. Only the user can read it, and no reader ever
 // sees half a file. Failures are thrown as `std::runtime_error`.
 
 namespace batchite::cli {
 
-struct FileCloser {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using OpenFile = std::unique_ptr<std::FILE, FileCloser>;
-
-/// Refuses more than 16 MiB. What it throws gives the cause, without the path.
-std::string readSmallFile(const std::filesystem::path& path);
+using emulator::OpenFile;
+using emulator::readSmallFile;
 
 /// The key that `serve` uses unless it is given one. The first call ever makes it. Throws
 /// `std::invalid_argument` if the file holds something else.

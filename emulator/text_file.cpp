@@ -1,0 +1,67 @@
+#include "emulator/text_file.hpp"
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <stdexcept>
+#include <string_view>
+#include <system_error>
+
+#include <iconv.h>
+#include <nlohmann/json.hpp>
+
+#include "api/control/strict_json.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+constexpr std::size_t maxSmallFileBytes = 16UL * 1024 * 1024;
+
+}  // namespace
+
+std::string readToEnd(std::FILE* file) {
+  std::string text;
+  std::array<char, 4096> piece{};
+  while (std::feof(file) == 0) {
+    text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), file));
+    if (std::ferror(file) != 0) throw std::system_error(errno, std::generic_category());
+    if (text.size() > maxSmallFileBytes) throw std::runtime_error("the file is over 16 MiB");
+  }
+  return text;
+}
+
+std::string readSmallFile(const std::filesystem::path& path) {
+  const OpenFile file(std::fopen(path.c_str(), "re"));
+  if (!file) throw std::system_error(errno, std::generic_category());
+  return readToEnd(file.get());
+}
+
+nlohmann::json readJsonFile(const std::filesystem::path& path) {
+  const std::optional<std::string> text = decodeText(readSmallFile(path));
+  if (!text) {
+    throw std::invalid_argument(
+        "it is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8");
+  }
+  return api::parseStrictJson(*text);
+}
+
+std::optional<std::string> decodeText(std::string bytes) {
+  const bool utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+  std::string text(bytes.size() * 2, '\0');
+  char* input = bytes.data();
+  char* output = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv_t converter = iconv_open("UTF-8", utf16 ? "UTF-16" : "UTF-8");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw std::system_error(errno, std::generic_category(), "cannot convert text to UTF-8");
+  }
+  iconv(converter, &input, &unread, &output, &room);
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  if (unread != 0 || text.find('\0') != std::string::npos) return std::nullopt;
+  constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+  return text.starts_with(byteOrderMark) ? text.substr(byteOrderMark.size()) : text;
+}
+
+}  // namespace batchite::emulator
