@@ -2,6 +2,16 @@ cmake_minimum_required(VERSION 3.25)
 project(batchite VERSION 0.1.0 DESCRIPTION "A local Azure Batch emulator" LANGUAGES CXX)
 
 option(BATCHITE_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(BATCHITE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Reading the headers once for a dozen files makes a build from nothing several times faster.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -27,6 +37,14 @@ add_subdirectory(scheduler)
 add_subdirectory(api)
 add_subdirectory(emulator)
 add_subdirectory(fixtures)
+
+if(BATCHITE_INSTALL)
+  include(cmake/install.cmake)
+elseif(NOT PROJECT_IS_TOP_LEVEL)
+  # A project that includes this one builds only what it links.
+  set_target_properties(batchite batchite_api batchite_c batchite_cxx batchite_emulator
+    batchite_scheduler batchite_supervisor PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 if(BATCHITE_BUILD_TESTS)
   enable_testing()

@@ -2,9 +2,11 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp nodes/*.cpp server/*.cpp simulation/*.
 add_library(batchite_emulator STATIC ${sources})
 add_library(batchite::emulator ALIAS batchite_emulator)
 target_include_directories(batchite_emulator PUBLIC include)
+target_compile_features(batchite_emulator INTERFACE cxx_std_17)
 target_compile_definitions(batchite_emulator PRIVATE BATCHITE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(batchite_emulator
   PRIVATE batchite_api Boost::url OpenSSL::SSL spdlog::spdlog Threads::Threads)
 
 add_subdirectory(supervisor)
 add_subdirectory(cli)
+add_subdirectory(libraries)
