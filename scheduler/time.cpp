@@ -22,20 +22,22 @@ constexpr std::chrono::sys_days firstDay = 1y / 1 / 1;
 constexpr std::chrono::sys_days lastDay = 9999y / 12 / 31;
 constexpr auto maxOffset = 14h;
 
-std::optional<Time> parseAs(std::string_view text, std::initializer_list<const char*> formats) {
+template <class Value>
+std::optional<Value> parseAs(std::string_view text, std::initializer_list<const char*> formats) {
   // The library would read a lone point as no seconds.
   if (text.find(":.") != std::string_view::npos) return std::nullopt;
   for (const char* format : formats) {
     std::istringstream input{std::string(text)};
     input.imbue(std::locale::classic());
-    Time time;
-    std::chrono::minutes offset{};
-    input >> date::parse(format, time, offset);
-    if (input.fail() || input.peek() != std::char_traits<char>::eof()) continue;
-    if (time >= firstDay && time < lastDay + 24h && std::chrono::abs(offset) <= maxOffset)
-      return time;
+    Value value{};
+    input >> date::parse(format, value);
+    if (!input.fail() && input.peek() == std::char_traits<char>::eof()) return value;
   }
   return std::nullopt;
+}
+
+std::optional<Time> ifInRange(std::optional<Time> time) {
+  return time && *time >= firstDay && *time < lastDay + 24h ? time : std::nullopt;
 }
 
 void appendFraction(std::string& text, Duration fraction) {
@@ -76,12 +78,20 @@ std::optional<Time> parseTime(std::string_view text) {
     const auto end = std::min(clipped.find_first_not_of("0123456789", dot + 1), clipped.size());
     if (end > dot + 8) clipped.erase(dot + 8, end - dot - 8);
   }
-  return parseAs(clipped,
-                 {"%FT%TZ", "%FT%T%Ez", "%FT%T%z", "%FT%T", "%FT%RZ", "%FT%R%Ez", "%FT%R", "%F"});
+  const std::size_t sign = clipped.find_first_of("+-", clipped.find('T'));
+  if (sign == std::string::npos) {
+    return ifInRange(parseAs<Time>(clipped, {"%FT%TZ", "%FT%T", "%FT%RZ", "%FT%R", "%F"}));
+  }
+
+  // The offset is read apart, because the library's %z overflows on a broken negative one.
+  const auto local = parseAs<Time>(clipped.substr(0, sign), {"%FT%T", "%FT%R"});
+  const auto offset = parseAs<std::chrono::minutes>(clipped.substr(sign + 1), {"%R", "%H%M", "%H"});
+  if (!local || !offset || *offset > maxOffset) return std::nullopt;
+  return ifInRange(clipped[sign] == '+' ? *local - *offset : *local + *offset);
 }
 
 std::optional<Time> parseHttpDate(std::string_view text) {
-  return parseAs(text, {"%a, %d %b %Y %T GMT", "%A, %d-%b-%y %T GMT"});
+  return ifInRange(parseAs<Time>(text, {"%a, %d %b %Y %T GMT", "%A, %d-%b-%y %T GMT"}));
 }
 
 std::optional<Duration> parseDuration(std::string_view text) {
