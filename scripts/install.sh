@@ -109,17 +109,24 @@ install_terraform() {
   echo "${terraform_packages[*]}" >build/terraform/installed
 }
 
-# Sets clang_format and clang_tidy: the preferred version, or else the newest that apt offers.
+# Sets clang, clang_format and clang_tidy: the preferred version, or else the newest that apt offers.
 choose_llvm() {
   local suffix=-$preferred_llvm
   if ! has "clang-tidy$suffix"; then
     suffix=$(llvm_suffix_on_offer)
   fi
+  clang=clang++$suffix
   clang_format=clang-format$suffix
   clang_tidy=clang-tidy$suffix
   if [[ $suffix != "-$preferred_llvm" ]]; then
     say "Using $clang_tidy and $clang_format, which may disagree with version $preferred_llvm"
   fi
+}
+
+install_clang() {
+  choose_llvm
+  local suffix=${clang#clang++}
+  install_packages "${build_packages[@]}" "clang$suffix" "libclang-rt$suffix-dev" "llvm$suffix"
 }
 
 llvm_suffix_on_offer() {

@@ -10,7 +10,8 @@ choose_files() {
     [[ -f $file ]] || { say "$file is not a file" && exit 2; }
     files+=("$(realpath --relative-base=. "$file")")
   done
-  (($#)) || mapfile -d '' files < <(git ls-files -z --cached --others --exclude-standard)
+  whole=$(($# == 0))
+  ((!whole)) || mapfile -d '' files < <(git ls-files -z --cached --others --exclude-standard)
 
   cpp=() translation_units=() python=() typed_python=() shell=()
   for file in "${files[@]}"; do
@@ -20,7 +21,7 @@ choose_files() {
       *.hpp | *.h)
         cpp+=("$file")
         # A whole run sees each header through the files that include it.
-        (($# == 0)) || translation_units+=("$file")
+        ((whole)) || translation_units+=("$file")
         ;;
       tests/support/*.py) python+=("$file") typed_python+=("$file") ;;
       tests/*.py) python+=("$file") ;;
@@ -68,6 +69,29 @@ check() {
 
 tidy() {
   # The debug preset compiles each file by itself, so this finds missing includes too.
-  configure debug &&
-    printf '%s\0' "$@" | xargs -0 -n 1 -P "$cores" "$clang_tidy" -p build/debug --quiet
+  configure debug || return
+  if ((!whole)); then
+    printf '%s\n' "$@" | tidy_each -p build/debug
+    return
+  fi
+
+  # Reading the headers is most of the work, so a whole run takes the build's batches of files.
+  local batches test_batches status=0
+  configure release || return
+  batches=$(grep -oP '"file": "\K.*/Unity/[^"]*' build/compile_commands.json)
+  test_batches=$(grep -F "$PWD/build/tests/" <<<"$batches")
+  tidy_batches .clang-tidy < <(grep -vxF "$test_batches" <<<"$batches") || status=1
+  tidy_batches tests/.clang-tidy <<<"$test_batches" || status=1
+  printf '%s\n' "${@/#/$PWD/}" |
+    grep -vxFf <(xargs -d '\n' grep -ohP '#include "\K[^"]*' <<<"$batches") |
+    tidy_each -p build/debug
+  ((status == 0 && PIPESTATUS[2] == 0))
+}
+
+tidy_batches() {
+  tidy_each -p build --config-file="$1"
+}
+
+tidy_each() {
+  xargs -d '\n' -r -n 1 -P "$cores" "$clang_tidy" --quiet "$@"
 }

@@ -30,3 +30,5 @@ foreach(source IN LISTS benchmarks)
   target_link_libraries(bench_${name} PRIVATE batchite::fixtures batchite_api Threads::Threads)
   add_dependencies(benchmarks bench_${name})
 endforeach()
+
+add_subdirectory(fuzz)

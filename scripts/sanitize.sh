@@ -1,0 +1,47 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# The part of ./dev that runs the sanitizers and the fuzzers.
+
+# Those in which an emulator has more than one thread at work.
+concurrent_tests=(tests/cli/test_http.py tests/wire/test_files.py)
+short_fuzz_runs=1000
+
+compile_sanitized() {
+  configure "$1" -DCMAKE_CXX_COMPILER="$clang"
+  cmake --build --preset "$1" --parallel "$cores" --target "${@:2}"
+}
+
+# test_sanitized PRESET [PYTEST ARGUMENT...]
+test_sanitized() {
+  local folder=$PWD/build/$1 status=0
+  compile_sanitized "$1" all
+  # Reports go to files, since a test may not look at how its emulator ended.
+  rm -f "$folder"/report.*
+  local -x ASAN_OPTIONS=log_path=$folder/report
+  local -x UBSAN_OPTIONS=$ASAN_OPTIONS:print_stacktrace=1 TSAN_OPTIONS=$ASAN_OPTIONS
+  ctest --test-dir "$folder" --parallel "$cores" --output-on-failure || status=1
+  BATCHITE_PROGRAM=$folder/bin/batchite "$venv/bin/pytest" --numprocesses "$cores" --dist loadfile \
+    -m 'not long and not unsanitized' "${@:2}" || status=1
+  if compgen -G "$folder/report.*" >/dev/null; then
+    cat "$folder"/report.*
+    status=1
+  fi
+  return "$status"
+}
+
+# run_fuzzers [SECONDS]. A timed run builds on the corpus that earlier ones left.
+run_fuzzers() {
+  local source name corpus limit=(-seed=1 -runs="$short_fuzz_runs")
+  (($# == 0)) || limit=(-max_total_time="$1")
+  for source in tests/fuzz/*.cpp; do
+    name=$(basename "$source" .cpp)
+    corpus=build/asan/corpus/$name
+    (($#)) || { corpus+=-short && rm -rf "$corpus"; }
+    mkdir -p "$corpus"
+    if ! "build/asan/bin/fuzz_$name" "${limit[@]}" -timeout=60 -artifact_prefix="$corpus-" \
+      "$corpus" "tests/fuzz/seeds/$name/" 2>"$corpus.log"; then
+      tail -n 60 "$corpus.log"
+      return 1
+    fi
+    say "$name: $(tail -n 1 "$corpus.log")"
+  done
+}

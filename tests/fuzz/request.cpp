@@ -1,0 +1,74 @@
+// Every plane's request handler, and the scheduler behind it. An input is a JSON list of steps:
+// ["METHOD target", body, headers], or a number of seconds to advance the clock by.
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+#include "emulator/engine.hpp"
+#include "tests/fuzz/support/target.hpp"
+
+namespace batchite::fuzz {
+namespace {
+
+using nlohmann::json;
+
+// Small quotas and steps keep honest work, such as a million nodes, from looking like a hang.
+constexpr std::string_view options = R"({
+  "tasks": "simulated", "clock": "manual", "timing": "realistic", "startTime": "2030-01-01",
+  "key": "a2V5", "logLevel": "off", "quota": {"dedicatedCores": 32, "lowPriorityCores": 32}})";
+constexpr double longestStep = 1800;
+
+api::Request requestOf(json step) {
+  const auto line = step[0].get<std::string>();
+  const std::size_t space = line.find(' ');
+  api::Request request{line.substr(0, space), line.substr(space + 1)};
+  if (!request.target.starts_with("/_batchite/") &&
+      request.target.find("api-version") == std::string::npos) {
+    request.target += request.target.find('?') == std::string::npos ? '?' : '&';
+    request.target += "api-version=2024-07-01";
+  }
+  if (!step[1].is_null()) {
+    request.body = step[1].is_string() ? step[1].get<std::string>() : step[1].dump();
+  }
+  for (const auto& [name, value] : step[2].items()) {
+    if (value.is_string()) request.headers.push_back({name, value.get<std::string>()});
+  }
+  if (!request.header("Content-Type")) {
+    request.headers.push_back({"Content-Type", "application/json"});
+  }
+  return request;
+}
+
+void checkAnswer(const api::Response& response) {
+  require(response.status != 500 || response.note.find("fault") != std::string::npos,
+          "only an injected fault gives 500, but: " + response.note);
+  const auto type = api::findNoCase(response.headers, "Content-Type").value_or("");
+  if (type.starts_with("application/json") && !response.body.empty()) {
+    require(json::accept(response.body), "an answer is JSON, but: " + response.body);
+  }
+}
+
+}  // namespace
+
+void tryInput(std::string_view input) {
+  const json steps = json::parse(input, nullptr, false, true);
+  if (!steps.is_array()) return;
+
+  // The loop never runs, so an answer that is held back holds up nothing.
+  emulator::EventLoop loop;
+  emulator::Engine engine(emulator::parseOptions(options), loop);
+  for (const json& step : steps) {
+    if (step.is_number()) {
+      const std::chrono::duration<double> by(std::clamp(step.get<double>(), 0.0, longestStep));
+      engine.advance(std::chrono::duration_cast<Duration>(by), [] {});
+      engine.catchUp();
+    } else if (step.is_array() && !step.empty() && step[0].is_string()) {
+      engine.handleInProcess(requestOf(step), checkAnswer);
+    }
+  }
+}
+
+}  // namespace batchite::fuzz
