@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <iterator>
 #include <stdexcept>
+#include <thread>
 
 #include <arpa/inet.h>
 #include <fmt/format.h>
@@ -194,6 +195,19 @@ scheduler::VmSize readVmSize(const JsonField& field) {
   return size;
 }
 
+/// Enough for a test's tasks to wait on each other, and for every core to have work.
+int usualProcessLimit() {
+  return std::max(128, 2 * static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+std::string readContainerEngine(const JsonField& field) {
+  const std::string& program = field.text();
+  if (program.empty() || program.find('\0') != std::string::npos)
+    field.expected("a program, such as podman");
+  return program.find('/') == std::string::npos ? program
+                                                : std::filesystem::absolute(program).string();
+}
+
 /// A name that becomes part of a management id.
 std::string readPathName(const JsonField& field, const std::string& punctuation) {
   if (!isSpeltWith(field.text(), punctuation)) field.expected("letters, digits and " + punctuation);
@@ -216,6 +230,7 @@ Options parseOptions(std::string_view json) {
   const nlohmann::json document = gatherOptions(json);
   Options options;
   scheduler::Settings& settings = options.scheduler;
+  settings.maxProcesses = usualProcessLimit();
   // The order matters: `auth` looks at `host`, `tlsFolder` at `intercept`, `speed` at `clock`, and
   // `delays` amends `timing`.
   JsonField(document).readObject({
@@ -253,6 +268,10 @@ Options parseOptions(std::string_view json) {
        [&](It it) { options.logLevel = static_cast<LogLevel>(it.choice(logLevelOptionNames)); }},
       {"passEnv", [&](It it) { options.passEnv = readEachItem(it, readVariableName); }},
       {"cmdShim", [&](It it) { options.cmdShim = it.boolean(); }},
+      {"maxProcesses", [&](It it) { settings.maxProcesses = it.integer(1); }},
+      {"isolate", [&](It it) { options.isolate = it.boolean(); }},
+      {"containers", [&](It it) { options.containersOnHost = choosesOther(it, "engine", "host"); }},
+      {"containerEngine", [&](It it) { options.containerEngine = readContainerEngine(it); }},
       {"images", [&](It it) { options.strictImages = choosesOther(it, "any", "strict"); }},
       {"quota", [&](It it) { readQuota(it, settings.quota); }},
       {"vmSizes", [&](It it) { settings.vmSizes = readVmSizes(it); }},

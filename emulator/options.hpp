@@ -37,7 +37,10 @@ struct Options {
   LogLevel logLevel = LogLevel::warning;
   std::vector<std::string> passEnv;
   bool cmdShim = true;
-  bool strictImages = false;  ///< `images`
+  bool isolate = false;
+  bool containersOnHost = false;  ///< `containers`
+  std::string containerEngine;    ///< A program; empty for `docker`, or else `podman`.
+  bool strictImages = false;      ///< `images`
   /// `timing`, `delays`, `tasks`, `adminStartTasks`, `seed`, `quota`, `rules`, `faults` and
   /// `vmSizes`.
   scheduler::Settings scheduler;

@@ -5,6 +5,7 @@
 
 #include "scheduler/faults.hpp"
 #include "scheduler/placement.hpp"
+#include "scheduler/process_limit.hpp"
 
 namespace batchite::scheduler {
 
@@ -31,7 +32,10 @@ bool runUntil(Account& account, Time time, std::size_t budget) {
   for (std::size_t fired = 0;; ++fired) {
     // Placement waits for all that happens in one instant, or the first node up would get every
     // task.
-    if (timeline.nextDue() > timeline.now()) placeTasks(account);
+    if (timeline.nextDue() > timeline.now()) {
+      placeTasks(account);
+      releaseHeldProcesses(account);
+    }
     if (timeline.nextDue() > time || timeline.nextDue() == never) break;
     if (fired >= budget && timeline.nextDue() > timeline.now()) return false;
     timeline.fireNext();

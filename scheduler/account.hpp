@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -32,6 +33,17 @@ struct RunResult {
   std::shared_ptr<const Problem> failure;
   bool retriable = false;  ///< It exited by itself, with a code other than 0.
   ResourceUse use;
+  std::shared_ptr<const std::string> containerId;
+};
+
+/// The real commands of one kind, as the limit on processes sees them.
+struct ProcessLane {
+  struct Held {
+    StartProcess process;
+    Duration maxWallClock;
+  };
+  int running = 0;
+  std::map<RunId, Held> held;
 };
 
 /// What Linux reports for a killed process.
@@ -44,6 +56,7 @@ struct Run {
   /// None while it fetches its inputs, and the command's own while it uploads.
   std::optional<int> exitCodeIfKilled = killedExitCode;
   std::function<void(RunResult)> onEnd;
+  ProcessLane* lane = nullptr;  ///< Null if the limit on processes does not apply.
   Timer finish;
   Timer limit;
 };
@@ -86,7 +99,8 @@ struct Account {
   ById<Backlog> backlogs;
   std::map<std::uint64_t, Pool*> poolsToPlace;  ///< By `Pool::serial`.
   std::unordered_map<RunId, Run> runs;
-  int realRuns = 0;
+  int realRuns = 0;  ///< Those held back by the limit on processes too.
+  std::array<ProcessLane, runKindNames.size()> processLanes;
 
   int activeJobsAndSchedules = 0;
   ByTier<int> coresInUse;

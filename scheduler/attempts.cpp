@@ -6,6 +6,7 @@
 #include "scheduler/dependencies.hpp"
 #include "scheduler/exit_conditions.hpp"
 #include "scheduler/jobs.hpp"
+#include "scheduler/multi_instance.hpp"
 #include "scheduler/nodes.hpp"
 #include "scheduler/preparation.hpp"
 #include "scheduler/retention.hpp"
@@ -55,6 +56,7 @@ void settle(Account& account, Task& task, RunResult result) {
   execution.end = account.now();
   execution.exitCode = result.exitCode;
   execution.failure = result.failure;
+  execution.containerId = result.containerId;
   std::string detail = result.failure ? result.failure->code : "success";
   if (result.exitCode) detail += ", exit code " + std::to_string(*result.exitCode);
   setTaskState(account, task, TaskState::completed, std::move(detail));
@@ -109,6 +111,7 @@ void assignTask(Account& account, Task& task, const std::vector<Node*>& nodes) {
   dequeue(task);
   task.disk = nodes.front()->disk;
   task.subtaskDisks.clear();
+  task.subtasks.clear();
   for (Node* node : nodes) {
     if (node != nodes.front()) task.subtaskDisks.push_back(node->disk);
     node->tasks.push_back(&task);
@@ -138,6 +141,13 @@ bool launchIfPrepared(Account& account, Task& task) {
   ++account.tasksStarted;
   if (node.recentTasks.size() == maxRecentTasks) node.recentTasks.erase(node.recentTasks.begin());
   node.recentTasks.push_back({job.id, task.spec.id});
+  const auto onEnd = [&account, &task](const RunResult& result) {
+    endAttempt(account, task, result);
+  };
+  if (task.spec.details->coordination) {
+    startInstances(account, task, onEnd);
+    return true;
+  }
   const RunRequest request{&task == job.manager ? RunKind::manager : RunKind::task,
                            node,
                            &job,
@@ -146,9 +156,7 @@ bool launchIfPrepared(Account& account, Task& task) {
                            task.spec.details->settings,
                            task.spec.constraints.maxWallClock,
                            task.exits};
-  task.run = startRun(account, request, [&account, &task](const RunResult& result) {
-    endAttempt(account, task, result);
-  });
+  task.run = startRun(account, request, onEnd);
   return true;
 }
 
@@ -179,6 +187,7 @@ std::vector<Node*> withdraw(Account& account, Task& task) {
   dequeue(task);
   if (!task.placed()) return {};
   if (task.run != 0) killRun(account, std::exchange(task.run, 0));
+  stopSubtasks(account, task);
   if (task.life.state == TaskState::running) {
     charge(account, task, {.wallClock = account.now() - task.life.since});
     activityOf(task).busySlotHours += slotHoursOfAttempt(task, account.now());

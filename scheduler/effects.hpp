@@ -26,6 +26,32 @@ struct Location {
   std::string path;  ///< From the node's root, such as `startup` or `workitems/j/job-1/t`.
 };
 
+/// How a node is known to the commands that run on it and on its neighbours.
+struct NodeAddress {
+  std::string ip;  ///< A loopback address.
+  std::string hostName;
+  std::string disk;
+};
+
+/// The nodes of one attempt at a multi-instance task.
+struct Ensemble {
+  std::vector<NodeAddress> nodes;  ///< The primary is first.
+  std::string folder;  ///< From each node's root. It is the host's to use until the attempt ends.
+};
+
+/// A part of the node that a container sees.
+struct BindMount {
+  std::string source;  ///< `Shared`, `Startup`, `VfsMounts`, `Task`, `JobPrep` or `Applications`.
+  bool readOnly = false;
+};
+
+struct ContainerSettings {
+  std::string image;
+  std::string runOptions;
+  bool imageWorkingDirectory = false;
+  std::optional<std::vector<BindMount>> mounts;  ///< Without any, the whole node is mounted.
+};
+
 /// Empty the task directory, lay it out as Azure does, fetch the inputs, run the command in its
 /// `wd`, and upload the outputs.
 struct StartProcess {
@@ -46,6 +72,12 @@ struct StartProcess {
   std::vector<Mount> mounts;
   bool onlySetsUpNode = false;  ///< Packages and mounts, with no directory or command. Exits 0.
 
+  NodeAddress node;
+  std::shared_ptr<const ContainerSettings> container;
+  std::shared_ptr<const Ensemble> ensemble;
+
+  /// A multi-instance task's own command finds the directory as its coordination command left it.
+  [[nodiscard]] bool keepsDirectory() const { return ensemble && kind == RunKind::task; }
   /// Whether a `ProcessProgress` comes before its command starts.
   [[nodiscard]] bool hasInputs() const { return !resourceFiles.empty() || !packages.empty(); }
 };
@@ -80,7 +112,13 @@ struct ResourceUse {
   std::int64_t writtenBytes = 0;
 };
 
-enum class LaunchFault : std::uint8_t { programNotFound, launchFailed, diskFull };
+enum class LaunchFault : std::uint8_t {
+  programNotFound,
+  launchFailed,
+  diskFull,
+  invalidImage,
+  invalidContainer
+};
 
 /// The outside world's answer to a `StartProcess`.
 struct ProcessEnded {
@@ -91,6 +129,7 @@ struct ProcessEnded {
   ResourceUse use;
   /// With an exit code, an upload's; without one, that of the input which stopped the command.
   std::optional<TransferFailure> transferFailure;
+  std::string containerId;  ///< If it ran in one.
 };
 
 /// A run that moves files has passed from one of its stages to the next.

@@ -6,6 +6,7 @@
 #include "scheduler/attempts.hpp"
 #include "scheduler/auto_pools.hpp"
 #include "scheduler/errors.hpp"
+#include "scheduler/lifetime.hpp"
 #include "scheduler/placement.hpp"
 #include "scheduler/preparation.hpp"
 #include "scheduler/retention.hpp"
@@ -227,6 +228,7 @@ void deleteJob(Account& account, Job& job, bool force) {
 void reviewJob(Account& account, Job& job) {
   offerTasks(account, job);
   reviewAutoTermination(account, job);
+  watchJobAge(account, job);
   if (job.transition.isSet() || !job.placed.empty() || job.pendingReleases > 0) return;
 
   const Delays delays = job.forced ? Delays{} : account.delays();

@@ -139,7 +139,8 @@ Outcome placeOnSeveralNodes(Account& account, Pool& pool, Task& task) {
   const auto wanted = static_cast<std::size_t>(task.spec.details->instances);
   std::vector<Node*> nodes;
   for (const Vacancy& vacancy : pool.vacancies) {
-    if (nodes.size() < wanted && suits(*vacancy.node, task)) nodes.push_back(vacancy.node);
+    if (nodes.size() == wanted) break;
+    if (suits(*vacancy.node, task)) nodes.push_back(vacancy.node);
   }
   if (nodes.size() == wanted) {
     assignTask(account, task, nodes);

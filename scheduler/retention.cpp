@@ -5,6 +5,14 @@
 #include "scheduler/task_queues.hpp"
 
 namespace batchite::scheduler {
+namespace {
+
+void removeFromDisk(Account& account, const Disk& disk, const std::string& directory) {
+  if (disk.node != nullptr)
+    account.outbox.effects.emplace_back(RemoveFiles{{disk.name, directory}});
+}
+
+}  // namespace
 
 bool isRetained(const Task& task) {
   return task.life.state == TaskState::completed && task.execution.start && !task.cleanedUp;
@@ -29,9 +37,24 @@ void endRetention(Account& account, Task& task) {
 }
 
 void removeTaskFiles(Account& account, const Task& task) {
-  if (!task.disk || task.disk->node == nullptr || !task.execution.start) return;
-  account.outbox.effects.emplace_back(
-      RemoveFiles{{task.disk->name, taskDirectory(*task.job, task.spec.id)}});
+  if (!task.disk || !task.execution.start) return;
+  const std::string directory = taskDirectory(*task.job, task.spec.id);
+  removeFromDisk(account, *task.disk, directory);
+  for (const auto& disk : task.subtaskDisks) removeFromDisk(account, *disk, directory);
+}
+
+void keepSpecialFiles(Account& account, const SpecialRun& run, const std::shared_ptr<Disk>& disk) {
+  if (run.job == nullptr || !run.execution.end) return;
+  Job& job = *run.job;
+  const SpecialTask& task =
+      *(run.kind == RunKind::release ? job.spec.release : job.spec.preparation);
+  const std::pair key(disk->name, task.id);
+  account.timeline.scheduleDeadline(
+      job.specialRetention[key], after(*run.execution.end, task.constraints.retention),
+      [&account, &job, disk, key] {
+        removeFromDisk(account, *disk, taskDirectory(job, key.second));
+        job.specialRetention.erase(key);
+      });
 }
 
 }  // namespace batchite::scheduler

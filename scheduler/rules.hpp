@@ -13,9 +13,14 @@
 
 namespace batchite::scheduler {
 
-enum class RunKind : std::uint8_t { start, preparation, release, manager, task };
-inline constexpr std::array<std::string_view, 5> runKindNames{"start", "preparation", "release",
-                                                              "manager", "task"};
+enum class RunKind : std::uint8_t { start, preparation, release, manager, task, coordination };
+inline constexpr std::array<std::string_view, 6> runKindNames{
+    "start", "preparation", "release", "manager", "task", "coordination"};
+
+/// Whether what such a command leaves running lives on, until its run is killed.
+constexpr bool keepsLeftovers(RunKind kind) {
+  return kind == RunKind::start || kind == RunKind::preparation || kind == RunKind::coordination;
+}
 
 /// What a simulated command leaves in its task directory.
 struct SimulatedOutput {

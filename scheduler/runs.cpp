@@ -4,6 +4,9 @@
 #include <utility>
 
 #include "scheduler/faults.hpp"
+#include "scheduler/multi_instance.hpp"
+#include "scheduler/process_limit.hpp"
+#include "scheduler/retention.hpp"
 #include "scheduler/staging.hpp"
 
 namespace batchite::scheduler {
@@ -40,6 +43,16 @@ Problem launchProblem(const Run& run, LaunchFault fault, const std::string& reas
   if (fault == LaunchFault::diskFull) {
     return {"DiskFull", "There is not enough disk space on the node", {{"Message", reason}}, true};
   }
+  if (fault == LaunchFault::invalidImage) {
+    return {"ContainerInvalidImage",
+            "One or more container images specified are invalid",
+            {{"Message", reason}}};
+  }
+  if (fault == LaunchFault::invalidContainer) {
+    return {"ContainerInvalidSettings",
+            "At least one value of specified task container settings is invalid",
+            {{"Message", reason}}};
+  }
   return {
       "CommandLaunchFailed", "Failed to launch the specified command line", {{"Message", reason}}};
 }
@@ -59,13 +72,14 @@ std::optional<Problem> checkOnNode(const RunRequest& request) {
                    "The task could not be scheduled due to a constraint",
                    {{"Reason", "The user used to run the task is not found"}}};
   }
-  if (settings.inContainer && !pool.containers) {
+  if (settings.container && !pool.containers) {
     return Problem{"ContainerPoolNotSupported",
                    "The compute node does not support container feature",
                    {{"Message", "The pool has no containerConfiguration"}}};
   }
-  const bool needsContainer = request.kind == RunKind::task || request.kind == RunKind::manager;
-  if (pool.containers && needsContainer && !settings.inContainer) {
+  const bool needsContainer = request.kind == RunKind::task || request.kind == RunKind::manager ||
+                              request.kind == RunKind::coordination;
+  if (pool.containers && needsContainer && !settings.container) {
     return Problem{
         "ContainerInvalidSettings",
         "At least one value of specified task container settings is invalid",
@@ -118,6 +132,7 @@ NameValues serviceVariables(const RunRequest& request) {
     variables.push_back({"AZ_BATCH_JOB_ID", request.job->id});
     variables.push_back({"AZ_BATCH_TASK_ID", std::string(request.taskId)});
   }
+  if (request.ensemble) addEnsembleVariables(variables, *request.ensemble, request.node);
   return variables;
 }
 
@@ -136,6 +151,9 @@ StartProcess processFor(const Account& account, RunId id, const RunRequest& requ
   for (Package& package : findPackages(account, request.settings.packages)) {
     process.packages.push_back(std::move(package));
   }
+  process.node = addressOf(request.node);
+  process.container = request.settings.container;
+  process.ensemble = request.ensemble;
   if (const Job* job = request.job) {
     process.userVariables = job->spec.environment;
     if (request.settings.getsToken) process.tokenForJob = job->id;
@@ -148,10 +166,17 @@ StartProcess processFor(const Account& account, RunId id, const RunRequest& requ
   return process;
 }
 
+/// A manager waits for its tasks, and coordination commands for each other, so they are never held.
+bool countsTowardsLimit(const RunRequest& request) {
+  return request.awaited && request.kind != RunKind::manager &&
+         request.kind != RunKind::coordination;
+}
+
 /// Forgets the run, and gives back what was to follow it.
 std::function<void(RunResult)> takeRun(Account& account, RunId id) {
   auto run = account.runs.extract(id);
   if (run.mapped().real) --account.realRuns;
+  leaveLane(run.mapped(), id);
   return std::move(run.mapped().onEnd);
 }
 
@@ -190,6 +215,8 @@ void endSpecialRun(Account& account, SpecialRun& state, const RunResult& result)
   state.execution.end = account.now();
   state.execution.exitCode = result.exitCode;
   state.execution.failure = result.failure;
+  state.execution.containerId = result.containerId;
+  keepSpecialFiles(account, state, state.node->disk);
   reportSpecialRun(account, state);
 }
 
@@ -219,10 +246,6 @@ RunId startRun(Account& account, const RunRequest& request, std::function<void(R
 
   std::optional<Problem> problem = checkOnNode(request);
   const std::optional<Rule> rule = problem ? std::nullopt : scriptFor(account, request);
-  if (!problem && !rule && request.settings.inContainer) {
-    problem = Problem{"ContainerInvalidSettings",
-                      "batchite cannot run containers; simulate this task with a rule"};
-  }
   if (!problem && !rule) problem = missingPackage(account, request.settings.packages);
   if (problem || rule) {
     account.outbox.effects.emplace_back(LeaveFiles{directory, request.node.pool->configuration.os,
@@ -240,7 +263,8 @@ RunId startRun(Account& account, const RunRequest& request, std::function<void(R
     ++account.realRuns;
     StartProcess process = processFor(account, id, request, std::move(directory));
     if (process.hasInputs()) run.exitCodeIfKilled.reset();
-    account.outbox.effects.emplace_back(std::move(process));
+    startOrHoldProcess(account, std::move(process), request.maxWallClock,
+                       countsTowardsLimit(request));
     if (request.kind == RunKind::start || request.kind == RunKind::preparation) {
       run.onEnd = [id, &node = request.node, onEnd = std::move(run.onEnd)](RunResult result) {
         // A run that was killed, or never began, has left nothing behind.
@@ -249,7 +273,7 @@ RunId startRun(Account& account, const RunRequest& request, std::function<void(R
       };
     }
   }
-  limitRun(account, id, after(account.now(), request.maxWallClock));
+  if (!run.real) limitRun(account, id, after(account.now(), request.maxWallClock));
   return id;
 }
 
@@ -267,12 +291,32 @@ RunId startNodeSetup(Account& account, const Node& node, std::function<void(RunR
   return id;
 }
 
+RunId startIdleRun(Account& account, std::function<void(RunResult)> onEnd) {
+  const RunId id = account.nextSerial();
+  account.runs[id].onEnd = std::move(onEnd);
+  return id;
+}
+
+void endIdleRun(Account& account, RunId id, RunResult result) {
+  takeRun(account, id)(std::move(result));
+}
+
 void killRun(Account& account, RunId id) {
-  if (account.runs.at(id).real) account.outbox.effects.emplace_back(KillProcess{id});
+  if (account.runs.at(id).real && !isHeld(account, id)) {
+    account.outbox.effects.emplace_back(KillProcess{id});
+  }
   takeRun(account, id);
 }
 
+Duration timeLeft(const Account& account, Time deadline) {
+  return deadline == never ? forever : std::max(deadline - account.now(), Duration::zero());
+}
+
 void limitRun(Account& account, RunId id, Time deadline) {
+  if (isHeld(account, id)) {
+    account.runs.at(id).lane->held.at(id).maxWallClock = timeLeft(account, deadline);
+    return;
+  }
   account.timeline.scheduleDeadline(account.runs.at(id).limit, deadline, [&account, id] {
     RunResult result = failedWith(
         {"TaskEnded",
@@ -297,6 +341,9 @@ void processEnded(Account& account, const ProcessEnded& ended) {
     result.failure = std::make_shared<const Problem>(transferProblem(*ended.transferFailure));
   }
   result.use = ended.use;
+  if (!ended.containerId.empty()) {
+    result.containerId = std::make_shared<const std::string>(ended.containerId);
+  }
   takeRun(account, ended.run)(std::move(result));
 }
 
@@ -323,6 +370,7 @@ void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
   state.job = job;
   state.execution.start = account.now();
   reportSpecialRun(account, state);
+  if (job != nullptr) job->specialRetention.erase({node.disk->name, task->id});
   const RunRequest request{kind,
                            node,
                            job,
@@ -330,7 +378,9 @@ void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
                            task->commandLine,
                            task->settings,
                            task->constraints.maxWallClock,
-                           state.execution.retries};
+                           state.execution.retries,
+                           nullptr,
+                           task->waitForSuccess || kind == RunKind::release};
   state.run = startRun(account, request, [=, &account, &node, &state](const RunResult& result) {
     if (takeRetry(state.execution, task->constraints, result, account.now())) {
       // What a failed attempt left running would pile up under endless retries.

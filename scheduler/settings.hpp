@@ -101,6 +101,7 @@ struct Settings {
   ById<Application> applications;  ///< There from the start.
   bool simulateTasks = false;
   bool runAdminStartTasks = false;
+  int maxProcesses = 0;  ///< Commands of one kind that run at once; 0 is no limit.
   std::uint64_t seed = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "scheduler/dependencies.hpp"
+#include "scheduler/lifetime.hpp"
 #include "scheduler/placement.hpp"
 
 namespace batchite::scheduler {
@@ -15,7 +16,7 @@ void tally(TaskCounts& counts, const Task& task, int weight) {
     (task.placed() ? counts.running : counts.active) += weight;
   }
   if (task.wait == Wait::pickup) counts.awaitingPickup += weight;
-  if (task.wait == Wait::dependency) counts.blocked += weight;
+  if (task.wait == Wait::dependency || task.wait == Wait::expired) counts.blocked += weight;
 }
 
 void setWait(Task& task, Wait wait) {
@@ -58,7 +59,12 @@ void awaitPickup(Account& account, Task& task) {
 
 void enqueue(Account& account, Task& task) {
   Job& job = *task.job;
-  setWait(task, blockOnNextDependency(task) ? Wait::dependency : Wait::slots);
+  if (hasExpired(account, task)) {
+    setWait(task, Wait::expired);
+  } else {
+    setWait(task, blockOnNextDependency(task) ? Wait::dependency : Wait::slots);
+  }
+  watchTaskAge(account, task);
   task.readySince = account.now();
   if (task.wait == Wait::slots && &task != job.manager) {
     job.ready[shapeOf(task)].emplace(task.serial, &task);

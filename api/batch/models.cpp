@@ -88,8 +88,8 @@ constexpr array exitConditions{
 constexpr array affinity{text("affinityId").required()};
 constexpr array multiInstance{
     integer("numberOfInstances").between(1, 150).byDefault("1"),
-    text("coordinationCommandLine").required().inert(),
-    object("commonResourceFiles", resourceFile).list().inert()};
+    text("coordinationCommandLine").required(),
+    object("commonResourceFiles", resourceFile).list()};
 constexpr array dependencies{text("taskIds").list(), object("taskIdRanges", range).list()};
 constexpr auto task = join(listedTask, array{
     object("exitConditions", exitConditions),

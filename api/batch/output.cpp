@@ -67,6 +67,10 @@ std::optional<std::string_view> specialStateOf(const scheduler::Execution& execu
 void writeExecution(JsonWriter& json, const scheduler::Execution& execution, bool retriable) {
   json.member("startTime", execution.start).member("endTime", execution.end);
   json.member("exitCode", execution.exitCode);
+  if (execution.containerId) {
+    json.key("containerInfo").beginObject().member("containerId", *execution.containerId);
+    json.member("state", "exited").endObject();
+  }
   if (execution.failure) writeFailure(json.key("failureInfo"), *execution.failure);
   json.member("result", resultOf(execution));
   if (retriable) {

@@ -90,6 +90,32 @@ void checkResourceFileSize(const Value& files) {
   }
 }
 
+std::shared_ptr<const ContainerSettings> readContainer(const Value& given) {
+  if (!given) return nullptr;
+  ContainerSettings container{
+      .image = given["imageName"].text(),
+      .runOptions = given["containerRunOptions"].text(),
+      .imageWorkingDirectory = given["workingDirectory"].text() == "containerImageDefault"};
+  if (const Value& mounts = given["containerHostBatchBindMounts"]) {
+    container.mounts.emplace();
+    for (const Value& mount : mounts.children()) {
+      container.mounts->push_back({mount["source"].text(), mount["isReadOnly"].flag()});
+    }
+  }
+  return std::make_shared<const ContainerSettings>(std::move(container));
+}
+
+std::shared_ptr<const Coordination> readCoordination(const Value& multiInstance,
+                                                     const CommandSettings& ofTask) {
+  if (!multiInstance) return nullptr;
+  CommandSettings settings = ofTask;
+  settings.resourceFiles =
+      readResourceFiles(multiInstance["commonResourceFiles"], /*inTaskRoot=*/true);
+  settings.outputFiles.clear();
+  return std::make_shared<const Coordination>(
+      Coordination{multiInstance["coordinationCommandLine"].text(), std::move(settings)});
+}
+
 CommandSettings readCommandSettings(Value& task) {
   std::vector<ResourceFile> resourceFiles = readResourceFiles(task["resourceFiles"]);
   Value& identity = *task.find("userIdentity");
@@ -105,7 +131,7 @@ CommandSettings readCommandSettings(Value& task) {
           .user = {.name = identity["username"].text(),
                    .admin = identity["autoUser"]["elevationLevel"].text() == "admin",
                    .taskScope = identity["autoUser"]["scope"].text() == "task"},
-          .inContainer = static_cast<bool>(task["containerSettings"]),
+          .container = readContainer(task["containerSettings"]),
           .getsToken = !task["authenticationTokenSettings"]["access"].children().empty(),
           .resourceFiles = std::move(resourceFiles),
           .outputFiles = readOutputFiles(task["outputFiles"]),
@@ -217,12 +243,12 @@ TaskSpec readTask(Value task, int jobRetries, const TaskSpec* neighbour) {
     return spec;
   }
 
-  readResourceFiles(multiInstance["commonResourceFiles"], /*inTaskRoot=*/true);
   TaskDetails details{.settings = std::move(settings),
                       .exitConditions = readExitConditions(task["exitConditions"]),
                       .dependencies = readDependencies(task["dependsOn"]),
                       .affinityId = task["affinityInfo"]["affinityId"].text(),
                       .instances = multiInstance["numberOfInstances"].get<int>().value_or(1)};
+  details.coordination = readCoordination(multiInstance, details.settings);
   details.document = toDocument(std::move(task));
   spec.details = std::make_shared<const TaskDetails>(std::move(details));
   return spec;
@@ -253,6 +279,7 @@ SpecialTask readSpecialTask(Value& task, int jobRetries) {
       task["constraints"]
           ? takeInConstraints(task, jobRetries)
           : Constraints{.maxWallClock = task["maxWallClockTime"].get<Duration>().value_or(forever),
+                        .retention = task["retentionTime"].get<Duration>().value_or(forever),
                         .maxRetries = task["maxTaskRetryCount"].integer()};
   special.document = toDocument(task);
   return special;

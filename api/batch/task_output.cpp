@@ -68,9 +68,14 @@ void writeTask(JsonWriter& json, const Call& call, const Task& task) {
 void writeSubtask(JsonWriter& json, const Call& call, const Task& task, std::size_t index) {
   json.member("id", index + 1);
   writeNodeInformation(json, call, task, task.subtaskDisks.at(index).get());
-  // A subtask only holds its node, for as long as the primary runs.
+  // A subtask lasts as long as the primary, and has the outcome of its coordination command.
   Execution execution{.start = task.execution.start, .end = task.execution.end};
-  if (execution.start && execution.end) execution.exitCode = 0;
+  if (execution.start && execution.end) {
+    const Subtask subtask =
+        task.subtasks.empty() ? Subtask{.exitCode = 0} : task.subtasks.at(index + 1);
+    execution.exitCode = subtask.exitCode;
+    execution.failure = subtask.failure;
+  }
   writeExecution(json, execution, false);
   Lifecycle<TaskState> life = task.life;
   if (life.previous == TaskState::active) life.previous.reset();

@@ -130,6 +130,15 @@ void addLaunchFlags(CLI::App& command, LaunchArguments& arguments, const std::st
   command.add_flag_callback(
       "--no-cmd-shim", [&arguments] { arguments.switches["cmdShim"] = false; },
       "Do not run `cmd /c X` with sh");
+  add(numbers, "--max-processes", "maxProcesses", "N",
+      "Tasks whose commands run at once (default 128, or twice the cores)");
+  command.add_flag_callback(
+      "--isolate", [&arguments] { arguments.switches["isolate"] = true; },
+      "Give each node its own folders and host name, through bubblewrap");
+  add(texts, "--containers", "containers", "engine|host",
+      "Where container tasks run (default engine)");
+  add(texts, "--container-engine", "containerEngine", "PROGRAM",
+      "Runs container tasks (default docker, or else podman)");
   add(texts, "--images", "images", "any|strict", "strict refuses unlisted images (default any)");
   add(texts, "--data", "data", "DIR", "Not available in this version: state is kept in memory");
   add(numbers, "--seed", "seed", "N", "Decides ids and other random choices (default 0)");

@@ -121,6 +121,7 @@ void addPaths(Environment& variables, const scheduler::StartProcess& run, const 
   variables["AZ_BATCH_NODE_MOUNTS_DIR"] = root + "/fsmounts";
   variables["AZ_BATCH_TASK_DIR"] = task;
   variables["AZ_BATCH_TASK_WORKING_DIR"] = task + "/wd";
+  if (run.ensemble) variables["AZ_BATCH_TASK_SHARED_DIR"] = task;
   if (run.os == scheduler::OperatingSystem::gnuLinux) {
     variables["AZ_BATCH_CERTIFICATES_DIR"] = task + "/certs";
   }

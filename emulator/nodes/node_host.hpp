@@ -35,6 +35,10 @@ struct ProcessHostSettings {
   /// Both are called from any thread, and never after the host's destructor has returned.
   std::function<void(scheduler::ProcessEnded)> onEnded;
   std::function<void(std::string)> onWarning;
+  bool isolate = false;
+  bool containersOnHost = false;
+  std::string containerEngine;  ///< Empty for `docker`, or else `podman`.
+  NameValues engineVariables;   ///< The emulator's own environment, which the engine's client gets.
 };
 
 /// For real tasks. It starts no thread or process, and makes no folder, until one is needed.

@@ -70,7 +70,9 @@ class ProcessHost final : public NodeHost {
       return;
     }
     try {
-      const std::string diskPath = settledFiles().prepare(run.directory, run.os);
+      const std::string diskPath = run.keepsDirectory()
+                                       ? scratch_.disk(run.directory.disk).path()
+                                       : settledFiles().prepare(run.directory, run.os);
       if (awaited_.contains(run.run)) launch(planLaunch(run, diskPath));
     } catch (const LaunchError& error) {
       report({run.run, error.fault, error.what()});
@@ -94,10 +96,12 @@ class ProcessHost final : public NodeHost {
   }
 
   Launch planLaunch(const scheduler::StartProcess& run, const std::string& diskPath) {
-    using scheduler::RunKind;
+    if (run.container)
+      throw LaunchError("batchite cannot run containers.",
+                        scheduler::LaunchFault::invalidContainer);
     const std::string directory = diskPath + '/' + run.directory.path;
     Launch plan{.run = run.run,
-                .keepLeftovers = run.kind == RunKind::start || run.kind == RunKind::preparation,
+                .keepLeftovers = keepsLeftovers(run.kind),
                 .workingDirectory = directory + "/wd",
                 .outputFile = directory + "/stdout.txt",
                 .errorFile = directory + "/stderr.txt",

@@ -74,7 +74,7 @@ struct User {
 struct CommandSettings {
   NameValues environment;
   User user;
-  bool inContainer = false;
+  std::shared_ptr<const ContainerSettings> container;
   bool getsToken = false;
   std::vector<ResourceFile> resourceFiles;
   std::vector<OutputFile> outputFiles;
@@ -95,6 +95,7 @@ struct Execution {
   std::shared_ptr<const Problem> failure;
   int retries = 0;
   std::optional<Time> lastRetry;
+  std::shared_ptr<const std::string> containerId;  ///< Once it has ended, if it ran in one.
 };
 
 /// A start, job preparation or job release task.

@@ -129,6 +129,10 @@ struct Job {
   Timer transition;
   Timer wallClock;
   Timer autoTermination;
+  Timer aging;        ///< Until it is as old as a task may get.
+  bool aged = false;  ///< From then on, each unfinished task times its own life.
+  /// Of its preparation and release tasks, by disk and task id.
+  std::map<std::pair<std::string, std::string>, Timer> specialRetention;
 
   ById<Task> tasks;
   Task* manager = nullptr;

@@ -60,6 +60,12 @@ struct Dependencies {
   [[nodiscard]] bool empty() const { return ids.empty() && ranges.empty(); }
 };
 
+/// What each node of a multi-instance task runs first.
+struct Coordination {
+  std::string commandLine;
+  CommandSettings settings;
+};
+
 /// What most tasks have in common with their neighbours, and so share.
 struct TaskDetails {
   CommandSettings settings;
@@ -67,6 +73,7 @@ struct TaskDetails {
   Dependencies dependencies;
   std::string affinityId;
   int instances = 1;
+  std::shared_ptr<const Coordination> coordination;
   Document document;
 };
 
@@ -79,10 +86,18 @@ struct TaskSpec {
 };
 
 /// Why an `active` task is not on a node.
-enum class Wait : std::uint8_t { none, pickup, dependency, slots };
+enum class Wait : std::uint8_t { none, pickup, dependency, slots, expired };
 
 /// Blocked tasks, by the one thing that each waits for now.
 using Dependents = std::multimap<std::string, Task*, LessNoCase>;
+
+/// The coordination command on one of a task's nodes.
+struct Subtask {
+  RunId run = 0;  ///< While it runs, and then while what it left running lives.
+  bool running = true;
+  std::optional<int> exitCode;
+  std::shared_ptr<const Problem> failure;
+};
 
 struct Task {
   TaskSpec spec;
@@ -103,9 +118,11 @@ struct Task {
   std::optional<Time> lastRequeue;
   std::shared_ptr<Disk> disk;                       ///< Where it is or last was placed.
   std::vector<std::shared_ptr<Disk>> subtaskDisks;  ///< Its other nodes, if it has several.
+  /// The primary's first. Empty if the latest attempt ran no coordination command.
+  std::vector<Subtask> subtasks;
   Time readySince;
   RunId run = 0;
-  Timer timer;  ///< Its pickup; once completed, its retention time.
+  Timer timer;  ///< Its pickup, then its lifetime; once completed, its retention time.
   Statistics statistics;
 
   [[nodiscard]] bool placed() const {

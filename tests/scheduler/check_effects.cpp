@@ -40,14 +40,18 @@ void Machine::perform(const Account& account) {
   for (const auto& [run, process] : running_) {
     expect(account.runs.contains(run), "no process is forgotten", process.directory.path);
   }
-  expect(std::ssize(running_) == account.realRuns, "real runs equal a recount");
+  std::int64_t held = 0;
+  for (const ProcessLane& lane : account.processLanes) {
+    held += std::ssize(lane.held);
+    expect(lane.running <= account.settings.maxProcesses, "the limit on processes holds");
+  }
+  expect(std::ssize(running_) + held == account.realRuns, "real runs equal a recount");
 }
 
 void Machine::end(const ProcessEnded& ended) {
   auto process = running_.extract(ended.run);
   const RunKind kind = process.mapped().kind;
-  if (std::holds_alternative<int>(ended.outcome) &&
-      (kind == RunKind::start || kind == RunKind::preparation)) {
+  if (std::holds_alternative<int>(ended.outcome) && keepsLeftovers(kind)) {
     leftBehind_.insert(std::move(process));
   }
 }

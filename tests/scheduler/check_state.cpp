@@ -94,7 +94,7 @@ void recount(TaskCounts& counts, const Task& task, int weight) {
   if (task.placed()) counts.running += weight;
   if (task.execution.end) (task.execution.failure ? counts.failed : counts.succeeded) += weight;
   if (task.wait == Wait::pickup) counts.awaitingPickup += weight;
-  if (task.wait == Wait::dependency) counts.blocked += weight;
+  if (task.wait == Wait::dependency || task.wait == Wait::expired) counts.blocked += weight;
 }
 
 void checkTask(const Account& account, const Task& task) {
@@ -128,7 +128,10 @@ void checkJob(const Account& account, const Job& job) {
     }
   }
   expect(counts == job.counts && slots == job.slotCounts, "task counts equal a recount", job.id);
-  expect(placed == job.placed && ready == job.ready && std::ssize(job.dependents) == counts.blocked,
+  const auto expired = std::ranges::count_if(
+      job.tasks, [](const auto& entry) { return entry.second.wait == Wait::expired; });
+  expect(placed == job.placed && ready == job.ready &&
+             std::ssize(job.dependents) + expired == counts.blocked,
          "queues equal a recount", job.id);
   expect(placed.empty() || job.life.state <= JobState::disabling, "a stopped job is idle", job.id);
   const auto releases = std::ranges::count_if(
@@ -183,6 +186,7 @@ void checkTotals(const Account& account) {
       if (task.execution.start && task.execution.end && !task.cleanedUp)
         ++retained[task.disk.get()];
       if (task.run != 0) ++runs;
+      runs += std::ranges::count_if(task.subtasks, &Subtask::running);
     }
     for (const auto& [nodeId, entry] : job.nodes) {
       if (entry.preparation.running()) ++runs;

@@ -102,9 +102,10 @@ class Simulation {
     }
   }
 
-  /// Lets every process succeed, until no timer is left.
+  /// Lets every process succeed, until no timer is left but for the end of tasks' lives.
   void runOut() {
-    for (int round = 0; !machine_.running().empty() || account_.timeline.nextDue() != never ||
+    for (int round = 0; !machine_.running().empty() ||
+                        account_.timeline.nextDue() < account_.now() + std::chrono::days(30) ||
                         !account_.poolsToPlace.empty();
          ++round) {
       expect(round < 100, "all comes to rest");

@@ -163,7 +163,9 @@ TEST_CASE_METHOD(Harness, "A task that cannot be launched fails with no exit cod
   CHECK(!t.execution.exitCode);
   CHECK(status(task(*t.job, taskOf("u", "pass", {.settings = {.user = {"nobody"}}}))) ==
         "TaskSchedulingConstraintFailed");
-  CHECK(status(task(*t.job, taskOf("c", "pass", {.settings = {.inContainer = true}}))) ==
+  CHECK(status(task(*t.job,
+                    taskOf("c", "pass",
+                           {.settings = {.container = std::make_shared<ContainerSettings>()}}))) ==
         "ContainerPoolNotSupported");
 }
 

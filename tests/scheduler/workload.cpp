@@ -23,6 +23,7 @@ constexpr int taskIds = 12;
 Settings Workload::settings() {
   Settings settings{.rules = scripts(), .seed = random_()};
   if (oneIn(2)) settings.delays = realisticDelays();
+  settings.maxProcesses = below(3);
   settings.quota.pools = 4;
   if (oneIn(3)) settings.quota = {3, 4, 10, 4, {{"family", pick({8, 12})}}};
   return settings;
@@ -92,6 +93,10 @@ JobSpec Workload::jobSpec(bool scheduled) {
 TaskSpec Workload::taskSpec(const Job& job) {
   TaskDetails details{.instances = oneIn(8) ? 2 + below(2) : 1};
   if (oneIn(20)) details.settings.user.name = "nobody";
+  if (details.instances > 1) {
+    details.coordination =
+        std::make_shared<const Coordination>(Coordination{commandLine(), details.settings});
+  }
   if (job.spec.usesDependencies || oneIn(20)) {
     if (oneIn(3)) details.dependencies.ids = {idOf("", taskIds), idOf("", 3)};
     const int first = below(taskIds);
