@@ -75,6 +75,25 @@ std::vector<Task*> satisfyDependents(const Task& task) {
   return dependents;
 }
 
+std::vector<Dependency> unmetDependencies(const Task& task, std::size_t most) {
+  const Job& job = *task.job;
+  const auto& [ids, ranges] = task.spec.details->dependencies;
+  std::vector<Dependency> unmet;
+  for (std::size_t next = task.dependenciesMet;
+       next < ids.size() + ranges.size() && unmet.size() < most; ++next) {
+    if (next < ids.size()) {
+      if (!job.satisfiedIds.contains(ids[next])) unmet.emplace_back(ids[next]);
+      continue;
+    }
+    const Range& range = ranges[next - ids.size()];
+    for (std::int64_t number = lastUnsatisfied(job, range.last);
+         number >= range.first && unmet.size() < most; number = lastUnsatisfied(job, number - 1)) {
+      unmet.emplace_back(number);
+    }
+  }
+  return unmet;
+}
+
 void forgetDeletedNamesake(const Task& task) {
   Job& job = *task.job;
   const auto number = parseNumber<int>(task.spec.id);

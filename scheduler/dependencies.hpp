@@ -1,5 +1,9 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <variant>
 #include <vector>
 
 #include "scheduler/records/job.hpp"
@@ -15,6 +19,12 @@ bool blockOnNextDependency(Task& task);
 /// Records that the task satisfies its dependents. Returns those that waited on it, which are no
 /// longer entered and may have further dependencies.
 std::vector<Task*> satisfyDependents(const Task& task);
+
+/// A task's id, or one number of a range, which any spelling of that number satisfies.
+using Dependency = std::variant<std::string_view, std::int64_t>;
+
+/// Up to `most` of a blocked task's unsatisfied dependencies. The first is the one it waits on.
+std::vector<Dependency> unmetDependencies(const Task& task, std::size_t most);
 
 /// For a new task: one of the same id that satisfied and was deleted does not stand in for it.
 void forgetDeletedNamesake(const Task& task);

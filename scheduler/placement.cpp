@@ -6,54 +6,13 @@
 #include <vector>
 
 #include "scheduler/attempts.hpp"
+#include "scheduler/eligibility.hpp"
 #include "scheduler/metrics.hpp"
-#include "scheduler/preparation.hpp"
 
 namespace batchite::scheduler {
 namespace {
 
 constexpr std::string_view affinityPrefix = "TVM:";
-
-bool isManager(const Task& task) {
-  return &task == task.job->manager;
-}
-
-bool isExclusive(const Task& task) {
-  return isManager(task) && task.job->spec.manager->runExclusive;
-}
-
-bool managerWaits(const Job& job) {
-  return job.manager != nullptr && job.manager->wait == Wait::slots;
-}
-
-bool canStartTask(const Job& job) {
-  const int limit = job.spec.maxParallelTasks;
-  return job.life.state == JobState::active && (managerWaits(job) || !job.ready.empty()) &&
-         (limit < 0 || job.counts.running < limit);
-}
-
-bool takesTasks(const Node& node) {
-  return (node.state == NodeState::idle || node.state == NodeState::running) &&
-         node.schedulingEnabled;
-}
-
-int freeSlots(const Node& node) {
-  if (!node.tasks.empty() && isExclusive(*node.tasks.front())) return 0;
-  return node.pool->configuration.slotsPerNode - node.usedSlots;
-}
-
-int slotsNeeded(const Pool& pool, const Task& task) {
-  return std::max(task.spec.slots, isExclusive(task) ? pool.configuration.slotsPerNode : 1);
-}
-
-/// Whether the task may run there, if there is room.
-bool suits(const Node& node, const Task& task) {
-  if (isManager(task) && node.tier == Tier::lowPriority &&
-      !task.job->spec.manager->allowLowPriorityNode) {
-    return false;
-  }
-  return takesTasks(node) && !preparationFailed(*task.job, node);
-}
 
 Node* findVacantNode(Pool& pool, const Task& task) {
   const int needed = slotsNeeded(pool, task);
@@ -102,7 +61,7 @@ bool makeRoom(Account& account, Node& node, const Task& task) {
 }
 
 Node* displaceTasks(Account& account, Pool& pool, Backlog& backlog, const Task& task) {
-  if (slotsNeeded(pool, task) > pool.configuration.slotsPerNode) return nullptr;
+  if (!fitsOneNode(pool, task)) return nullptr;
   const auto& jobs = isRestartingManager(task) ? backlog.jobs : backlog.preemptible;
   for (Job* job : std::views::reverse(jobs)) {
     if (job->spec.priority > task.job->spec.priority ||
@@ -117,25 +76,12 @@ Node* displaceTasks(Account& account, Pool& pool, Backlog& backlog, const Task& 
   return nullptr;
 }
 
-/// The tasks to try: the oldest of each size, so that a small one can overtake one that is too big.
-std::vector<Task*> candidatesOf(const Job& job) {
-  if (managerWaits(job)) return {job.manager};
-  std::vector<Task*> candidates;
-  candidates.reserve(job.ready.size());
-  for (const auto& [shape, queue] : job.ready) candidates.push_back(queue.begin()->second);
-  std::ranges::sort(candidates, {}, &Task::serial);
-  return candidates;
-}
-
 enum class Outcome : std::uint8_t { placed, noRoom, holdNodes };
 
 /// Takes all the nodes at once or none, so that two such tasks cannot each hold half. While the
 /// pool has enough that are only busy, nothing behind the task may take those that come free.
 Outcome placeOnSeveralNodes(Account& account, Pool& pool, Task& task) {
-  if (!pool.configuration.interNodeCommunication || pool.configuration.slotsPerNode > 1 ||
-      task.spec.slots > 1) {
-    return Outcome::noRoom;
-  }
+  if (!takesMultiInstanceTasks(pool) || !fitsOneNode(pool, task)) return Outcome::noRoom;
   const auto wanted = static_cast<std::size_t>(task.spec.details->instances);
   std::vector<Node*> nodes;
   for (const Vacancy& vacancy : pool.vacancies) {
@@ -146,12 +92,7 @@ Outcome placeOnSeveralNodes(Account& account, Pool& pool, Task& task) {
     assignTask(account, task, nodes);
     return Outcome::placed;
   }
-  // A manager's node does not come free while the tasks that it waits for are held back.
-  const auto suitable = std::ranges::count_if(pool.nodes, [&](const auto& entry) {
-    const Node& node = entry.second;
-    return suits(node, task) && (node.tasks.empty() || !isManager(*node.tasks.front()));
-  });
-  return std::cmp_less(suitable, wanted) ? Outcome::noRoom : Outcome::holdNodes;
+  return canGatherNodes(pool, task) ? Outcome::holdNodes : Outcome::noRoom;
 }
 
 Outcome placeTask(Account& account, Pool& pool, Backlog& backlog, Task& task) {

@@ -13,6 +13,7 @@
 #include "scheduler/runs.hpp"
 #include "scheduler/schedules.hpp"
 #include "scheduler/skipping.hpp"
+#include "scheduler/why/explanations.hpp"
 #include "tests/scheduler/checkers.hpp"
 #include "tests/scheduler/specs.hpp"
 #include "tests/scheduler/workload.hpp"
@@ -36,6 +37,7 @@ class Simulation {
       // Without this, the next command comes before anything has followed from the last.
       if (!workload_.oneIn(4)) {
         advance(workload_.pick<Duration>({0s, 0s, 0s, 0s, 500ms, 1s, 2s, 10s, 10s, 1min, 6min}));
+        if (step % 5 == 0) checkExplanations();
       }
     }
     stopFailures();
@@ -52,6 +54,32 @@ class Simulation {
     machine_.perform(account_);
     checkBookkeeping(account_);
     account_.outbox = {};
+  }
+
+  void checkExplanation(const Task& task) const {
+    const Explanation why = explain(account_, task);
+    expect(
+        task.life.state != TaskState::active || (why.outlook != Outlook::fine && !why.cure.empty()),
+        "a task that waits has a cause and a cure", why.cause);
+    if (why.code != Cause::slotsBusy && why.code != Cause::outranked) return;
+    expect(account_.pools.at(task.job->poolId).usedSlots > 0, "only work makes a pool busy",
+           why.cause);
+  }
+
+  void checkExplanations() const {
+    for (const auto& [jobId, job] : account_.jobs) {
+      for (const auto& [id, task] : job.tasks) checkExplanation(task);
+      std::int64_t explained = 0;
+      for (const Explanation& why : explain(account_, job)) {
+        if (why.code != Cause::succeeded) explained += why.tasks;
+      }
+      expect(explained == std::ssize(job.tasks) - job.counts.succeeded,
+             "a job's explanations count each task once", jobId);
+      expect(!summarize(account_, job).cause.empty(), "every job has a summary", jobId);
+    }
+    expect(!unrest(account_) || !explainUnrest(account_, nullptr).empty() ||
+               !account_.schedules.empty() || !account_.certificates.empty(),
+           "a wait that times out has an explanation", unrest(account_).value_or(""));
   }
 
   void command() {

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <fmt/format.h>
+
+#include "scheduler/why/explanations.hpp"
+
+namespace batchite::scheduler::why {
+
+/// `1 node`, `2 nodes`.
+inline std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// `in PT5M`: the form that advancing the clock takes, and rounded up so that doing so is enough.
+inline std::string dueIn(const Account& account, Time due) {
+  return "in " + formatDuration(std::chrono::ceil<std::chrono::seconds>(due - account.now()));
+}
+
+inline std::string asSentence(std::string text) {
+  return text.ends_with('.') ? text : text + '.';
+}
+
+/// `Code (message; detail)`.
+inline std::string describe(const Problem& problem) {
+  std::string text = problem.code + " (" + problem.message;
+  for (const NameValue& detail : problem.details) text += "; " + detail.value;
+  return text + ')';
+}
+
+/// What follows the name of a command that has failed.
+inline std::string howItFailed(const Execution& execution) {
+  if (execution.failure->code == "FailureExitCode") {
+    return fmt::format("exited with code {}", *execution.exitCode);
+  }
+  return "failed with " + describe(*execution.failure);
+}
+
+inline void sortByUrgency(Explanations& explanations) {
+  std::ranges::stable_sort(explanations, {}, &Explanation::outlook);
+}
+
+}  // namespace batchite::scheduler::why

@@ -1,0 +1,281 @@
+#include <algorithm>
+#include <initializer_list>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "scheduler/why/explanations.hpp"
+#include "scheduler/why/phrases.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+using why::counted;
+using why::dueIn;
+
+/// The account's quota that a resize error stands for.
+struct SpentQuota {
+  std::string what;
+  std::string option;
+  int used = 0;
+  int limit = 0;
+};
+
+class PoolExaminer {
+ public:
+  PoolExaminer(const Account& account, const Pool& pool) : account_(account), pool_(pool) {}
+
+  Explanations examine() && {
+    if (pool_.state == PoolState::deleting) {
+      add({Cause::poolDeleting, Outlook::stuck, fmt::format("Pool {} is being deleted.", pool_.id),
+           "Create it again once it has gone, or move its jobs to another pool."});
+      return std::move(found_);
+    }
+    for (const Problem& error : pool_.resizeErrors) examineResizeError(error);
+    examineFailedStartTasks();
+    examineLostNodes();
+    examineOfflineNodes();
+    examineStartingNodes();
+    examineFormula();
+    examineSize();
+    why::sortByUrgency(found_);
+    return std::move(found_);
+  }
+
+ private:
+  /// The nodes that share a trouble.
+  struct Group {
+    const Node* first = nullptr;
+    std::int64_t count = 0;
+    Time soonest = never;  ///< When the first of them changes by itself.
+  };
+
+  void add(Explanation explanation) {
+    explanation.pool = pool_.id;
+    found_.push_back(std::move(explanation));
+  }
+
+  [[nodiscard]] Group nodesThat(const auto& belongs) const {
+    Group group;
+    for (const auto& [id, node] : pool_.nodes) {
+      if (!belongs(node)) continue;
+      if (group.count++ == 0) group.first = &node;
+      group.soonest = std::min(group.soonest, node.timer.due());
+      if (node.state == NodeState::waitingForStartTask) {
+        group.soonest = std::min(group.soonest, account_.runs.at(node.startRun->run).finish.due());
+      }
+    }
+    return group;
+  }
+
+  [[nodiscard]] Group nodesIn(std::initializer_list<NodeState> states) const {
+    if (std::ranges::none_of(states, [&](NodeState state) { return pool_.nodesIn(state) > 0; })) {
+      return {};
+    }
+    return nodesThat([&](const Node& node) { return std::ranges::count(states, node.state) > 0; });
+  }
+
+  /// `Pool p has 2 of its 3 nodes`.
+  [[nodiscard]] std::string share(const Group& group) const {
+    return fmt::format("Pool {} has {} of its {}", pool_.id, group.count,
+                       counted(std::ssize(pool_.nodes), "node"));
+  }
+
+  [[nodiscard]] std::string progress() const {
+    return fmt::format(
+        "{} of the {} that it wants", pool_.nodes.size(),
+        counted(std::int64_t{pool_.target.dedicated} + pool_.target.lowPriority, "node"));
+  }
+
+  [[nodiscard]] std::optional<SpentQuota> quotaBehind(const Problem& error) const {
+    const Quota& quota = account_.settings.quota;
+    if (error.code == "AccountCoreQuotaReached") {
+      return SpentQuota{"dedicated", "dedicatedCores", account_.coresInUse.dedicated,
+                        quota.dedicatedCores};
+    }
+    if (error.code == "AccountLowPriorityCoreQuotaReached") {
+      return SpentQuota{"low-priority", "lowPriorityCores", account_.coresInUse.lowPriority,
+                        quota.lowPriorityCores};
+    }
+    const std::string& family = pool_.configuration.size.family;
+    if (error.code == "AccountVMSeriesCoreQuotaReached" && quota.familyCores.contains(family)) {
+      const auto used = account_.familyCoresInUse.find(family);
+      return SpentQuota{family, "familyCores",
+                        used != account_.familyCoresInUse.end() ? used->second : 0,
+                        quota.familyCores.at(family)};
+    }
+    return std::nullopt;
+  }
+
+  void examineResizeError(const Problem& error) {
+    // A formula's pool keeps an old error after its target has dropped to what it has.
+    if (pool_.autoScaler && pool_.current() == pool_.target) return;
+    const std::string_view again = pool_.autoScaler
+                                       ? "The next evaluation of its formula tries again."
+                                       : "It does not try again until it is resized.";
+    const auto quota = quotaBehind(error);
+    if (!quota) {
+      add({Cause::resizeFailed, Outlook::stuck,
+           fmt::format("Pool {} has {}: its resize ended with {}.", pool_.id, progress(),
+                       why::describe(error)),
+           fmt::format("Ask for fewer nodes or another size, or allow the resize more time. {}",
+                       again)});
+      return;
+    }
+    add({Cause::quotaReached, Outlook::stuck,
+         fmt::format("Pool {} has {}: it reached the quota of {} {} cores ({}). {} are in use, and "
+                     "a node takes {}.",
+                     pool_.id, progress(), quota->limit, quota->what, error.code, quota->used,
+                     pool_.configuration.size.cores),
+         fmt::format("Shrink another pool, or raise quota.{}. {}", quota->option, again)});
+  }
+
+  void examineFailedStartTasks() {
+    const Group group = nodesIn({NodeState::startTaskFailed});
+    if (group.count == 0) return;
+    const Node& node = *group.first;
+    add({Cause::startTaskFailed, Outlook::stuck,
+         fmt::format("{} out of use, because the start task {}.", share(group),
+                     why::howItFailed(node.startRun->execution)),
+         "Fix the pool's start task, then reboot or reimage those nodes.",
+         Location{node.disk->name, "startup"}});
+  }
+
+  void addLostNodes(Cause code, const Group& group, std::string_view state, std::string_view cure) {
+    if (group.count == 0) return;
+    const bool comesBack = group.soonest != never;
+    add({code, comesBack ? Outlook::waiting : Outlook::stuck,
+         fmt::format("{} {}.", share(group), state),
+         comesBack ? fmt::format("Wait: the first comes back {}.", dueIn(account_, group.soonest))
+                   : std::string(cure)});
+  }
+
+  void examineLostNodes() {
+    addLostNodes(Cause::nodesPreempted, nodesIn({NodeState::preempted}), "pre-empted",
+                 "Remove them and resize the pool, or use dedicated nodes.");
+    addLostNodes(Cause::nodesUnusable, nodesIn({NodeState::unusable, NodeState::unknown}),
+                 "unusable or out of contact", "Reboot, reimage or remove them.");
+  }
+
+  void examineOfflineNodes() {
+    const Group group = nodesThat([](const Node& node) {
+      return !node.schedulingEnabled && node.state != NodeState::starting &&
+             node.state != NodeState::leavingPool;
+    });
+    if (group.count == 0) return;
+    add({Cause::schedulingDisabled, Outlook::stuck,
+         fmt::format("{} deallocated or with scheduling disabled.", share(group)),
+         "Start those nodes, or enable scheduling on them."});
+  }
+
+  void examineStartingNodes() {
+    using enum NodeState;
+    const Group group = nodesIn({creating, starting, waitingForStartTask, rebooting, reimaging});
+    if (group.count == 0) return;
+    std::string cause = fmt::format("{} still starting.", share(group));
+    if (const Group setup = nodesIn({waitingForStartTask}); setup.count > 0) {
+      cause += fmt::format(" The start task is running on {}, in attempt {}.", setup.count,
+                           setup.first->startRun->execution.retries + 1);
+    }
+    add({Cause::nodesStarting, Outlook::waiting, std::move(cause),
+         group.soonest == never
+             ? "Wait for what runs on them to end."
+             : fmt::format("Wait: their next step is {}.", dueIn(account_, group.soonest))});
+  }
+
+  [[nodiscard]] std::string nextEvaluation() const {
+    return dueIn(account_,
+                 std::min(pool_.autoScaler->firstRun.due(), pool_.autoScaler->nextRun.due()));
+  }
+
+  [[nodiscard]] std::string_view formulaLine(int number) const {
+    constexpr std::size_t longestQuote = 200;
+    std::string_view rest = pool_.autoScaler->settings.formula;
+    for (int line = 1; line < number; ++line) takePart(rest, "\n");
+    return takePart(rest, "\r\n").substr(0, longestQuote);
+  }
+
+  void examineFormula() {
+    if (!pool_.autoScaler || !pool_.autoScaler->lastRun) return;
+    const auto& error = pool_.autoScaler->lastRun->evaluation.error;
+    if (!error) return;
+    std::string cause = fmt::format(
+        "The formula of pool {} failed at line {}, column {}, in `{}`: {}", pool_.id, error->line,
+        error->column, formulaLine(error->line), why::asSentence(error->reason));
+    if (error->kind == autoscale::FormulaError::Kind::insufficientData) {
+      add({Cause::formulaLacksSamples, Outlook::waiting, std::move(cause),
+           fmt::format("Wait for samples, or guard the window with GetSamplePercent. The next "
+                       "evaluation is {}.",
+                       nextEvaluation())});
+    } else {
+      add({Cause::formulaFailed, Outlook::stuck, std::move(cause),
+           "Correct the formula. The pool keeps its last target until then."});
+    }
+  }
+
+  /// Whether the formula has run since the tasks that now wait came into its samples.
+  [[nodiscard]] bool formulaHasSeenTasks() const {
+    const auto backlog = account_.backlogs.find(pool_.id);
+    const AutoScaler& scaler = *pool_.autoScaler;
+    if (backlog == account_.backlogs.end() || backlog->second.waiting.empty() || !scaler.lastRun ||
+        scaler.firstRun.isSet()) {
+      return false;
+    }
+    const autoscale::SampleHistory& samples = scaler.history;
+    const auto seen =
+        samples.values(autoscale::Metric::activeTasks, samples.newest(scaler.lastRun->time, 1));
+    return !seen.empty() && seen.front() > 0;
+  }
+
+  void examineEmptyPool() {
+    if (!pool_.autoScaler) {
+      add({Cause::noNodes, Outlook::stuck,
+           fmt::format("Pool {} has no nodes, and its target is 0.", pool_.id),
+           "Resize it, or enable autoscale."});
+    } else if (formulaHasSeenTasks()) {
+      add({Cause::formulaWantsNoNodes, Outlook::stuck,
+           fmt::format(
+               "Pool {} has no nodes: its formula asked for none while tasks waited, with {}",
+               pool_.id, why::asSentence(pool_.autoScaler->lastRun->evaluation.results)),
+           fmt::format("Have the formula follow $PendingTasks, and round up: a target below 1 is "
+                       "0. The next evaluation is {}.",
+                       nextEvaluation())});
+    } else {
+      add({Cause::awaitingEvaluation, Outlook::waiting,
+           fmt::format("Pool {} has no nodes, and its formula has seen no waiting task.", pool_.id),
+           fmt::format("Wait: the next evaluation is {}.", nextEvaluation())});
+    }
+  }
+
+  void examineSize() {
+    if (pool_.allocation != AllocationState::steady) {
+      add({Cause::poolResizing, Outlook::waiting,
+           fmt::format("Pool {} is {}, and has {}.", pool_.id, nameOf(pool_.allocation),
+                       progress()),
+           pool_.allocating.isSet()
+               ? fmt::format("Wait: that ends {}.", dueIn(account_, pool_.allocating.due()))
+               : "Wait for the nodes that are leaving."});
+    }
+    if (!found_.empty()) return;
+    if (pool_.nodes.empty()) {
+      examineEmptyPool();
+      return;
+    }
+    add({Cause::poolReady, Outlook::fine,
+         fmt::format("Pool {} has {}, with {} of {} in use.", pool_.id,
+                     counted(std::ssize(pool_.nodes), "node"), pool_.usedSlots,
+                     counted(std::ssize(pool_.nodes) * pool_.configuration.slotsPerNode, "slot"))});
+  }
+
+  const Account& account_;
+  const Pool& pool_;
+  Explanations found_;
+};
+
+}  // namespace
+
+Explanations explain(const Account& account, const Pool& pool) {
+  return PoolExaminer(account, pool).examine();
+}
+
+}  // namespace batchite::scheduler
