@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "api/dashboard.hpp"
 #include "api/host.hpp"
 #include "api/management/arm_error.hpp"
 
@@ -128,8 +129,13 @@ std::optional<Response> Gate::checkManagement(const Request& request, const Exch
                 "A task's token is good only for its own job.");
 }
 
-std::optional<Response> Gate::checkControl(const Request& request, const Exchange& exchange) const {
+std::optional<Response> Gate::checkControl(const Request& request, const Target& target,
+                                           const Exchange& exchange) const {
   if (controlKey_.isBearerOf(request)) return std::nullopt;
+  if (isDashboardCall(request, target) &&
+      issuer_.isDashboardToken(bearerOf(request).value_or(""))) {
+    return std::nullopt;
+  }
   return errorResponse(
       BatchError(errors::authenticationFailed,
                  "A control call needs the header 'Authorization: Bearer <account key>'"),

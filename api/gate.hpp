@@ -26,8 +26,8 @@ class Gate {
   [[nodiscard]] std::optional<Response> checkManagement(const Request& request,
                                                         const Exchange& exchange,
                                                         Time wallClock) const;
-  /// The emulator's key, as a bearer.
-  [[nodiscard]] std::optional<Response> checkControl(const Request& request,
+  /// The emulator's key as a bearer or, for the dashboard's calls, its token.
+  [[nodiscard]] std::optional<Response> checkControl(const Request& request, const Target& target,
                                                      const Exchange& exchange) const;
 
  private:

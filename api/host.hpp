@@ -24,13 +24,15 @@ class Host {
 
   virtual scheduler::Account& account() = 0;
   virtual Journal& journal() = 0;
+  /// Whether the account has been deleted. A call that was waiting can outlive it.
+  [[nodiscard]] virtual bool isClosed() const = 0;
   /// For dating signatures, which clients stamp with the real time.
   virtual Time wallClock() = 0;
   /// Calls `done` once all that fell due has happened.
   virtual void advance(Duration by, std::function<void()> done) = 0;
   virtual void reset() = 0;
   /// Tries `condition` after each change. Calls `done`, later, with whether it held within
-  /// `timeout` of real time.
+  /// `timeout` of real time. Closing the account ends the wait as if it held.
   virtual void waitUntil(std::function<bool()> condition, Duration timeout,
                          std::function<void(bool)> done) = 0;
   /// `work` may run on another thread, and does not throw.

@@ -124,8 +124,12 @@ void Service::dispatch(const Request& request, Pending& pending, const Reply& re
 
 void Service::serveControl(const Request& request, const Target& target, const Pending& pending,
                            const Reply& reply) {
+  if (auto file = serveDashboard(request, target, settings_.dashboard)) {
+    reply(std::move(*file));
+    return;
+  }
   if (settings_.authenticate && !control::isPublic(target)) {
-    if (auto refusal = gate_.checkControl(request, pending.exchange)) {
+    if (auto refusal = gate_.checkControl(request, target, pending.exchange)) {
       reply(std::move(*refusal));
       return;
     }

@@ -2,10 +2,12 @@
 
 #include <optional>
 #include <random>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "api/accounts.hpp"
+#include "api/dashboard.hpp"
 #include "api/gate.hpp"
 #include "api/http.hpp"
 #include "api/identity/tokens.hpp"
@@ -21,6 +23,7 @@ struct ServiceSettings {
   bool intercept = false;  ///< Azure's own host names are not foreign.
   Duration tokenLifetime{};
   management::Settings azure;
+  std::span<const DashboardFile> dashboard;
 };
 
 /// The one entry to every plane, for sockets and in-process calls alike.

@@ -7,6 +7,7 @@ target_compile_definitions(batchite_emulator PRIVATE BATCHITE_VERSION="${PROJECT
 target_link_libraries(batchite_emulator
   PRIVATE batchite_api Boost::url OpenSSL::SSL spdlog::spdlog Threads::Threads)
 
+include(dashboard/files.cmake)
 add_subdirectory(supervisor)
 add_subdirectory(cli)
 add_subdirectory(libraries)

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/dashboard.hpp"
 #include "api/shared_key.hpp"
 #include "emulator/engine.hpp"
 #include "emulator/event_loop.hpp"
@@ -83,6 +84,10 @@ const std::string& Emulator::account() const {
 }
 const std::string& Emulator::key() const {
   return impl_->engine.options().key;
+}
+
+std::string Emulator::dashboardUrl() const {
+  return api::dashboardLink(endpoint(), key());
 }
 
 std::map<std::string, std::string> Emulator::environment() const {

@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "emulator/dashboard/files.hpp"
+
 namespace batchite::emulator {
 namespace {
 
@@ -19,6 +21,7 @@ api::ServiceSettings serviceSettings(const Options& options) {
       options.allowHosts,    options.intercept,
       options.tokenLifetime, {options.subscription, options.resourceGroup, options.strictImages}};
   settings.allowedHosts.push_back(options.host);
+  settings.dashboard = dashboardFiles();
   return settings;
 }
 
@@ -92,10 +95,13 @@ void Engine::handle(const api::Request& request, HostedAccount& listener, api::R
   }
   catchUp();
 
-  if (log_.shows(LogLevel::info)) {
-    reply = [this, line = request.method + ' ' + loggableTarget(request),
+  // An open dashboard asks every second, which would bury all else.
+  const bool onlyLooks = request.target.starts_with("/_batchite/") &&
+                         (request.method == "GET" || request.target.ends_with("/formula"));
+  if (const LogLevel level = onlyLooks ? LogLevel::debug : LogLevel::info; log_.shows(level)) {
+    reply = [this, level, line = request.method + ' ' + loggableTarget(request),
              reply = std::move(reply)](api::Response response) {
-      log_.write(LogLevel::info, now(),
+      log_.write(level, now(),
                  fmt::format("{} -> {}{}{}", line, response.status,
                              response.note.empty() ? "" : " ", response.note));
       reply(std::move(response));

@@ -138,7 +138,8 @@ void HostedAccount::reset() {
 
 void HostedAccount::waitUntil(std::function<bool()> condition, Duration timeout,
                               std::function<void(bool)> done) {
-  engine_.waitUntil(std::move(condition), std::chrono::steady_clock::now() + timeout,
+  engine_.waitUntil([this, condition = std::move(condition)] { return isClosed() || condition(); },
+                    std::chrono::steady_clock::now() + timeout,
                     [self = shared_from_this(), done = std::move(done)](bool met) { done(met); });
 }
 

@@ -34,6 +34,7 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
 
   scheduler::Account& account() override { return *account_; }
   api::Journal& journal() override { return journal_; }
+  [[nodiscard]] bool isClosed() const override { return !server_; }
   Time wallClock() override;
   void advance(Duration by, std::function<void()> done) override;
   void reset() override;

@@ -39,12 +39,18 @@ void removeAllFaults(const Call& call);
 // observation_calls.cpp
 void listEvents(const Call& call);
 void listRequests(const Call& call);
+void listLatestRequests(const Call& call);
+void readRequest(const Call& call);
 void waitForRest(const Call& call);
+
+// explanations.cpp
+void explain(const Call& call);
 
 // report.cpp
 void readReport(const Call& call);
 
 // quota_call.cpp
 void readQuota(const Call& call);
+void writeQuota(JsonWriter& json, const scheduler::Account& account);
 
 }  // namespace batchite::api::control

@@ -7,6 +7,7 @@
 
 #include "api/control/rules_json.hpp"
 #include "api/control/strict_json.hpp"
+#include "api/control/views/views.hpp"
 #include "api/path_pattern.hpp"
 #include "scheduler/autoscale/names.hpp"
 #include "scheduler/errors.hpp"
@@ -86,6 +87,20 @@ constexpr auto controlRoutes = std::to_array<ControlRoute>({
     {"GET", "/_batchite/events", listEvents},
     {"GET", "/_batchite/requests", listRequests},
     {"POST", "/_batchite/wait", waitForRest},
+    {"GET", "/_batchite/requests/latest", listLatestRequests},
+    {"GET", "/_batchite/requests/entry/{}", readRequest},
+    {"GET", "/_batchite/why", explain},
+    {"GET", "/_batchite/status", viewStatus},
+    {"GET", "/_batchite/pools", viewPools},
+    {"GET", "/_batchite/pools/{}", viewPool},
+    {"GET", "/_batchite/pools/{}/history", viewHistory},
+    {"GET", "/_batchite/pools/{}/timeline", viewTimeline},
+    {"POST", "/_batchite/pools/{}/formula", viewFormula},
+    {"GET", "/_batchite/jobs", viewJobs},
+    {"GET", "/_batchite/jobs/{}", viewJob},
+    {"GET", "/_batchite/jobs/{}/tasks", viewTasks},
+    {"GET", "/_batchite/jobs/{}/tasks/{}/output", viewOutput},
+    {"GET", "/_batchite/batch/*", viewBatchResource},
     {"GET", "/_batchite/report", readReport},
     {"GET", "/_batchite/quota", readQuota},
 });

@@ -6,7 +6,9 @@
 
 #include "api/batch/value.hpp"
 #include "api/control/call.hpp"
+#include "api/control/explanations.hpp"
 #include "api/control/strict_json.hpp"
+#include "api/control/views/page.hpp"
 #include "api/json_depth.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/rest.hpp"
@@ -17,6 +19,7 @@ namespace {
 using scheduler::Change;
 
 constexpr std::size_t maxEntriesPerAnswer = 1000;
+constexpr std::size_t maxExplanationsPerWait = 5;
 constexpr std::string_view secretMembers =
     "password|accountKey|sasKey|sshPrivateKey|protectedSettings|data|adminUserPassword|secrets";
 constexpr auto usualRestTimeout = std::chrono::seconds(30);
@@ -67,10 +70,10 @@ std::string withoutSecrets(const std::string& body) {
   return hideSecrets(json) ? json.dump() : body;
 }
 
-void writeEntry(JsonWriter& json, const LoggedRequest& request) {
+void writeEntry(JsonWriter& json, const LoggedRequest& request, bool withBody = true) {
   json.member("method", request.method).member("target", request.target);
   if (!request.operation.empty()) json.member("operation", request.operation);
-  if (!request.body.empty()) json.member("body", withoutSecrets(request.body));
+  if (withBody && !request.body.empty()) json.member("body", withoutSecrets(request.body));
   json.member("status", request.status);
   if (!request.note.empty()) json.member("error", request.note);
 }
@@ -143,11 +146,19 @@ class LogReader {
   std::uint64_t missed_ = 0;
 };
 
+Response accountDeleted(const Exchange& exchange) {
+  return errorResponse(BatchError(errors::resourceNotFound, "The account has been deleted"),
+                       exchange);
+}
+
 template <class Entry>
 void answerFromLog(const Call& call, const BoundedLog<Entry>& log) {
   const auto reader = std::make_shared<LogReader<Entry>>(log, call.target.query);
-  call.host.waitUntil([reader] { return reader->findMatch(); }, reader->wait(),
-                      [reader, reply = call.reply](bool) { reply(reader->answer()); });
+  call.host.waitUntil(
+      [reader] { return reader->findMatch(); }, reader->wait(),
+      [reader, &host = call.host, reply = call.reply, exchange = call.exchange](bool) {
+        reply(host.isClosed() ? accountDeleted(exchange) : reader->answer());
+      });
 }
 
 struct RestQuery {
@@ -167,6 +178,12 @@ struct RestQuery {
                                           : std::nullopt;
     }
     return scheduler::unrest(account);
+  }
+
+  /// Of what `unrest` has found.
+  [[nodiscard]] scheduler::Explanations explain(const scheduler::Account& account) const {
+    if (job) return scheduler::explain(account, account.jobs.at(*job));
+    return scheduler::explainUnrest(account, pool ? &account.pools.at(*pool) : nullptr);
   }
 };
 
@@ -192,6 +209,27 @@ RestQuery readRestQuery(const Call& call) {
   return query;
 }
 
+void answerWait(Host& host, const RestQuery& query, const Exchange& exchange, const Reply& reply) {
+  if (host.isClosed()) {
+    reply(accountDeleted(exchange));
+    return;
+  }
+  const auto unrest = query.unrest(host.account());
+  if (!unrest) {
+    reply(objectWith("now", host.account().now()));
+    return;
+  }
+  scheduler::Explanations explanations = query.explain(host.account());
+  if (explanations.size() > maxExplanationsPerWait) explanations.resize(maxExplanationsPerWait);
+  const auto timedOut = [unrest, exchange](const scheduler::Explanations& explained) {
+    std::string reason = *unrest + '.';
+    for (const scheduler::Explanation& explanation : explained)
+      reason += ' ' + inOneLine(explanation);
+    return errorResponse(BatchError(errors::waitTimedOut, reason), exchange);
+  };
+  answerWithErrorOutput(host, std::move(explanations), timedOut, reply);
+}
+
 }  // namespace
 
 void listEvents(const Call& call) {
@@ -202,14 +240,44 @@ void listRequests(const Call& call) {
   answerFromLog(call, call.host.journal().requests);
 }
 
+void listLatestRequests(const Call& call) {
+  const Query query(call, {"search", "skip", "top", "only"});
+  const auto only = query.text("only");
+  if (only && only != "errors") query.refuse("only", "It must be errors");
+  const BoundedLog<LoggedRequest>& log = call.host.journal().requests;
+  JsonWriter json;
+  ViewPage page(query, json);
+  for (std::uint64_t number = log.last(); number > log.dropped(); --number) {
+    const LoggedRequest& request = log.at(number);
+    if (only && request.status > 0 && request.status < 400) continue;
+    if (!page.takes({request.method, request.target, request.operation, request.note,
+                     std::to_string(request.status)}))
+      continue;
+    writeEntry(json.beginObject().member("number", number).member("time", request.time), request,
+               /*withBody=*/false);
+    json.endObject();
+  }
+  call.reply(jsonAnswer(page.finish()));
+}
+
+void readRequest(const Call& call) {
+  const BoundedLog<LoggedRequest>& log = call.host.journal().requests;
+  const auto number = parseNumber<std::uint64_t>(call.parameters.at(0)).value_or(0);
+  if (number <= log.dropped() || number > log.last()) {
+    throw BatchError(errors::resourceNotFound, "The log holds no request of this number");
+  }
+  JsonWriter json;
+  writeEntry(json.beginObject().member("number", number).member("time", log.at(number).time),
+             log.at(number));
+  call.reply(jsonAnswer(json.endObject()));
+}
+
 void waitForRest(const Call& call) {
   const RestQuery query = readRestQuery(call);
   Host& host = call.host;
   host.waitUntil([&host, query] { return !query.unrest(host.account()); }, query.timeout,
                  [&host, query, reply = call.reply, exchange = call.exchange](bool) {
-                   const auto cause = query.unrest(host.account());
-                   reply(cause ? errorResponse(BatchError(errors::waitTimedOut, *cause), exchange)
-                               : objectWith("now", host.account().now()));
+                   answerWait(host, query, exchange, reply);
                  });
 }
 

@@ -31,10 +31,8 @@ void writeFamilies(JsonWriter& json, const scheduler::Account& account) {
 
 }  // namespace
 
-void readQuota(const Call& call) {
-  const scheduler::Account& account = call.host.account();
+void writeQuota(JsonWriter& json, const scheduler::Account& account) {
   const scheduler::Quota& quota = account.settings.quota;
-  JsonWriter json;
   const auto write = [&](std::string_view name, int used, int limit) {
     writeUsage(json.key(name).beginObject(), used, limit);
     json.endObject();
@@ -45,7 +43,13 @@ void readQuota(const Call& call) {
   write("lowPriorityCores", account.coresInUse.lowPriority, quota.lowPriorityCores);
   write("pools", static_cast<int>(account.pools.size()), quota.pools);
   write("activeJobs", account.activeJobsAndSchedules, quota.activeJobs);
-  call.reply(jsonAnswer(json.endObject()));
+  json.endObject();
+}
+
+void readQuota(const Call& call) {
+  JsonWriter json;
+  writeQuota(json, call.host.account());
+  call.reply(jsonAnswer(json));
 }
 
 }  // namespace batchite::api::control

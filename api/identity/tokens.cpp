@@ -65,6 +65,14 @@ bool TokenIssuer::isSecret(std::string_view text) const {
   return sameSecret(text, identitySecret()) || sameSecret(text, key_);
 }
 
+std::string TokenIssuer::dashboardToken() const {
+  return signatureOf("dashboard");
+}
+
+bool TokenIssuer::isDashboardToken(std::string_view text) const {
+  return sameSecret(text, dashboardToken());
+}
+
 std::string TokenIssuer::issue(const Claims& claims, Time wallClock) const {
   JsonWriter payload;
   payload.beginObject().member("aud", claims.audience).member("iss", "batchite");

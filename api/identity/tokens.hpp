@@ -34,6 +34,9 @@ class TokenIssuer {
   [[nodiscard]] std::string identitySecret() const;
   /// Whether it is that, or the key itself.
   [[nodiscard]] bool isSecret(std::string_view text) const;
+  /// What the dashboard's link holds. Nothing else takes it, and the key cannot be had from it.
+  [[nodiscard]] std::string dashboardToken() const;
+  [[nodiscard]] bool isDashboardToken(std::string_view text) const;
 
   [[nodiscard]] std::string issue(const Claims& claims, Time wallClock) const;
   [[nodiscard]] std::variant<Claims, TokenFault> check(std::string_view token,

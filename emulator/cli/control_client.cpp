@@ -54,13 +54,17 @@ nlohmann::json findServing(int port) {
   return nlohmann::json::parse(*record);
 }
 
-nlohmann::json callControl(std::optional<int> port, const std::string& method,
-                           const std::string& path, const std::string& body) {
+nlohmann::json findEmulator(std::optional<int> port) {
   const char* ownEndpoint = std::getenv("BATCHITE_ENDPOINT");
   const char* ownKey = std::getenv("AZURE_BATCH_ACCESS_KEY");
-  const nlohmann::json serving = !port && ownEndpoint != nullptr && ownKey != nullptr
-                                     ? nlohmann::json{{"endpoint", ownEndpoint}, {"key", ownKey}}
-                                     : findServing(port.value_or(defaultPort));
+  return !port && ownEndpoint != nullptr && ownKey != nullptr
+             ? nlohmann::json{{"endpoint", ownEndpoint}, {"key", ownKey}}
+             : findServing(port.value_or(defaultPort));
+}
+
+nlohmann::json callControl(std::optional<int> port, const std::string& method,
+                           const std::string& path, const std::string& body) {
+  const nlohmann::json serving = findEmulator(port);
   const boost::urls::url_view endpoint(serving.at("endpoint").get_ref<const std::string&>());
   http::request<http::string_body> request(http::string_to_verb(method), "/_batchite/" + path, 11,
                                            body);

@@ -11,8 +11,11 @@ namespace batchite::cli {
 /// `std::runtime_error` if there is none.
 nlohmann::json findServing(int port);
 
-/// Makes a control call and returns its body. With no `port` it goes to the emulator that the
-/// environment names, as under `exec`, or else to the default port. `path` follows `/_batchite/`.
+/// The `endpoint` and `key` of the emulator on that port. With no `port` it is the one that the
+/// environment names, as under `exec`, or else the one on the default port.
+nlohmann::json findEmulator(std::optional<int> port);
+
+/// Makes a control call to that emulator and returns its body. `path` follows `/_batchite/`.
 /// Throws `std::invalid_argument` if the call is bad, else `std::runtime_error`.
 nlohmann::json callControl(std::optional<int> port, const std::string& method,
                            const std::string& path, const std::string& body = {});

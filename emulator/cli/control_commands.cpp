@@ -93,7 +93,9 @@ int printLog(const std::string& log, const LogArguments& arguments) {
       complain(fmt::format("{} earlier entries are no longer kept", missed));
     }
     for (const json& entry : page.at("value")) {
-      printNow((arguments.json ? entry.dump() : emulator::printable(describeEntry(entry))) + '\n');
+      printNow((arguments.json ? entry.dump(-1, ' ', /*ensure_ascii=*/true)
+                               : emulator::printable(describeEntry(entry))) +
+               '\n');
     }
     if (!arguments.follow && !page.at("more")) return 0;
     after = page.at("next");

@@ -13,6 +13,9 @@
 #include "emulator/cli/formula_check.hpp"
 #include "emulator/cli/quota.hpp"
 #include "emulator/cli/simulate.hpp"
+#include "emulator/cli/status.hpp"
+#include "emulator/cli/task_logs.hpp"
+#include "emulator/cli/why.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -24,6 +27,7 @@ constexpr const char* programExamples = R"x(Examples:
   batchite exec -- pytest          Run tests against an emulator of their own
   batchite serve                   Keep one running on port 10100
   eval "$(batchite env)"           Point this shell's clients at it
+  batchite why render/frame-7      Ask why a task has not run
   batchite fault preempt           Take a Spot node away
   batchite simulate pilot.json     Compare pools on a workload
   batchite formula check pool.txt  Try an autoscale formula)x";
@@ -68,6 +72,13 @@ constexpr const char* requestsExamples = R"(Columns: method, target, operation, 
 
 Example:
   batchite requests --json 'status=4*')";
+
+constexpr const char* whyExamples = R"(With no job or pool, it explains all that is stuck.
+
+Examples:
+  batchite why render
+  batchite why render/frame-7
+  batchite why --pool spot)";
 
 constexpr const char* simulateExamples = R"(The smallest scenario:
   {"workloads": [{"name": "cases", "count": 100, "duration": "PT20M"}],
@@ -212,6 +223,27 @@ void addWaitFlags(CLI::App& command, WaitArguments& arguments) {
   addKeyedFlag(command, arguments.texts, "--timeout", "timeout", "DURATION", "(default PT30S)");
 }
 
+void addWhyFlags(CLI::App& command, WhyArguments& arguments) {
+  auto* subject = command.add_option("JOB[/TASK]", arguments.subject, "A job, or one of its tasks");
+  command.add_option("--pool", arguments.pool, "A pool")
+      ->type_name("ID")
+      ->excludes(subject->type_name(""));
+  addPortFlag(command, arguments.port);
+  command.add_flag("--json", arguments.json, "One line of JSON");
+}
+
+void addStatusFlags(CLI::App& command, StatusArguments& arguments) {
+  addPortFlag(command, arguments.port);
+  command.add_flag("-w,--watch", arguments.watch, "Go on printing it as it changes");
+  command.add_flag("--json", arguments.json, "One line of JSON each time");
+}
+
+void addTaskLogFlags(CLI::App& command, TaskLogArguments& arguments) {
+  command.add_option("JOB/TASK", arguments.task, "The task")->type_name("")->required();
+  addPortFlag(command, arguments.port);
+  command.add_flag("-f,--follow", arguments.follow, "Go on until the task completes");
+}
+
 void addResultFlags(CLI::App& command, ResultFiles& files, const std::string& stem) {
   command
       .add_option("--record", files.record, "The JSON record (default " + stem + ".record.json)")
@@ -254,6 +286,9 @@ int runCommandLine(std::vector<std::string> words) {
   FaultArguments faultArguments;
   LogArguments logArguments;
   WaitArguments waitArguments;
+  WhyArguments whyArguments;
+  StatusArguments statusArguments;
+  TaskLogArguments taskLogArguments;
   AdvanceArguments advanceArguments;
   SimulateArguments simulateArguments;
   ReportArguments reportArguments;
@@ -279,6 +314,14 @@ int runCommandLine(std::vector<std::string> words) {
   addLogFlags(*requestsCommand->footer(requestsExamples), logArguments);
   auto* waitCommand = app.add_subcommand("wait", "Wait until a running emulator is at rest");
   addWaitFlags(*waitCommand, waitArguments);
+  auto* whyCommand = app.add_subcommand("why", "Explain what a job, task or pool is waiting for");
+  addWhyFlags(*whyCommand->footer(whyExamples), whyArguments);
+  auto* statusCommand = app.add_subcommand("status", "Print pools, nodes, jobs and quota");
+  addStatusFlags(*statusCommand, statusArguments);
+  auto* logsCommand = app.add_subcommand("logs", "Print a task's stdout and stderr");
+  addTaskLogFlags(*logsCommand, taskLogArguments);
+  auto* dashboardCommand = app.add_subcommand("dashboard", "Print the link to the dashboard");
+  addPortFlag(*dashboardCommand, statusArguments.port);
   auto* advanceCommand = app.add_subcommand("advance", "Move a running emulator's clock");
   advanceCommand->add_option("DURATION", advanceArguments.by, "Such as PT5M or P1D")
       ->type_name("")
@@ -314,6 +357,10 @@ int runCommandLine(std::vector<std::string> words) {
   if (eventsCommand->parsed()) return printLog("events", logArguments);
   if (requestsCommand->parsed()) return printLog("requests", logArguments);
   if (waitCommand->parsed()) return waitForRest(waitArguments);
+  if (whyCommand->parsed()) return printWhy(whyArguments);
+  if (statusCommand->parsed()) return printStatus(statusArguments);
+  if (logsCommand->parsed()) return printTaskLogs(taskLogArguments);
+  if (dashboardCommand->parsed()) return printDashboardLink(statusArguments.port);
   if (advanceCommand->parsed()) return advanceClock(advanceArguments);
   if (simulateCommand->parsed()) return simulate(simulateArguments);
   if (reportCommand->parsed()) return report(reportArguments);

@@ -21,6 +21,8 @@ std::string quotaRow(const std::string& label, const nlohmann::json& usage) {
   return fmt::format(quotaColumns, label, cell("used"), cell("left"), cell("limit"));
 }
 
+}  // namespace
+
 std::string quotaTable(const nlohmann::json& quota) {
   std::string table = fmt::format(quotaColumns, "", "used", "left", "limit");
   table += quotaRow("dedicated cores", quota.at("dedicatedCores"));
@@ -31,8 +33,6 @@ std::string quotaTable(const nlohmann::json& quota) {
          quotaRow("pools", quota.at("pools")) +
          quotaRow("active jobs and schedules", quota.at("activeJobs"));
 }
-
-}  // namespace
 
 int printQuota(const QuotaArguments& arguments) {
   const nlohmann::json quota = callControl(arguments.port, "GET", "quota");

@@ -32,10 +32,13 @@ std::string banner(const Emulator& emulator, const nlohmann::json& options, bool
       "  Account   {}\n"
       "  Clock     {}, with {} timing\n"
       "  Tasks     {}\n\n"
+      "Watch it work at\n\n"
+      "  {}\n\n"
       "{}\n\n"
       "Ctrl-C stops it.\n",
       version(), emulator.endpoint(), emulator.account(), lower(options.value("clock", "skip")),
-      lower(options.value("timing", "instant")), lower(options.value("tasks", "process")), advice);
+      lower(options.value("timing", "instant")), lower(options.value("tasks", "process")),
+      emulator.dashboardUrl(), advice);
 }
 
 }  // namespace

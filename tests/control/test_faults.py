@@ -186,5 +186,6 @@ def test_the_commands_add_list_and_remove_faults_and_show_their_effect(program, 
     still.add_job("work")
     assert run("wait", "--job", "j", "--timeout", "PT0S") == (
         1,
-        "batchite: job j has 0 tasks running and 1 waiting for pool p\n",
+        "batchite: job j has 0 tasks running and 1 waiting for pool p. [PoolNotFound] Job j names "
+        "pool p, which does not exist. Create that pool, or move the job to another.\n",
     )

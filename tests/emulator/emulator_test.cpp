@@ -110,7 +110,9 @@ TEST_CASE_METHOD(ManualFixture, "bad rules, bad faults and a wait that times out
   addTask("j", "t", "work");
   CHECK_THROWS_WITH(
       emulator.waitUntilAtRest(0s),
-      "WaitTimedOut; Reason: job j has 0 tasks running and 1 waiting for pool missing");
+      "WaitTimedOut; Reason: job j has 0 tasks running and 1 waiting for pool missing. "
+      "[PoolNotFound] Job j names pool missing, which does not exist. "
+      "Create that pool, or move the job to another.");
 }
 
 TEST_CASE("a bad option or a port in use throws") {

@@ -44,6 +44,8 @@ class Emulator {
   [[nodiscard]] const std::string& endpoint() const;
   [[nodiscard]] const std::string& account() const;
   [[nodiscard]] const std::string& key() const;
+  /// The link that opens the dashboard. It holds a token, but not the key.
+  [[nodiscard]] std::string dashboardUrl() const;
   /// The variables that point a client at this emulator, sign it in and make it trust the `https`
   /// endpoint. The files that they name last as long as the emulator. Throws `std::runtime_error`
   /// if those cannot be written.

@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <map>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "api/control/views/page.hpp"
+#include "api/control/views/progress.hpp"
+#include "api/control/views/views.hpp"
+
+namespace batchite::api::control {
+namespace {
+
+// A lane with more bars than it has room to show is summed up in columns.
+constexpr std::size_t maxBarsPerLane = 200;
+constexpr std::size_t columnsPerLane = 120;
+constexpr std::uint64_t usualLanes = 24;
+
+struct Bar {
+  std::string_view job;
+  std::string_view task;
+  std::string_view outcome;
+  Time from;
+  Time to;
+  int slots = 1;
+};
+
+struct Lane {
+  std::string_view node;
+  Time first = never;
+  std::vector<Bar> bars;
+};
+
+/// The attempts that ran on one pool and ended no sooner than `since`, by node.
+class Lanes {
+ public:
+  Lanes(const scheduler::Account& account, const scheduler::Pool& pool, Time since)
+      : account_(account), pool_(pool), since_(since) {}
+
+  /// A task's record holds only its latest attempt.
+  void addLatestAttempts() {
+    for (const auto& [jobId, job] : account_.jobs) {
+      for (const auto& [id, task] : job.tasks) {
+        if (!task.execution.start || !equalNoCase(task.disk->poolId, pool_.id)) continue;
+        const Bar bar{jobId,
+                      id,
+                      progressOf(task),
+                      *task.execution.start,
+                      task.execution.end.value_or(account_.now()),
+                      task.spec.slots};
+        add(task.disk->nodeId, bar);
+        for (const auto& disk : task.subtaskDisks) add(disk->nodeId, bar);
+      }
+    }
+  }
+
+  /// The earlier ones are known for as long as the log keeps their events.
+  void addEarlierAttempts(const BoundedLog<scheduler::Change>& events) {
+    std::map<std::pair<std::string_view, std::string_view>, const scheduler::Change*> starts;
+    for (std::uint64_t number = events.dropped() + 1; number <= events.last(); ++number) {
+      const scheduler::Change& change = events.at(number);
+      if (change.kind != scheduler::RecordKind::task || change.event == "updated") continue;
+      const scheduler::Change* start = std::exchange(starts[{change.owner, change.id}], &change);
+      if (change.event != "active" || start == nullptr || start->event != "running") continue;
+      const auto job = account_.jobs.find(change.owner);
+      if (job == account_.jobs.end() || !equalNoCase(job->second.poolId, pool_.id)) continue;
+      add(start->detail,
+          {change.owner, change.id, change.detail == "requeued" ? "requeued" : "retried",
+           start->time, change.time});
+    }
+  }
+
+  /// Nodes that are still there come first.
+  std::vector<const Lane*> inOrder() const {
+    std::vector<std::tuple<bool, Time, std::string_view>> keys;
+    keys.reserve(lanes_.size());
+    for (const auto& [node, lane] : lanes_)
+      keys.emplace_back(!pool_.nodes.contains(node), lane.first, node);
+    std::ranges::sort(keys);
+    std::vector<const Lane*> lanes;
+    lanes.reserve(keys.size());
+    for (const auto& key : keys) lanes.push_back(&lanes_.at(std::get<std::string_view>(key)));
+    return lanes;
+  }
+
+  [[nodiscard]] Time from() const { return std::min(from_, to()); }
+  [[nodiscard]] Time to() const { return lanes_.empty() ? account_.now() : to_; }
+
+ private:
+  void add(std::string_view node, Bar bar) {
+    if (bar.to < since_) return;
+    Lane& lane = lanes_[node];
+    lane.node = node;
+    lane.first = std::min(lane.first, bar.from);
+    bar.from = std::max(bar.from, since_);
+    from_ = std::min(from_, bar.from);
+    to_ = std::max(to_, bar.to);
+    lane.bars.push_back(bar);
+  }
+
+  const scheduler::Account& account_;
+  const scheduler::Pool& pool_;
+  Time since_;
+  Time from_ = never;
+  Time to_ = Time::min();
+  std::unordered_map<std::string_view, Lane> lanes_;
+};
+
+void writeBars(JsonWriter& json, const Lane& lane) {
+  json.key("bars").beginArray();
+  for (const Bar& bar : lane.bars) {
+    json.beginObject()
+        .member("job", bar.job)
+        .member("task", bar.task)
+        .member("outcome", bar.outcome);
+    json.member("from", bar.from).member("to", bar.to).endObject();
+  }
+  json.endArray();
+}
+
+/// For each column, the percentage of the node's slots that were in use, and the tasks that failed.
+void writeColumns(JsonWriter& json, const Lane& lane, Time from, Time to, int slotsPerNode) {
+  const auto position = [&, span = std::chrono::duration<double>(std::max(to - from, Duration(1)))](
+                            Time time) { return (time - from) / span * columnsPerLane; };
+  const auto columnAt = [](double at) {
+    return std::min(static_cast<std::size_t>(at), columnsPerLane - 1);
+  };
+  std::vector<double> busy(columnsPerLane);
+  std::vector<int> failures(columnsPerLane);
+  for (const Bar& bar : lane.bars) {
+    const double begin = position(bar.from);
+    const double end = position(bar.to);
+    for (std::size_t column = columnAt(begin); column <= columnAt(end); ++column) {
+      const auto left = static_cast<double>(column);
+      busy[column] += (std::min(end, left + 1) - std::max(begin, left)) * bar.slots;
+    }
+    if (bar.outcome == "failed") ++failures[columnAt(end)];
+  }
+  json.key("load").beginArray();
+  for (const double slots : busy) json.value(std::lround(100 * slots / slotsPerNode));
+  json.endArray().key("failures").beginArray();
+  for (const int count : failures) json.value(count);
+  json.endArray();
+}
+
+}  // namespace
+
+void viewTimeline(const Call& call) {
+  const Query query(call, {"last", "skip", "top"});
+  const scheduler::Account& account = call.host.account();
+  const scheduler::Pool& pool =
+      findOrRefuse(account.pools, call.parameters.at(0), errors::poolNotFound);
+  const auto last = query.text("last") ? parseDuration(*query.text("last")) : forever;
+  if (!last || *last < Duration::zero()) query.refuse("last", "It must be a duration such as PT1H");
+
+  Lanes lanes(account, pool, account.now() - std::min(*last, account.now() - pool.created));
+  lanes.addLatestAttempts();
+  lanes.addEarlierAttempts(call.host.journal().events);
+
+  JsonWriter json;
+  json.beginObject().member("from", lanes.from()).member("to", lanes.to());
+  ViewPage page(query, json.key("lanes"), usualLanes);
+  for (const Lane* lane : lanes.inOrder()) {
+    if (!page.takes()) continue;
+    json.beginObject().member("node", lane->node).member("attempts", lane->bars.size());
+    json.member("gone", !pool.nodes.contains(lane->node));
+    if (lane->bars.size() <= maxBarsPerLane) {
+      writeBars(json, *lane);
+    } else {
+      writeColumns(json, *lane, lanes.from(), lanes.to(), pool.configuration.slotsPerNode);
+    }
+    json.endObject();
+  }
+  call.reply(jsonAnswer(page.finish().endObject()));
+}
+
+}  // namespace batchite::api::control

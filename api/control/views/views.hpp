@@ -1,0 +1,30 @@
+#pragma once
+
+#include "api/control/call.hpp"
+
+// What `batchite status`, `batchite logs` and the dashboard show. Each answer is bounded, is worked
+// out when it is asked for, and changes nothing.
+
+namespace batchite::api::control {
+
+// summaries.cpp
+void viewStatus(const Call& call);
+void viewPools(const Call& call);
+void viewPool(const Call& call);
+void viewJobs(const Call& call);
+void viewJob(const Call& call);
+void viewTasks(const Call& call);
+
+// timeline.cpp
+void viewTimeline(const Call& call);
+
+// scaling.cpp
+void viewHistory(const Call& call);
+void viewFormula(const Call& call);
+
+// contents.cpp
+void viewOutput(const Call& call);
+/// A GET of the data plane, which neither the request log nor a fault sees.
+void viewBatchResource(const Call& call);
+
+}  // namespace batchite::api::control

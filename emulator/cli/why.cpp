@@ -1,0 +1,63 @@
+#include "emulator/cli/why.hpp"
+
+#include <string_view>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "api/target.hpp"
+#include "emulator/cli/control_client.hpp"
+#include "emulator/cli/launch.hpp"
+#include "emulator/printable.hpp"
+
+namespace batchite::cli {
+namespace {
+
+std::string whyPath(const WhyArguments& arguments) {
+  if (arguments.pool) return "why?pool=" + api::percentEncode(*arguments.pool);
+  if (!arguments.subject) return "why";
+  std::string_view task = *arguments.subject;
+  const std::string path = "why?job=" + api::percentEncode(takePart(task, "/"));
+  return task.empty() ? path : path + "&task=" + api::percentEncode(task);
+}
+
+std::string subjectOf(const nlohmann::json& explanation) {
+  if (explanation.contains("pool")) return "pool " + explanation.value("pool", "");
+  const std::string job = explanation.at("job");
+  const auto tasks = explanation.value("tasks", std::int64_t{0});
+  if (tasks == 1 && explanation.contains("task"))
+    return "task " + job + '/' + explanation.value("task", "");
+  return tasks > 1 ? fmt::format("{} tasks of job {}", tasks, job) : "job " + job;
+}
+
+std::string paragraphOf(const nlohmann::json& explanation) {
+  std::string text;
+  const auto add = [&](std::string_view indent, std::string_view line) {
+    text += fmt::format("{}{}\n", indent, emulator::printable(line));
+  };
+  add("", fmt::format("{}: {} ({})", subjectOf(explanation), explanation.value("code", ""),
+                      explanation.value("outlook", "")));
+  add("  ", explanation.value("cause", ""));
+  const std::string output = explanation.value("stderr", "");
+  for (std::string_view rest = output; !rest.empty();) add("    stderr | ", takePart(rest, "\n"));
+  if (explanation.contains("cure")) add("  ", explanation.value("cure", ""));
+  return text;
+}
+
+}  // namespace
+
+int printWhy(const WhyArguments& arguments) {
+  const nlohmann::json answer = callControl(arguments.port, "GET", whyPath(arguments));
+  if (arguments.json) {
+    printNow(answer.dump(-1, ' ', /*ensure_ascii=*/true) + '\n');
+    return 0;
+  }
+  std::string text;
+  for (const nlohmann::json& explanation : answer.at("value")) {
+    text += (text.empty() ? "" : "\n") + paragraphOf(explanation);
+  }
+  printNow(text.empty() ? "Nothing is stuck.\n" : text);
+  return 0;
+}
+
+}  // namespace batchite::cli
