@@ -11,6 +11,7 @@ build_packages=(
   libhowardhinnant-date-dev libspdlog-dev libsqlite3-dev libssl-dev nlohmann-json3-dev
 )
 test_packages=(
+  chromium
   default-jdk-headless
   maven
   npm

@@ -1,9 +1,12 @@
 """The program behind `./dev demo`."""
 
+import json
 import os
 import pty
+import re
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 
 import pytest
 
@@ -38,7 +41,7 @@ def test_prints_plain_lines_to_a_pipe_and_leaves_no_file(demo, tmp_path):
 def test_redraws_a_board_in_a_terminal(demo):
     screen, terminal = pty.openpty()
     written = b""
-    with subprocess.Popen(demo, env=os.environ | {"TERM": "xterm"}, stdout=terminal) as process:
+    with subprocess.Popen(demo, env=os.environ | {"TERM": "xterm"}, stdin=subprocess.DEVNULL, stdout=terminal) as process:
         os.close(terminal)
         # Reading fails once the other side has closed.
         with suppress(OSError):
@@ -51,3 +54,30 @@ def test_redraws_a_board_in_a_terminal(demo):
     assert "● running" in text
     assert "\x1b[J" in text
     assert ANSWER in text
+
+
+def test_offers_a_lively_dashboard_to_someone_at_the_keyboard(demo):
+    screen, terminal = pty.openpty()
+
+    def read_until(ending):
+        written = b""
+        while ending not in written:
+            written += os.read(screen, 65536)
+        return written.decode()
+
+    with subprocess.Popen(demo, stdin=terminal, stdout=terminal) as process:
+        os.close(terminal)
+        try:
+            read_until(b"[Y/n]")
+            os.write(screen, b"\n")
+            host, token = re.search(r"//(.*?)/\S*#token=(\S+)", read_until(b"to stop")).groups()
+            with closing(HTTPConnection(host, timeout=60)) as connection:
+                connection.request("GET", "/_batchite/why", None, {"Authorization": f"Bearer {token}"})
+                stuck = {why["code"] for why in json.load(connection.getresponse())["value"]}
+            os.write(screen, b"\n")
+            assert process.wait(timeout=60) == 0
+        finally:
+            process.kill()
+            os.close(screen)
+
+    assert stuck >= {"StartTaskFailed", "QuotaReached"}
