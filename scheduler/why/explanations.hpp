@@ -53,7 +53,10 @@ enum class Cause : std::uint8_t {
   nodesHeld,
   outranked,
   slotsBusy,
+  lifetimeOver,
   preparing,
+  coordinating,
+  processLimit,
   running,
   failed,
   succeeded,
@@ -71,7 +74,8 @@ struct Spelling<Cause> {
       "AwaitingPickup", "DependencyPending", "DependencyFailed", "DependencyMissing",
       "DependencyCircular", "TooManySlots", "MultiInstanceUnsupported", "TooFewNodes",
       "PreparationFailed", "ManagerFirst", "ManagerNeedsDedicatedNode", "ManagerHoldsSlots",
-      "NodesHeld", "Outranked", "SlotsBusy", "Preparing", "Running", "Failed", "Succeeded"};
+      "NodesHeld", "Outranked", "SlotsBusy", "LifetimeOver", "Preparing", "Coordinating",
+      "ProcessLimit", "Running", "Failed", "Succeeded"};
   // clang-format on
   static_assert(names.size() == static_cast<std::size_t>(Cause::succeeded) + 1);
 };

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include "scheduler/eligibility.hpp"
+#include "scheduler/lifetime.hpp"
+#include "scheduler/process_limit.hpp"
 #include "scheduler/rest.hpp"
 #include "scheduler/runs.hpp"
 #include "scheduler/why/blockage.hpp"
@@ -68,8 +70,38 @@ Explanation explainJobState(const Account& account, const Job& job) {
           std::move(cure)};
 }
 
+Explanation explainExpired(const Task& task) {
+  return {
+      Cause::lifetimeOver, Outlook::stuck,
+      fmt::format("Task {} was unfinished after 180 days, so it was stopped and keeps its state.",
+                  task.spec.id),
+      "Delete it, and add it again."};
+}
+
+Cause stageOf(const Account& account, const Task& placed) {
+  if (hasExpired(account, placed)) return Cause::lifetimeOver;
+  if (placed.life.state == TaskState::preparing) return Cause::preparing;
+  if (std::ranges::any_of(placed.subtasks, &Subtask::running)) return Cause::coordinating;
+  return isHeld(account, placed.run) ? Cause::processLimit : Cause::running;
+}
+
 Explanation explainPlaced(const Account& account, const Task& task) {
-  if (task.life.state == TaskState::preparing) {
+  const Cause stage = stageOf(account, task);
+  if (stage == Cause::lifetimeOver) return explainExpired(task);
+  if (stage == Cause::coordinating) {
+    return {
+        stage, Outlook::waiting,
+        fmt::format("The coordination command of task {} is still running on {}.", task.spec.id,
+                    why::counted(std::ranges::count_if(task.subtasks, &Subtask::running), "node")),
+        "It has to exit before the task's command starts, so put any server in the background."};
+  }
+  if (stage == Cause::processLimit) {
+    return {stage, Outlook::waiting,
+            fmt::format("Task {} has a node, but its command is held back: maxProcesses is {}.",
+                        task.spec.id, account.settings.maxProcesses),
+            "Wait for another command to end, or raise that option."};
+  }
+  if (stage == Cause::preparing) {
     return {Cause::preparing, Outlook::waiting,
             fmt::format("Task {} has a node, where the job's preparation task is still running.",
                         task.spec.id),
@@ -100,7 +132,7 @@ Explanation explainUnblocked(const Account& account, const Task& task) {
   if (task.life.state == TaskState::completed) return explainCompleted(task);
   if (task.placed()) return explainPlaced(account, task);
   if (task.job->life.state != JobState::active) return explainJobState(account, *task.job);
-  return why::explainQueued(account, task);
+  return task.wait == Wait::expired ? explainExpired(task) : why::explainQueued(account, task);
 }
 
 Explanation explainBlocked(const Account& account, const Task& task,
@@ -195,14 +227,16 @@ void addQueued(Explanations& found, const Account& account, const Job& job) {
   for (const auto& [shape, queue] : job.ready) add(*queue.begin()->second, std::ssize(queue));
   addAlike(found, account, job, job.counts.awaitingPickup,
            [](const Task& task) { return task.wait == Wait::pickup; });
+  addAlike(found, account, job, job.counts.blocked - std::ssize(job.dependents),
+           [](const Task& task) { return task.wait == Wait::expired; });
 }
 
 void addPlaced(Explanations& found, const Account& account, const Job& job) {
-  std::map<TaskState, std::pair<const Task*, std::int64_t>> groups;
+  std::map<Cause, std::pair<const Task*, std::int64_t>> groups;
   for (const auto& [serial, task] : job.placed) {
-    ++groups.try_emplace(task->life.state, task, 0).first->second.second;
+    ++groups.try_emplace(stageOf(account, *task), task, 0).first->second.second;
   }
-  for (const auto& [state, group] : groups) {
+  for (const auto& [stage, group] : groups) {
     found.push_back(about(*group.first, group.second, explainPlaced(account, *group.first)));
   }
 }

@@ -144,8 +144,10 @@ class PoolExaminer {
   void addLostNodes(Cause code, const Group& group, std::string_view state, std::string_view cure) {
     if (group.count == 0) return;
     const bool comesBack = group.soonest != never;
+    const auto& error = group.first->error;
     add({code, comesBack ? Outlook::waiting : Outlook::stuck,
-         fmt::format("{} {}.", share(group), state),
+         fmt::format("{} {}{}.", share(group), state,
+                     error ? ", after " + why::describe(*error) : ""),
          comesBack ? fmt::format("Wait: the first comes back {}.", dueIn(account_, group.soonest))
                    : std::string(cure)});
   }

@@ -41,7 +41,9 @@ def test_prints_plain_lines_to_a_pipe_and_leaves_no_file(demo, tmp_path):
 def test_redraws_a_board_in_a_terminal(demo):
     screen, terminal = pty.openpty()
     written = b""
-    with subprocess.Popen(demo, env=os.environ | {"TERM": "xterm"}, stdin=subprocess.DEVNULL, stdout=terminal) as process:
+    with subprocess.Popen(
+        demo, env=os.environ | {"TERM": "xterm"}, stdin=subprocess.DEVNULL, stdout=terminal
+    ) as process:
         os.close(terminal)
         # Reading fails once the other side has closed.
         with suppress(OSError):
@@ -72,7 +74,9 @@ def test_offers_a_lively_dashboard_to_someone_at_the_keyboard(demo):
             os.write(screen, b"\n")
             host, token = re.search(r"//(.*?)/\S*#token=(\S+)", read_until(b"to stop")).groups()
             with closing(HTTPConnection(host, timeout=60)) as connection:
-                connection.request("GET", "/_batchite/why", None, {"Authorization": f"Bearer {token}"})
+                connection.request(
+                    "GET", "/_batchite/why", None, {"Authorization": f"Bearer {token}"}
+                )
                 stuck = {why["code"] for why in json.load(connection.getresponse())["value"]}
             os.write(screen, b"\n")
             assert process.wait(timeout=60) == 0

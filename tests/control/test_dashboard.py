@@ -173,7 +173,9 @@ def test_a_tasks_name_command_live_output_and_files_stay_text(scene, visit, page
     live.add_job(displayName=MARKUP)
     command = f"sh {tmp_path}/run '{MARKUP}'"
     live.post("/jobs/j/tasks", {"id": "t", "displayName": MARKUP, "commandLine": command})
-    assert live.server.call("POST", "/jobs/j/tasks", {"id": MARKUP, "commandLine": "x"}).status == 400
+    assert (
+        live.server.call("POST", "/jobs/j/tasks", {"id": MARKUP, "commandLine": "x"}).status == 400
+    )
 
     def shows(text):
         expect(main).to_contain_text(text)
@@ -223,7 +225,9 @@ def test_many_tasks_are_paged_searched_and_summed_up_by_the_server(scene, visit,
     expect(main.get_by_role("row")).to_have_text([re.compile("Task"), re.compile("t000777")])
 
     go(page, "timeline")
-    expect(main.get_by_role("img", name=f"{count // 2:,} attempts, of which 1 failed")).to_be_visible()
+    expect(
+        main.get_by_role("img", name=f"{count // 2:,} attempts, of which 1 failed")
+    ).to_be_visible()
     [lane, _] = big.control("GET", "pools/p/timeline").json["lanes"]["value"]
     assert set(lane["load"]) == {100}
     assert max(sizes) < 30_000
@@ -235,7 +239,10 @@ def test_the_chart_follows_the_pool_and_the_formula_is_evaluated_as_it_is_typed(
     still.add_job(*["work"] * 5)
     still.server.advance("PT10M")
     main = visit(still, "scaling")
-    chart, result = main.get_by_role("group", name="Chart"), main.get_by_role("region", name="Result")
+    chart, result = (
+        main.get_by_role("group", name="Chart"),
+        main.get_by_role("region", name="Result"),
+    )
     editor = main.get_by_role("textbox", name="Formula")
 
     expect(chart).to_contain_text(re.compile("3actual3usable3target.*5pending3running"))

@@ -1,3 +1,4 @@
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -155,6 +156,8 @@ TEST_CASE_METHOD(Inquiry, "Why: nodes that are lost or closed") {
   SECTION("unusable") {
     breakNode(account, node, NodeState::unusable, forever);
     CHECK(verdict(t) == "NodesUnusable stuck");
+    node.error = std::make_shared<const Problem>(Problem{"MountFailed", "No such share"});
+    CHECK(cause(t).ends_with(", after MountFailed (No such share)."));
   }
   SECTION("offline") {
     disableScheduling(account, node, Deallocation::requeue);
@@ -245,6 +248,27 @@ TEST_CASE_METHOD(Inquiry, "Why: a preparation task that runs, and fails") {
   advance(10s);
   CHECK(verdict(t) == "PreparationFailed stuck");
   CHECK(explain(account, t).failedRun->path.ends_with("/prep"));
+}
+
+TEST_CASE_METHOD(Inquiry, "Why: tasks that show as running, though their command is not") {
+  pool(communicatingPoolOf(2));
+  Job& j = job();
+  SECTION("the limit on processes") {
+    account.settings.maxProcesses = 1;
+    task(j, taskOf("first", "real"));
+    task(j, taskOf("second", "real"));
+    CHECK(verdicts(j) == "ProcessLimit waiting 1, Running fine 1");
+  }
+  SECTION("a coordination command that does not exit") {
+    const auto server = std::make_shared<const Coordination>(Coordination{"serve"});
+    CHECK(verdict(task(j, taskOf("t", "real", {.instances = 2, .coordination = server}))) ==
+          "Coordinating waiting");
+  }
+  SECTION("old age, which stops a waiting task too") {
+    for (const char* id : {"a", "b", "c"}) task(j, taskOf(id, "real"));
+    advance(std::chrono::days(180));
+    CHECK(verdicts(j) == "LifetimeOver stuck 1, LifetimeOver stuck 2");
+  }
 }
 
 TEST_CASE_METHOD(Inquiry, "Why: job managers") {

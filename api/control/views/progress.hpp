@@ -15,7 +15,9 @@ inline std::string_view progressOf(const scheduler::Task& task) {
   if (task.life.state == scheduler::TaskState::completed)
     return task.execution.failure ? "failed" : "succeeded";
   if (task.placed()) return "running";
-  return task.wait == scheduler::Wait::dependency ? "blocked" : "waiting";
+  return task.wait == scheduler::Wait::dependency || task.wait == scheduler::Wait::expired
+             ? "blocked"
+             : "waiting";
 }
 
 }  // namespace batchite::api::control
