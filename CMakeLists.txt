@@ -35,6 +35,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(scheduler)
 add_subdirectory(api)
+add_subdirectory(hpc)
 add_subdirectory(emulator)
 add_subdirectory(fixtures)
 
@@ -42,7 +43,7 @@ if(BATCHITE_INSTALL)
   include(cmake/install.cmake)
 elseif(NOT PROJECT_IS_TOP_LEVEL)
   # A project that includes this one builds only what it links.
-  set_target_properties(batchite batchite_api batchite_c batchite_cxx batchite_emulator
+  set_target_properties(batchite batchite_api batchite_c batchite_cxx batchite_emulator batchite_hpc
     batchite_scheduler batchite_supervisor PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 

@@ -17,6 +17,7 @@
 #include "api/control/strict_json.hpp"
 #include "api/shared_key.hpp"
 #include "emulator/config_file.hpp"
+#include "hpc/hpc.hpp"
 #include "scheduler/text.hpp"
 
 namespace batchite::emulator {
@@ -223,6 +224,13 @@ std::vector<scheduler::VmSize> readVmSizes(const JsonField& field) {
   });
 }
 
+void addPartitionPools(const JsonField& partitions, SeededState& state) {
+  std::size_t index = 0;
+  for (std::string& pool : hpc::poolsForPartitions(partitions.json())) {
+    state.entries.push_back({fmt::format("partitions[{}]", index++), "/pools", std::move(pool)});
+  }
+}
+
 }  // namespace
 
 Options parseOptions(std::string_view json) {
@@ -276,6 +284,7 @@ Options parseOptions(std::string_view json) {
       {"quota", [&](It it) { readQuota(it, settings.quota); }},
       {"vmSizes", [&](It it) { settings.vmSizes = readVmSizes(it); }},
       {"state", [&](It it) { options.state = readSeededState(it); }},
+      {"partitions", [&](It it) { addPartitionPools(it, options.state); }},
       {"faults",
        [&](It it) {
          for (It fault : it.items()) settings.faults.push_back(api::readFault(fault));

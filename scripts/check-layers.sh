@@ -19,9 +19,14 @@ forbid() {
 include='^\s*#\s*include\s*[<"](\.\./)*'
 
 forbid emulator "$include(fixtures|tests)/" "must not include a layer above it"
-forbid api "$include(emulator|batchite|fixtures|tests)/" "must not include a layer above it"
+forbid hpc "$include(emulator|batchite|fixtures|tests)/" "must not include a layer above it"
+forbid hpc "$include(api/\w+/|api/service|scheduler/(account|records/))|/_batchite/|BATCHITE_(ENDPOINT|KEY)" \
+  "must be a client of the Batch REST API alone"
+forbid hpc/syntax "$include(hpc/(batch/|commands/|node/|process)|fstream|iostream|unistd)" \
+  "must hold functions of text alone"
+forbid api "$include(hpc|emulator|batchite|fixtures|tests)/" "must not include a layer above it"
 forbid api "${include}boost/(beast|asio)" "must not use Beast or Asio"
-forbid scheduler "$include(api|emulator|batchite|fixtures|tests)/" \
+forbid scheduler "$include(api|hpc|emulator|batchite|fixtures|tests)/" \
   "must not include a layer above it"
 forbid scheduler "$include(thread|future|atomic|(shared_)?mutex|condition_variable|pthread\.h)>" \
   "must not use threads"

@@ -16,6 +16,7 @@
 #include "emulator/cli/status.hpp"
 #include "emulator/cli/task_logs.hpp"
 #include "emulator/cli/why.hpp"
+#include "hpc/hpc.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -30,7 +31,10 @@ constexpr const char* programExamples = R"x(Examples:
   batchite why render/frame-7      Ask why a task has not run
   batchite fault preempt           Take a Spot node away
   batchite simulate pilot.json     Compare pools on a workload
-  batchite formula check pool.txt  Try an autoscale formula)x";
+  batchite formula check pool.txt  Try an autoscale formula
+
+For Slurm, PBS and LSF scripts, each with its own --help:
+  sbatch, srun, squeue, sinfo, sacct, scancel, scontrol, qsub, bsub, and links)x";
 
 constexpr const char* serveExamples = R"(Examples:
   batchite serve
@@ -376,6 +380,7 @@ int runCommandLine(std::vector<std::string> words) {
 int main(int argc, char** argv) {
   namespace cli = batchite::cli;
   try {
+    if (const auto exitCode = batchite::hpc::runIfNamed({argv, argv + argc})) return *exitCode;
     return cli::runCommandLine({argv + 1, argv + argc});
   } catch (const std::invalid_argument& error) {
     cli::complain(error.what());

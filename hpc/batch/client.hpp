@@ -1,0 +1,77 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "api/shared_key.hpp"
+#include "hpc/process.hpp"
+#include "scheduler/text.hpp"
+#include "scheduler/time.hpp"
+
+namespace batchite::hpc {
+
+using Json = nlohmann::json;
+
+inline constexpr std::string_view apiVersion = "2024-07-01.20.0";
+
+struct Account {
+  std::string endpoint;
+  std::string name;
+  std::string key;
+
+  /// From the `AZURE_BATCH_*` variables. None if there is no endpoint.
+  static std::optional<Account> fromEnvironment();
+  [[nodiscard]] Variables variables() const;
+};
+
+struct BatchRequest {
+  std::string method;
+  std::string path;  ///< It may have a query, but not the api-version.
+  std::string body;
+  NameValues headers;
+
+  [[nodiscard]] std::string target() const;
+};
+
+struct BatchAnswer {
+  long status = 0;
+  std::string body;
+  std::string error;  ///< Batch's code; empty for a success.
+
+  [[nodiscard]] bool ok() const { return error.empty(); }
+  [[nodiscard]] Json json() const;
+};
+
+/// Signed requests over one connection. What is safe to try again is, a few times.
+class BatchClient {
+ public:
+  /// For the account in the environment.
+  BatchClient();
+
+  /// Throws `Refusal` for any error whose code is not `expected`.
+  BatchAnswer send(const BatchRequest& request,
+                   std::initializer_list<std::string_view> expected = {});
+  /// The items of all the pages.
+  Json list(const std::string& path, std::initializer_list<std::string_view> expected = {});
+
+  /// The service's time at its last answer, which need not be this machine's.
+  [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] const Account& account() const { return account_; }
+
+ private:
+  /// None if the connection was lost.
+  std::optional<BatchAnswer> sendOnce(const BatchRequest& request);
+
+  Account account_;
+  api::SharedKey key_;
+  std::shared_ptr<void> curl_;
+  Time now_;
+};
+
+}  // namespace batchite::hpc

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hpc/batch/client.hpp"
+#include "hpc/batch/scaling.hpp"
+#include "hpc/partition.hpp"
+
+// The partition `gpu` is the pool `slurm-gpu`, whose metadata holds its settings. Each node has one
+// slot, since Batch runs a task on several nodes only then: jobs get whole nodes.
+
+namespace batchite::hpc {
+
+struct Pool {
+  Partition partition;
+  bool exists = false;  ///< The built-in partition gets its pool with its first job.
+  bool spansNodes = true;
+  int nodes = 0;
+  int targetNodes = 0;
+  std::string formula;
+  Time changeTime;  ///< When it was last changed after its creation.
+};
+
+std::string poolId(std::string_view partition);
+std::string poolPath(std::string_view partition);
+
+/// With the built-in one, and with exactly one default.
+std::vector<Pool> listPools(BatchClient& client);
+/// An empty name means the default.
+const Pool* findPool(const std::vector<Pool>& pools, std::string_view partition);
+
+BatchRequest addPoolRequest(const Partition& partition, const Demand& demand, Time now);
+
+/// Has Batch bring the pool up to `demand` now. False if it will not yet: it takes one formula in
+/// 30 s, and none during a resize.
+bool wakePool(BatchClient& client, const Partition& partition, Demand demand);
+
+/// Throws `Refusal` if jobs are in the way of the change.
+void checkChange(BatchClient& client, const Pool& pool, const Partition& changed);
+/// Creates or changes its pool. `voice` tells of any wait.
+void savePartition(BatchClient& client, const Partition& partition, const Voice& voice);
+void deletePartition(BatchClient& client, const Pool& pool);
+
+}  // namespace batchite::hpc

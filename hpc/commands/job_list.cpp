@@ -1,0 +1,199 @@
+#include "hpc/commands/job_list.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "hpc/batch/dependencies.hpp"
+#include "hpc/refusal.hpp"
+
+namespace batchite::hpc {
+namespace {
+
+/// Those of `JobState` in its order, and then the ones that no job here is ever in.
+constexpr auto slurmStates =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"PENDING", "PD"},
+                                                                  {"RUNNING", "R"},
+                                                                  {"COMPLETED", "CD"},
+                                                                  {"FAILED", "F"},
+                                                                  {"CANCELLED", "CA"},
+                                                                  {"TIMEOUT", "TO"},
+                                                                  {"BOOT_FAIL", "BF"},
+                                                                  {"COMPLETING", "CG"},
+                                                                  {"CONFIGURING", "CF"},
+                                                                  {"DEADLINE", "DL"},
+                                                                  {"NODE_FAIL", "NF"},
+                                                                  {"OUT_OF_MEMORY", "OOM"},
+                                                                  {"PREEMPTED", "PR"},
+                                                                  {"REQUEUED", "RQ"},
+                                                                  {"RESIZING", "RS"},
+                                                                  {"REVOKED", "RV"},
+                                                                  {"SPECIAL_EXIT", "SE"},
+                                                                  {"STOPPED", "ST"},
+                                                                  {"SUSPENDED", "S"}});
+
+std::set<JobState> parseStates(std::string_view list) {
+  std::set<JobState> states;
+  for (const std::string& word : split(list, ",")) {
+    bool known = false;
+    for (std::size_t number = 0; number < slurmStates.size(); ++number) {
+      const auto& [name, code] = slurmStates[number];
+      if (!equalNoCase(word, name) && !equalNoCase(word, code) && !equalNoCase(word, "all"))
+        continue;
+      known = true;
+      if (number <= static_cast<std::size_t>(JobState::timeout))
+        states.insert(static_cast<JobState>(number));
+    }
+    if (!known) throw Refusal("Invalid job state specified: " + word);
+  }
+  return states;
+}
+
+bool listAllows(const Words& list, const std::string& value) {
+  return list.empty() || std::ranges::find(list, value) != list.end();
+}
+
+std::vector<Job> candidateJobs(BatchClient& client, const JobFilter& filter,
+                               std::vector<int>& unknownIds) {
+  if (filter.ids.empty()) {
+    const bool onlyLive =
+        filter.states && filter.states->upper_bound(JobState::running) == filter.states->end();
+    return onlyLive ? listLiveJobs(client) : listJobs(client);
+  }
+  std::map<int, Job> found;
+  for (const JobId& id : filter.ids) {
+    if (found.contains(id.number)) continue;
+    if (const auto job = findOwner(client, id.number)) {
+      found.emplace(job->id, *job);
+    } else {
+      unknownIds.push_back(id.number);
+    }
+  }
+  std::vector<Job> jobs;
+  jobs.reserve(found.size());
+  for (auto& [id, job] : found) jobs.push_back(std::move(job));
+  return jobs;
+}
+
+std::string reasonForWait(const ListedJob& listed, DependencyJudge& judge) {
+  const Job& job = listed.job;
+  if (job.description.held) return "JobHeldUser";
+  if (!job.disabled) return listed.atLimit ? "JobArrayTaskLimit" : "Resources";
+  if (job.description.dependency.empty()) return "None";
+  return judge.judge(job) == Readiness::never ? "DependencyNeverSatisfied" : "Dependency";
+}
+
+}  // namespace
+
+std::string stateName(JobState state) {
+  return std::string(slurmStates.at(static_cast<std::size_t>(state)).first);
+}
+
+std::string stateCode(JobState state) {
+  return std::string(slurmStates.at(static_cast<std::size_t>(state)).second);
+}
+
+JobFilter::JobFilter(const Arguments& arguments) {
+  for (const auto& [name, value, origin] : arguments.options) {
+    if (name == "name" || name == "jobname") names = split(value, ",");
+    if (name == "partition") partitions = split(value, ",");
+    if (name == "user") users = split(value, ",");
+    if (name == "me") users = {userName()};
+    if (name == "account" || name == "accounts") accounts = split(value, ",");
+    if (name == "state" || name == "states") states = parseStates(value);
+  }
+}
+
+void JobFilter::addIds(std::string_view list, std::string_view refusal) {
+  for (const std::string& text : splitBracketed(list)) {
+    // PBS's ids end in the server's name, and a script's step is the whole of its job.
+    const std::string suffix = text.substr(std::min(text.find('.'), text.size()));
+    const bool sameJob = suffix.empty() || suffix == ".batch" || suffix.substr(1) == clusterName;
+    auto id = sameJob ? parseJobId(text.substr(0, text.size() - suffix.size())) : std::nullopt;
+    if (!id) throw Refusal(std::string(refusal) + text);
+    ids.push_back(std::move(*id));
+  }
+}
+
+JobSelection selectJobs(BatchClient& client, const JobFilter& filter) {
+  JobSelection selection;
+  for (const Job& job : candidateJobs(client, filter, selection.unknownIds)) {
+    const JobDescription& about = job.description;
+    if (!listAllows(filter.names, about.name) || !listAllows(filter.partitions, about.partition) ||
+        !listAllows(filter.users, about.user) || !listAllows(filter.accounts, about.account)) {
+      continue;
+    }
+    ListedJob listed{job, listElements(client, job)};
+    const int limit = about.elements().limit;
+    listed.atLimit = limit > 0 && std::ranges::count(listed.elements, JobState::running,
+                                                     &Element::state) >= limit;
+    const auto unfinished = [&] {
+      return std::ranges::count(listed.elements, false, &Element::finished);
+    };
+    const auto allUnfinished = unfinished();
+    std::erase_if(listed.elements, [&](const Element& element) {
+      const auto meansIt = [&](const JobId& id) { return names(id, job, element); };
+      return (filter.states && !filter.states->contains(element.state)) ||
+             (!filter.ids.empty() && std::ranges::none_of(filter.ids, meansIt));
+    });
+    listed.whole = unfinished() == allUnfinished;
+    if (!listed.elements.empty()) selection.jobs.push_back(std::move(listed));
+  }
+  return selection;
+}
+
+std::string JobLine::id() const {
+  if (index.empty()) return std::to_string(job.id);
+  return fmt::format("{}_{}", job.id, gathered ? '[' + index + ']' : index);
+}
+
+Duration JobLine::elapsed(Time now) const {
+  // Slurm keeps whole seconds, and `now` has no more.
+  using std::chrono::seconds;
+  if (!element.start) return {};
+  return std::max(floor<seconds>(element.end.value_or(now)) - floor<seconds>(*element.start),
+                  seconds(0));
+}
+
+std::string JobLine::nodes(BatchClient& client) const {
+  return fmt::format("{}", fmt::join(nodesOfTask(client, taskPath(job, element), job.description,
+                                                 element.firstNodeId),
+                                     ","));
+}
+
+std::vector<JobLine> linesOf(BatchClient& client, const std::vector<ListedJob>& jobs, bool gather) {
+  const std::vector<Job> noOthers;  // They matter only for `singleton`, which is never impossible.
+  DependencyJudge judge(client, noOthers);
+  std::vector<JobLine> lines;
+  for (const ListedJob& listed : jobs) {
+    const Job& job = listed.job;
+    const std::string waitsFor = job.ended ? "" : reasonForWait(listed, judge);
+    const auto lineFor = [&](const Element& element) {
+      JobLine line{job, element, job.isArray() ? std::to_string(element.index) : ""};
+      if (element.state == JobState::pending) line.reason = waitsFor;
+      if (element.state == JobState::failed) line.reason = "NonZeroExitCode";
+      if (element.state == JobState::timeout) line.reason = "TimeLimit";
+      return line;
+    };
+    std::map<JobState, std::pair<Element, std::vector<int>>> unstarted;
+    for (const Element& element : listed.elements) {
+      if (gather && job.isArray() && !element.start) {
+        unstarted.try_emplace(element.state, element, std::vector<int>())
+            .first->second.second.push_back(element.index);
+      } else {
+        lines.push_back(lineFor(element));
+      }
+    }
+    for (const auto& [state, group] : unstarted) {
+      JobLine& line = lines.emplace_back(lineFor(group.first));
+      line.index = formatArraySpec({group.second, job.description.elements().limit});
+      line.gathered = true;
+    }
+  }
+  return lines;
+}
+
+}  // namespace batchite::hpc

@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "hpc/batch/catch_up.hpp"
+#include "hpc/commands/commands.hpp"
+#include "hpc/commands/help.hpp"
+#include "hpc/commands/job_list.hpp"
+#include "hpc/refusal.hpp"
+
+namespace batchite::hpc {
+namespace {
+
+void checkSignal(const Voice& voice, std::string_view given) {
+  const std::string name = lower(startsWithNoCase(given, "SIG") ? given.substr(3) : given);
+  if (name == "kill" || name == "9") return;
+  constexpr auto fatal = std::to_array<std::string_view>({"term", "15", "int", "2"});
+  if (std::ranges::find(fatal, name) == fatal.end()) {
+    throw Refusal(fmt::format("Batch can end a task, but cannot send it the signal {}", given));
+  }
+  voice.warn("Batch ends a task with SIGKILL");
+}
+
+void cancelListed(BatchClient& client, const ListedJob& listed) {
+  if (listed.whole) {
+    cancelJob(client, listed.job.id);
+    return;
+  }
+  // Those that wait go first, or they would take the places of those that run.
+  for (const JobState state : {JobState::pending, JobState::running}) {
+    for (const Element& element : listed.elements) {
+      if (element.state == state) cancelElement(client, listed.job, element);
+    }
+  }
+}
+
+}  // namespace
+
+int scancel(const Voice& voice, const Words& words) {
+  // An option that narrows the choice is never passed over, since that would cancel too much.
+  const Arguments arguments =
+      parseQueryArguments(voice, words,
+                          "A,account= b,batch ctld f,full jobname= me n,name= p,partition= Q,quiet "
+                          "s,signal= t,state= u,user=",
+                          "M,clusters= H,hurry");
+  if (answerHelp(voice, arguments)) return 0;
+  if (const auto signal = arguments.find("signal")) checkSignal(voice, *signal);
+  JobFilter filter(arguments);
+  for (const std::string& list : arguments.operands) filter.addIds(list, "Invalid job id ");
+  if (filter.ids.empty() && filter.names.empty() && filter.partitions.empty() &&
+      filter.users.empty() && filter.accounts.empty() && !filter.states) {
+    throw Refusal("No job identification provided");
+  }
+  if (filter.ids.empty() && !filter.states) filter.states = {JobState::pending, JobState::running};
+
+  BatchClient client;
+  JobSelection selection = selectJobs(client, filter);
+  // The latest go first, so that none starts because another has ended.
+  std::ranges::reverse(selection.jobs);
+  for (const ListedJob& listed : selection.jobs) cancelListed(client, listed);
+  catchUp(client);
+  // As in Slurm, a job that is not there is no failure.
+  for (const int id : selection.unknownIds) {
+    if (arguments.has("quiet")) break;
+    voice.error(fmt::format("Kill job error on job id {}: Invalid job id specified", id));
+  }
+  return 0;
+}
+
+}  // namespace batchite::hpc

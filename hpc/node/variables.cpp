@@ -1,0 +1,174 @@
+#include "hpc/node/variables.hpp"
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace batchite::hpc {
+namespace {
+
+constexpr const char* slotsVariable = "OMPI_MCA_orte_set_default_slots";
+
+class VariableSetter {
+ public:
+  explicit VariableSetter(Variables& variables) : variables_(variables) {}
+
+  void operator()(std::initializer_list<const char*> names, const auto& value) const {
+    for (const char* name : names) variables_[name] = fmt::format("{}", value);
+  }
+
+  template <class Value>
+  void ifGiven(std::initializer_list<const char*> names, const Value& value) const {
+    if (value != Value{}) (*this)(names, value);
+  }
+
+ private:
+  Variables& variables_;
+};
+
+/// As in `3(x2),2`.
+std::string repeatedCounts(const std::vector<int>& counts) {
+  Words runs;
+  for (auto first = counts.begin(); first != counts.end();) {
+    const auto next = std::find_if(first, counts.end(), [&](int count) { return count != *first; });
+    runs.push_back(next - first > 1 ? fmt::format("{}(x{})", *first, next - first)
+                                    : std::to_string(*first));
+    first = next;
+  }
+  return fmt::format("{}", fmt::join(runs, ","));
+}
+
+void setSlurm(const VariableSetter& set, const JobDescription& job, const PatternValues& values,
+              const Words& nodes) {
+  set({"SLURM_JOB_ID", "SLURM_JOBID"}, values.jobId);
+  set({"SLURM_JOB_NAME"}, job.name);
+  set({"SLURM_JOB_USER"}, job.user);
+  set({"SLURM_JOB_PARTITION"}, job.partition);
+  set({"SLURM_CLUSTER_NAME"}, clusterName);
+  set({"SLURM_SUBMIT_DIR"}, job.submitDirectory);
+  set({"SLURM_SUBMIT_HOST"}, job.submitHost);
+  set({"SLURM_JOB_NUM_NODES", "SLURM_NNODES"}, job.nodes);
+  set({"SLURM_JOB_NODELIST", "SLURM_NODELIST"}, fmt::format("{}", fmt::join(nodes, ",")));
+  set({"SLURM_CPUS_ON_NODE"}, job.cpusOnNode);
+  set({"SLURM_JOB_CPUS_PER_NODE"}, repeatedCounts(std::vector(job.nodes, job.cpusOnNode)));
+  set({"SLURM_TASKS_PER_NODE"}, repeatedCounts(tasksByNode(job.taskCount(), job.nodes)));
+  if (job.tasks > 0 || job.tasksPerNode > 0) set({"SLURM_NTASKS", "SLURM_NPROCS"}, job.taskCount());
+  set.ifGiven({"SLURM_NTASKS_PER_NODE"}, job.tasksPerNode);
+  set.ifGiven({"SLURM_CPUS_PER_TASK"}, job.cpusPerTask);
+  set.ifGiven({"SLURM_MEM_PER_NODE"}, job.mebibytes);
+  set.ifGiven({"SLURM_MEM_PER_CPU"}, job.mebibytesPerCpu);
+  set.ifGiven({"SLURM_GPUS_ON_NODE"}, job.gpusPerNode);
+  set.ifGiven({"SLURM_JOB_ACCOUNT"}, job.account);
+  set.ifGiven({"SLURM_JOB_DEPENDENCY"}, job.dependency);
+  if (!values.arrayIndex) return;
+  const ArraySpec array = job.elements();
+  set({"SLURM_ARRAY_JOB_ID"}, values.arrayJobId);
+  set({"SLURM_ARRAY_TASK_ID"}, *values.arrayIndex);
+  set({"SLURM_ARRAY_TASK_COUNT"}, array.indices.size());
+  set({"SLURM_ARRAY_TASK_MIN"}, array.indices.front());
+  set({"SLURM_ARRAY_TASK_MAX"}, array.indices.back());
+  set({"SLURM_ARRAY_TASK_STEP"}, array.step());
+}
+
+void setPbs(const VariableSetter& set, const JobDescription& job, const PatternValues& values) {
+  const std::string index = values.arrayIndex ? fmt::format("[{}]", *values.arrayIndex) : "";
+  set({"PBS_JOBID"}, fmt::format("{}{}.{}", values.arrayJobId, index, clusterName));
+  set({"PBS_JOBNAME"}, job.name);
+  set({"PBS_ENVIRONMENT"}, "PBS_BATCH");
+  set({"PBS_QUEUE", "PBS_O_QUEUE"}, job.partition);
+  set({"PBS_O_WORKDIR"}, job.submitDirectory);
+  set({"PBS_O_HOST"}, job.submitHost);
+  set({"PBS_O_LOGNAME"}, job.user);
+  set({"PBS_NUM_NODES"}, job.nodes);
+  set({"PBS_NUM_PPN"}, tasksByNode(job.taskCount(), job.nodes).front());
+  set({"PBS_NP"}, job.taskCount());
+  set({"PBS_NODENUM"}, 0);
+  set({"PBS_TASKNUM"}, 1);
+  set({"NCPUS"}, std::max(job.cpusPerTask, 1));
+  if (!values.arrayIndex) return;
+  set({"PBS_ARRAY_ID"}, fmt::format("{}[].{}", values.arrayJobId, clusterName));
+  set({"PBS_ARRAY_INDEX", "PBS_ARRAYID"}, *values.arrayIndex);
+}
+
+void setLsf(const VariableSetter& set, const JobDescription& job, const PatternValues& values,
+            const Words& nodes) {
+  const std::string index = values.arrayIndex ? fmt::format("[{}]", *values.arrayIndex) : "";
+  set({"LSB_JOBID"}, values.arrayJobId);
+  set({"LSB_BATCH_JID"}, fmt::format("{}{}", values.arrayJobId, index));
+  set({"LSB_JOBNAME"}, job.name + index);
+  set({"LSB_JOBINDEX"}, values.arrayIndex.value_or(0));
+  set({"LSB_QUEUE"}, job.partition);
+  set({"LS_SUBCWD"}, job.submitDirectory);
+  set({"LSB_SUB_HOST"}, job.submitHost);
+  set({"LSB_DJOB_NUMPROC", "LSB_MAX_NUM_PROCESSORS"}, job.taskCount());
+  set({"LSB_HOSTS"}, fmt::format("{}", fmt::join(hostOfEachTask(job, nodes), " ")));
+  const std::vector<int> counts = tasksByNode(job.taskCount(), static_cast<int>(nodes.size()));
+  Words slots;
+  for (const std::string& node : nodes)
+    slots.push_back(fmt::format("{} {}", node, counts[slots.size()]));
+  set({"LSB_MCPU_HOSTS"}, fmt::format("{}", fmt::join(slots, " ")));
+  if (!values.arrayIndex) return;
+  set({"LSB_JOBINDEX_END"}, job.elements().indices.back());
+  set({"LSB_JOBINDEX_STEP"}, job.elements().step());
+}
+
+}  // namespace
+
+void addJobVariables(Variables& variables, const JobDescription& job, const PatternValues& values,
+                     const Words& nodes, const std::string& hostFile) {
+  const VariableSetter set(variables);
+  if (job.submitter == Submitter::qsub) {
+    setPbs(set, job, values);
+    set({"PBS_NODEFILE"}, hostFile);
+    for (const std::string name : {"HOME", "PATH", "SHELL"}) {
+      if (variables.contains(name)) variables["PBS_O_" + name] = variables.at(name);
+    }
+  } else if (job.submitter == Submitter::bsub) {
+    setLsf(set, job, values, nodes);
+    set({"LSB_DJOB_HOSTFILE"}, hostFile);
+  } else {
+    setSlurm(set, job, values, nodes);
+    addTaskVariables(variables, values, 0);
+  }
+  // Seeing those, Open MPI would try to reach the nodes by name. This has it start the tasks here.
+  variables.insert({{"OMPI_MCA_ras", "^slurm,tm,lsf"},
+                    {"OMPI_MCA_plm", "^slurm,tm,lsf"},
+                    {slotsVariable, std::to_string(job.taskCount())}});
+}
+
+void addStepVariables(Variables& variables, int step, int tasks, const Words& nodes) {
+  const VariableSetter set(variables);
+  set({"SLURM_STEP_ID", "SLURM_STEPID"}, step);
+  set({"SLURM_STEP_NUM_TASKS", "SLURM_NTASKS", "SLURM_NPROCS"}, tasks);
+  set({"SLURM_STEP_NUM_NODES", "SLURM_NNODES"}, nodes.size());
+  set({"SLURM_STEP_NODELIST"}, fmt::format("{}", fmt::join(nodes, ",")));
+  set({"SLURM_STEP_TASKS_PER_NODE", "SLURM_TASKS_PER_NODE"},
+      repeatedCounts(tasksByNode(tasks, static_cast<int>(nodes.size()))));
+}
+
+void addTaskVariables(Variables& variables, const PatternValues& values, int localId) {
+  const VariableSetter set(variables);
+  set({"SLURM_PROCID"}, values.rank);
+  set({"SLURM_LOCALID"}, localId);
+  set({"SLURM_NODEID"}, values.nodeNumber);
+  set({"SLURMD_NODENAME"}, values.nodeName);
+}
+
+bool describesJob(std::string_view name) {
+  constexpr auto prefixes = std::to_array<std::string_view>(
+      {"SLURM_", "SLURMD_", "PBS_", "LSB_", "AZ_BATCH_", "CCP_NODES", slotsVariable});
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
+}
+
+Words hostOfEachTask(const JobDescription& job, const Words& nodes) {
+  const std::vector<int> counts = tasksByNode(job.taskCount(), static_cast<int>(nodes.size()));
+  Words hosts;
+  for (std::size_t node = 0; node < nodes.size(); ++node)
+    hosts.insert(hosts.end(), counts[node], nodes[node]);
+  return hosts;
+}
+
+}  // namespace batchite::hpc

@@ -1,0 +1,95 @@
+#include "hpc/process.hpp"
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include <fmt/format.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "hpc/refusal.hpp"
+#include "scheduler/text.hpp"
+
+namespace batchite::hpc {
+namespace {
+
+bool writeAll(std::FILE* file, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
+}
+
+void writeLines(const std::string& prefix, std::string_view lines) {
+  while (!lines.empty()) writeError(fmt::format("{}{}\n", prefix, takePart(lines, "\n")));
+}
+
+}  // namespace
+
+Variables environment() {
+  Variables variables;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    std::string_view value = *entry;
+    const std::string name(takePart(value, "="));
+    variables[name] = value;
+  }
+  return variables;
+}
+
+std::optional<std::string> variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
+}
+
+std::string userName() {
+  const passwd* entry = getpwuid(getuid());
+  return entry != nullptr ? entry->pw_name : std::to_string(getuid());
+}
+
+std::string hostName() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string programPath() {
+  return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+std::string readFile(const std::string& path, std::size_t mostBytes) {
+  std::ifstream file;
+  if (path != "-") file.open(path, std::ios::binary);
+  std::istream& input = path == "-" ? std::cin : file;
+  if (!input) throw Refusal("Unable to open file " + path);
+  std::string text(mostBytes + 1, '\0');
+  text.resize(input.read(text.data(), std::ssize(text)).gcount());
+  if (input.bad()) throw Refusal("Unable to read file " + path);
+  if (text.size() > mostBytes) {
+    throw Refusal(
+        fmt::format("{} has more than {} KiB", path == "-" ? "The input" : path, mostBytes / 1024));
+  }
+  return text;
+}
+
+bool writeOutput(std::string_view text) {
+  return writeAll(stdout, text);
+}
+
+bool writeError(std::string_view text) {
+  return writeAll(stderr, text);
+}
+
+void Voice::say(std::string_view lines) const {
+  writeLines(command + ": ", lines);
+}
+
+void Voice::warn(std::string_view lines) const {
+  writeLines(command + ": warning: ", lines);
+}
+
+void Voice::error(std::string_view lines) const {
+  writeLines(command + ": error: ", lines);
+}
+
+}  // namespace batchite::hpc

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// What a command asks of the process that it runs in.
+
+namespace batchite::hpc {
+
+using Variables = std::map<std::string, std::string>;
+
+Variables environment();
+/// None if it is unset or empty.
+std::optional<std::string> variable(const char* name);
+
+std::string userName();
+std::string hostName();
+std::string programPath();
+
+/// `-` is standard input. Throws `Refusal` if it cannot be read, or has more than `mostBytes`.
+std::string readFile(const std::string& path, std::size_t mostBytes);
+
+/// Writes at once. False if that fails.
+bool writeOutput(std::string_view text);
+bool writeError(std::string_view text);
+
+/// Writes to standard error in a command's name, as in `sbatch: warning: ...`.
+struct Voice {
+  std::string command;
+
+  void say(std::string_view lines) const;
+  void warn(std::string_view lines) const;
+  void error(std::string_view lines) const;
+};
+
+}  // namespace batchite::hpc

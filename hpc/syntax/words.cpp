@@ -1,0 +1,86 @@
+#include "hpc/syntax/words.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "hpc/refusal.hpp"
+#include "scheduler/text.hpp"
+
+namespace batchite::hpc {
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+Words split(std::string_view text, std::string_view separators) {
+  Words parts;
+  while (!text.empty()) {
+    if (const auto part = takePart(text, separators); !part.empty()) parts.emplace_back(part);
+  }
+  return parts;
+}
+
+Words splitQuoted(std::string_view text, std::string_view separators) {
+  Words parts(1);
+  char quote = 0;
+  for (const char letter : text) {
+    if (quote != 0 ? letter == quote : letter == '"' || letter == '\'') {
+      quote = quote != 0 ? '\0' : letter;
+    } else if (quote == 0 && separators.find(letter) != std::string_view::npos) {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
+  }
+  std::erase(parts, "");
+  return parts;
+}
+
+std::optional<int> parseCount(std::string_view text, int most) {
+  const auto number = parseNumber<int>(text);
+  return number && text.front() != '-' && *number <= most ? number : std::nullopt;
+}
+
+std::optional<int> parseMebibytes(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const auto count = parseNumber<double>(text.substr(0, digits));
+  std::string unit = digits == text.size() ? "m" : lower(text.substr(digits));
+  if (unit.size() == 2 && unit.back() == 'b') unit.pop_back();
+  const std::size_t power = std::string_view("bkmgt").find(unit.front());
+  if (!count || unit.size() != 1 || power == std::string_view::npos) return std::nullopt;
+  const double size = std::ceil(std::ldexp(*count, 10 * (static_cast<int>(power) - 2)));
+  return size <= 1e9 ? std::optional(static_cast<int>(size)) : std::nullopt;
+}
+
+std::optional<int> parseGpus(std::string_view gres) {
+  constexpr int mostGpus = 100'000;
+  int gpus = 0;
+  for (const std::string& resource : split(gres.substr(0, gres.find('(')), ",")) {
+    const Words parts = split(resource, ":");
+    if (parts.empty() || parts.size() > 3) return std::nullopt;
+    if (!equalNoCase(parts.front(), "gpu")) continue;
+    const auto count = parseCount(parts.back());
+    gpus += count.value_or(1);
+    if ((parts.size() == 3 && !count) || gpus > mostGpus) return std::nullopt;
+  }
+  return gpus;
+}
+
+std::string plainText(std::string_view saved) {
+  if (saved.find('\0') != std::string_view::npos) {
+    throw Refusal("The file holds a NUL character. If it is UTF-16 text, save it as UTF-8.");
+  }
+  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; saved.starts_with(mark)) {
+    saved.remove_prefix(mark.size());
+  }
+  const bool onlyReturns = saved.find('\n') == std::string_view::npos;
+  std::string text;
+  for (const char letter : saved) {
+    while (letter == '\n' && text.ends_with('\r')) text.pop_back();
+    text += letter == '\r' && onlyReturns ? '\n' : letter;
+  }
+  return text;
+}
+
+}  // namespace batchite::hpc

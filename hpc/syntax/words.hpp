@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace batchite::hpc {
+
+using Words = std::vector<std::string>;
+
+inline constexpr std::string_view blanks = " \t";
+
+std::string_view trimmed(std::string_view text);
+/// The parts that are not empty.
+Words split(std::string_view text, std::string_view separators);
+/// The same, but separators between quotes are text, and the quotes are dropped.
+Words splitQuoted(std::string_view text, std::string_view separators);
+/// Digits alone, for a number of at most `most`.
+std::optional<int> parseCount(std::string_view text, int most = 1'000'000'000);
+/// A size such as `4G` or `512mb` in MiB, which is the unit if none is given.
+std::optional<int> parseMebibytes(std::string_view text);
+/// The GPUs in a list such as `gpu:a100:2,tmp:1`.
+std::optional<int> parseGpus(std::string_view gres);
+
+/// Without a byte order mark, and with every line ended by LF alone. Refuses a NUL.
+std::string plainText(std::string_view saved);
+
+}  // namespace batchite::hpc

@@ -1,0 +1,77 @@
+"""`srun`, by itself and within a job."""
+
+import signal
+
+
+def test_it_passes_on_both_streams_and_the_highest_exit_code(cluster):
+    program = "echo out $SLURM_PROCID $SLURM_NODEID; echo err >&2; exit $((SLURM_PROCID * 2))"
+    result = cluster.run("srun", "-l", "-N2", "-n3", "sh", "-c", program)
+    assert result.returncode == 4
+    assert sorted(result.stdout.splitlines()) == ["0: out 0 0", "1: out 1 0", "2: out 2 1"]
+    assert "1: err\n" in result.stderr
+    assert ": task 2: Exited with exit code 4\n" in result.stderr
+
+
+def test_a_signal_or_a_missing_program_gives_slurms_code(cluster):
+    assert cluster.run("srun", "sh", "-c", "kill -USR1 $$").returncode == 128 + signal.SIGUSR1
+    missing = cluster.run("srun", "no-such-program")
+    assert missing.returncode == 2
+    assert "execve(): no-such-program: No such file or directory" in missing.stderr
+    unknown = cluster.run("srun", "-p", "gpu", "true")
+    assert (unknown.returncode, unknown.stderr) == (
+        1,
+        "srun: error: invalid partition specified: gpu\n"
+        "srun: error: Unable to allocate resources: Invalid partition name specified\n",
+    )
+
+
+def test_output_comes_while_it_runs_and_ctrl_c_ends_the_job(cluster):
+    with cluster.start("srun", "sh", "-c", "echo begun; sleep 600") as srun:
+        assert srun.stdout.readline() == "begun\n"
+        srun.send_signal(signal.SIGINT)
+        assert srun.wait(timeout=60) == 130
+    assert cluster.ends() == {"1": "CANCELLED 0:0"}
+
+
+def test_the_time_limit_ends_it(cluster):
+    with cluster.start("srun", "-t1", "sh", "-c", "echo begun; sleep 600") as srun:
+        assert srun.stdout.readline() == "begun\n"
+        cluster.server.advance("PT1M")
+        assert "DUE TO TIME LIMIT" in srun.communicate(timeout=60)[1]
+    assert srun.returncode == 143
+    assert cluster.ends() == {"1": "TIMEOUT 0:0"}
+
+
+def test_long_output_arrives_whole(cluster):
+    assert cluster.out("srun", "seq", "800000") == "".join(f"{n + 1}\n" for n in range(800_000))
+
+
+def test_input_that_it_cannot_pass_on_is_warned_of(cluster):
+    assert "use --input" in cluster.run("srun", "cat", stdin="text").stderr
+    assert cluster.out("srun", "--input", cluster.write("in", "text"), "cat") == "text"
+
+
+def test_within_a_job_it_runs_steps_on_the_jobs_nodes(cluster):
+    script = """#!/bin/sh
+#SBATCH --nodes=2 --ntasks-per-node=2
+srun sh -c 'echo $SLURM_STEP_ID.$SLURM_PROCID.$SLURM_NODEID.$SLURM_LOCALID' | sort | xargs
+echo piped | srun -n1 cat
+srun -n2 -o step-%J-%t printenv SLURM_NTASKS
+srun -n1 sh -c 'exit 7' 2> /dev/null; echo $?
+srun -n17 true
+"""
+    assert cluster.run("sbatch", "-W", stdin=script).returncode == 1
+    assert cluster.read("slurm-1.out").splitlines() == [
+        "0.0.0.0 0.1.0.1 0.2.1.0 0.3.1.1",
+        "piped",
+        "7",
+        "srun: error: Unable to create step for job 1: More processors requested than permitted",
+    ]
+    assert cluster.read("step-1.2-0") == cluster.read("step-1.2-1") == "2\n"
+    assert len(cluster.jobs()) == 1
+
+
+def test_a_job_submitted_by_a_job_is_its_own(cluster):
+    inner = "sbatch -W -o inner --wrap 'echo $SLURM_JOB_ID $SLURM_ARRAY_TASK_ID $SLURM_NTASKS'"
+    cluster.submit("-W", "-a5", "-n2", wrap=inner)
+    assert cluster.read("inner") == "2\n"
