@@ -20,7 +20,7 @@ endfunction()
 add_test_program(scheduler batchite_scheduler)
 add_test_program(api batchite_api)
 add_test_program(hpc batchite_hpc)
-add_test_program(emulator batchite::fixtures batchite_api OpenSSL::SSL)
+add_test_program(emulator batchite::c batchite::fixtures batchite_api OpenSSL::SSL)
 
 # Each file in bench/ is a program of its own, built only by the target `benchmarks`.
 add_custom_target(benchmarks)

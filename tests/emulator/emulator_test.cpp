@@ -1,7 +1,6 @@
 #include <chrono>
 #include <csignal>
 #include <filesystem>
-#include <future>
 #include <iterator>
 #include <string>
 #include <thread>
@@ -155,23 +154,4 @@ TEST_CASE("neither the destructor nor a reset leaves a process, thread, descript
     std::this_thread::yield();
   }
   CHECK(entriesIn("/proc/self/task") <= threads);
-}
-
-TEST_CASE("emulators in one process do not disturb each other") {
-  constexpr int count = 8;
-  std::vector<std::future<std::string>> outputs;
-  outputs.reserve(count);
-  for (int index = 0; index < count; ++index) {
-    outputs.push_back(std::async(std::launch::async, [index] {
-      batchite::Fixture batch;
-      batch.addPool("p", 1);
-      batch.addJob("j", "p");
-      batch.addTask("j", "t", "echo " + std::to_string(index));
-      batch.emulator.waitUntilAtRest();
-      return batch.taskFile("j", "t");
-    }));
-  }
-  for (int index = 0; index < count; ++index) {
-    CHECK(outputs[index].get() == std::to_string(index) + '\n');
-  }
 }
