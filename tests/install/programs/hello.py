@@ -1,0 +1,8 @@
+"""Runs a task with nothing installed but batchite."""
+
+import batchite
+
+with batchite.Emulator(config="batchite.json") as emulator:
+    emulator.send("POST", "/jobs/j/tasks", {"id": "t", "commandLine": "echo Hello"})
+    emulator.wait()
+    print(emulator.now().tzinfo, emulator.send("GET", "/jobs/j/tasks/t/files/stdout.txt").text)
