@@ -42,6 +42,10 @@ std::ptrdiff_t memoryMappings() {
 }
 
 std::ptrdiff_t heapBytesInUse() {
+  // glibc counts the small blocks in this thread's cache as in use, so that is filled to the brim.
+  for (std::size_t size = 8; size <= 1032; size += 16) {
+    const std::vector blocks(32, std::vector<char>(size));
+  }
   const struct mallinfo2 heap = mallinfo2();
   return static_cast<std::ptrdiff_t>(heap.uordblks + heap.hblkhd);
 }
@@ -85,8 +89,7 @@ TEST_CASE("a thousand emulators in turn leak no descriptor, thread or memory") {
   CHECK(countOwn("fd") == descriptors);
   CHECK(threadsFallTo(threads));
   CHECK(memoryMappings() - mappings < 500);
-  // The allocator's caches count as in use, and fill in a few rounds. A leak shows in every round,
-  // and the smallest block is twice this size.
+  // A new arena shows in one round, and a leak in all. The smallest block is twice this size.
   std::ranges::sort(heapGrowth);
   CHECK(heapGrowth.at(heapGrowth.size() / 2) < livesPerRound * 16);
 }
