@@ -8,6 +8,7 @@
 #include <CLI/CLI.hpp>
 
 #include "batchite/emulator.hpp"
+#include "emulator/cli/child.hpp"
 #include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_commands.hpp"
 #include "emulator/cli/formula_check.hpp"
@@ -286,6 +287,7 @@ std::vector<std::string> takeCommand(std::vector<std::string>& words) {
 int runCommandLine(std::vector<std::string> words) {
   LaunchArguments serveArguments;
   ExecArguments execArguments{.command = takeCommand(words)};
+  LaunchArguments childArguments;
   EnvArguments envArguments;
   FaultArguments faultArguments;
   LogArguments logArguments;
@@ -308,6 +310,10 @@ int runCommandLine(std::vector<std::string> words) {
                  "info");
   auto* execCommand = app.add_subcommand("exec", "Run a command against an emulator of its own");
   addLaunchFlags(*execCommand->footer(execExamples), execArguments.launch, "0", "warning");
+  auto* childCommand = app.add_subcommand("child", "Run an emulator until standard input closes");
+  childCommand->footer("For fixtures. Standard input begins with options in JSON, and a NUL.")
+      ->add_option("--config", childArguments.configFile, "More options; standard input's win")
+      ->type_name("FILE");
   auto* envCommand = app.add_subcommand("env", "Print shell exports for a running emulator");
   addPortFlag(*envCommand->footer(envExamples), envArguments.port, "10100");
   auto* faultCommand = app.add_subcommand("fault", "Order a failure in a running emulator");
@@ -356,6 +362,7 @@ int runCommandLine(std::vector<std::string> words) {
   }
   if (serveCommand->parsed()) return serve(serveArguments);
   if (execCommand->parsed()) return exec(execArguments);
+  if (childCommand->parsed()) return serveParent(childArguments);
   if (envCommand->parsed()) return printEnv(envArguments);
   if (faultCommand->parsed()) return manageFaults(faultArguments);
   if (eventsCommand->parsed()) return printLog("events", logArguments);

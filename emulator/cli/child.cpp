@@ -1,0 +1,70 @@
+#include "emulator/cli/child.hpp"
+
+#include <array>
+#include <csignal>
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <thread>
+
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+#include "api/control/strict_json.hpp"
+
+namespace batchite::cli {
+namespace {
+
+constexpr std::size_t maxParentOptionsBytes = 16UL * 1024 * 1024;
+
+/// Empty at the end. It avoids stdio, whose lock a blocked reader would hold when the program
+/// exits.
+std::string readFromParent() {
+  std::array<char, 4096> piece{};
+  const ssize_t count = read(STDIN_FILENO, piece.data(), piece.size());
+  return {piece.data(), count > 0 ? static_cast<std::size_t>(count) : 0};
+}
+
+nlohmann::json readParentOptions() {
+  std::string text;
+  for (std::size_t end = std::string::npos; end == std::string::npos;) {
+    const std::string piece = readFromParent();
+    if (piece.empty()) {
+      throw std::invalid_argument("standard input ended before the NUL that follows the options");
+    }
+    end = piece.find('\0');
+    text += std::string_view(piece).substr(0, end);
+    if (text.size() > maxParentOptionsBytes) {
+      throw std::invalid_argument("the options are over 16 MiB");
+    }
+  }
+  nlohmann::json options = api::parseStrictJson(text);
+  if (!options.is_object()) api::JsonField(options).expected("an object");
+  return options;
+}
+
+void stopWhenParentGoes() {
+  while (!readFromParent().empty()) {
+  }
+  kill(getpid(), SIGTERM);
+}
+
+}  // namespace
+
+int serveParent(const LaunchArguments& arguments) {
+  const nlohmann::json given = readParentOptions();
+  nlohmann::json options = mergeOptions(arguments);
+  options.update(given);
+
+  const sigset_t stopSignals = holdSignals({SIGINT, SIGTERM, SIGHUP});
+  const Emulator emulator = launch(options);
+  printNow(readyLine(emulator));
+  std::thread(stopWhenParentGoes).detach();
+
+  int received = 0;
+  sigwait(&stopSignals, &received);
+  return 0;
+}
+
+}  // namespace batchite::cli
