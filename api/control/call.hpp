@@ -46,6 +46,9 @@ void waitForRest(const Call& call);
 // explanations.cpp
 void explain(const Call& call);
 
+// summary_call.cpp
+void readSummary(const Call& call);
+
 // report.cpp
 void readReport(const Call& call);
 

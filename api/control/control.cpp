@@ -102,6 +102,7 @@ constexpr auto controlRoutes = std::to_array<ControlRoute>({
     {"GET", "/_batchite/jobs/{}/tasks/{}/output", viewOutput},
     {"GET", "/_batchite/batch/*", viewBatchResource},
     {"GET", "/_batchite/report", readReport},
+    {"GET", "/_batchite/summary", readSummary},
     {"GET", "/_batchite/quota", readQuota},
 });
 
