@@ -16,6 +16,7 @@ struct Exchange {
   std::string base;  ///< Such as `http://localhost:10100`, by the request's `Host`.
   std::string requestId;
   Time time;
+  int port = 0;  ///< Where it arrived. Behind a mapped port, `base` has another.
 };
 
 /// The members `code`, `message` and `values`.

@@ -83,7 +83,7 @@ void Service::handle(const Request& request, BatchAccount& listener, Reply reply
   const auto pending = std::make_shared<Pending>(
       Pending{account,
               {(request.secure ? "https://" : "http://") + std::string(host),
-               formatGuid(idBits, requestIds_()), account.host().account().now()},
+               formatGuid(idBits, requestIds_()), account.host().account().now(), listener.port},
               std::move(reply)});
   const Exchange& exchange = pending->exchange;
   pending->headers = commonHeaders(request, exchange);

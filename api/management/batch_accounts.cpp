@@ -25,6 +25,7 @@ std::string accountEndpoint(const Call& call, const AccountRecord& record) {
   if (isAzureHost(host)) {
     return fmt::format("{}.{}.{}", record.account->name(), record.location, batchDomain);
   }
+  if (record.account->port == call.exchange.port) return std::string(host);
   if (!host.ends_with(']')) host = host.substr(0, host.rfind(':'));
   return fmt::format("{}:{}", host, record.account->port);
 }
