@@ -5,6 +5,8 @@ venv=build/venv
 preferred_llvm=22
 azure_cli=azure-cli==2.91.0
 terraform_packages=(terraform=1.15.5 terraform-provider-azurerm=4.74.0)
+linters=build/linters
+linter_packages=(actionlint=1.7.12 docker-compose=5.5.1)
 
 build_packages=(
   g++ cmake ninja-build catch2 libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev
@@ -12,6 +14,8 @@ build_packages=(
 )
 test_packages=(
   chromium
+  debootstrap
+  iproute2
   default-jdk-headless
   maven
   npm
@@ -97,17 +101,27 @@ install_azure_cli() {
   echo "$azure_cli" >build/az/installed
 }
 
-install_terraform() {
-  holds build/terraform "${terraform_packages[@]}" && return
+# install_from_conda_forge DIR WHAT_NEEDS_IT PACKAGE...
+install_from_conda_forge() {
+  local folder=$1 user=$2 packages=("${@:3}")
+  holds "$folder" "${packages[@]}" && return
   if ! has micromamba; then
-    say "Terraform's test will be skipped: installing it needs micromamba"
+    say "$user will be skipped: installing ${packages[*]} needs micromamba"
     return
   fi
-  say "Installing ${terraform_packages[*]} in build/terraform"
-  rm -rf build/terraform
-  micromamba create --quiet --yes --prefix "$PWD/build/terraform" --override-channels \
-    --channel conda-forge "${terraform_packages[@]}"
-  echo "${terraform_packages[*]}" >build/terraform/installed
+  say "Installing ${packages[*]} in $folder"
+  rm -rf "$folder"
+  micromamba create --quiet --yes --prefix "$PWD/$folder" --override-channels \
+    --channel conda-forge "${packages[@]}"
+  echo "${packages[*]}" >"$folder/installed"
+}
+
+install_terraform() {
+  install_from_conda_forge build/terraform "Terraform's test" "${terraform_packages[@]}"
+}
+
+install_linters() {
+  install_from_conda_forge "$linters" "Checks of workflows and Compose" "${linter_packages[@]}"
 }
 
 # Sets clang, clang_format and clang_tidy: the preferred version, or else the newest that apt offers.

@@ -14,6 +14,7 @@ choose_files() {
   ((!whole)) || mapfile -d '' files < <(git ls-files -z --cached --others --exclude-standard)
 
   cpp=() translation_units=() python=() typed_python=() shell=()
+  typescript=() dockerfiles=() compose_files=() workflows=()
   for file in "${files[@]}"; do
     [[ -f $file ]] || continue
     case $file in
@@ -26,6 +27,10 @@ choose_files() {
       tests/support/*.py) python+=("$file") typed_python+=("$file") ;;
       tests/*.py) python+=("$file") ;;
       *.py) python+=("$file") typed_python+=("$file") ;;
+      fixtures/node/*.ts) typescript+=("$file") ;;
+      docker/Dockerfile) dockerfiles+=("$file") ;;
+      docker/compose.yaml) compose_files+=("$file") ;;
+      .github/workflows/*.yml | docker/github-actions.yml) workflows+=("$file") ;;
       dev | .ci/run | *.sh) shell+=("$file") ;;
     esac
   done
@@ -52,6 +57,12 @@ lint_files() {
   check "ruff format" python "$venv/bin/ruff" format --quiet --diff
   check mypy typed_python "$venv/bin/mypy" --no-error-summary
   check shellcheck shell shellcheck --external-sources
+  check tsc typescript check_types
+  check hadolint dockerfiles "$venv/bin/hadolint" --config docker/hadolint.yaml
+  if [[ -d $linters/bin ]]; then
+    check actionlint workflows "$linters/bin/actionlint"
+    check "docker compose config" compose_files check_compose
+  fi
   check clang-tidy translation_units tidy
   if ((${#failed[@]})); then
     say "Failed: ${failed[*]}"
@@ -65,6 +76,16 @@ check() {
   ((${#checked[@]})) || return 0
   say "$1"
   with "${@:2}" || failed+=("$1")
+}
+
+# The package is checked as a whole, whichever of its files are named.
+check_types() {
+  local modules=build/node/node_modules
+  "$modules/.bin/tsc" --project fixtures/node --noEmit --typeRoots "$modules/@types"
+}
+
+check_compose() {
+  BATCHITE_KEY=any "$linters/bin/docker-compose" --file "$1" config --quiet
 }
 
 tidy() {
