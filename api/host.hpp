@@ -11,6 +11,8 @@
 
 namespace batchite::api {
 
+class AccountStorage;
+
 /// The part of an answer that needs the nodes' files. It must not touch the account.
 using FileWork = std::function<Response(NodeFiles&)>;
 
@@ -26,6 +28,7 @@ class Host {
   virtual Journal& journal() = 0;
   /// Whether the account has been deleted. A call that was waiting can outlive it.
   [[nodiscard]] virtual bool isClosed() const = 0;
+  virtual AccountStorage& storage() = 0;
   /// For dating signatures, which clients stamp with the real time.
   virtual Time wallClock() = 0;
   /// Calls `done` once all that fell due has happened.

@@ -116,7 +116,7 @@ void Service::dispatch(const Request& request, Pending& pending, const Reply& re
                                    pending.account.host().wallClock(), settings_.authenticate})) {
     reply(std::move(*answer));
   } else if (management::isManagementPath(*target)) {
-    reply(serveManagement(request, *target, pending));
+    serveManagement(request, *target, pending, reply);
   } else {
     serveBatch(request, *target, pending, reply);
   }
@@ -138,14 +138,32 @@ void Service::serveControl(const Request& request, const Target& target, const P
   control::handle({request, target, pending.exchange, pending.account.host(), reply});
 }
 
-Response Service::serveManagement(const Request& request, const Target& target, Pending& pending) {
+void Service::serveManagement(const Request& request, const Target& target, Pending& pending,
+                              const Reply& reply) {
   if (settings_.authenticate && !management::isPublic(target)) {
     const Time wallClock = pending.account.host().wallClock();
-    if (auto refusal = gate_.checkManagement(request, pending.exchange, wallClock)) return *refusal;
+    if (auto refusal = gate_.checkManagement(request, pending.exchange, wallClock)) {
+      reply(std::move(*refusal));
+      return;
+    }
   }
   requireSmallBody(request);
   pending.logged->body = request.body;
-  return management_->handle(request, target, pending.exchange);
+  answerManagement(request, target, pending, reply, {});
+}
+
+void Service::answerManagement(const Request& request, const Target& target, const Pending& pending,
+                               const Reply& reply, StorageTurn turn) {
+  Response response = management_->handle(request, target, pending.exchange, &turn);
+  if (!turn.errand) {
+    reply(std::move(response));
+    return;
+  }
+  // `reply` keeps `pending` alive.
+  pending.account.host().storage().runErrand(
+      *turn.errand, [this, request, target, &pending, reply](StorageOutcome outcome) {
+        answerManagement(request, target, pending, reply, {.outcome = std::move(outcome)});
+      });
 }
 
 void Service::serveBatch(const Request& request, const Target& target, Pending& pending,

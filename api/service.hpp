@@ -46,7 +46,10 @@ class Service {
 
   BatchAccount& addressee(const Request& request, BatchAccount& listener) const;
   void dispatch(const Request& request, Pending& pending, const Reply& reply);
-  Response serveManagement(const Request& request, const Target& target, Pending& pending);
+  void serveManagement(const Request& request, const Target& target, Pending& pending,
+                       const Reply& reply);
+  void answerManagement(const Request& request, const Target& target, const Pending& pending,
+                        const Reply& reply, StorageTurn turn);
   void serveControl(const Request& request, const Target& target, const Pending& pending,
                     const Reply& reply);
   void serveBatch(const Request& request, const Target& target, Pending& pending,

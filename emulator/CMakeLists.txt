@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp nodes/*.cpp server/*.cpp simulation/*.cpp tls/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp nodes/*.cpp server/*.cpp simulation/*.cpp
+  storage/*.cpp tls/*.cpp)
 add_library(batchite_emulator STATIC ${sources})
 add_library(batchite::emulator ALIAS batchite_emulator)
 target_include_directories(batchite_emulator PUBLIC include)
@@ -6,6 +7,10 @@ target_compile_features(batchite_emulator INTERFACE cxx_std_17)
 target_compile_definitions(batchite_emulator PRIVATE BATCHITE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(batchite_emulator
   PRIVATE batchite_api batchite_hpc Boost::url OpenSSL::SSL spdlog::spdlog Threads::Threads)
+# These two are loaded at first use, so only their headers are needed here.
+target_include_directories(batchite_emulator SYSTEM
+  PRIVATE ${CURL_INCLUDE_DIRS} ${LibArchive_INCLUDE_DIRS})
+target_link_libraries(batchite_emulator PRIVATE ${CMAKE_DL_LIBS})
 
 include(dashboard/files.cmake)
 add_subdirectory(supervisor)

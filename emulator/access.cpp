@@ -89,6 +89,12 @@ tls::Variables Access::clientVariables(int port) const {
       {"AZURE_CLIENT_ID", std::string(api::identity::principalId)},
       {"AZURE_CLIENT_SECRET", issuer_.identitySecret()},
   });
+  if (options_.storage.azurite) {
+    const StorageAccount& storage = *options_.storage.account;
+    variables.insert({{"AZURE_STORAGE_CONNECTION_STRING", storage.connectionString()},
+                      {"AZURE_STORAGE_ACCOUNT", storage.name},
+                      {"AZURE_STORAGE_KEY", storage.key}});
+  }
   return tls::withTrustAndProxy(std::move(variables), user_);
 }
 
@@ -103,6 +109,11 @@ tls::Variables Access::taskVariables(int port) const {
 api::Response Access::answerConnect(const api::Request& request) const {
   if (!options_.intercept) return refuseTunnel(request, "it is a proxy only with --intercept");
   if (request.secure) return refuseTunnel(request, "the proxy's URL must start with http://");
+  const std::string host = lower(request.target.substr(0, request.target.rfind(':')));
+  if (host.ends_with(".blob.core.windows.net")) {
+    if (host == options_.storage.productionHost()) return {};
+    return refuseTunnel(request, "it answers only for the storage account of --storage-name");
+  }
   if (!api::isAzureHost(request.target)) {
     return refuseTunnel(request, "it answers only for Azure's Batch, management and login hosts");
   }

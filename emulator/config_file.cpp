@@ -9,6 +9,7 @@
 
 #include "api/control/strict_json.hpp"
 #include "emulator/seeded_state.hpp"
+#include "emulator/storage/storage_options.hpp"
 #include "emulator/text_file.hpp"
 
 namespace batchite::emulator {
@@ -21,6 +22,7 @@ nlohmann::json readConfigFile(const std::filesystem::path& path) {
       throw std::invalid_argument("config: one config file cannot name another");
     }
     if (options.contains("state")) anchorSeedFiles(options["state"], path.parent_path());
+    anchorStoragePaths(options, path.parent_path());
     return options;
   } catch (const std::exception& error) {
     throw std::invalid_argument(fmt::format("{}: {}", path.string(), error.what()));

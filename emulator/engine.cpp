@@ -1,6 +1,7 @@
 #include "emulator/engine.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -25,6 +26,17 @@ api::ServiceSettings serviceSettings(const Options& options) {
   return settings;
 }
 
+Options withStorageReady(Options options, std::unique_ptr<Azurite>& azurite) {
+  StorageOptions& storage = options.storage;
+  if (const char* trusted = std::getenv("SSL_CERT_FILE")) storage.trustFile = trusted;
+  if (storage.azurite) {
+    const std::string& name = storage.productionName;
+    azurite = std::make_unique<Azurite>(name.empty() ? "devstoreaccount1" : name);
+    storage.account = azurite->account();
+  }
+  return options;
+}
+
 Clock startClock(const Options& options) {
   return {options.startTime.value_or(wallTime()),
           options.clock == ClockKind::manual ? 0 : options.speed};
@@ -33,7 +45,7 @@ Clock startClock(const Options& options) {
 }  // namespace
 
 Engine::Engine(Options options, EventLoop& loop)
-    : options_(std::move(options)),
+    : options_(withStorageReady(std::move(options), azurite_)),
       loop_(loop),
       log_(options_.logLevel),
       service_(serviceSettings(options_), *this),

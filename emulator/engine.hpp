@@ -17,6 +17,8 @@
 #include "emulator/log.hpp"
 #include "emulator/options.hpp"
 #include "emulator/skipper.hpp"
+#include "emulator/storage/azurite.hpp"
+#include "emulator/storage/linked_storage.hpp"
 
 namespace batchite::emulator {
 
@@ -40,6 +42,7 @@ class Engine final : private api::Accounts {
   // For its accounts:
 
   EventLoop& loop() { return loop_; }
+  LinkedStorage& storage() { return storage_; }
   Log& log() { return log_; }
   [[nodiscard]] Time now() const { return clock_.now(); }
   /// What every real task gets besides Azure's own.
@@ -73,11 +76,13 @@ class Engine final : private api::Accounts {
   void onAlarm();
   void releaseWaiters();
 
+  std::unique_ptr<Azurite> azurite_;  ///< Before the options, which name its account.
   const Options options_;
   EventLoop& loop_;
   Log log_;
   api::Service service_;
   const Access access_;
+  LinkedStorage storage_{options_.storage, access_.keyring(), service_.issuer()};
   std::optional<NameValues> taskVariables_;
   Clock clock_;
   const Clock firstClock_;

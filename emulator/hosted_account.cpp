@@ -6,6 +6,7 @@
 
 #include "emulator/engine.hpp"
 #include "scheduler/runs.hpp"
+#include "scheduler/staging.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -43,8 +44,13 @@ std::shared_ptr<HostedAccount> HostedAccount::open(Engine& engine, const std::st
     engine.log().warnOnce(engine.now(), "a TLS handshake failed: " + cause +
                                             "; does the client trust BATCHITE_CA_FILE?");
   };
+  const auto takeTunnel = [weak = std::weak_ptr(hosted)](int socket) {
+    Descriptor owned(socket);
+    if (const auto self = weak.lock()) self->storage_.serveTunnel(owned.release());
+  };
   hosted->server_.emplace(engine.loop().context(), engine.options().host, port,
-                          Server::Handlers{handler, tlsContext, handshakeFailed});
+                          Server::Handlers{handler, tlsContext, handshakeFailed,
+                                           engine.options().storage.productionHost(), takeTunnel});
   hosted->identity_.port = hosted->server_->port();
   return hosted;
 }
@@ -78,6 +84,11 @@ NodeHost& HostedAccount::nodes() {
        .accountUrl = engine_.access().httpsUrlOf(identity_.port) + '/',
        .inheritedVariables = engine_.access().inheritedVariables(),
        .cmdShim = engine_.options().cmdShim,
+       .storage = engine_.options().storage,
+       .onProgress =
+           [this, report](const scheduler::ProcessProgress& progress) {
+             report([this, progress] { scheduler::processProgressed(*account_, progress); });
+           },
        .onEnded =
            [this, report](const scheduler::ProcessEnded& ended) {
              report([this, ended] { onProcessEnded(ended); });
@@ -91,6 +102,9 @@ NodeHost& HostedAccount::nodes() {
 void HostedAccount::onProcessEnded(const scheduler::ProcessEnded& ended) {
   engine_.catchUp();
   if (!ended.reason.empty()) warn("a command did not run: " + ended.reason);
+  if (const auto& failure = ended.transferFailure) {
+    warn(fmt::format("{}: {}", scheduler::transferProblem(*failure).code, failure->reason));
+  }
   scheduler::processEnded(*account_, ended);
   engine_.catchUp();
 }

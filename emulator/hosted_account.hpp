@@ -7,6 +7,7 @@
 
 #include "api/accounts.hpp"
 #include "api/host.hpp"
+#include "emulator/hosted_storage.hpp"
 #include "emulator/nodes/node_host.hpp"
 #include "emulator/server/server.hpp"
 #include "scheduler/account.hpp"
@@ -35,6 +36,7 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
   scheduler::Account& account() override { return *account_; }
   api::Journal& journal() override { return journal_; }
   [[nodiscard]] bool isClosed() const override { return !server_; }
+  api::AccountStorage& storage() override { return storage_; }
   Time wallClock() override;
   void advance(Duration by, std::function<void()> done) override;
   void reset() override;
@@ -55,6 +57,7 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
   api::BatchAccount identity_;
   std::string logPrefix_;
   api::Journal journal_;
+  HostedStorage storage_{engine_, *this};
   std::optional<scheduler::Account> account_;
   std::optional<Server> server_;
   std::shared_ptr<NodeHost> nodes_;  ///< Made at first use. Its reports count only while it lives.

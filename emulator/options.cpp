@@ -77,6 +77,11 @@ std::string readAccountName(const JsonField& field) {
   return name;
 }
 
+std::string readStorageName(const JsonField& field, const StorageOptions& storage) {
+  if (!storage.account && !storage.azurite) field.refuse("it needs storage or azurite to map onto");
+  return readAccountName(field);
+}
+
 std::string readAccountKey(const JsonField& field) {
   const std::string& key = field.text();
   try {
@@ -280,6 +285,14 @@ Options parseOptions(std::string_view json) {
       {"isolate", [&](It it) { options.isolate = it.boolean(); }},
       {"containers", [&](It it) { options.containersOnHost = choosesOther(it, "engine", "host"); }},
       {"containerEngine", [&](It it) { options.containerEngine = readContainerEngine(it); }},
+      {"storage", [&](It it) { options.storage.account = readConnectionString(it); }},
+      {"azurite", [&](It it) { options.storage.azurite = readAzurite(it, options.storage); }},
+      {"storageName",
+       [&](It it) { options.storage.productionName = readStorageName(it, options.storage); }},
+      {"transferTimeout",
+       [&](It it) { options.storage.transferTimeout = readTransferTimeout(it); }},
+      {"packages", [&](It it) { readLocalPackages(it, options.storage, settings.applications); }},
+      {"mounts", [&](It it) { options.storage.mounts = readMountFolders(it); }},
       {"images", [&](It it) { options.strictImages = choosesOther(it, "any", "strict"); }},
       {"quota", [&](It it) { readQuota(it, settings.quota); }},
       {"vmSizes", [&](It it) { settings.vmSizes = readVmSizes(it); }},

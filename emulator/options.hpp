@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "emulator/seeded_state.hpp"
+#include "emulator/storage/storage_options.hpp"
 #include "scheduler/settings.hpp"
 #include "scheduler/time.hpp"
 
@@ -36,6 +37,8 @@ struct Options {
   std::optional<Time> startTime;
   LogLevel logLevel = LogLevel::warning;
   std::vector<std::string> passEnv;
+  /// `storage`, `azurite`, `storageName`, `transferTimeout`, `packages` and `mounts`.
+  StorageOptions storage;
   bool cmdShim = true;
   bool isolate = false;
   bool containersOnHost = false;  ///< `containers`

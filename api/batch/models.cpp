@@ -17,11 +17,12 @@ using std::array;
 constexpr Field displayName = text("displayName").atMost(1024);
 constexpr array identityMembers{text("resourceId")};
 constexpr Field identityReference = object("identityReference", identityMembers).in(since(v2021_06)).inert();
+constexpr Field storageIdentity = object("identityReference", identityMembers).in(since(v2021_06));
 constexpr array metadataItem{text("name").required(), text("value").required()};
 constexpr Field metadata = object("metadata", metadataItem).list();
 constexpr array nameAndValue{text("name").required().atLeast(1), text("value")};
 constexpr array packageReference{text("applicationId").required(), text("version")};
-constexpr Field packages = object("applicationPackageReferences", packageReference).list().inert();
+constexpr Field packages = object("applicationPackageReferences", packageReference).list();
 constexpr Field retryCount = integer("maxTaskRetryCount").atLeast(-1);
 constexpr Field wallClockLimit = duration("maxWallClockTime").atLeast(1).byDefault("P10675199DT2H48M5.4775807S");
 constexpr Field retentionTime = duration("retentionTime").byDefault("P7D");
@@ -41,13 +42,13 @@ constexpr array containerSettings{
     object("containerHostBatchBindMounts", bindMount).list().in(since(v2024_07))};
 constexpr array resourceFile{
     text("autoStorageContainerName"), text("storageContainerUrl"), text("httpUrl"),
-    text("blobPrefix"), text("filePath"), text("fileMode"), identityReference};
+    text("blobPrefix"), text("filePath"), text("fileMode"), storageIdentity};
 constexpr array autoUser{choice("scope", "task|pool").byDefault("pool"), elevationLevel};
 constexpr array userIdentity{text("username"), object("autoUser", autoUser)};
 constexpr array command{
     text("commandLine").required(),
     object("containerSettings", containerSettings),
-    object("resourceFiles", resourceFile).list().inert(),
+    object("resourceFiles", resourceFile).list(),
     object("environmentSettings", nameAndValue).list(),
     object("userIdentity", userIdentity).byDefault("{}")};
 constexpr array taskConstraints{wallClockLimit, retentionTime, retryCount};
@@ -57,7 +58,7 @@ constexpr Field waitForSuccess = flag("waitForSuccess").byDefault("true");
 // Tasks and job managers
 
 constexpr array blobDestination{
-    text("containerUrl").required(), text("path"), identityReference,
+    text("containerUrl").required(), text("path"), storageIdentity,
     object("uploadHeaders", nameAndValue).list().in(since(v2022_01))};
 constexpr array outputDestination{object("container", blobDestination).required()};
 constexpr array uploadOptions{choice("uploadCondition", "TaskSuccess|TaskFailure|TaskCompletion").required()};
@@ -67,7 +68,7 @@ constexpr array outputFile{
     object("uploadOptions", uploadOptions).required()};
 constexpr array tokenSettings{choice("access", "job").list()};
 constexpr auto listedTask = join(array{id("id").required(), displayName}, command, array{
-    object("outputFiles", outputFile).list().inert(),
+    object("outputFiles", outputFile).list(),
     constraints,
     integer("requiredSlots").atLeast(1).byDefault("1"),
     packages,
@@ -275,7 +276,7 @@ constexpr auto poolSpecification = join(targets, autoScale, array{
     object("virtualMachineConfiguration", virtualMachine),
     object("cloudServiceConfiguration", cloudService).in(until(v2024_02)),
     object("networkConfiguration", poolNetwork).inert(),
-    object("mountConfiguration", mount).list(10).inert(),
+    object("mountConfiguration", mount).list(10),
     text("applicationLicenses").list().in(until(v2024_02)).inert(),
     choice("targetNodeCommunicationMode", "default|classic|simplified").in({v2022_10, v2024_07}).inert(),
     object("upgradePolicy", upgradePolicy).in(since(v2024_02)).inert(),
@@ -349,7 +350,7 @@ constexpr array schedulingOff{
 constexpr array nodeUser{
     text("name").required().atLeast(1), flag("isAdmin"), instant("expiryTime"), text("password"), text("sshPublicKey")};
 constexpr array logUpload{
-    text("containerUrl").required(), instant("startTime").required(), instant("endTime"), identityReference};
+    text("containerUrl").required(), instant("startTime").required(), instant("endTime"), storageIdentity};
 constexpr array jobDisabling{choice("disableTasks", "requeue|terminate|wait").required()};
 constexpr array jobTermination{text("terminateReason").byDefault("UserTerminate")};
 constexpr auto certificate = join(thumbprint, array{

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "api/batch/models.hpp"
+#include "api/batch/node_logs.hpp"
 #include "api/batch/node_output.hpp"
 #include "api/batch/operations.hpp"
 #include "api/batch/output.hpp"
@@ -123,18 +124,6 @@ Response getRemoteDesktop(const Call& call) {
                           publicAddress, node.ordinal)};
 }
 
-Response uploadLogs(const Call& call) {
-  readBody(call, bodies::uploadLogs);
-  const Node& node = call.node();
-  scheduler::requireOnline(node);
-  call.host.warnOnce("a virtual node has no agent logs, so none are uploaded");
-  JsonWriter json = beginAnswer(
-      call.base(), "Microsoft.Azure.Batch.Protocol.Entities.UploadBatchServiceLogsResult");
-  json.member("virtualDirectoryName",
-              fmt::format("batchite/{}/{}/{}", node.pool->id, node.id, call.exchange.requestId));
-  return finishAnswer(json.member("numberOfFilesUploaded", 0));
-}
-
 ById<const Value*> extensionsOf(const Node& node) {
   const Value& pool = fromDocument(node.pool->configuration.document);
   ById<const Value*> extensions;
@@ -173,7 +162,7 @@ std::span<const Operation> nodeOperations() {
       {"ComputeNode_DeleteUser", "DELETE", "/pools/{}/nodes/{}/users/{}", deleteUser},
       {"ComputeNode_GetRemoteLoginSettings", "GET", "/pools/{}/nodes/{}/remoteloginsettings", getLoginSettings},
       {"ComputeNode_GetRemoteDesktop", "GET", "/pools/{}/nodes/{}/rdp", getRemoteDesktop, until(v2024_02)},
-      {"ComputeNode_UploadBatchServiceLogs", "POST", "/pools/{}/nodes/{}/uploadbatchservicelogs", uploadLogs},
+      {"ComputeNode_UploadBatchServiceLogs", "POST", "/pools/{}/nodes/{}/uploadbatchservicelogs", uploadNodeLogs},
       {"ComputeNodeExtension_List", "GET", "/pools/{}/nodes/{}/extensions", listExtensions, since(v2021_06)},
       {"ComputeNodeExtension_Get", "GET", "/pools/{}/nodes/{}/extensions/{}", getExtension, since(v2021_06)},
   });

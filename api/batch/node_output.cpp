@@ -171,6 +171,10 @@ void writeNode(JsonWriter& json, const Call& call, const Node& node) {
     writeExecution(json, execution);
     json.endObject();
   }
+  if (node.error) {
+    writeProblem(json.key("errors").beginArray(), *node.error, "errorDetails");
+    json.endArray();
+  }
   json.member("isDedicated", node.tier == Tier::dedicated);
   writeEndpoints(json, call, node);
   writeMachine(json, call, node);

@@ -1,4 +1,4 @@
-// Applications and the records of their packages. No package has content.
+// Applications and their packages, whose content is in the linked storage account.
 
 #include <array>
 #include <utility>
@@ -13,6 +13,7 @@ namespace {
 
 // clang-format off
 constexpr ErrorKind packageNotFound{404, "ApplicationPackageNotFound", "The specified application package does not exist."};
+constexpr ErrorKind packageBlobNotFound{409, "ApplicationPackageBlobNotFound", "No blob could be found for the specified application package."};
 constexpr ErrorKind packagesNotEmpty{409, "ApplicationPackagesNotEmpty", "All application packages must be deleted before the application can be deleted."};
 constexpr ErrorKind defaultVersionNotActive{409, "RequestedDefaultVersionNotActive", "The application package corresponding to the requested default version is not active."};
 constexpr ErrorKind updatesNotAllowed{409, "ApplicationDoesntAllowPackageUpdates", "The specified application does not allow updates to its packages."};
@@ -41,6 +42,28 @@ PackageEntry& packageOf(const Call& call) {
   return *found;
 }
 
+AccountStorage& storageOf(const Call& call) {
+  return accountOf(call).account->host().storage();
+}
+
+/// Whether the handler must return, to be called again when storage has answered.
+bool awaitsStorage(const Call& call, PackageErrand::Kind kind) {
+  StorageTurn* turn = call.storageTurn;
+  if (turn == nullptr || storageOf(call).linkedAccount().empty()) return false;
+  if (!turn->outcome) {
+    turn->errand = {kind, accountOf(call).account->name(), call.parameters[3], call.parameters[4]};
+    return true;
+  }
+  if (!turn->outcome->failure.empty()) {
+    throw ArmError(409, "AutoStorageKeysInvalid",
+                   "The auto-storage account cannot be used: " + turn->outcome->failure);
+  }
+  if (kind == PackageErrand::Kind::find && !turn->outcome->found) {
+    throw BatchError(packageBlobNotFound);
+  }
+  return false;
+}
+
 /// Tells the data plane, which knows only of active packages.
 void publishApplication(const Call& call) {
   const auto& [name, record] = applicationOf(call);
@@ -50,7 +73,9 @@ void publishApplication(const Call& call) {
   for (const auto& [version, package] : record.packages) {
     if (package.activated) application.versions.push_back(version);
   }
-  accountOf(call).state().applications[name] = std::move(application);
+  scheduler::Application& published = accountOf(call).state().applications[name];
+  application.activations = std::move(published.activations);
+  published = std::move(application);
 }
 
 Json describeApplication(const Call& call, const ApplicationEntry& entry) {
@@ -67,11 +92,14 @@ Json describePackage(const Call& call, const PackageEntry& entry) {
   const auto& [version, record] = entry;
   Json json = describeChild(accountOf(call).id + "/applications/" + applicationOf(call).first,
                             "applications/versions", version, record.modified);
-  // The emulator's own address, so that an upload fails without leaving the machine.
-  const std::string url = call.urlOf(json["id"].get<std::string>() + "/blob");
+  // With no storage it is the emulator's own, so that an upload fails without leaving the machine.
+  const std::string url = storageOf(call).linkedAccount().empty()
+                              ? call.urlOf(json["id"].get<std::string>() + "/blob")
+                              : storageOf(call).packageUrl(call.parameters[3], version);
   Json& properties = json["properties"];
   properties["storageUrl"] = url;
-  properties["storageUrlExpiry"] = formatTime(call.exchange.time + std::chrono::hours(4));
+  properties["storageUrlExpiry"] =
+      formatTime(call.exchange.time + AccountStorage::packageUrlLifetime);
   properties["state"] = record.activated ? "Active" : "Pending";
   if (record.activated) {
     properties["format"] = record.format;
@@ -141,6 +169,8 @@ Response getPackage(const Call& call) {
 Response putPackage(const Call& call) {
   ApplicationRecord& application = applicationOf(call).second;
   checkName("versionName", call.parameters[4], "-_.");
+  const bool isNew = !application.packages.contains(call.parameters[4]);
+  if (isNew && awaitsStorage(call, PackageErrand::Kind::reserve)) return {};
   PackageRecord& package = application.packages[call.parameters[4]];
   if (package.activated && !application.allowUpdates) throw BatchError(updatesNotAllowed);
   package.modified = accountOf(call).state().nextStamp();
@@ -152,9 +182,15 @@ Response activatePackage(const Call& call) {
   const auto format = wordAt(parseBody(call.request.body), "format", {"zip"});
   if (!format) throw missingProperty("format");
   const AccountRecord& account = accountOf(call);
-  account.account->host().warnOnce(
-      "application packages are only recorded: nothing is uploaded, or installed on nodes");
+  if (awaitsStorage(call, PackageErrand::Kind::find)) return {};
+  if (storageOf(call).linkedAccount().empty()) {
+    account.account->host().warnOnce(
+        "no storage account is linked, so a package that is activated is empty; use --storage or "
+        "--azurite");
+  }
   package = {account.state().nextStamp(), *format, call.exchange.time};
+  account.state().applications[call.parameters[3]].activations[call.parameters[4]] =
+      package.modified;
   publishApplication(call);
   return getPackage(call);
 }
@@ -162,7 +198,9 @@ Response activatePackage(const Call& call) {
 Response deletePackage(const Call& call) {
   ApplicationRecord& application = applicationOf(call).second;
   const std::string& version = call.parameters[4];
-  if (application.packages.erase(version) == 0) return {.status = 204};
+  if (!application.packages.contains(version)) return {.status = 204};
+  if (awaitsStorage(call, PackageErrand::Kind::remove)) return {};
+  application.packages.erase(version);
   if (equalNoCase(application.defaultVersion.value_or(""), version)) {
     application.defaultVersion.reset();
   }

@@ -95,6 +95,13 @@ AccountRecord& addAccount(ResourceGroup& group, BatchAccount& account, std::stri
   record.id = fmt::format("{}/providers/{}/{}", group.id, accountType, account.name());
   record.location = std::move(location);
   storeSettings(record, settings);
+  for (const auto& [id, given] : record.state().settings.applications) {
+    ApplicationRecord& application = record.applications[id] = {.modified = record.modified};
+    if (!given.defaultVersion.empty()) application.defaultVersion = given.defaultVersion;
+    for (const std::string& version : given.versions) {
+      application.packages[version] = {record.modified, "zip", record.state().created};
+    }
+  }
   return record;
 }
 
@@ -257,7 +264,14 @@ AccountRecord& accountOf(const Call& call) {
 }
 
 void addHomeAccount(ResourceGroup& group, BatchAccount& home) {
-  addAccount(group, home, group.location, defaultAccountSettings());
+  Json settings = defaultAccountSettings();
+  if (const std::string linked = home.host().storage().linkedAccount(); !linked.empty()) {
+    Json body;
+    body["properties"]["autoStorage"]["storageAccountId"] =
+        fmt::format("{}/providers/Microsoft.Storage/storageAccounts/{}", group.id, linked);
+    settings = changeAccountSettings(std::move(settings), body, home.host().account().created);
+  }
+  addAccount(group, home, group.location, settings);
 }
 
 Json describeChild(const std::string& parentId, std::string_view type, const std::string& name,

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/account_storage.hpp"
 #include "api/accounts.hpp"
 #include "api/error_response.hpp"
 #include "api/http.hpp"
@@ -28,6 +29,7 @@ struct Call {
   ById<ResourceGroup>& groups;  ///< Of all subscriptions, by their ids.
   LongOperations& operations;
   bool strictImages = false;
+  StorageTurn* storageTurn = nullptr;  ///< Without one, storage is not asked.
 
   std::vector<std::string> parameters;  ///< What stood for each `{}` of its route.
 

@@ -76,7 +76,8 @@ Plane::Plane(Accounts& accounts, Settings settings)
 
 Plane::~Plane() = default;
 
-Response Plane::handle(const Request& request, const Target& target, const Exchange& exchange) {
+Response Plane::handle(const Request& request, const Target& target, const Exchange& exchange,
+                       StorageTurn* storageTurn) {
   if (!state_) {
     state_ = std::make_unique<State>();
     ResourceGroup home = makeHomeGroup(settings_.subscription, settings_.resourceGroup);
@@ -89,7 +90,8 @@ Response Plane::handle(const Request& request, const Target& target, const Excha
             accounts_,
             state_->groups,
             state_->operations,
-            settings_.strictImages};
+            settings_.strictImages,
+            storageTurn};
   Response response = answerOrRefusal(call);
   response.headers.insert(response.headers.end(),
                           {{"Cache-Control", "no-cache"},

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "api/account_storage.hpp"
 #include "api/accounts.hpp"
 #include "api/error_response.hpp"
 #include "api/http.hpp"
@@ -29,8 +30,10 @@ class Plane {
   Plane(Accounts& accounts, Settings settings);
   ~Plane();
 
-  /// For a request whose token has been checked. A refusal is an answer like any other.
-  Response handle(const Request& request, const Target& target, const Exchange& exchange);
+  /// For a request whose token has been checked. A refusal is an answer like any other. The
+  /// answer counts for nothing if it has set an errand in `storageTurn`.
+  Response handle(const Request& request, const Target& target, const Exchange& exchange,
+                  StorageTurn* storageTurn = nullptr);
 
  private:
   struct State;

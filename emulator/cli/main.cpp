@@ -155,6 +155,14 @@ void addLaunchFlags(CLI::App& command, LaunchArguments& arguments, const std::st
       "Where container tasks run (default engine)");
   add(texts, "--container-engine", "containerEngine", "PROGRAM",
       "Runs container tasks (default docker, or else podman)");
+  add(texts, "--storage", "storage", "CONNECTION_STRING", "The storage account to link");
+  command.add_flag_callback(
+      "--azurite", [&arguments] { arguments.switches["azurite"] = true; },
+      "Start an installed Azurite, and link that");
+  add(texts, "--storage-name", "storageName", "NAME",
+      "Send NAME.blob.core.windows.net to the linked account");
+  add(texts, "--transfer-timeout", "transferTimeout", "DURATION",
+      "How long a file's server may be silent (default PT1M)");
   add(texts, "--images", "images", "any|strict", "strict refuses unlisted images (default any)");
   add(texts, "--data", "data", "DIR", "Not available in this version: state is kept in memory");
   add(numbers, "--seed", "seed", "N", "Decides ids and other random choices (default 0)");

@@ -111,6 +111,21 @@ class Expansion {
   std::size_t totalBytes_ = 0;
 };
 
+/// Azure's guides spell these names in upper case, in lower case, and as the package is named.
+void addPackagePath(Environment& variables, std::string name, const std::string& path,
+                    scheduler::OperatingSystem os) {
+  if (os == scheduler::OperatingSystem::gnuLinux) {
+    std::ranges::replace_if(name, [](char letter) { return !isSpeltWith({&letter, 1}); }, '_');
+  }
+  std::string capitals = name;
+  for (char& letter : capitals) {
+    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+  }
+  for (const std::string& spelling : {name, lower(name), capitals}) {
+    variables["AZ_BATCH_APP_PACKAGE_" + spelling] = path;
+  }
+}
+
 void addPaths(Environment& variables, const scheduler::StartProcess& run, const std::string& root) {
   const std::string task = root + '/' + run.directory.path;
   variables["HOME"] = task + "/wd";
@@ -128,6 +143,11 @@ void addPaths(Environment& variables, const scheduler::StartProcess& run, const 
   if (!run.preparationPath.empty() && run.kind != scheduler::RunKind::preparation) {
     variables["AZ_BATCH_JOB_PREP_DIR"] = root + '/' + run.preparationPath;
     variables["AZ_BATCH_JOB_PREP_WORKING_DIR"] = root + '/' + run.preparationPath + "/wd";
+  }
+  for (const scheduler::Package& package : run.packages) {
+    const std::string path = root + '/' + package.folder;
+    addPackagePath(variables, package.application + '#' + package.version, path, run.os);
+    if (package.asDefault) addPackagePath(variables, package.application, path, run.os);
   }
 }
 
@@ -157,6 +177,20 @@ Environment taskEnvironment(const ProcessHostSettings& settings, const scheduler
   variables.merge(given);
   for (const auto& [name, value] : variables) checkVariable(name, value);
   return variables;
+}
+
+std::string expandVariables(std::string_view text, const Environment& variables) {
+  std::string expanded;
+  while (!text.empty()) {
+    const VariableReference reference =
+        text.front() == '$' ? readReference(text) : VariableReference{.length = text.find('$')};
+    const std::string_view written = text.substr(0, reference.length);
+    const auto known = variables.find(reference.name);
+    expanded += known != variables.end() ? known->second : written;
+    text.remove_prefix(written.size());
+    if (expanded.size() > maxVariableBytes) throw LaunchError("It expands to over 128 KiB");
+  }
+  return expanded;
 }
 
 }  // namespace batchite::emulator

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/node_files.hpp"
+#include "emulator/storage/storage_options.hpp"
 #include "scheduler/effects.hpp"
 
 namespace batchite::emulator {
@@ -32,7 +33,9 @@ struct ProcessHostSettings {
   std::string accountUrl;
   NameValues inheritedVariables;  ///< `PATH`, and what the user passes on.
   bool cmdShim = true;            ///< Run `cmd /c X` as `sh -c X`.
-  /// Both are called from any thread, and never after the host's destructor has returned.
+  StorageOptions storage;
+  /// These are called from any thread, and never after the host's destructor has returned.
+  std::function<void(scheduler::ProcessProgress)> onProgress;
   std::function<void(scheduler::ProcessEnded)> onEnded;
   std::function<void(std::string)> onWarning;
   bool isolate = false;

@@ -1,11 +1,12 @@
-#include <mutex>
+#include <functional>
+#include <memory>
 #include <optional>
-#include <unordered_set>
 #include <utility>
 #include <variant>
 
 #include <fmt/core.h>
 
+#include "emulator/nodes/awaited_runs.hpp"
 #include "emulator/nodes/cmd_shim.hpp"
 #include "emulator/nodes/command_line.hpp"
 #include "emulator/nodes/disk_files.hpp"
@@ -17,42 +18,20 @@
 namespace batchite::emulator {
 namespace {
 
-/// The runs whose end the scheduler still wants to hear of.
-class AwaitedRuns {
- public:
-  void add(scheduler::RunId run) {
-    const std::scoped_lock lock(mutex_);
-    runs_.insert(run);
-  }
-  bool remove(scheduler::RunId run) {
-    const std::scoped_lock lock(mutex_);
-    return runs_.erase(run) != 0;
-  }
-  bool contains(scheduler::RunId run) {
-    const std::scoped_lock lock(mutex_);
-    return runs_.contains(run);
-  }
-  void clear() {
-    const std::scoped_lock lock(mutex_);
-    runs_.clear();
-  }
-
- private:
-  std::mutex mutex_;
-  std::unordered_set<scheduler::RunId> runs_;
-};
-
 class ProcessHost final : public NodeHost {
  public:
   explicit ProcessHost(ProcessHostSettings settings) : settings_(std::move(settings)) {}
-  ~ProcessHost() override { awaited_.clear(); }
+  ~ProcessHost() override {
+    awaited_.clear();
+    transfers_.close();
+  }
 
   void apply(scheduler::Effect effect) override {
     if (const auto* run = std::get_if<scheduler::StartProcess>(&effect)) awaited_.add(run->run);
     if (const auto* kill = std::get_if<scheduler::KillProcess>(&effect)) awaited_.remove(kill->run);
-    worker_.post([this, effect = std::move(effect)] {
+    worker_.post([this, effect = std::move(effect)]() mutable {
       try {
-        std::visit([this](const auto& step) { perform(step); }, effect);
+        std::visit([this](auto& step) { perform(step); }, effect);
       } catch (const std::system_error& error) {
         warn(fmt::format("A node's files could not be changed. {}.", error.what()));
       }
@@ -64,20 +43,81 @@ class ProcessHost final : public NodeHost {
   }
 
  private:
-  void perform(const scheduler::StartProcess& run) {
-    if (run.onlySetsUpNode) {
-      report({run.run, 0});
+  /// A run goes from here to `fetchInputs`, `start`, `onExit` and `report`.
+  void perform(scheduler::StartProcess& process) {
+    const auto run = std::make_shared<const scheduler::StartProcess>(std::move(process));
+    reportingFaults(run->run, [&] {
+      const std::string diskPath = run->onlySetsUpNode || run->keepsDirectory()
+                                       ? scratch_.disk(run->directory.disk).path()
+                                       : settledFiles().prepare(run->directory, run->os);
+      const auto stop = awaited_.stopToken(run->run);
+      if (!stop) return;
+      if (run->hasInputs() || !run->mounts.empty()) {
+        fetchInputs({run, diskPath, *stop});
+      } else {
+        start({run, diskPath, *stop});
+      }
+    });
+  }
+
+  void fetchInputs(const PlacedRun& run) {
+    if (run.process->onlySetsUpNode) warnOfUnmappedMounts(*run.process);
+    transfers_.fetchInputs(run, [this, run](std::optional<scheduler::TransferFailure> failure) {
+      const scheduler::RunId id = run.process->run;
+      if (failure) {
+        report({.run = id,
+                .outcome = scheduler::LaunchFault::launchFailed,
+                .transferFailure = std::move(failure)});
+      } else if (run.process->onlySetsUpNode) {
+        report({id, 0});
+      } else {
+        worker_.post([this, run, id] { reportingFaults(id, [&] { start(run); }); });
+      }
+    });
+  }
+
+  void start(const PlacedRun& run) {
+    if (run.stop.stop_requested()) return;
+    const scheduler::StartProcess& process = *run.process;
+    const Launch plan = planLaunch(process, run.diskPath);
+    if (!process.outputFiles.empty()) {
+      awaited_.setUpload(process.run, {run, taskEnvironment(settings_, process, run.diskPath)});
+    }
+    if (process.hasInputs()) progress({process.run});
+    launch(plan);
+  }
+
+  void onExit(scheduler::ProcessEnded ended) {
+    auto upload = awaited_.takeUpload(ended.run);
+    const int* exitCode = std::get_if<int>(&ended.outcome);
+    if (!upload || exitCode == nullptr) {
+      report(std::move(ended));
       return;
     }
+    progress({ended.run, *exitCode});
+    transfers_.sendOutputs(upload->run, std::move(upload->variables), *exitCode,
+                           [this, ended](std::optional<scheduler::TransferFailure> failure) {
+                             scheduler::ProcessEnded uploaded = ended;
+                             uploaded.transferFailure = std::move(failure);
+                             report(std::move(uploaded));
+                           });
+  }
+
+  void reportingFaults(scheduler::RunId run, const std::function<void()>& step) {
     try {
-      const std::string diskPath = run.keepsDirectory()
-                                       ? scratch_.disk(run.directory.disk).path()
-                                       : settledFiles().prepare(run.directory, run.os);
-      if (awaited_.contains(run.run)) launch(planLaunch(run, diskPath));
+      step();
     } catch (const LaunchError& error) {
-      report({run.run, error.fault, error.what()});
+      report({run, error.fault, error.what()});
     } catch (const std::system_error& error) {
-      report({run.run, setupFault(error.code().value()), fmt::format("{}.", error.what())});
+      report({run, setupFault(error.code().value()), fmt::format("{}.", error.what())});
+    }
+  }
+
+  void warnOfUnmappedMounts(const scheduler::StartProcess& run) const {
+    for (const scheduler::Mount& mount : run.mounts) {
+      if (settings_.storage.mounts.contains(mount.path)) continue;
+      warn(fmt::format(R"(The mount {} is not in "mounts", so it is a folder that starts empty.)",
+                       mount.path));
     }
   }
 
@@ -129,12 +169,16 @@ class ProcessHost final : public NodeHost {
   void launch(const Launch& plan) {
     if (supervisor_ && supervisor_->launch(plan)) return;
     supervisor_.emplace(scratch_.path(),
-                        [this](scheduler::ProcessEnded ended) { report(std::move(ended)); });
+                        [this](scheduler::ProcessEnded ended) { onExit(std::move(ended)); });
     if (!supervisor_->launch(plan)) throw LaunchError("The task supervisor died as it started.");
   }
 
   void report(scheduler::ProcessEnded ended) {
     if (awaited_.remove(ended.run) && settings_.onEnded) settings_.onEnded(std::move(ended));
+  }
+
+  void progress(const scheduler::ProcessProgress& made) const {
+    if (settings_.onProgress) settings_.onProgress(made);
   }
 
   void warn(std::string text) const {
@@ -145,6 +189,7 @@ class ProcessHost final : public NodeHost {
   ProcessHostSettings settings_;
   AwaitedRuns awaited_;
   bool warnedOfShim_ = false;
+  RunTransfers transfers_{settings_.storage, settings_.accountName};
   Scratch scratch_;
   DiskFiles files_{scratch_};
   std::optional<SupervisorLink> supervisor_;

@@ -88,6 +88,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void beginTunnel() {
+    if (tunnelHost_ == handlers_->foreignHost) {
+      Error error;
+      const int socket = stream_.socket().release(error);
+      close();
+      if (!error) handlers_->takeTunnel(socket);
+      return;
+    }
     atFirstByte_ = true;
     beginRequest();
   }

@@ -70,6 +70,7 @@ class Keyring::State {
   explicit State(const Options& options)
       : ownNames_(ownNamesIn(options)),
         intercept_(options.intercept),
+        storageHost_(options.storage.productionHost()),
         keptFolder_(options.tlsFolder),
         user_(readUserCertificate(options)) {}
 
@@ -117,6 +118,7 @@ class Keyring::State {
     Names names = ownNames_;
     if (intercept_) {
       names.emplace_back(api::batchDomain);
+      if (!storageHost_.empty()) names.push_back(storageHost_);
       names.insert(names.end(), api::azureServiceHosts.begin(), api::azureServiceHosts.end());
     }
     return Authority::create(names, now);
@@ -134,6 +136,7 @@ class Keyring::State {
 
   const Names ownNames_;
   const bool intercept_;
+  const std::string storageHost_;
   const fs::path keptFolder_;
   const std::optional<UserCertificate> user_;
 

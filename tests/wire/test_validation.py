@@ -239,14 +239,14 @@ def test_an_unknown_image_is_refused_only_when_strict(start):
 
 def test_what_differs_from_azure_is_logged_once(batch):
     for id in "ab":
-        body = pool(id, 1, **CLOUD_SERVICE, mountConfiguration=[MOUNT])
+        body = pool(id, 1, **CLOUD_SERVICE, applicationLicenses=["maya"])
         batch.post("/pools", body, version=V2024_02, headers={"Content-Type": "application/json"})
         batch.get("/poolusagemetrics")
         logs = {"containerUrl": "https://store.example/c", "startTime": "2030-01-01T00:00:00Z"}
         upload = batch.post(f"{batch.node(id)}/uploadbatchservicelogs", logs)
         assert upload.json["numberOfFilesUploaded"] == 0
     for warning in [
-        "mountConfiguration is validated and echoed",
+        "applicationLicenses is validated and echoed",
         "Azure no longer creates such pools",
         "Azure has retired them",
         "none are uploaded",

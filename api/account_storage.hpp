@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "scheduler/transfers.hpp"
+
+namespace batchite::api {
+
+/// Something to do about the blob of an application package.
+struct PackageErrand {
+  enum class Kind : std::uint8_t {
+    reserve,  ///< Make its container, and remove a blob that an earlier package left there.
+    find,
+    remove,
+  };
+
+  Kind kind = Kind::find;
+  std::string batchAccount;
+  std::string application;
+  std::string version;
+};
+
+struct StorageOutcome {
+  bool found = false;
+  std::string failure;  ///< Empty unless storage could not be reached, or refused.
+};
+
+/// How a handler, which cannot wait, asks storage: it sets `errand` and changes nothing. Its
+/// request is then handled again from the start, with the `outcome`.
+struct StorageTurn {
+  std::optional<PackageErrand> errand;
+  std::optional<StorageOutcome> outcome;
+};
+
+/// What the wire needs of Azure Storage. Calls and callbacks are on the wire's one thread.
+class AccountStorage {
+ public:
+  virtual ~AccountStorage() = default;
+
+  /// The name of the auto-storage account. Empty if none is linked.
+  [[nodiscard]] virtual std::string linkedAccount() const = 0;
+  // These two need a linked account.
+  /// Lets a client read and write that one blob, for `packageUrlLifetime` of real time.
+  [[nodiscard]] virtual std::string packageUrl(const std::string& application,
+                                               const std::string& version) const = 0;
+  virtual void runErrand(const PackageErrand& errand, std::function<void(StorageOutcome)> done) = 0;
+
+  /// Writes the blob `destination.path` in the background, and logs a failure.
+  virtual void uploadText(const scheduler::OutputFile& destination, std::string text) = 0;
+
+  static constexpr std::chrono::hours packageUrlLifetime{4};
+};
+
+}  // namespace batchite::api
