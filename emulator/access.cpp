@@ -8,6 +8,7 @@
 #include "api/azure_hosts.hpp"
 #include "api/identity/endpoints.hpp"
 #include "emulator/clock.hpp"
+#include "emulator/nodes/container.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -50,7 +51,8 @@ Access::Access(const Options& options, const api::identity::TokenIssuer& issuer)
       issuer_(issuer),
       keyring_(options),
       user_(tls::userNetworkVariables()),
-      inherited_(variablesToInherit(options)) {}
+      inherited_(variablesToInherit(options)),
+      engineVariables_(containerEngineVariables()) {}
 
 std::string Access::authorityOf(int port) const {
   return joinHostAndPort(reachableHost(options_.host), port);

@@ -33,6 +33,8 @@ class Access {
 
   /// What a task inherits from the emulator's own environment.
   [[nodiscard]] const NameValues& inheritedVariables() const { return inherited_; }
+  /// What `docker` and `podman` do.
+  [[nodiscard]] const NameValues& engineVariables() const { return engineVariables_; }
 
   /// Grants a tunnel, which ends at the emulator itself, or refuses it.
   [[nodiscard]] api::Response answerConnect(const api::Request& request) const;
@@ -46,6 +48,7 @@ class Access {
   // Read at the start, since the host program may change its environment on another thread.
   tls::Variables user_;
   NameValues inherited_;
+  NameValues engineVariables_;
 };
 
 }  // namespace batchite::emulator

@@ -93,8 +93,12 @@ NodeHost& HostedAccount::nodes() {
            [this, report](const scheduler::ProcessEnded& ended) {
              report([this, ended] { onProcessEnded(ended); });
            },
-       .onWarning =
-           [this, report](const std::string& text) { report([this, text] { warnOnce(text); }); }});
+       .onWarning = [this,
+                     report](const std::string& text) { report([this, text] { warnOnce(text); }); },
+       .isolate = engine_.options().isolate,
+       .containersOnHost = engine_.options().containersOnHost,
+       .containerEngine = engine_.options().containerEngine,
+       .engineVariables = engine_.access().engineVariables()});
   *current = nodes_;
   return *nodes_;
 }

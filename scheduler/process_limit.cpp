@@ -1,5 +1,6 @@
 #include "scheduler/process_limit.hpp"
 
+#include <optional>
 #include <utility>
 
 #include <fmt/core.h>
@@ -11,7 +12,9 @@ namespace {
 
 void startProcess(Account& account, StartProcess process, Duration maxWallClock) {
   const RunId id = process.run;
-  if (ProcessLane* lane = account.runs.at(id).lane) ++lane->running;
+  Run& run = account.runs.at(id);
+  if (run.lane != nullptr) ++run.lane->running;
+  run.exitCodeIfKilled = process.hasInputs() ? std::nullopt : std::optional(killedExitCode);
   account.outbox.effects.emplace_back(std::move(process));
   limitRun(account, id, after(account.now(), maxWallClock));
 }
@@ -29,6 +32,7 @@ void startOrHoldProcess(Account& account, StartProcess process, Duration maxWall
     startProcess(account, std::move(process), maxWallClock);
     return;
   }
+  account.runs.at(id).exitCodeIfKilled.reset();
   if (lane.held.empty()) {
     account.outbox.warnings.push_back(fmt::format(
         "{} commands are running, which is the limit that maxProcesses sets; further tasks show as "

@@ -261,10 +261,8 @@ RunId startRun(Account& account, const RunRequest& request, std::function<void(R
     run.real = true;
     if (disk->os == OperatingSystem::windows) run.windowsCommandLine = request.commandLine;
     ++account.realRuns;
-    StartProcess process = processFor(account, id, request, std::move(directory));
-    if (process.hasInputs()) run.exitCodeIfKilled.reset();
-    startOrHoldProcess(account, std::move(process), request.maxWallClock,
-                       countsTowardsLimit(request));
+    startOrHoldProcess(account, processFor(account, id, request, std::move(directory)),
+                       request.maxWallClock, countsTowardsLimit(request));
     if (request.kind == RunKind::start || request.kind == RunKind::preparation) {
       run.onEnd = [id, &node = request.node, onEnd = std::move(run.onEnd)](RunResult result) {
         // A run that was killed, or never began, has left nothing behind.

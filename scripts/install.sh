@@ -13,12 +13,15 @@ build_packages=(
   libhowardhinnant-date-dev libspdlog-dev libsqlite3-dev libssl-dev nlohmann-json3-dev
 )
 test_packages=(
+  bubblewrap
   chromium
   debootstrap
   iproute2
   default-jdk-headless
+  libopenmpi-dev
   maven
   npm
+  openmpi-bin
   python3-venv
 )
 if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then

@@ -41,7 +41,10 @@ struct DiskWalk {
   bool follow(const std::string& target, const std::string& rootPath) {
     PathNames names = splitPath(target);
     if (target.starts_with('/')) {
-      const PathNames root = splitPath(rootPath);
+      // An isolated task knows the root by another name.
+      const PathNames root = splitPath(
+          target.starts_with(rootPath) || !target.starts_with(azureNodeRoot) ? rootPath
+                                                                             : azureNodeRoot);
       const auto [rootRest, rest] = std::ranges::mismatch(root, names);
       if (rootRest != root.end()) return false;
       names.erase(names.begin(), rest);

@@ -13,6 +13,9 @@
 
 namespace batchite::emulator {
 
+/// Where a node has its root on Azure, and under `isolate`.
+inline constexpr std::string_view azureNodeRoot = "/mnt/batch/tasks";
+
 /// What every disk starts with, parents first.
 inline constexpr std::array standardFolders{
     "applications", "fsmounts", "shared", "startup", "volatile", "volatile/startup", "workitems"};

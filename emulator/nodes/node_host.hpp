@@ -41,7 +41,7 @@ struct ProcessHostSettings {
   bool isolate = false;
   bool containersOnHost = false;
   std::string containerEngine;  ///< Empty for `docker`, or else `podman`.
-  NameValues engineVariables;   ///< The emulator's own environment, which the engine's client gets.
+  NameValues engineVariables;   ///< What its client gets of the emulator's environment, `PATH` too.
 };
 
 /// For real tasks. It starts no thread or process, and makes no folder, until one is needed.

@@ -14,6 +14,7 @@
 #include "emulator/nodes/node_host.hpp"
 #include "emulator/nodes/supervisor_link.hpp"
 #include "emulator/nodes/work_queue.hpp"
+#include "emulator/nodes/wrapping.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -136,9 +137,6 @@ class ProcessHost final : public NodeHost {
   }
 
   Launch planLaunch(const scheduler::StartProcess& run, const std::string& diskPath) {
-    if (run.container)
-      throw LaunchError("batchite cannot run containers.",
-                        scheduler::LaunchFault::invalidContainer);
     const std::string directory = diskPath + '/' + run.directory.path;
     Launch plan{.run = run.run,
                 .keepLeftovers = keepsLeftovers(run.kind),
@@ -146,8 +144,9 @@ class ProcessHost final : public NodeHost {
                 .outputFile = directory + "/stdout.txt",
                 .errorFile = directory + "/stderr.txt",
                 .variables = taskEnvironment(settings_, run, diskPath)};
-    plan.arguments = commandWords(run, plan.variables);
-    plan.program = findProgram(plan.arguments.front(), plan.variables, plan.workingDirectory);
+    const RunSite site{settings_, run, diskPath};
+    if (!site.runsEntryPoint()) plan.arguments = commandWords(run, plan.variables);
+    wrapCommand(site, plan);
     return plan;
   }
 

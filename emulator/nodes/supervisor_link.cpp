@@ -13,9 +13,9 @@
 #include <sys/wait.h>
 
 #include "emulator/nodes/launch_error.hpp"
+#include "emulator/printable.hpp"
 #include "emulator/supervisor/clean_start.hpp"
 #include "emulator/supervisor/image.hpp"
-#include "emulator/supervisor/protocol.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -81,16 +81,25 @@ std::string encodeLaunch(const Launch& launch) {
   add(launch.workingDirectory);
   add(launch.outputFile);
   add(launch.errorFile);
-  add(launch.program);
-  for (const std::string& argument : launch.arguments) add(argument);
   for (const auto& [name, value] : launch.variables) {
     text.append(name).push_back('=');
     add(value);
   }
+  const auto addCommand = [&](const std::string& program, const std::string& input,
+                              const CommandWords& arguments) {
+    add(program);
+    add(input);
+    add(std::to_string(arguments.size()));
+    for (const std::string& argument : arguments) add(argument);
+  };
+  if (!launch.cleanUp.empty()) addCommand(launch.cleanUp.front(), "", launch.cleanUp);
+  for (const SetUpStep& step : launch.steps) addCommand(step.words.front(), step.input, step.words);
+  addCommand(launch.program, "", launch.arguments);
   using supervisor::Action;
   return encodeRequest({.run = launch.run,
                         .action = launch.keepLeftovers ? Action::launchAndKeep : Action::launch,
-                        .argumentCount = launch.arguments.size(),
+                        .hasCleanUp = !launch.cleanUp.empty(),
+                        .stepCount = launch.steps.size(),
                         .variableCount = launch.variables.size()},
                        text);
 }
@@ -108,10 +117,36 @@ scheduler::ResourceUse resourceUse(const rusage& use) {
           .writtenBytes = use.ru_oublock * blockBytes};
 }
 
-scheduler::ProcessEnded decodeEnd(const supervisor::Report& report, const std::string& program) {
+std::string_view printedBy(const supervisor::Report& report) {
+  const std::string_view text = report.stepOutput.data();
+  return text.substr(0, text.find_last_not_of(" \r\n") + 1);
+}
+
+scheduler::ProcessEnded decodeFailedStep(const supervisor::Report& report, const SetUpStep& step) {
+  constexpr int notFound = 127;
+  const std::string printed = printable(printedBy(report));
+  if (report.code == notFound)
+    return {report.run, scheduler::LaunchFault::programNotFound, printed};
+  return {report.run, step.fault,
+          step.complaint + ' ' +
+              (printed.empty() ? fmt::format("It exited with {}.", report.code) : printed)};
+}
+
+}  // namespace
+
+scheduler::ProcessEnded SupervisorLink::decodeEnd(const supervisor::Report& report,
+                                                  const Running& running) {
   using scheduler::LaunchFault;
   using supervisor::Event;
-  if (report.event == Event::exited) return {report.run, report.code, "", resourceUse(report.use)};
+  const std::string& program = running.program;
+  if (report.event == Event::exited) {
+    scheduler::ProcessEnded ended{report.run, report.code, "", resourceUse(report.use)};
+    const std::string_view printed = printedBy(report);
+    if (running.inContainer) ended.containerId = printable(printed.substr(printed.rfind('\n') + 1));
+    return ended;
+  }
+  if (report.event == Event::stepFailed)
+    return decodeFailedStep(report, running.steps.at(report.step));
   if (report.event == Event::keeperLost) {
     return {report.run, LaunchFault::launchFailed, lostSupervision};
   }
@@ -126,8 +161,6 @@ scheduler::ProcessEnded decodeEnd(const supervisor::Report& report, const std::s
           fmt::format("Cannot {} {}: {}.", report.event == Event::execFailed ? "run" : "set up",
                       program, std::generic_category().message(report.code))};
 }
-
-}  // namespace
 
 SupervisorLink::SupervisorLink(const std::string& scratchPath, OnEnded onEnded)
     : onEnded_(std::move(onEnded)) {
@@ -159,7 +192,7 @@ bool SupervisorLink::launch(const Launch& launch) {
   {
     const std::scoped_lock lock(mutex_);
     if (dead_) return false;
-    running_[launch.run] = launch.program;
+    running_[launch.run] = {launch.program, launch.steps, !launch.cleanUp.empty()};
   }
   // If the run is no longer ours to take back, the reader has reported it.
   return send(encodeLaunch(launch)) || !takeRunning(launch.run);
@@ -207,8 +240,8 @@ void SupervisorLink::readReports() {
       const std::scoped_lock lock(mutex_);
       dying_.erase(report.run);
       killFinished_.notify_one();
-    } else if (const auto program = takeRunning(report.run)) {
-      onEnded_(decodeEnd(report, *program));
+    } else if (const auto running = takeRunning(report.run)) {
+      onEnded_(decodeEnd(report, *running));
     }
   }
   // The keepers hold the pipe too, so by now they have ended their runs.
@@ -216,7 +249,7 @@ void SupervisorLink::readReports() {
   reap();
 }
 
-std::optional<std::string> SupervisorLink::takeRunning(scheduler::RunId run) {
+std::optional<SupervisorLink::Running> SupervisorLink::takeRunning(scheduler::RunId run) {
   const std::scoped_lock lock(mutex_);
   auto entry = running_.extract(run);
   if (!entry) return std::nullopt;
@@ -229,7 +262,7 @@ void SupervisorLink::failRunning() {
   const auto lost = std::exchange(running_, {});
   lock.unlock();
   killFinished_.notify_one();
-  for (const auto& [run, program] : lost) {
+  for (const auto& [run, running] : lost) {
     onEnded_({run, scheduler::LaunchFault::launchFailed, lostSupervision});
   }
 }

@@ -13,22 +13,11 @@
 #include <sys/types.h>
 
 #include "emulator/nodes/descriptor.hpp"
-#include "emulator/nodes/environment.hpp"
+#include "emulator/nodes/launch.hpp"
+#include "emulator/supervisor/protocol.hpp"
 #include "scheduler/effects.hpp"
 
 namespace batchite::emulator {
-
-/// No string in it holds a NUL.
-struct Launch {
-  scheduler::RunId run = 0;
-  bool keepLeftovers = false;  ///< What the command leaves running lives until the run is killed.
-  std::string workingDirectory;
-  std::string outputFile;
-  std::string errorFile;
-  std::string program;
-  std::vector<std::string> arguments;
-  Environment variables;
-};
 
 /// One supervisor process, for one thread to command. A second thread does nothing but read its
 /// reports, so neither side can stall the other.
@@ -48,9 +37,18 @@ class SupervisorLink {
   void awaitKills();
 
  private:
+  /// What it takes to explain a run's end.
+  struct Running {
+    std::string program;
+    std::vector<SetUpStep> steps;
+    bool inContainer = false;
+  };
+
+  static scheduler::ProcessEnded decodeEnd(const supervisor::Report& report,
+                                           const Running& running);
   bool send(std::string_view bytes);
   void readReports();
-  std::optional<std::string> takeRunning(scheduler::RunId run);
+  std::optional<Running> takeRunning(scheduler::RunId run);
   void failRunning();
   void reap() const;
 
@@ -61,7 +59,7 @@ class SupervisorLink {
 
   std::mutex mutex_;
   std::condition_variable killFinished_;
-  std::unordered_map<scheduler::RunId, std::string> running_;  ///< With each run's program.
+  std::unordered_map<scheduler::RunId, Running> running_;
   std::unordered_set<scheduler::RunId> dying_;
   bool dead_ = false;
 

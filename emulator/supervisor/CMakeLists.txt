@@ -1,6 +1,6 @@
 # The supervisor forks once for each task, so it stays small: it loads libc alone, binds its symbols
 # before the first fork, and takes no sanitizer.
-add_executable(batchite_supervisor main.cpp children.cpp keeper.cpp remove_tree.cpp)
+add_executable(batchite_supervisor main.cpp children.cpp keeper.cpp keepers.cpp remove_tree.cpp)
 target_include_directories(batchite_supervisor PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(batchite_supervisor PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(batchite_supervisor PRIVATE -s -fno-sanitize=all LINKER:--as-needed,-z,now)
@@ -8,9 +8,18 @@ target_link_options(batchite_supervisor PRIVATE -s -fno-sanitize=all LINKER:--as
 set_target_properties(batchite_supervisor PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}>)
 
+# A compiler cache cannot see the program that image.cpp embeds, and would serve an old one.
+file(GLOB supervisor_sources *.cpp *.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${supervisor_sources})
+set(digest "")
+foreach(source IN LISTS supervisor_sources)
+  file(SHA1 ${source} part)
+  string(SHA1 digest "${digest}${part}")
+endforeach()
+
 set(program ${CMAKE_CURRENT_BINARY_DIR}/batchite_supervisor)
 target_sources(batchite_emulator PRIVATE image.cpp remove_tree.cpp)
 set_source_files_properties(image.cpp TARGET_DIRECTORY batchite_emulator PROPERTIES
-  COMPILE_DEFINITIONS BATCHITE_SUPERVISOR_PROGRAM="${program}"
+  COMPILE_DEFINITIONS "BATCHITE_SUPERVISOR_PROGRAM=\"${program}\";BATCHITE_SUPERVISOR_DIGEST=${digest}"
   OBJECT_DEPENDS ${program})
 add_dependencies(batchite_emulator batchite_supervisor)

@@ -1,7 +1,8 @@
 #include "emulator/supervisor/children.hpp"
 
-#include <algorithm>
+#include <array>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <ctime>
 
@@ -38,31 +39,34 @@ bool endIfChild(pid_t process) {
   return ::kill(process, SIGKILL) == 0;
 }
 
-/// Not every kernel lists a process's children, so this tries each process there is.
-bool endChildren(std::span<const pid_t> spared) {
-  DIR* processes = ::opendir("/proc");
-  if (processes == nullptr) return false;
+bool endChildren(bool (*spared)(pid_t)) {
   bool found = false;
-  while (const dirent* entry = ::readdir(processes)) {
-    const auto process = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
-    if (process > 0 && std::ranges::find(spared, process) == spared.end()) {
-      found |= endIfChild(process);
-    }
+  const auto visit = [&](const char* number) {
+    const auto process = static_cast<pid_t>(std::strtol(number, nullptr, 10));
+    if (process > 0 && (spared == nullptr || !spared(process))) found |= endIfChild(process);
+  };
+  if (FILE* children = std::fopen("/proc/thread-self/children", "re")) {
+    std::array<char, 16> number{};
+    while (std::fscanf(children, "%15s", number.data()) == 1) visit(number.data());
+    std::fclose(children);
+  } else if (DIR* processes = ::opendir("/proc")) {
+    // Not every kernel lists a process's children, so this tries each process there is.
+    while (const dirent* entry = ::readdir(processes)) visit(entry->d_name);
+    ::closedir(processes);
   }
-  ::closedir(processes);
   return found;
 }
 
 }  // namespace
 
-void endDescendants(std::span<const pid_t> spared) {
+void endDescendants(bool (*spared)(pid_t)) {
   sigset_t childEnded;
   ::sigemptyset(&childEnded);
   ::sigaddset(&childEnded, SIGCHLD);
   const timespec pause{.tv_sec = 0, .tv_nsec = 20'000'000};
   const std::time_t deadline = monotonicSeconds() + patienceSeconds;
   // Each death hands us the next generation. Most runs leave nothing, and so cost no search.
-  while ((!spared.empty() || reapAndCheckForMore()) && endChildren(spared) &&
+  while ((spared != nullptr || reapAndCheckForMore()) && endChildren(spared) &&
          monotonicSeconds() < deadline) {
     ::sigtimedwait(&childEnded, nullptr, &pause);
   }

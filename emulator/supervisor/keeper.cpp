@@ -1,11 +1,14 @@
 #include "emulator/supervisor/keeper.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +18,10 @@
 
 namespace batchite::supervisor {
 namespace {
+
+/// A step that is cut short may leave something half made, which the clean-up would miss.
+constexpr timespec stepGrace{.tv_sec = 1, .tv_nsec = 0};
+constexpr timespec cleanUpGrace{.tv_sec = 8, .tv_nsec = 0};
 
 char* takeString(char*& text) {
   char* string = text;
@@ -30,66 +37,159 @@ char** takeStrings(char*& text, std::size_t count) {
   return strings;
 }
 
+struct Command {
+  const char* program = nullptr;
+  const char* input = nullptr;
+  char** arguments = nullptr;
+};
+
+Command takeCommand(char*& text) {
+  Command command;
+  command.program = takeString(text);
+  command.input = takeString(text);
+  const std::size_t count = std::strtoul(takeString(text), nullptr, 10);
+  command.arguments = takeStrings(text, count);
+  return command;
+}
+
 bool redirect(int descriptor, const char* file) {
   ::close(descriptor);
   return ::open(file, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0644) == descriptor;
 }
 
-/// Returns the command's process, or reports why there is none and returns 0.
-pid_t spawnCommand(const Request& request, char* text) {
-  if (::chdir(takeString(text)) != 0 || !redirect(STDOUT_FILENO, takeString(text)) ||
-      !redirect(STDERR_FILENO, takeString(text))) {
-    sendReport({.run = request.run, .event = Event::setupFailed, .code = errno});
-    return 0;
-  }
-  const char* program = takeString(text);
-  char** arguments = takeStrings(text, request.argumentCount);
-  char** variables = takeStrings(text, request.variableCount);
-  pid_t command = 0;
-  const int error =
-      ::posix_spawn(&command, program, nullptr, CleanStart().get(), arguments, variables);
-  std::free(static_cast<void*>(arguments));
-  std::free(static_cast<void*>(variables));
-  if (error == 0) return command;
-  sendReport({.run = request.run, .event = Event::execFailed, .code = error});
-  return 0;
-}
-
-/// Waits until a child ends or we are told to stop, and returns whether it was the latter.
-bool awaitChildOrStop() {
+/// Waits until a child ends or we are told to stop, and returns the signal; or -1 on time-out.
+int awaitChildOrStop(const timespec* timeout = nullptr) {
   sigset_t signals;
   ::sigemptyset(&signals);
   ::sigaddset(&signals, SIGCHLD);
   ::sigaddset(&signals, SIGTERM);
-  return ::sigwaitinfo(&signals, nullptr) == SIGTERM;
-}
-
-struct CommandEnd {
-  int code = 0;
-  bool stopped = false;
-};
-
-CommandEnd awaitCommand(pid_t command) {
-  for (bool stopped = false;;) {
-    if (awaitChildOrStop()) {
-      stopped = true;
-      ::kill(-command, SIGKILL);
-    }
-    int status = 0;
-    for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
-      if (child != command) continue;
-      return {WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status), stopped};
-    }
-  }
+  return ::sigtimedwait(&signals, nullptr, timeout);
 }
 
 /// Reaps what the command left running, until none is left or we are told to stop.
 void awaitLeftovers() {
   for (;;) {
     const pid_t child = ::waitpid(-1, nullptr, WNOHANG);
-    if (child < 0 || (child == 0 && awaitChildOrStop())) return;
+    if (child < 0 || (child == 0 && awaitChildOrStop() == SIGTERM)) return;
   }
 }
+
+/// Runs a launch's commands, one after another, and gathers its report.
+class Keeper {
+ public:
+  Keeper(const Request& request, char* text) : request_(request), text_(text) {
+    report_.run = request.run;
+  }
+
+  void run() {
+    if (::chdir(takeString(text_)) != 0 || !redirect(STDOUT_FILENO, takeString(text_)) ||
+        !redirect(STDERR_FILENO, takeString(text_))) {
+      fail(Event::setupFailed, errno);
+      return;
+    }
+    variables_ = takeStrings(text_, request_.variableCount);
+    const Command cleanUp = request_.hasCleanUp ? takeCommand(text_) : Command{};
+    if (runSteps()) {
+      if (const pid_t command = spawn(takeCommand(text_), -1)) report_.code = await(command, {});
+    }
+    if (!keepsLeftovers()) endDescendants();
+    ::getrusage(RUSAGE_CHILDREN, &report_.use);
+    if (request_.hasCleanUp) runCleanUp(cleanUp);
+  }
+
+  [[nodiscard]] const Report& report() const { return report_; }
+  [[nodiscard]] bool keepsLeftovers() const {
+    return request_.action == Action::launchAndKeep && report_.event == Event::exited && !stopped_;
+  }
+
+ private:
+  void fail(Event event, int code) {
+    report_.event = event;
+    report_.code = code;
+  }
+
+  bool runSteps() {
+    for (; report_.step < request_.stepCount; ++report_.step) {
+      const int output = ::memfd_create("output", MFD_CLOEXEC);
+      if (output < 0) fail(Event::setupFailed, errno);
+      const pid_t step = output < 0 ? 0 : spawn(takeCommand(text_), output);
+      if (step == 0) return false;
+      const int code = await(step, stepGrace);
+      keepTail(output);
+      ::close(output);
+      if (code != 0 || stopped_) {
+        fail(Event::stepFailed, code);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void keepTail(int output) {
+    auto& tail = report_.stepOutput;
+    const auto room = static_cast<off_t>(tail.size() - 1);
+    const off_t start = std::max<off_t>(::lseek(output, 0, SEEK_END) - room, 0);
+    tail[std::max<ssize_t>(::pread(output, tail.data(), room, start), 0)] = '\0';
+  }
+
+  void runCleanUp(const Command& command) {
+    const Report outcome = report_;
+    stopped_ = true;
+    if (const pid_t process = spawn(command, ::open("/dev/null", O_WRONLY | O_CLOEXEC))) {
+      await(process, cleanUpGrace);
+    }
+    endDescendants();
+    report_ = outcome;
+  }
+
+  /// Returns the process, or notes why there is none and returns 0. Without an `output`, it writes
+  /// to the run's files.
+  pid_t spawn(const Command& command, int output) {
+    const auto size = static_cast<ssize_t>(std::strlen(command.input));
+    const int input = size > 0 ? ::memfd_create("input", MFD_CLOEXEC) : -1;
+    if (size > 0 && ::pwrite(input, command.input, size, 0) != size) {
+      fail(Event::setupFailed, errno);
+      return 0;
+    }
+    posix_spawn_file_actions_t actions;
+    ::posix_spawn_file_actions_init(&actions);
+    if (input >= 0) ::posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    if (output >= 0) {
+      ::posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+      ::posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    }
+    pid_t process = 0;
+    const int error = ::posix_spawn(&process, command.program, &actions, CleanStart().get(),
+                                    command.arguments, variables_);
+    ::posix_spawn_file_actions_destroy(&actions);
+    if (input >= 0) ::close(input);
+    if (error == 0) return process;
+    fail(Event::execFailed, error);
+    return 0;
+  }
+
+  /// Returns its exit code. Once we are told to stop, it has `grace` to end by itself.
+  int await(pid_t command, timespec grace) {
+    for (bool killed = false;;) {
+      const int signal = awaitChildOrStop(stopped_ && !killed ? &grace : nullptr);
+      if (signal == SIGTERM) stopped_ = true;
+      if (signal < 0 && errno == EAGAIN) {
+        ::kill(-command, SIGKILL);
+        killed = true;
+      }
+      int status = 0;
+      for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (child == command) return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+      }
+    }
+  }
+
+  const Request& request_;
+  char* text_;
+  char** variables_ = nullptr;
+  Report report_;
+  bool stopped_ = false;
+};
 
 }  // namespace
 
@@ -100,19 +200,11 @@ void keepRun(const Request& request, char* text, pid_t supervisor) {
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (::getppid() != supervisor) return;
 
-  const pid_t command = spawnCommand(request, text);
-  if (command == 0) return;
-  const CommandEnd end = awaitCommand(command);
-  const bool keep = request.action == Action::launchAndKeep && !end.stopped;
-  if (!keep) endDescendants();
-
+  Keeper keeper(request, text);
+  keeper.run();
   // Once the supervisor is dead, the emulator gives that as the reason for the run's end.
-  if (::getppid() == supervisor) {
-    Report report{.run = request.run, .event = Event::exited, .code = end.code};
-    ::getrusage(RUSAGE_CHILDREN, &report.use);
-    sendReport(report);
-  }
-  if (keep) {
+  if (::getppid() == supervisor) sendReport(keeper.report());
+  if (keeper.keepsLeftovers()) {
     awaitLeftovers();
     endDescendants();
   }

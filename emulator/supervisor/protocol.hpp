@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 
@@ -27,11 +29,14 @@ enum class Action : std::uint8_t {
 };
 
 /// A launch is followed by `textBytes` of strings, each ending in NUL: the working directory, the
-/// files for standard output and error, the program, its arguments, and its variables.
+/// files for standard output and error, the variables, and the commands. Each command is
+/// its program, its standard input, the number of its arguments in decimal, and those. The
+/// clean-up comes first, then the set-up steps, then the run's own command.
 struct Request {
   std::uint64_t run = 0;
   Action action = Action::launch;
-  std::size_t argumentCount = 0;
+  bool hasCleanUp = false;
+  std::size_t stepCount = 0;
   std::size_t variableCount = 0;
   std::size_t textBytes = 0;
 };
@@ -40,6 +45,7 @@ enum class Event : std::uint8_t {
   exited,        ///< `code` is the exit code, or minus the signal.
   setupFailed,   ///< `code` is an `errno`.
   execFailed,    ///< `code` is an `errno`.
+  stepFailed,    ///< `code` is as for `exited`.
   keeperLost,    ///< Something killed the run's keeper, and the run was ended.
   killFinished,  ///< Answers `Action::kill`, once the run's processes are gone.
 };
@@ -49,7 +55,11 @@ struct Report {
   Event event = Event::exited;
   int code = 0;
   rusage use{};
+  std::size_t step = 0;  ///< Which one failed.
+  /// The end of what the last set-up step printed, up to a NUL.
+  std::array<char, 768> stepOutput{};
 };
+static_assert(sizeof(Report) <= PIPE_BUF);
 
 /// False if the stream ends or fails first.
 inline bool readExactly(int descriptor, void* buffer, std::size_t size) {

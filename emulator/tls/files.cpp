@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "emulator/nodes/descriptor.hpp"
+#include "emulator/nodes/supervisor_link.hpp"
 #include "emulator/tls/openssl.hpp"
 
 namespace batchite::emulator::tls {
@@ -64,6 +65,12 @@ TemporaryFolder::TemporaryFolder() {
   std::string path = fs::absolute(fs::temp_directory_path()) / "batchite-trust-XXXXXX";
   if (::mkdtemp(path.data()) == nullptr) throwSystemError("make the folder", path);
   path_ = path;
+  try {
+    remover_ = std::make_unique<SupervisorLink>(path, nullptr);
+  } catch (const std::system_error&) {
+    // Simulated tasks must work where no supervisor can; then only the destructor removes it.
+    remover_.reset();
+  }
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -1,10 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 
 // Failures are thrown as `std::system_error`.
+
+namespace batchite::emulator {
+class SupervisorLink;
+}
 
 namespace batchite::emulator::tls {
 
@@ -21,7 +26,7 @@ void writePrivately(const std::filesystem::path& path, std::string_view bytes);
 std::filesystem::path writeByContent(const std::filesystem::path& folder, std::string_view stem,
                                      std::string_view extension, std::string_view bytes);
 
-/// A private folder that goes, with all that it holds, when this does.
+/// A private folder that goes, with all that it holds, when this does or its process is killed.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -33,6 +38,7 @@ class TemporaryFolder {
 
  private:
   std::filesystem::path path_;
+  std::unique_ptr<SupervisorLink> remover_;
 };
 
 }  // namespace batchite::emulator::tls
