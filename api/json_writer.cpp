@@ -5,23 +5,30 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/quick_text.hpp"
+
 namespace batchite::api {
 
-void JsonWriter::separate() {
-  if (!text_.empty() && text_.back() != '{' && text_.back() != '[' && text_.back() != ':') {
-    text_ += ',';
-  }
+inline char* JsonWriter::extend(std::size_t bytes) {
+  constexpr std::size_t usualBytes = 1536;
+  if (buffer_.size() - size_ < bytes) buffer_.resize(std::max(usualBytes, 2 * (size_ + bytes)));
+  return &buffer_[std::exchange(size_, size_ + bytes)];
+}
+
+inline char* JsonWriter::extendList(std::size_t bytes) {
+  const char last = size_ > 0 ? buffer_[size_ - 1] : '[';
+  if (last != '{' && last != '[' && last != ':') *extend(1) = ',';
+  return extend(bytes);
 }
 
 void JsonWriter::dropUnselected() {
   if (unselectedFrom_ != std::string::npos) {
-    text_.resize(std::exchange(unselectedFrom_, std::string::npos));
+    size_ = std::exchange(unselectedFrom_, std::string::npos);
   }
 }
 
 JsonWriter& JsonWriter::open(char bracket) {
-  separate();
-  text_ += bracket;
+  *extendList(1) = bracket;
   ++depth_;
   return *this;
 }
@@ -31,7 +38,7 @@ JsonWriter& JsonWriter::close(char bracket) {
     dropUnselected();
     selection_ = nullptr;
   }
-  text_ += bracket;
+  *extend(1) = bracket;
   --depth_;
   return *this;
 }
@@ -40,23 +47,26 @@ JsonWriter& JsonWriter::key(std::string_view name) {
   // An unwanted member is written and then cut off, so that no caller has to ask.
   if (selection_ != nullptr && depth_ == selectionDepth_) {
     dropUnselected();
-    if (std::ranges::find(*selection_, name) == selection_->end()) unselectedFrom_ = text_.size();
+    if (std::ranges::find(*selection_, name) == selection_->end()) unselectedFrom_ = size_;
   }
-  separate();
-  text_.append(1, '"').append(name).append("\":");
+  quote(name);
+  *extend(1) = ':';
+  return *this;
+}
+
+JsonWriter& JsonWriter::quote(std::string_view plainText) {
+  char* start = extendList(plainText.size() + 2);
+  *start = '"';
+  start[1 + plainText.copy(start + 1, plainText.size())] = '"';
   return *this;
 }
 
 JsonWriter& JsonWriter::value(std::string_view text) {
-  const bool plain = std::ranges::all_of(text, [](unsigned char byte) {
-    return byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\';
-  });
-  if (!plain) {
-    return raw(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-  }
-  separate();
-  text_.append(1, '"').append(text).append(1, '"');
-  return *this;
+  const auto isSpecial = [](unsigned char byte) {
+    return byte < 0x20 || byte >= 0x7f || byte == '"' || byte == '\\';
+  };
+  if (!anyByte(text, isSpecial)) return quote(text);
+  return raw(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
 JsonWriter& JsonWriter::value(double number) {
@@ -64,9 +74,13 @@ JsonWriter& JsonWriter::value(double number) {
 }
 
 JsonWriter& JsonWriter::raw(std::string_view json) {
-  separate();
-  text_ += json;
+  json.copy(extendList(json.size()), json.size());
   return *this;
+}
+
+std::string JsonWriter::take() {
+  buffer_.resize(std::exchange(size_, 0));
+  return std::exchange(buffer_, {});
 }
 
 void JsonWriter::select(const std::vector<std::string>& names) {

@@ -27,8 +27,8 @@ class JsonWriter {
   JsonWriter& value(const char* text) { return value(std::string_view(text)); }
   JsonWriter& value(bool flag) { return raw(flag ? "true" : "false"); }
   JsonWriter& value(double number);
-  JsonWriter& value(Time time) { return value(formatTime(time)); }
-  JsonWriter& value(Duration duration) { return value(formatDuration(duration)); }
+  JsonWriter& value(Time time) { return quote(formatTime(time)); }
+  JsonWriter& value(Duration duration) { return quote(formatDuration(duration)); }
   JsonWriter& value(std::integral auto number) { return raw(std::to_string(number)); }
   JsonWriter& raw(std::string_view json);
 
@@ -46,15 +46,20 @@ class JsonWriter {
   /// outlive it. No names keeps all.
   void select(const std::vector<std::string>& names);
 
-  [[nodiscard]] std::string take() { return std::move(text_); }
+  [[nodiscard]] std::string take();
 
  private:
   JsonWriter& open(char bracket);
   JsonWriter& close(char bracket);
-  void separate();
+  JsonWriter& quote(std::string_view plainText);
+  /// Makes the text longer by `bytes`, and returns where they go.
+  char* extend(std::size_t bytes);
+  /// The same, behind a comma if one is due.
+  char* extendList(std::size_t bytes);
   void dropUnselected();
 
-  std::string text_;
+  std::string buffer_;  ///< Longer than the text, since appending to a string is a library call.
+  std::size_t size_ = 0;
   int depth_ = 0;
   const std::vector<std::string>* selection_ = nullptr;
   int selectionDepth_ = 0;

@@ -23,6 +23,11 @@ bool matchSegment(std::string_view pattern, std::string_view segment,
 bool matchPath(std::string_view pattern, std::span<const std::string> segments,
                std::vector<std::string>& parameters) {
   parameters.clear();
+  // Most patterns can be passed over by their first letter.
+  if (pattern.size() > 1 && pattern[1] != '{' && pattern[1] != '*' && !segments.empty() &&
+      !startsWithNoCase(segments.front(), pattern.substr(1, 1))) {
+    return false;
+  }
   for (; !pattern.empty() && !segments.empty(); segments = segments.subspan(1)) {
     if (pattern == "/*") {
       std::string& rest = parameters.emplace_back();

@@ -20,11 +20,14 @@ bool isControlCall(const Request& request) {
 }
 
 NameValues commonHeaders(const Request& request, const Exchange& exchange) {
-  NameValues headers{{"Server", "Microsoft-HTTPAPI/2.0"},
-                     {"request-id", exchange.requestId},
-                     {"X-Content-Type-Options", "nosniff"},
-                     {"DataServiceVersion", "3.0"},
-                     {"Date", formatHttpDate(exchange.time)}};
+  // One by one, because a braced list would be made first and then copied.
+  NameValues headers;
+  headers.reserve(6);
+  headers.push_back({"Server", "Microsoft-HTTPAPI/2.0"});
+  headers.push_back({"request-id", exchange.requestId});
+  headers.push_back({"X-Content-Type-Options", "nosniff"});
+  headers.push_back({"DataServiceVersion", "3.0"});
+  headers.push_back({"Date", formatHttpDate(exchange.time)});
   const auto clientId = request.header("client-request-id");
   if (clientId && equalNoCase(request.header("return-client-request-id").value_or(""), "true")) {
     headers.push_back({"client-request-id", std::string(*clientId)});

@@ -7,6 +7,8 @@
 #include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 
+#include "api/quick_text.hpp"
+
 // Boost.URL decodes, but does not split: its views drop a leading `.` segment, and it refuses
 // characters such as `[` and `"` that clients leave unescaped in a query.
 
@@ -16,6 +18,9 @@ namespace {
 namespace urls = boost::urls;
 
 std::optional<std::string> percentDecode(std::string_view text, bool plusIsSpace) {
+  if (!anyByte(text, [](unsigned char byte) { return byte == '%' || byte == '+'; })) {
+    return std::string(text);
+  }
   const auto encoded = urls::make_pct_string_view(text);
   if (!encoded) return std::nullopt;
   urls::encoding_opts options;
@@ -40,7 +45,7 @@ std::optional<NameValues> parseQuery(std::string_view text) {
 
 std::optional<Target> parseTarget(std::string_view text) {
   const auto mustBeEscaped = [](unsigned char byte) { return byte <= ' ' || byte == '#'; };
-  if (!text.starts_with('/') || std::ranges::any_of(text, mustBeEscaped)) return std::nullopt;
+  if (!text.starts_with('/') || anyByte(text, mustBeEscaped)) return std::nullopt;
   std::string_view path = takePart(text, "?");
   auto query = parseQuery(text);
   if (!query) return std::nullopt;

@@ -55,7 +55,9 @@ using ById = std::map<std::string, Record, LessNoCase>;
 
 /// Takes what comes before the first of `separators`, and that separator, off the front of `text`.
 constexpr std::string_view takePart(std::string_view& text, std::string_view separators) {
-  const std::string_view part = text.substr(0, text.find_first_of(separators));
+  // The library would search the separators anew for each character.
+  const std::string_view part = text.substr(
+      0, separators.size() == 1 ? text.find(separators.front()) : text.find_first_of(separators));
   text.remove_prefix(std::min(part.size() + 1, text.size()));
   return part;
 }

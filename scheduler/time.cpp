@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <locale>
 #include <sstream>
 
 #include <date/date.h>
-#include <fmt/compile.h>
-#include <fmt/format.h>
 
 #include "scheduler/text.hpp"
 
@@ -40,15 +39,33 @@ std::optional<Time> ifInRange(std::optional<Time> time) {
   return time && *time >= firstDay && *time < lastDay + 24h ? time : std::nullopt;
 }
 
+/// Fills `text` from `start` up to `end`. Every answer holds times, and a formatting library takes
+/// five times as long over them.
+void putDigits(std::string& text, std::size_t start, std::size_t end, std::int64_t number) {
+  for (auto rest = static_cast<std::uint32_t>(number); end > start; rest /= 10) {
+    text[--end] = static_cast<char>('0' + rest % 10);
+  }
+}
+
+/// As `hh:mm:ss`.
+void putClock(std::string& text, std::size_t start, const std::chrono::hh_mm_ss<Duration>& clock) {
+  putDigits(text, start, start + 2, clock.hours().count());
+  putDigits(text, start + 3, start + 5, clock.minutes().count());
+  putDigits(text, start + 6, start + 8, clock.seconds().count());
+}
+
 void appendFraction(std::string& text, Duration fraction) {
   if (fraction == Duration::zero()) return;
-  fmt::format_to(std::back_inserter(text), FMT_COMPILE(".{:07}"), fraction.count());
-  text.erase(text.find_last_not_of('0') + 1);
+  text += ".0000000";
+  putDigits(text, text.size() - 7, text.size(), fraction.count());
+  while (text.back() == '0') text.pop_back();
 }
 
 struct CivilTime {
   explicit CivilTime(Time time)
-      : day(std::chrono::floor<std::chrono::days>(time)), date(day), clock(time - day) {}
+      : day(std::clamp(std::chrono::floor<std::chrono::days>(time), firstDay, lastDay)),
+        date(day),
+        clock(std::clamp<Duration>(time - day, 0s, 24h - Duration(1))) {}
 
   std::chrono::sys_days day;
   std::chrono::year_month_day date;
@@ -127,10 +144,12 @@ std::optional<Duration> parseDuration(std::string_view text) {
 
 std::string formatTime(Time time) {
   const CivilTime civil(time);
-  std::string text = fmt::format(
-      FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}"), static_cast<int>(civil.date.year()),
-      static_cast<unsigned>(civil.date.month()), static_cast<unsigned>(civil.date.day()),
-      civil.clock.hours().count(), civil.clock.minutes().count(), civil.clock.seconds().count());
+  std::string text = "yyyy-mm-ddThh:mm:ss.fffffffZ";
+  text.resize(text.find('.'));
+  putDigits(text, 0, 4, static_cast<int>(civil.date.year()));
+  putDigits(text, 5, 7, static_cast<unsigned>(civil.date.month()));
+  putDigits(text, 8, 10, static_cast<unsigned>(civil.date.day()));
+  putClock(text, 11, civil.clock);
   appendFraction(text, civil.clock.subseconds());
   text += 'Z';
   return text;
@@ -143,11 +162,13 @@ std::string formatHttpDate(Time time) {
   const CivilTime civil(time);
   const std::size_t weekday = std::chrono::weekday(civil.day).c_encoding();
   const std::size_t month = static_cast<unsigned>(civil.date.month()) - 1;
-  return fmt::format(FMT_COMPILE("{}, {:02} {} {:04} {:02}:{:02}:{:02} GMT"),
-                     weekdays.substr(weekday * 3, 3), static_cast<unsigned>(civil.date.day()),
-                     months.substr(month * 3, 3), static_cast<int>(civil.date.year()),
-                     civil.clock.hours().count(), civil.clock.minutes().count(),
-                     civil.clock.seconds().count());
+  std::string text = "www, dd mmm yyyy hh:mm:ss GMT";
+  weekdays.copy(text.data(), 3, weekday * 3);
+  putDigits(text, 5, 7, static_cast<unsigned>(civil.date.day()));
+  months.copy(&text[8], 3, month * 3);
+  putDigits(text, 12, 16, static_cast<int>(civil.date.year()));
+  putClock(text, 17, civil.clock);
+  return text;
 }
 
 std::string formatDuration(Duration duration) {

@@ -1,11 +1,16 @@
 #include "api/batch/answers.hpp"
 
+#include "api/quick_text.hpp"
+
 namespace batchite::api::batch {
 
 Response emptyAnswer(int status, std::optional<Time> modified) {
   Response response{.status = status};
+  constexpr std::size_t usualHeaderCount = 10;  // With those that every answer gets.
+  response.headers.reserve(usualHeaderCount);
   if (modified) {
-    response.headers = {{"ETag", eTagOf(*modified)}, {"Last-Modified", formatHttpDate(*modified)}};
+    response.headers.push_back({"ETag", eTagOf(*modified)});
+    response.headers.push_back({"Last-Modified", formatHttpDate(*modified)});
   }
   return response;
 }
@@ -25,7 +30,7 @@ Response createdAnswer(const Call& call, const std::string& path, std::optional<
 
 JsonWriter beginAnswer(const std::string& base, std::string_view entitySet) {
   JsonWriter json;
-  json.beginObject().member("odata.metadata", base + "/$metadata#" + std::string(entitySet));
+  json.beginObject().member("odata.metadata", concatenate({base, "/$metadata#", entitySet}));
   return json;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "api/quick_text.hpp"
+
 namespace batchite::api::batch {
 namespace {
 
@@ -26,13 +28,13 @@ std::string poolPath(std::string_view pool) {
   return "/pools/" + std::string(pool);
 }
 std::string nodePath(std::string_view pool, std::string_view node) {
-  return poolPath(pool).append("/nodes/").append(node);
+  return concatenate({"/pools/", pool, "/nodes/", node});
 }
 std::string jobPath(std::string_view job) {
   return "/jobs/" + std::string(job);
 }
 std::string taskPath(std::string_view job, std::string_view task) {
-  return jobPath(job).append("/tasks/").append(task);
+  return concatenate({"/jobs/", job, "/tasks/", task});
 }
 std::string schedulePath(std::string_view schedule) {
   return "/jobschedules/" + std::string(schedule);
@@ -87,7 +89,7 @@ void writeTaskRoot(JsonWriter& json, const Call& call, const scheduler::Disk& di
                    const std::string& directory) {
   json.member("taskRootDirectory", nativePath(directory, disk.os));
   json.member("taskRootDirectoryUrl",
-              call.base() + nodePath(disk.poolId, disk.nodeId) + "/files/" + directory);
+              concatenate({call.base(), nodePath(disk.poolId, disk.nodeId), "/files/", directory}));
 }
 
 void writeStatistics(JsonWriter& json, const Call& call, const std::string& path, Time start,

@@ -1,5 +1,6 @@
 #include <array>
 #include <utility>
+#include <variant>
 
 #include <fmt/format.h>
 
@@ -9,6 +10,7 @@
 #include "api/batch/task_input.hpp"
 #include "api/batch/task_output.hpp"
 #include "api/batch/validation.hpp"
+#include "api/quick_text.hpp"
 #include "scheduler/jobs.hpp"
 #include "scheduler/tasks.hpp"
 
@@ -28,6 +30,34 @@ Response addTask(const Call& call) {
   return createdAnswer(call, taskPath(job.id, task.spec.id), task.modified);
 }
 
+/// Makes tasks of a collection's items, in their order.
+class CollectionReader {
+ public:
+  explicit CollectionReader(int jobRetries) : jobRetries_(jobRetries) {}
+
+  scheduler::TaskSpec read(CollectionItem& item) {
+    if (auto* error = std::get_if<BatchError>(&item.content)) throw BatchError(std::move(*error));
+    if (auto* value = std::get_if<Value>(&item.content)) {
+      try {
+        last_ = readTask(std::move(*value), jobRetries_, std::get_if<scheduler::TaskSpec>(&last_));
+      } catch (const BatchError& error) {
+        last_ = error;
+      }
+    }
+    if (const auto* error = std::get_if<BatchError>(&last_)) throw BatchError(*error);
+    scheduler::TaskSpec spec = std::get<scheduler::TaskSpec>(last_);
+    if (auto* repetition = std::get_if<Repetition>(&item.content)) {
+      spec.id = item.id;
+      spec.commandLine = std::move(repetition->commandLine);
+    }
+    return spec;
+  }
+
+ private:
+  int jobRetries_;
+  std::variant<std::monostate, scheduler::TaskSpec, BatchError> last_;
+};
+
 Response addTaskCollection(const Call& call) {
   std::vector<CollectionItem> items = readCollection(call, bodies::addTask, maxTasksPerCollection);
   Job& job = call.job();
@@ -35,18 +65,15 @@ Response addTaskCollection(const Call& call) {
 
   JsonWriter json = beginAnswer(call.base(), "taskaddresult");
   json.key("value").beginArray();
-  const scheduler::TaskSpec* previous = nullptr;
-  for (auto& [id, content] : items) {
+  CollectionReader reader(job.spec.maxTaskRetries);
+  for (CollectionItem& item : items) {
+    const std::string& id = item.id;
     json.beginObject();
     try {
-      if (auto* error = std::get_if<BatchError>(&content)) throw BatchError(std::move(*error));
-      const Task& task = scheduler::addTask(
-          call.account(), job,
-          readTask(std::move(std::get<Value>(content)), job.spec.maxTaskRetries, previous));
-      previous = &task.spec;
+      const Task& task = scheduler::addTask(call.account(), job, reader.read(item));
       json.member("status", "Success").member("taskId", id).member("eTag", eTagOf(task.modified));
       json.member("lastModified", task.modified);
-      json.member("location", call.base() + taskPath(job.id, id));
+      json.member("location", concatenate({call.base(), taskPath(job.id, id)}));
     } catch (const BatchError& error) {
       // The Java client looks for another spelling of the status, and so overlooks these.
       call.host.warn(fmt::format("task {}/{} was not added: {}", job.id, id, describe(error)));

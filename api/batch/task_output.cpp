@@ -4,6 +4,7 @@
 
 #include "api/batch/output.hpp"
 #include "api/batch/value.hpp"
+#include "api/quick_text.hpp"
 #include "scheduler/runs.hpp"
 
 namespace batchite::api::batch {
@@ -14,8 +15,8 @@ using namespace scheduler;
 void writeNodeInformation(JsonWriter& json, const Call& call, const Task& task, const Disk* disk) {
   json.key("nodeInfo").beginObject();
   if (disk != nullptr) {
-    json.member("affinityId", "TVM:" + disk->nodeId);
-    json.member("nodeUrl", call.base() + nodePath(disk->poolId, disk->nodeId));
+    json.member("affinityId", concatenate({"TVM:", disk->nodeId}));
+    json.member("nodeUrl", concatenate({call.base(), nodePath(disk->poolId, disk->nodeId)}));
     json.member("poolId", disk->poolId).member("nodeId", disk->nodeId);
     writeTaskRoot(json, call, *disk, taskDirectory(*task.job, task.spec.id));
   }
@@ -48,7 +49,7 @@ void writeTaskExecution(JsonWriter& json, const Task& task) {
 void writeTask(JsonWriter& json, const Call& call, const Task& task) {
   const TaskSpec& spec = task.spec;
   const std::string path = taskPath(task.job->id, spec.id);
-  writeIdentity(json, spec.id, call.base() + path, task.created, task.modified);
+  writeIdentity(json, spec.id, concatenate({call.base(), path}), task.created, task.modified);
   writeLifecycle(json, task.life);
   json.member("commandLine", spec.commandLine);
   fromDocument(spec.details->document).writeMembers(json, call.version);

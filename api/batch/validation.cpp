@@ -70,6 +70,12 @@ class Validator {
     return {*body.model, readMembers(json, *body.model, body)};
   }
 
+  /// Only one member of `json`, which is there and is text.
+  static std::string readTextMember(const Json& json, const Body& body, const char* name) {
+    const auto field = std::ranges::find(body.model->members, std::string_view(name), &Field::name);
+    return readText(stringOf(json.at(name)), *field);
+  }
+
  private:
   Value::Children readMembers(const Json& json, const Field& owner, const Body& body) const {
     if (!json.is_object()) throw unreadable(expected("an object", owner));
@@ -103,12 +109,16 @@ class Validator {
         throw missingProperty(field.name);
       } else if (!field.fallback.empty() && takes(body, field) &&
                  (body.only.empty() || body.replaces)) {
-        const bool scalar = !field.isList && field.type != FieldType::object;
-        members.push_back(read(scalar ? Json(field.fallback) : Json::parse(field.fallback), field));
+        members.push_back(read(defaultOf(field), field));
       }
     }
     if (!unknown.empty()) members.emplace_back(std::move(unknown));
     return members;
+  }
+
+  static Json defaultOf(const Field& field) {
+    if (!field.isList && field.type != FieldType::object) return field.fallback;
+    return field.fallback == "{}" ? Json::object() : Json::parse(field.fallback);
   }
 
   static bool takes(const Body& body, const Field& field) {
@@ -248,6 +258,21 @@ const Json* findMember(const Json& object, std::string_view name) {
   return nullptr;
 }
 
+/// As most tasks of a collection do. Reading each in full would double the cost of adding them.
+bool differsOnlyInIdAndCommand(const Json& task, const Json& validTask) {
+  if (!task.is_object()) return false;
+  int own = 0;
+  const auto alike = [&own](const auto& member, const auto& other) {
+    if (member.first != other.first) return false;
+    if (member.first != "id" && member.first != "commandLine") return member.second == other.second;
+    ++own;
+    return member.second.is_string() && other.second.is_string();
+  };
+  return std::ranges::equal(task.get_ref<const Json::object_t&>(),
+                            validTask.get_ref<const Json::object_t&>(), alike) &&
+         own == 2;
+}
+
 }  // namespace
 
 Value readBody(const Call& call, const Body& body) {
@@ -272,12 +297,19 @@ std::vector<CollectionItem> readCollection(const Call& call, const Body& item, s
 
   std::vector<CollectionItem> items;
   items.reserve(list->size());
+  const Json* lastValue = nullptr;
   for (const Json& entry : *list) {
     const Json* id = findMember(entry, "id");
     CollectionItem& read = items.emplace_back();
     if (id != nullptr && id->is_string()) read.id = id->get<std::string>();
     try {
-      read.content = Validator(call).readRoot(entry, item);
+      if (lastValue != nullptr && differsOnlyInIdAndCommand(entry, *lastValue)) {
+        read.id = Validator::readTextMember(entry, item, "id");
+        read.content = Repetition{Validator::readTextMember(entry, item, "commandLine")};
+      } else {
+        read.content = Validator(call).readRoot(entry, item);
+        lastValue = &entry;
+      }
     } catch (const BatchError& error) {
       if (error.kind == &errors::invalidRequestBody) throw;
       read.content = error;

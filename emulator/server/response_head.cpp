@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "api/quick_text.hpp"
+
 namespace batchite::emulator {
 namespace {
 
@@ -11,16 +13,27 @@ constexpr std::size_t maxReasonBytes = 512;
 
 /// Ends the line with `text`, whose control characters become spaces.
 void finishHeadLine(std::string& head, std::string_view text) {
+  const auto isControl = [](unsigned char byte) { return byte < ' ' || byte == '\x7F'; };
   const auto start = static_cast<std::ptrdiff_t>(head.size());
   head += text;
-  std::replace_if(
-      head.begin() + start, head.end(),
-      [](unsigned char byte) { return byte < ' ' || byte == '\x7F'; }, ' ');
-  head += "\r\n";
+  if (api::anyByte(text, isControl))
+    std::replace_if(head.begin() + start, head.end(), isControl, ' ');
+  head += '\r';
+  head += '\n';
+}
+
+bool isHeaderName(std::string_view name) {
+  return !name.empty() && !api::anyByte(name, [](unsigned char byte) {
+    const char letter = lower(static_cast<char>(byte));
+    return (letter < 'a' || letter > 'z') && (byte < '0' || byte > '9') && byte != '-' &&
+           byte != '_';
+  });
 }
 
 void appendHeaderLine(std::string& head, std::string_view name, std::string_view value) {
-  head.append(name).append(": ");
+  head += name;
+  head += ':';
+  head += ' ';
   finishHeadLine(head, value);
 }
 
@@ -32,7 +45,7 @@ void writeResponseHead(std::string& head, const api::Response& response, const F
   const std::string_view reason = response.reason;
   finishHeadLine(head, reason.empty() ? framing.standardReason : reason.substr(0, maxReasonBytes));
   for (const auto& [name, value] : response.headers) {
-    if (isSpeltWith(name, "-_")) appendHeaderLine(head, name, value);
+    if (isHeaderName(name)) appendHeaderLine(head, name, value);
   }
   if (framing.contentLength) {
     appendHeaderLine(head, "Content-Length", std::to_string(*framing.contentLength));

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -95,8 +96,10 @@ void setTrust(Variables& own, JavaOptions& java, const Variables& user) {
   const fs::path caFile = own.at("BATCHITE_CA_FILE");
   TrustStore store;
   store.addPem(readPemOrStore(caFile));
-  for (const char* path : systemBundles) store.addPem(readIfPossible(path));
-  for (const char* name : bundleVariables) addFileOrFolder(store, valueIn(user, name));
+  // The variables mostly name the system's bundle, and reading that is a large part of the start.
+  std::set<std::string> sources(systemBundles.begin(), systemBundles.end());
+  for (const char* name : bundleVariables) sources.insert(valueIn(user, name));
+  for (const std::string& source : sources) addFileOrFolder(store, source);
   const fs::path bundle = writeByContent(caFile.parent_path(), "bundle", "pem", store.pem());
   for (const char* name : bundleVariables) own[name] = bundle;
 

@@ -220,6 +220,27 @@ def test_page_sizes(batch):
         assert (len(batch.get(path)["value"]), len(batch.items(path))) == (size, total)
 
 
+def test_tasks_that_are_alike_each_get_their_own_command_and_their_own_verdict(batch):
+    batch.submit(task("old"), nodes=0)
+    backwards = {"exitConditions": {"exitCodeRanges": [{"start": 2, "end": 1, "exitOptions": {}}]}}
+    given = [
+        task("old", "0", displayName="x"),
+        task("a", "1", displayName="x"),
+        task("bad id", "2", displayName="x"),
+        task("b", "3", displayName="y"),
+        task("c", "4", **backwards),
+        task("d", "5", **backwards),
+        task("e", "6", requiredSlots=0),
+        task("f", "7", requiredSlots=0),
+        task("g", "8", displayName="y"),
+        task("h", "9", displayName="y"),
+    ]
+    results = batch.post("/jobs/j/addtaskcollection", {"value": given}).json["value"]
+    assert [r["taskId"] for r in results if r["status"] == "Success"] == ["a", "b", "g", "h"]
+    added = batch.items(f"{TASKS}?$filter=id ne 'old'")
+    assert [t["commandLine"] + t["displayName"] for t in added] == ["1x", "3y", "8y", "9y"]
+
+
 def test_a_collection_answers_for_each_task_and_logs_its_failures(batch):
     batch.submit(task("old"), nodes=0)
     given = [
