@@ -38,6 +38,8 @@ class Host {
   /// `timeout` of real time. Closing the account ends the wait as if it held.
   virtual void waitUntil(std::function<bool()> condition, Duration timeout,
                          std::function<void(bool)> done) = 0;
+  /// Calls `work` once others who wait have had a turn.
+  virtual void later(std::function<void()> work) = 0;
   /// `work` may run on another thread, and does not throw.
   virtual void withFiles(FileWork work, Reply reply) = 0;
 

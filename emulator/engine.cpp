@@ -13,8 +13,8 @@
 namespace batchite::emulator {
 namespace {
 
-// A millisecond or two of work, between which requests are served.
-constexpr std::size_t timersPerSlice = 500;
+// About a millisecond of work, between which requests are served.
+constexpr std::size_t stepsPerSlice = 200;
 
 api::ServiceSettings serviceSettings(const Options& options) {
   api::ServiceSettings settings{
@@ -105,7 +105,10 @@ void Engine::handle(const api::Request& request, HostedAccount& listener, api::R
     reply(std::move(answer));
     return;
   }
-  catchUp();
+  // While the accounts are behind, the alarm does the slices and a read need not wait for more.
+  const bool reads = request.method == "GET" || request.method == "HEAD";
+  if (!behind_) catchUp();
+  if (!reads) reply = afterConsequences(std::move(reply));
 
   // An open dashboard asks every second, which would bury all else.
   const bool onlyLooks = request.target.starts_with("/_batchite/") &&
@@ -126,7 +129,41 @@ void Engine::handle(const api::Request& request, HostedAccount& listener, api::R
       })) {
     skipper_.noteWrite();
   }
-  catchUp();
+  if (!reads || !behind_) catchUp();
+}
+
+/// So a client finds all that its write set off done by its next request, however much that was.
+api::Reply Engine::afterConsequences(api::Reply reply) {
+  return [this, resets = resets_, reply = std::move(reply)](api::Response response) {
+    Time instant = Time::min();
+    for (const auto& [name, hosted] : accounts_)
+      instant = std::max(instant, hosted->account().now());
+    const auto done = [this, instant, hasReset = resets != resets_] {
+      return (!hasReset || disposals_ == 0) &&
+             std::ranges::none_of(accounts_, [&](const auto& entry) {
+               const scheduler::Account& account = entry.second->account();
+               return isMidInstant(account) && account.now() <= instant;
+             });
+    };
+    if (done()) {
+      reply(std::move(response));
+    } else {
+      waitUntil(done, RealTime::max(), [reply, response = std::move(response)](bool) mutable {
+        reply(std::move(response));
+      });
+    }
+  };
+}
+
+void Engine::dispose(std::shared_ptr<void> garbage) {
+  ++disposals_;
+  disposer_.post([this, garbage = std::move(garbage)]() mutable {
+    garbage.reset();
+    loop_.post([this] {
+      --disposals_;
+      releaseWaiters();
+    });
+  });
 }
 
 void Engine::catchUp() {
@@ -136,7 +173,7 @@ void Engine::catchUp() {
   for (const auto& [name, hosted] : accounts_) {
     // A timer can open the way for a jump without changing any record.
     if (hosted->account().timeline.nextDue() <= time) skipper_.noteChange();
-    if (!runUntil(hosted->account(), time, timersPerSlice)) behind_ = true;
+    if (!runUntil(hosted->account(), time, stepsPerSlice)) behind_ = true;
     if (hosted->emptyOutbox()) skipper_.noteChange();
     nextDue = std::min(nextDue, hosted->account().timeline.nextDue());
   }

@@ -15,6 +15,7 @@
 #include "emulator/event_loop.hpp"
 #include "emulator/hosted_account.hpp"
 #include "emulator/log.hpp"
+#include "emulator/nodes/work_queue.hpp"
 #include "emulator/options.hpp"
 #include "emulator/skipper.hpp"
 #include "emulator/storage/azurite.hpp"
@@ -55,6 +56,8 @@ class Engine final : private api::Accounts {
   void waitUntil(std::function<bool()> condition, RealTime deadline,
                  std::function<void(bool)> done);
   void reset();
+  /// Destroys it on another thread, because that can take seconds. A reset's answer waits for it.
+  void dispose(std::shared_ptr<void> garbage);
 
  private:
   struct Waiter {
@@ -73,6 +76,7 @@ class Engine final : private api::Accounts {
 
   /// Gives the home account, which is empty, the records of the option `state`.
   void seedHome();
+  api::Reply afterConsequences(api::Reply reply);
   void onAlarm();
   void releaseWaiters();
 
@@ -94,6 +98,8 @@ class Engine final : private api::Accounts {
   std::shared_ptr<HostedAccount> home_;
   const int port_;
   ById<std::shared_ptr<HostedAccount>> accounts_;  ///< The home account too.
+  int disposals_ = 0;
+  WorkQueue disposer_;  // Last, so that it is drained while all that it may refer to still exists.
 };
 
 }  // namespace batchite::emulator

@@ -23,7 +23,7 @@ HostedAccount::HostedAccount(Engine& engine, const std::string& name, const std:
     : engine_(engine),
       identity_(name, key, *this),
       logPrefix_(name == engine.options().account ? "" : "account " + name + ": "),
-      account_(std::in_place, engine.options().scheduler, engine.now()) {}
+      account_(std::make_unique<scheduler::Account>(engine.options().scheduler, engine.now())) {}
 
 std::shared_ptr<HostedAccount> HostedAccount::open(Engine& engine, const std::string& name,
                                                    const std::string& key, int port) {
@@ -57,26 +57,29 @@ std::shared_ptr<HostedAccount> HostedAccount::open(Engine& engine, const std::st
 
 void HostedAccount::close() {
   server_.reset();
+  nodesLease_.reset();
   nodes_.reset();
 }
 
 void HostedAccount::restart(const std::string& key) {
-  nodes_.reset();
+  nodesLease_.reset();
+  engine_.dispose(std::move(nodes_));
   journal_.events.clear();
   journal_.requests.clear();
   identity_ = api::BatchAccount(identity_.name(), key, *this);
   identity_.port = server_->port();
-  account_.emplace(engine_.options().scheduler, engine_.now());
+  engine_.dispose(std::exchange(
+      account_, std::make_unique<scheduler::Account>(engine_.options().scheduler, engine_.now())));
 }
 
 NodeHost& HostedAccount::nodes() {
   if (nodes_) return *nodes_;
   if (engine_.options().scheduler.simulateTasks) return *(nodes_ = makeMemoryHost());
 
-  const auto current = std::make_shared<std::weak_ptr<NodeHost>>();
-  const auto report = [this, current](auto deliver) {
-    engine_.loop().post([current, deliver = std::move(deliver)] {
-      if (!current->expired()) deliver();
+  nodesLease_ = std::make_shared<bool>();
+  const auto report = [this, lease = std::weak_ptr(nodesLease_)](auto deliver) {
+    engine_.loop().post([lease, deliver = std::move(deliver)] {
+      if (!lease.expired()) deliver();
     });
   };
   nodes_ = makeProcessHost(
@@ -99,7 +102,6 @@ NodeHost& HostedAccount::nodes() {
        .containersOnHost = engine_.options().containersOnHost,
        .containerEngine = engine_.options().containerEngine,
        .engineVariables = engine_.access().engineVariables()});
-  *current = nodes_;
   return *nodes_;
 }
 
@@ -159,6 +161,10 @@ void HostedAccount::waitUntil(std::function<bool()> condition, Duration timeout,
   engine_.waitUntil([this, condition = std::move(condition)] { return isClosed() || condition(); },
                     std::chrono::steady_clock::now() + timeout,
                     [self = shared_from_this(), done = std::move(done)](bool met) { done(met); });
+}
+
+void HostedAccount::later(std::function<void()> work) {
+  engine_.loop().post([self = shared_from_this(), work = std::move(work)] { work(); });
 }
 
 void HostedAccount::withFiles(api::FileWork work, api::Reply reply) {

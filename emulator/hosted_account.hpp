@@ -42,6 +42,7 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
   void reset() override;
   void waitUntil(std::function<bool()> condition, Duration timeout,
                  std::function<void(bool)> done) override;
+  void later(std::function<void()> work) override;
   void withFiles(api::FileWork work, api::Reply reply) override;
   void warn(std::string_view message) override;
   void warnOnce(std::string message) override;
@@ -58,9 +59,10 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
   std::string logPrefix_;
   api::Journal journal_;
   HostedStorage storage_{engine_, *this};
-  std::optional<scheduler::Account> account_;
+  std::unique_ptr<scheduler::Account> account_;
   std::optional<Server> server_;
-  std::shared_ptr<NodeHost> nodes_;  ///< Made at first use. Its reports count only while it lives.
+  std::shared_ptr<NodeHost> nodes_;   ///< Made at first use.
+  std::shared_ptr<void> nodesLease_;  ///< A host's reports count only while its lease lives.
 };
 
 }  // namespace batchite::emulator

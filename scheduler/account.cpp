@@ -26,18 +26,28 @@ void Account::report(RecordKind kind, std::string_view owner, std::string_view i
       {now(), kind, std::string(owner), std::string(id), event, std::move(detail)});
 }
 
+bool isMidInstant(const Account& account) {
+  return account.timeline.isAnyDue() || !account.poolsToPlace.empty();
+}
+
 bool runUntil(Account& account, Time time, std::size_t budget) {
   time = std::max(time, account.now());
   Timeline& timeline = account.timeline;
-  for (std::size_t fired = 0;; ++fired) {
+  std::size_t earlierSteps = 0;
+  for (std::size_t steps = 0;; ++steps) {
     // Placement waits for all that happens in one instant, or the first node up would get every
     // task.
-    if (timeline.nextDue() > timeline.now()) {
-      placeTasks(account);
+    if (!timeline.isAnyDue()) {
+      steps += placeTasks(account, budget - std::min(budget, steps));
       releaseHeldProcesses(account);
     }
-    if (timeline.nextDue() > time || timeline.nextDue() == never) break;
-    if (fired >= budget && timeline.nextDue() > timeline.now()) return false;
+    if (isMidInstant(account)) {
+      if (steps >= budget) return false;
+    } else {
+      if (timeline.nextDue() > time || timeline.nextDue() == never) break;
+      earlierSteps += std::exchange(steps, 0);
+      if (earlierSteps >= budget) return false;
+    }
     timeline.fireNext();
   }
   timeline.moveTo(time);

@@ -127,9 +127,12 @@ struct Account {
   std::mt19937_64 random_;
 };
 
-/// Does all that falls due up to `time`, in order. Returns false, short of `time`, at the end of
-/// the instant in which it has fired `budget` timers, so that its caller can serve others in
-/// between.
+/// Whether more is to happen before time moves on.
+bool isMidInstant(const Account& account);
+
+/// Does all that falls due up to `time`, in order. A step fires one timer or places one task. After
+/// `budget` steps it returns false, short of `time`, so that its caller can serve others in
+/// between. It stops within an instant only if that alone has taken so many.
 bool runUntil(Account& account, Time time,
               std::size_t budget = std::numeric_limits<std::size_t>::max());
 

@@ -11,6 +11,7 @@
 #include "scheduler/preparation.hpp"
 #include "scheduler/retention.hpp"
 #include "scheduler/schedules.hpp"
+#include "scheduler/task_queues.hpp"
 #include "scheduler/tasks.hpp"
 
 namespace batchite::scheduler {
@@ -18,6 +19,11 @@ namespace {
 
 // A job with no tasks counts as done, so its client needs time to add some, whatever the timing.
 constexpr Duration autoTerminationGrace = std::chrono::seconds(2);
+
+constexpr std::size_t mostRemovedAtOnce = 100;
+constexpr int tasksPerRemovalStep = 8;
+// Not Azure's: a schedule on a fast clock would otherwise fill the machine's memory.
+constexpr int jobsKeptPerSchedule = 10'000;
 
 void setJobState(Account& account, Job& job, JobState state, std::string detail = {}) {
   const JobState old = job.life.state;
@@ -73,14 +79,42 @@ void retire(Account& account, Job& job) {
   }
 }
 
+void removeFirstTask(Account& account, Job& job) {
+  Task& task = job.tasks.begin()->second;
+  dequeue(task);
+  endRetention(account, task);
+  countTask(task, -1);
+  if (job.manager == &task) job.manager = nullptr;
+  job.satisfiedIds.erase(task.spec.id);
+  job.tasks.erase(job.tasks.begin());
+}
+
+void removeFromFirstDisk(Account& account, Job& job) {
+  const auto entry = job.disks.extract(job.disks.begin());
+  Node* node = entry.mapped()->node;
+  if (node == nullptr) return;
+  node->preparedJobs.erase(job.serial);
+  const std::string path = job.schedule != nullptr ? job.directory : "workitems/" + job.id;
+  account.outbox.effects.emplace_back(RemoveFiles{{entry.key(), path}});
+}
+
+/// A large job goes in many small steps of one instant, so that requests are served in between.
 void removeJob(Account& account, Job& job) {
   retire(account, job);
-  for (auto& [id, task] : job.tasks) endRetention(account, task);
-  for (const auto& [name, disk] : job.disks) {
-    if (disk->node == nullptr) continue;
-    disk->node->preparedJobs.erase(job.serial);
-    const std::string path = job.schedule != nullptr ? job.directory : "workitems/" + job.id;
-    account.outbox.effects.emplace_back(RemoveFiles{{name, path}});
+  const bool large = job.tasks.size() + job.disks.size() > mostRemovedAtOnce;
+  for (int work = 0; !job.tasks.empty() || !job.disks.empty();) {
+    if (large && work >= tasksPerRemovalStep) {
+      account.timeline.schedule(job.transition, Duration::zero(),
+                                [&account, &job] { removeJob(account, job); });
+      return;
+    }
+    if (job.tasks.empty()) {
+      removeFromFirstDisk(account, job);
+      work += tasksPerRemovalStep;
+    } else {
+      removeFirstTask(account, job);
+      ++work;
+    }
   }
   if (job.schedule != nullptr) {
     job.schedule->jobs.erase(job.id);
@@ -162,6 +196,8 @@ Job& addJob(Account& account, const std::string& id, JobSpec spec) {
 
 void addScheduledJob(Account& account, Schedule& schedule) {
   openJob(account, schedule.jobId(++schedule.jobsMade), schedule.spec.job, &schedule);
+  const auto old = schedule.jobs.find(schedule.jobId(schedule.jobsMade - jobsKeptPerSchedule));
+  if (old != schedule.jobs.end()) deleteJob(account, *old->second, /*force=*/true);
 }
 
 void updateJob(Account& account, Job& job, JobSpec spec) {

@@ -126,16 +126,19 @@ bool mayHaveRoom(const Pool& pool, const Backlog& backlog, const Job& job) {
           (*backlog.preemptible.rbegin())->spec.priority < job.spec.priority);
 }
 
-void placeInPool(Account& account, Pool& pool, Backlog& backlog) {
-  for (auto next = backlog.waiting.begin(); next != backlog.waiting.end();) {
+std::size_t placeInPool(Account& account, Pool& pool, Backlog& backlog, std::size_t most) {
+  std::size_t placed = 0;
+  for (auto next = backlog.waiting.begin(); next != backlog.waiting.end() && placed < most;) {
     Job* job = *next;
-    if (!mayHaveRoom(pool, backlog, *job)) return;
+    if (!mayHaveRoom(pool, backlog, *job)) break;
     const Outcome outcome = placeNextTask(account, pool, backlog, *job);
-    if (outcome == Outcome::holdNodes) return;
+    if (outcome == Outcome::holdNodes) break;
+    if (outcome == Outcome::placed) ++placed;
     // Placing a task moves jobs in and out of the set.
     next = outcome == Outcome::placed ? backlog.waiting.lower_bound(job)
                                       : backlog.waiting.upper_bound(job);
   }
+  return placed;
 }
 
 /// Has the job's pool, if it exists, placed again and measured.
@@ -220,13 +223,18 @@ void delistJob(Account& account, Job& job) {
   if (backlog->jobs.empty()) account.backlogs.erase(job.poolId);
 }
 
-void placeTasks(Account& account) {
-  while (!account.poolsToPlace.empty()) {
+std::size_t placeTasks(Account& account, std::size_t most) {
+  std::size_t placed = 0;
+  // Placing a task puts its pool back on the list, so one that is cut short is not forgotten.
+  while (!account.poolsToPlace.empty() && placed < most) {
     Pool& pool = *account.poolsToPlace.extract(account.poolsToPlace.begin()).mapped();
     const auto backlog = account.backlogs.find(pool.id);
-    if (backlog != account.backlogs.end()) placeInPool(account, pool, backlog->second);
-    noteActivity(account, pool);
+    if (backlog != account.backlogs.end()) {
+      placed += placeInPool(account, pool, backlog->second, most - placed);
+    }
+    if (placed < most) noteActivity(account, pool);
   }
+  return placed;
 }
 
 }  // namespace batchite::scheduler

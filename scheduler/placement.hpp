@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 #include "scheduler/account.hpp"
 
 namespace batchite::scheduler {
@@ -17,7 +19,8 @@ void enlistJob(Account& account, Job& job);
 /// Takes it out, as it must be while its pool or priority changes.
 void delistJob(Account& account, Job& job);
 
-/// Starts every task that can start, in the pools where something was offered.
-void placeTasks(Account& account);
+/// Starts every task that can start, in the pools where something was offered. Stops after `most`,
+/// and returns how many it placed.
+std::size_t placeTasks(Account& account, std::size_t most);
 
 }  // namespace batchite::scheduler

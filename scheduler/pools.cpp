@@ -1,6 +1,7 @@
 #include "scheduler/pools.hpp"
 
 #include <utility>
+#include <vector>
 
 #include "scheduler/autoscaler.hpp"
 #include "scheduler/errors.hpp"
@@ -25,6 +26,22 @@ void checkReferences(const Account& account, const PoolConfiguration& configurat
     }
   }
   if (!missing.empty()) throw BatchError(errors::invalidApplicationPackageReferences, missing);
+}
+
+/// Auto pools have a new id each, so there is no end to the ids that have a history.
+void forgetOldestDeletedPools(Account& account) {
+  constexpr std::size_t kept = 1000;
+  if (account.activity.size() < account.pools.size() + 2 * kept) return;
+  std::vector<std::pair<Time, std::string>> deleted;
+  for (const auto& [id, activity] : account.activity) {
+    if (!account.pools.contains(id)) deleted.emplace_back(activity.points().back().time, id);
+  }
+  std::ranges::sort(deleted);
+  deleted.resize(deleted.size() - kept);
+  for (const auto& [time, id] : deleted) {
+    account.activity.erase(id);
+    account.usage.erase(id);
+  }
 }
 
 }  // namespace
@@ -90,6 +107,7 @@ void reviewDeletion(Account& account, Pool& pool) {
     pool.activity->addPoint({.time = account.now()});
     account.poolsToPlace.erase(pool.serial);
     account.pools.erase(account.pools.find(pool.id));
+    forgetOldestDeletedPools(account);
   });
 }
 

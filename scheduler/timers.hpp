@@ -17,6 +17,7 @@ class Timeline {
 
   [[nodiscard]] Time now() const { return now_; }
   [[nodiscard]] Time nextDue() const { return queue_.empty() ? never : queue_.begin()->first; }
+  [[nodiscard]] bool isAnyDue() const { return nextDue() <= now_ && nextDue() != never; }
   [[nodiscard]] Time nextDeadline() const {
     return deadlines_.empty() ? never : *deadlines_.begin();
   }

@@ -1,9 +1,16 @@
 #include "scheduler/usage.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <cstddef>
 #include <iterator>
 
 namespace batchite::scheduler {
+namespace {
+
+constexpr std::ptrdiff_t usageStepsKept = 10'000;
+
+}  // namespace
 
 void UsageHistory::record(Time time, ByTier<int> nodes, const VmSize& size) {
   size_ = size;
@@ -12,6 +19,10 @@ void UsageHistory::record(Time time, ByTier<int> nodes, const VmSize& size) {
   if (!steps_.empty() && steps_.back().from == time) {
     steps_.back().cores = cores;
   } else {
+    // Each step carries the sum of those before it, so totals stay exact.
+    if (std::ssize(steps_) >= 2 * usageStepsKept) {
+      steps_.erase(steps_.begin(), steps_.end() - usageStepsKept);
+    }
     steps_.push_back({time, cores, coreHoursUntil(time)});
   }
 }
@@ -23,6 +34,10 @@ ByTier<double> UsageHistory::coreHours(Time from, Time to) const {
 }
 
 Time UsageHistory::nextInUse(Time from) const {
+  // An interval that began before the first step kept would be charged with all that is forgotten.
+  if (!steps_.empty() && steps_.front().hoursBefore != ByTier<double>{}) {
+    from = std::max<Time>(from, std::chrono::ceil<std::chrono::hours>(steps_.front().from));
+  }
   auto step = std::ranges::upper_bound(steps_, from, {}, &Step::from);
   if (step != steps_.begin()) --step;
   step =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,8 @@
 
 namespace batchite::api::batch {
 
+class Page;
+
 /// One Batch request on its way to an answer.
 struct Call {
   const Request& request;
@@ -26,6 +29,8 @@ struct Call {
   Version version = later;
   std::string_view operation;
   std::vector<std::string> parameters;  ///< What stood for each `{}` and `*` of its route.
+  /// If set, a list may leave its page here in place of an answer, to be called again for more.
+  mutable std::shared_ptr<Page>* unfinishedPage = nullptr;
 
   [[nodiscard]] scheduler::Account& account() const { return host.account(); }
   [[nodiscard]] const std::string& base() const { return exchange.base; }

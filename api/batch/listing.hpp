@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "api/batch/answers.hpp"
@@ -19,9 +21,15 @@ class Page {
  public:
   Page(const Call& call, std::string_view entitySet, int mostItems = 1000);
 
-  /// The key that the page before this one ended on; empty for the first.
+  /// The key that the page before this one ended on, or this one paused on; at first empty.
   [[nodiscard]] const std::string& after() const { return after_; }
   [[nodiscard]] std::size_t room() const { return room_; }
+  /// How many records it had looked at when it paused.
+  [[nodiscard]] std::size_t scanned() const { return scanned_; }
+  void pause(std::string lastKey, std::size_t scanned) {
+    after_ = std::move(lastKey);
+    scanned_ = scanned;
+  }
 
   /// Opens an item, for its members. The next call closes it.
   JsonWriter& addItem();
@@ -37,6 +45,7 @@ class Page {
   std::string after_;
   std::string link_;
   std::size_t room_ = 0;
+  std::size_t scanned_ = 0;
   bool itemOpen_ = false;
 };
 
@@ -59,9 +68,12 @@ struct Listing {
   int mostItems = 1000;
 };
 
-/// A page stops after looking at this many records, however few matched, so that one filter over a
-/// million tasks holds nobody else up.
+/// A page stops after looking at this many records, however few matched, so that no answer is long
+/// in coming.
 inline constexpr std::size_t maxScannedPerPage = 100'000;
+/// About a tenth of a millisecond, after which other requests get a turn.
+inline constexpr std::size_t scannedPerSlice = 1000;
+inline constexpr std::size_t scannedPerItemWritten = 20;
 
 /// Lists a `ById` of records, or of pointers to them.
 template <class Record, class Records>
@@ -70,29 +82,39 @@ Response listAnswer(const Call& call, const Listing<Record>& listing, const Reco
   for (const auto& property : listing.filterable)
     properties.push_back({property.name, property.kind});
   const Filter filter = readFilter(call, properties);
-  Page page(call, listing.entitySet, listing.mostItems);
+  const bool mayPause = call.unfinishedPage != nullptr;
+  std::shared_ptr<Page> page = mayPause ? std::exchange(*call.unfinishedPage, nullptr) : nullptr;
+  if (!page) page = std::make_shared<Page>(call, listing.entitySet, listing.mostItems);
 
   const Record* record = nullptr;
   const Filter::Reader read = [&](std::size_t index) {
     return listing.filterable[index].read(*record);
   };
   // A long filter costs more for each record.
-  const std::size_t mostScanned =
-      maxScannedPerPage / (1 + call.query("$filter").value_or("").size() / 200);
-  std::size_t scanned = 0;
-  for (auto entry = records.upper_bound(page.after()); entry != records.end(); ++entry) {
+  const std::size_t cost = 1 + call.query("$filter").value_or("").size() / 200;
+  std::size_t scanned = page->scanned();
+  std::size_t work = 0;
+  std::string_view lastKey = page->after();
+  for (auto entry = records.upper_bound(page->after()); entry != records.end(); ++entry) {
+    if (mayPause && work >= scannedPerSlice) {
+      page->pause(std::string(lastKey), scanned);
+      *call.unfinishedPage = std::move(page);
+      return {};
+    }
     if constexpr (std::is_pointer_v<typename Records::mapped_type>) {
       record = entry->second;
     } else {
       record = &entry->second;
     }
     const bool matches = filter.matches(read);
-    if ((matches && page.room() == 0) || ++scanned > mostScanned) {
-      return page.finishBehind(std::prev(entry)->first);
+    if ((matches && page->room() == 0) || ++scanned * cost > maxScannedPerPage) {
+      return page->finishBehind(lastKey);
     }
-    if (matches) listing.writeMembers(page.addItem(), call, *record);
+    if (matches) listing.writeMembers(page->addItem(), call, *record);
+    work += cost + (matches ? scannedPerItemWritten : 0);
+    lastKey = entry->first;
   }
-  return page.finish();
+  return page->finish();
 }
 
 }  // namespace batchite::api::batch

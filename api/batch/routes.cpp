@@ -1,6 +1,7 @@
 #include "api/batch/routes.hpp"
 
 #include <array>
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -55,6 +56,52 @@ FileWork answeringErrors(FileWork work, const Exchange& exchange) {
   };
 }
 
+/// A list whose page takes more than one slice of work. Each slice looks its records up anew.
+class LongList : public std::enable_shared_from_this<LongList> {
+ public:
+  LongList(const Operation& operation, const Call& call, std::shared_ptr<Page> page, Reply reply)
+      : operation_(operation),
+        request_(call.request),
+        target_(call.target),
+        exchange_(call.exchange),
+        page_(std::move(page)),
+        call_{request_,     target_,        exchange_,       call.host, call.strictImages,
+              call.version, call.operation, call.parameters, &page_},
+        reply_(std::move(reply)) {}
+
+  void continueLater() {
+    call_.host.later([self = shared_from_this()] {
+      Response response = self->doSlice();
+      if (self->page_) {
+        self->continueLater();
+      } else {
+        self->reply_(std::move(response));
+      }
+    });
+  }
+
+ private:
+  Response doSlice() {
+    try {
+      return std::get<0>(operation_.handler)(call_);
+    } catch (const BatchError& error) {
+      page_.reset();
+      return errorResponse(error, exchange_);
+    } catch (const std::exception& bug) {
+      page_.reset();
+      return errorResponse(BatchError(errors::internalError, bug.what()), exchange_);
+    }
+  }
+
+  const Operation& operation_;
+  Request request_;
+  Target target_;
+  Exchange exchange_;
+  std::shared_ptr<Page> page_;
+  Call call_;
+  Reply reply_;
+};
+
 }  // namespace
 
 const Operation& route(Call& call) {
@@ -71,7 +118,15 @@ const Operation& route(Call& call) {
 void run(const Operation& operation, const Call& call, const Reply& reply) {
   try {
     if (const auto* handler = std::get_if<0>(&operation.handler)) {
-      reply((*handler)(call));
+      std::shared_ptr<Page> page;
+      call.unfinishedPage = &page;
+      Response response = (*handler)(call);
+      call.unfinishedPage = nullptr;
+      if (page) {
+        std::make_shared<LongList>(operation, call, std::move(page), reply)->continueLater();
+      } else {
+        reply(std::move(response));
+      }
     } else {
       call.host.withFiles(answeringErrors(std::get<1>(operation.handler)(call), call.exchange),
                           reply);

@@ -9,6 +9,7 @@
 #include "emulator/nodes/layout.hpp"
 #include "emulator/nodes/listing.hpp"
 #include "emulator/nodes/node_host.hpp"
+#include "emulator/nodes/work_queue.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -91,6 +92,14 @@ void unpackAlong(MemoryFolder& root, PathView path) {
     entry->second.content = child;
     folder = child.get();
   }
+}
+
+/// Counts the entries under `entry` off `allowance`, and returns whether there are more.
+bool holdsMoreThan(const MemoryEntry& entry, int& allowance) {
+  const auto* folder = std::get_if<SharedFolder>(&entry.content);
+  return folder != nullptr && std::ranges::any_of(**folder, [&](const auto& child) {
+           return --allowance < 0 || holdsMoreThan(child.second, allowance);
+         });
 }
 
 api::FileInfo describeEntry(const MemoryEntry& entry) {
@@ -206,7 +215,7 @@ class MemoryFiles final : public api::NodeFiles {
 
   api::Removal removeAt(const std::string& diskName, const PathNames& path, bool recursive) {
     const MemoryEntry& root = disk(diskName);
-    const auto entry = findEntry(root, path);
+    auto entry = findEntry(root, path);
     if (!entry) return api::Removal::notFound;
     if (!recursive && entry->file() == nullptr && !folderOf(*entry)->empty()) {
       return api::Removal::notEmpty;
@@ -216,10 +225,14 @@ class MemoryFiles final : public api::NodeFiles {
     } else {
       parentForChange(root, path, entry->time)->erase(path.back());
     }
+    // Freeing a million entries would hold up the event loop.
+    int allowance = 200;
+    if (holdsMoreThan(*entry, allowance)) disposer_.post([garbage = std::move(*entry)] {});
     return api::Removal::removed;
   }
 
   MemoryFolder disks_;
+  WorkQueue disposer_;
 };
 
 class MemoryHost final : public NodeHost {

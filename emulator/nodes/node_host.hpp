@@ -25,7 +25,7 @@ class NodeHost {
   virtual void withFiles(std::function<void(api::NodeFiles&)> work) = 0;
 };
 
-/// For simulated tasks: files live in memory, and there is no thread.
+/// For simulated tasks: files live in memory, and work on them is done at once.
 std::unique_ptr<NodeHost> makeMemoryHost();
 
 struct ProcessHostSettings {

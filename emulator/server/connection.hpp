@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
 
 #include <boost/asio/buffer.hpp>
@@ -33,19 +34,39 @@ namespace batchite::emulator {
 /// does not, so one may outlive the `io_context`.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(TcpSocket socket, std::shared_ptr<const Server::Handlers> handlers)
+  using SteadyClock = std::chrono::steady_clock;
+  /// The open connections of a port. Each enters and leaves by itself.
+  using Roster = std::unordered_set<Connection*>;
+
+  Connection(TcpSocket socket, std::shared_ptr<const Server::Handlers> handlers,
+             std::shared_ptr<Roster> roster)
       : stream_(std::move(socket)),
         timer_(stream_.socket().get_executor()),
-        handlers_(std::move(handlers)) {}
+        handlers_(std::move(handlers)),
+        roster_(std::move(roster)) {
+    roster_->insert(this);
+  }
+  ~Connection() { roster_->erase(this); }
 
   void start() {
     watchUntil(SteadyClock::now() + http_limits::idle);
     beginRequest();
   }
 
+  /// When its client last got a step further. A header that trickles in is one step.
+  [[nodiscard]] SteadyClock::time_point quietSince() const { return quietSince_; }
+  [[nodiscard]] bool awaitsAnswer() const { return deadline_ == SteadyClock::time_point::max(); }
+
+  void close() {
+    Error ignored;
+    // NOLINTNEXTLINE(bugprone-unused-return-value)
+    stream_.socket().close(ignored);
+    timer_.cancel();
+    roster_->erase(this);
+  }
+
  private:
   using Error = boost::system::error_code;
-  using SteadyClock = std::chrono::steady_clock;
   using Step = void (Connection::*)();
 
   static constexpr std::size_t readBytes = 16UL * 1024;
@@ -281,17 +302,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
         });
   }
 
-  void close() {
-    Error ignored;
-    // NOLINTNEXTLINE(bugprone-unused-return-value)
-    stream_.socket().close(ignored);
-    timer_.cancel();
-  }
-
   /// Sets the deadline. The timer is left to find out when it fires, unless that would be too late,
   /// so a busy connection hardly ever touches it.
   void allow(std::chrono::seconds time) {
-    deadline_ = SteadyClock::now() + time;
+    quietSince_ = SteadyClock::now();
+    deadline_ = quietSince_ + time;
     if (deadline_ < timer_.expiry()) watchUntil(deadline_);
   }
 
@@ -313,8 +328,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Stream stream_;
   boost::asio::steady_timer timer_;
+  SteadyClock::time_point quietSince_;
   SteadyClock::time_point deadline_;
   std::shared_ptr<const Server::Handlers> handlers_;
+  std::shared_ptr<Roster> roster_;
 
   bool atFirstByte_ = true;
   std::optional<std::string> requestedTunnel_;  ///< While a `CONNECT` awaits its answer.

@@ -1,5 +1,6 @@
 #include "emulator/server/server.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <stdexcept>
@@ -9,6 +10,7 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -32,6 +34,29 @@ boost::system::error_code adoptDescriptor(Socket& socket, Tcp protocol, int desc
   socket.assign(protocol, descriptor, error);
   if (error) ::close(descriptor);
   return error;
+}
+
+/// The other half of the descriptors is for files, tasks and the host program.
+std::size_t mostConnections() {
+  rlimit descriptors{};
+  ::getrlimit(RLIMIT_NOFILE, &descriptors);
+  return std::clamp<rlim_t>(descriptors.rlim_cur / 2, 1, http_limits::connections);
+}
+
+/// The connection to give up for a new one: the one that has been quiet for longest. Those that
+/// await an answer are quiet through no fault of theirs, and are spared unless they are the most.
+Connection* leastMissed(const Connection::Roster& roster) {
+  struct Group {
+    std::size_t size = 0;
+    Connection* quietest = nullptr;
+  } awaiting, others;
+  for (Connection* connection : roster) {
+    Group& group = connection->awaitsAnswer() ? awaiting : others;
+    if (group.size++ == 0 || connection->quietSince() < group.quietest->quietSince()) {
+      group.quietest = connection;
+    }
+  }
+  return awaiting.size > others.size ? awaiting.quietest : others.quietest;
 }
 
 }  // namespace
@@ -75,27 +100,41 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
       const int descriptor = ::accept4(acceptor_.native_handle(), nullptr, nullptr, newSocketFlags);
       const auto error = adoptDescriptor(socket, address_.protocol(), descriptor);
       if (error == asio::error::would_block) break;
-      if (error) {
+      // A lack of descriptors is reported even if nobody waits, and only the first is known to.
+      if (error && count == 0 &&
+          !(error == asio::error::no_descriptors && closeQuietConnection())) {
         retryLater();
         return;
       }
+      if (error) break;
       serve(std::move(socket));
     }
     awaitClient();
+  }
+
+  bool closeQuietConnection() {
+    Connection* connection = leastMissed(*roster_);
+    const auto now = Connection::SteadyClock::now();
+    if (connection == nullptr || now - connection->quietSince() < http_limits::quietWhenShort) {
+      return false;
+    }
+    connection->close();
+    return true;
   }
 
   /// With no descriptor to spare the client stays in the queue, so waiting for one would spin.
   void retryLater() {
     pause_.expires_after(std::chrono::milliseconds(50));
     pause_.async_wait([self = shared_from_this()](boost::system::error_code /*error*/) {
-      if (self->acceptor_.is_open()) self->acceptClients();
+      if (self->acceptor_.is_open()) self->awaitClient();
     });
   }
 
   void serve(TcpSocket socket) {
+    if (roster_->size() >= mostConnections()) leastMissed(*roster_)->close();
     boost::system::error_code ignored;
     socket.set_option(Tcp::no_delay(true), ignored);  // NOLINT(bugprone-unused-return-value)
-    std::make_shared<Connection>(std::move(socket), handlers_)->start();
+    std::make_shared<Connection>(std::move(socket), handlers_, roster_)->start();
   }
 
   asio::io_context& context_;
@@ -103,6 +142,7 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
   Tcp::endpoint address_;
   asio::steady_timer pause_;
   std::shared_ptr<const Handlers> handlers_;
+  std::shared_ptr<Connection::Roster> roster_ = std::make_shared<Connection::Roster>();
 };
 
 Server::Server(asio::io_context& context, const std::string& host, int port, Handlers handlers) {

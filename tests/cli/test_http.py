@@ -4,48 +4,19 @@ import json
 import resource
 import socket
 from contextlib import ExitStack
-from http.client import parse_headers
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 
-from support import Response, wait_until
+from support import wait_until
+from support.raw import HEALTH, Wire
 
 MIB = 1024 * 1024
-HEALTH = b"GET /_batchite/health HTTP/1.1\r\nHost: localhost\r\n\r\n"
 POST_JOB = (
     b"POST /jobs?api-version=2024-07-01.20.0 HTTP/1.1\r\n"
     b"Host: localhost\r\nContent-Type: application/json; odata=minimalmetadata\r\n"
 )
 JOB = json.dumps({"id": "j", "poolInfo": {"poolId": "p"}}).encode()
-
-
-class Wire:
-    def __init__(self, server):
-        url = urlsplit(server.endpoint)
-        self.socket = socket.create_connection((url.hostname, url.port), timeout=30)
-        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.input = self.socket.makefile("rb")
-        self.send = self.socket.sendall
-
-    def answer(self, has_body=True):
-        version, status, reason = self.input.readline().decode().split(" ", 2)
-        assert version == "HTTP/1.1"
-        headers = parse_headers(self.input)
-        length = int(headers.get("Content-Length", 0)) if has_body else 0
-        return Response(int(status), reason.strip(), headers, self.input.read(length))
-
-    def still_serves(self):
-        self.send(HEALTH)
-        return self.answer().status == 200
-
-    def is_closed(self):
-        return self.input.read() == b""
-
-    def close(self):
-        self.input.close()
-        self.socket.close()
 
 
 @pytest.fixture

@@ -121,7 +121,7 @@ class Simulation {
     for (bool done = false; !done;) {
       done = runUntil(account_, until, workload_.pick<std::size_t>({10, 100, 1000}));
       check();
-      checkNothingFits(account_);
+      if (!isMidInstant(account_)) checkNothingFits(account_);
     }
     if (const auto skip = nextCapacityWait(account_)) {
       expect(skip->until > until && skip->until < account_.timeline.nextDeadline() &&

@@ -1,0 +1,92 @@
+// Work that is done in slices, and histories that stay bounded.
+
+#include "scheduler/schedules.hpp"
+#include "tests/scheduler/harness.hpp"
+
+namespace batchite::scheduler::testing {
+namespace {
+
+void addManyTasks(Account& account, Job& job, int count) {
+  for (int number = 0; number < count; ++number) {
+    addTask(account, job, taskOf(std::to_string(number)));
+  }
+}
+
+/// Returns how many slices it took.
+int runInSlices(Account& account, Time until, std::size_t budget) {
+  int slices = 1;
+  for (; !runUntil(account, until, budget); ++slices) checkBookkeeping(account);
+  return slices;
+}
+
+TEST_CASE("An instant that is cut into slices has the same history as a whole one") {
+  const auto historyWith = [](std::size_t budget) {
+    Harness scene;
+    addManyTasks(scene.account, scene.job(), 300);
+    addPool(scene.account, "p", poolOf(50, 2));
+    const int slices = runInSlices(scene.account, start + 1min, budget);
+    std::vector<std::string> history;
+    for (const Change& change : scene.account.outbox.changes) {
+      history.push_back(formatTime(change.time) + change.id + std::string(change.event) +
+                        change.detail);
+    }
+    return std::pair(slices, history);
+  };
+  const auto [slices, history] = historyWith(30);
+  CHECK(slices > 20);
+  CHECK(history == historyWith(100'000).second);
+}
+
+TEST_CASE_METHOD(Harness, "A large job is removed in steps, with the books right after each") {
+  Pool& p = pool(poolOf(20));
+  Job& j = job({.usesDependencies = true});
+  addManyTasks(account, j, 300);
+  addTask(account, j, taskOf("-blocked", "pass", {.dependencies = {.ids = {"299"}}}));
+  advance(1min);
+  deleteJob(account, j);
+  CHECK(runInSlices(account, account.now(), 5) > 5);
+  CHECK(account.jobs.empty());
+  CHECK(firstNode(p).disk->retainedTasks == 0);
+  CHECK(effects<RemoveFiles>().size() == 20);
+}
+
+TEST_CASE_METHOD(Harness, "A schedule keeps its newest 10,000 jobs, and the statistics of all") {
+  pool(poolOf(1));
+  const Schedule& schedule = addSchedule(
+      account, "s",
+      {.recurrence = {.interval = 1min}, .job = {.poolId = "p", .manager = {{taskOf("m")}}}});
+  runUntil(account, start + 10'049min + 30s);
+  CHECK(account.jobs.size() == 10'000);
+  CHECK(!account.jobs.contains("s:job-50"));
+  CHECK(account.jobs.contains("s:job-51"));
+  CHECK(schedule.statistics.succeeded == 10'050);
+}
+
+TEST_CASE_METHOD(Harness, "The histories of the oldest deleted pools are forgotten") {
+  pool(poolOf(1), "kept");
+  for (int number = 0; number < 2000; ++number) {
+    Pool& brief = addPool(account, std::to_string(number), poolOf(1));
+    runUntil(account, account.now() + 1s);
+    deletePool(account, brief);
+  }
+  advance();
+  CHECK(account.activity.size() == 1001);
+  CHECK(account.usage.size() == 1001);
+  CHECK(account.usage.contains("kept"));
+  CHECK(!account.usage.contains("999"));
+  CHECK(account.usage.contains("1000"));
+}
+
+TEST_CASE("A long usage history loses its oldest intervals, and keeps its total") {
+  UsageHistory usage;
+  for (int step = 0; step < 30'000; ++step) {
+    usage.record(start + step * 15min, {1 + step % 2, 0}, poolOf(0).configuration.size);
+  }
+  CHECK(usage.coreHours(start, start + 30'000 * 15min).dedicated == 30'000 * 0.75);
+  const Time first = usage.nextInUse(start);
+  CHECK(first == start + 10'000 * 15min);
+  CHECK(usage.coreHours(first, first + 30min).dedicated == 1.5);
+}
+
+}  // namespace
+}  // namespace batchite::scheduler::testing
