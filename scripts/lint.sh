@@ -24,7 +24,7 @@ choose_files() {
         # A whole run sees each header through the files that include it.
         ((whole)) || translation_units+=("$file")
         ;;
-      tests/support/*.py) python+=("$file") typed_python+=("$file") ;;
+      tests/support/*.py | tests/bench/*.py) python+=("$file") typed_python+=("$file") ;;
       tests/*.py) python+=("$file") ;;
       *.py) python+=("$file") typed_python+=("$file") ;;
       fixtures/node/*.ts) typescript+=("$file") ;;

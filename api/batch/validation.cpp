@@ -258,7 +258,7 @@ const Json* findMember(const Json& object, std::string_view name) {
   return nullptr;
 }
 
-/// As most tasks of a collection do. Reading each in full would double the cost of adding them.
+/// As most tasks of a collection do. Reading each in full would be half the cost of adding them.
 bool differsOnlyInIdAndCommand(const Json& task, const Json& validTask) {
   if (!task.is_object()) return false;
   int own = 0;

@@ -1,0 +1,57 @@
+"""What the rows share: programs, sizes, and the taking of turns."""
+
+import re
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from support import Server
+
+ROOT = Path(__file__).resolve().parents[2]
+
+Readings = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Rig:
+    programs: Path
+    folder: Path
+    scale: float
+    rounds: int | None
+
+    def sized(self, count: int) -> int:
+        return max(1, round(count * self.scale))
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.folder))
+
+    @contextmanager
+    def emulator(self, **options: Any) -> Iterator[Server]:
+        """`batchite serve`, with no line logged for each request, like its baselines."""
+        config = {"logLevel": "warning"} | options
+        server = Server(self.programs / "batchite", self.new_folder(), config=config)
+        try:
+            yield server
+        finally:
+            server.stop()
+
+    def run_program(self, name: str, pattern: str) -> list[Readings]:
+        """Runs `name`.cpp, and gives the numbers of each match of `pattern` in what it prints."""
+        output = subprocess.check_output([self.programs / f"bench_{name}"], text=True)
+        found = [tuple(map(float, match.groups())) for match in re.finditer(pattern, output)]
+        if not found:
+            raise RuntimeError(f"bench_{name} printed no figure: {output}")
+        return found
+
+    def in_turns(self, *sides: Callable[[], Readings], rounds: int = 5) -> list[Readings]:
+        """Runs the sides in turn, and gives the median of each reading of each."""
+        runs = [[side() for side in sides] for _ in range(self.rounds or rounds)]
+        return [
+            tuple(map(statistics.median, zip(*readings, strict=True)))
+            for readings in zip(*runs, strict=True)
+        ]
