@@ -13,6 +13,7 @@ choose_files() {
   whole=$(($# == 0))
   ((!whole)) || mapfile -d '' files < <(git ls-files -z --cached --others --exclude-standard)
 
+  dashboard=()
   cpp=() translation_units=() python=() typed_python=() shell=()
   typescript=() dockerfiles=() compose_files=() workflows=()
   for file in "${files[@]}"; do
@@ -24,6 +25,7 @@ choose_files() {
         # A whole run sees each header through the files that include it.
         ((whole)) || translation_units+=("$file")
         ;;
+      emulator/dashboard/*.js | emulator/dashboard/*.css) dashboard+=("$file") ;;
       tests/support/*.py | tests/bench/*.py) python+=("$file") typed_python+=("$file") ;;
       tests/*.py) python+=("$file") ;;
       *.py) python+=("$file") typed_python+=("$file") ;;
@@ -44,8 +46,16 @@ with() {
 
 format_files() {
   with cpp "$clang_format" -i
+  with dashboard prettier --write
   with python "$venv/bin/ruff" check --quiet --select I --fix
   with python "$venv/bin/ruff" format --quiet
+}
+
+prettier() { build/node/node_modules/.bin/prettier --print-width 100 --log-level warn "$@"; }
+
+# Its modules are checked together, whichever of them are named.
+check_dashboard_types() {
+  build/node/node_modules/.bin/tsc --project emulator/dashboard/jsconfig.json
 }
 
 # Runs every check, even after one has failed.
@@ -53,6 +63,8 @@ lint_files() {
   local failed=()
   check layers cpp scripts/check-layers.sh
   check clang-format cpp "$clang_format" --dry-run --Werror
+  check prettier dashboard prettier --check
+  check "tsc --checkJs" dashboard check_dashboard_types
   check "ruff check" python "$venv/bin/ruff" check --quiet
   check "ruff format" python "$venv/bin/ruff" format --quiet --diff
   check mypy typed_python "$venv/bin/mypy" --no-error-summary

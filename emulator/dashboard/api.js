@@ -53,8 +53,12 @@ export function path(parts, ...values) {
 
 /** `?a=1`, without the parameters that are empty. @param {Parameters} parameters */
 export function queryOf(parameters) {
-  const given = Object.entries(parameters).filter(([, value]) => value !== undefined && value !== "");
-  return given.length ? `?${new URLSearchParams(given.map(([name, value]) => [name, `${value}`]))}` : "";
+  const given = Object.entries(parameters).filter(
+    ([, value]) => value !== undefined && value !== "",
+  );
+  return given.length
+    ? `?${new URLSearchParams(given.map(([name, value]) => [name, `${value}`]))}`
+    : "";
 }
 
 /** @param {string} target @param {RequestInit} request */

@@ -21,7 +21,9 @@ export function currentRoute() {
 
 /** The address of this view with some parameters changed. @param {Parameters} changes */
 export function hrefWith(changes) {
-  return (location.hash.split("?")[0] || "#/") + queryOf({ ...currentRoute().parameters, ...changes });
+  return (
+    (location.hash.split("?")[0] || "#/") + queryOf({ ...currentRoute().parameters, ...changes })
+  );
 }
 
 /** Changes parameters without a step in the browser's history. @param {Parameters} changes */

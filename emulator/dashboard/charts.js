@@ -36,10 +36,16 @@ export class TimeScale {
     const least = this.span / mostTicks;
     const step = tickSteps.find((it) => it >= least) ?? Math.ceil(least / wholeDay) * wholeDay;
     const ticks = [];
-    for (let time = Math.ceil(this.from / step) * step; this.at(time) <= 1; time += step) ticks.push(time);
+    for (let time = Math.ceil(this.from / step) * step; this.at(time) <= 1; time += step)
+      ticks.push(time);
     /** @param {number} time */
-    const label = (time) => (step >= wholeDay ? day(time).slice(5) : timeOfDay(time).slice(0, step < minute ? 8 : 5));
-    return h("div.axis", { "aria-hidden": "true" }, ticks.map((time) => h("span", { "--at": this.at(time) }, label(time))));
+    const label = (time) =>
+      step >= wholeDay ? day(time).slice(5) : timeOfDay(time).slice(0, step < minute ? 8 : 5);
+    return h(
+      "div.axis",
+      { "aria-hidden": "true" },
+      ticks.map((time) => h("span", { "--at": this.at(time) }, label(time))),
+    );
   }
 }
 
@@ -48,12 +54,26 @@ export class TimeScale {
 export async function pickPool(route) {
   /** @type {Page<Pool>} */
   const { value: pools } = await get("pools", { top: 200 });
-  const id = route.parameters.pool ?? (pools.find((pool) => pool.autoScale) ?? pools.find((pool) => pool.why.outlook === "fine") ?? pools[0])?.id;
+  const id =
+    route.parameters.pool ??
+    (
+      pools.find((pool) => pool.autoScale) ??
+      pools.find((pool) => pool.why.outlook === "fine") ??
+      pools[0]
+    )?.id;
   if (id === undefined || pools.length === 0) return undefined;
   // So that the view stays with this pool when another becomes the likeliest.
   if (!route.parameters.pool) choose({ pool: id });
   const ids = new Set([...pools.map((pool) => pool.id), id]);
-  const picker = h("label.row.end", {}, h("span.quiet", {}, "Pool"),
-    h("select", { value: id, onchange: (event) => choose({ pool: event.target.value, skip: undefined }) }, [...ids].map((it) => h("option", {}, it))));
+  const picker = h(
+    "label.row.end",
+    {},
+    h("span.quiet", {}, "Pool"),
+    h(
+      "select",
+      { value: id, onchange: (event) => choose({ pool: event.target.value, skip: undefined }) },
+      [...ids].map((it) => h("option", {}, it)),
+    ),
+  );
   return { id, picker };
 }

@@ -24,7 +24,11 @@ const shown = new WeakMap();
 export function h(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   if (attributes.class) classes.push(`${attributes.class}`);
-  return { tag, attributes: { ...attributes, class: classes.join(" ") || undefined }, children: children.flat() };
+  return {
+    tag,
+    attributes: { ...attributes, class: classes.join(" ") || undefined },
+    children: children.flat(),
+  };
 }
 
 /** @param {HTMLElement | SVGElement} element @param {string} name @param {Attributes[string]} value */
@@ -55,11 +59,14 @@ function update(node, child) {
   const old = node && shown.get(node);
   const fits = old?.tag === child.tag && old.attributes.key === child.attributes.key;
   const namespace = `http://www.w3.org/${svgTags.has(child.tag) ? "2000/svg" : "1999/xhtml"}`;
-  const element = /** @type {HTMLElement} */ (fits ? node : document.createElementNS(namespace, child.tag));
+  const element = /** @type {HTMLElement} */ (
+    fits ? node : document.createElementNS(namespace, child.tag)
+  );
   const before = fits ? old.attributes : {};
   render(element, child.children);
   for (const name of Object.keys({ ...before, ...child.attributes })) {
-    if (name === "value" || before[name] !== child.attributes[name]) assign(element, name, child.attributes[name]);
+    if (name === "value" || before[name] !== child.attributes[name])
+      assign(element, name, child.attributes[name]);
   }
   shown.set(element, child);
   return element;

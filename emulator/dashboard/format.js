@@ -19,7 +19,9 @@ export function duration(from, to) {
   const seconds = Math.floor(milliseconds / 1000);
   if (seconds < 60) return `${seconds} s`;
   const minutes = Math.floor(seconds / 60);
-  return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${number(Math.floor(minutes / 60))} h ${minutes % 60} min`;
+  return minutes < 60
+    ? `${minutes} min ${seconds % 60} s`
+    : `${number(Math.floor(minutes / 60))} h ${minutes % 60} min`;
 }
 
 /** Enough of `tvmps_` and its 64 digits to tell nodes apart. @param {string} id */
@@ -28,8 +30,10 @@ export const nodeName = (id) => id.slice(6, 12);
 /** Spells out control characters and overrides of direction, which would hide or reorder text.
  * @param {string} text */
 export function visible(text) {
-  return text.replaceAll("\r\n", "\n").replace(/[\0-\b\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (character) => {
-    const code = character.charCodeAt(0).toString(16).padStart(2, "0");
-    return code.length === 2 ? `\\x${code}` : `\\u${code}`;
-  });
+  return text
+    .replaceAll("\r\n", "\n")
+    .replace(/[\0-\b\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (character) => {
+      const code = character.charCodeAt(0).toString(16).padStart(2, "0");
+      return code.length === 2 ? `\\x${code}` : `\\u${code}`;
+    });
 }

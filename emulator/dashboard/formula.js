@@ -25,19 +25,50 @@ const drafts = new Map();
 
 /** @param {Finding} found @param {Tone} tone @param {Icon} shape */
 function finding({ line, column, message, cure }, tone, shape) {
-  return h("div.why", { class: tone }, icon(shape), h("div", {},
-    h("p", {}, h("strong", {}, `Line ${line}, column ${column}. `), visible(message)),
-    cure && h("p.quiet", {}, visible(cure))));
+  return h(
+    "div.why",
+    { class: tone },
+    icon(shape),
+    h(
+      "div",
+      {},
+      h("p", {}, h("strong", {}, `Line ${line}, column ${column}. `), visible(message)),
+      cure && h("p.quiet", {}, visible(cure)),
+    ),
+  );
 }
 
 /** @param {Evaluation} evaluation */
 function outcome({ error, target, variables, warnings }) {
-  return h("div.outcome", { role: "region", "aria-label": "Result" },
+  return h(
+    "div.outcome",
+    { role: "region", "aria-label": "Result" },
     error && finding(error, "bad", "cross"),
-    target && h("p.calm.good", {}, icon("check"), h("span", {}, "It asks for ",
-      h("strong", {}, `${number(target.dedicated)} dedicated`), " and ", h("strong", {}, `${number(target.lowPriority)} Spot`), " nodes.")),
-    target && h("dl.variables", {}, variables.map(({ name, value }) => h("div", {}, h("dt", {}, name), h("dd", {}, visible(value))))),
-    warnings.map((warning) => finding(warning, "slow", "alert")));
+    target &&
+      h(
+        "p.calm.good",
+        {},
+        icon("check"),
+        h(
+          "span",
+          {},
+          "It asks for ",
+          h("strong", {}, `${number(target.dedicated)} dedicated`),
+          " and ",
+          h("strong", {}, `${number(target.lowPriority)} Spot`),
+          " nodes.",
+        ),
+      ),
+    target &&
+      h(
+        "dl.variables",
+        {},
+        variables.map(({ name, value }) =>
+          h("div", {}, h("dt", {}, name), h("dd", {}, visible(value))),
+        ),
+      ),
+    warnings.map((warning) => finding(warning, "slow", "alert")),
+  );
 }
 
 /** @param {Pool} pool @param {string} now */
@@ -57,11 +88,26 @@ export async function formulaEditor(pool, now) {
     : "This pool takes no samples, so its present load stands for the last hour.";
   return () => {
     const lines = text().split("\n");
-    return card("Formula", drafts.has(pool.id) && h("button", { onclick: () => edit(undefined) }, icon("again"), "Discard edits"),
-      h("div.workbench", {},
-        h("div", {},
-          h("div.editor", {},
-            h("div.gutter", { "aria-hidden": "true" }, lines.map((_, index) => h("span", { class: evaluation.error?.line === index + 1 && "marked" }, index + 1))),
+    return card(
+      "Formula",
+      drafts.has(pool.id) &&
+        h("button", { onclick: () => edit(undefined) }, icon("again"), "Discard edits"),
+      h(
+        "div.workbench",
+        {},
+        h(
+          "div",
+          {},
+          h(
+            "div.editor",
+            {},
+            h(
+              "div.gutter",
+              { "aria-hidden": "true" },
+              lines.map((_, index) =>
+                h("span", { class: evaluation.error?.line === index + 1 && "marked" }, index + 1),
+              ),
+            ),
             h("textarea", {
               key: pool.id,
               "aria-label": "Formula",
@@ -71,8 +117,12 @@ export async function formulaEditor(pool, now) {
               rows: Math.max(lines.length + 1, 8),
               value: text(),
               oninput: (event) => edit(event.target.value),
-            })),
-          h("p.padded.quiet", {}, `It is evaluated as you type, and changes nothing. ${note}`)),
-        outcome(evaluation)));
+            }),
+          ),
+          h("p.padded.quiet", {}, `It is evaluated as you type, and changes nothing. ${note}`),
+        ),
+        outcome(evaluation),
+      ),
+    );
   };
 }

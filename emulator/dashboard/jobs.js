@@ -1,7 +1,26 @@
 import { get, getBatch, path, why } from "./api.js";
 import { h } from "./dom.js";
 import { counted, day, duration, nodeName, number, timeOfDay, visible } from "./format.js";
-import { badge, card, choices, empty, explanation, facts, heading, jobLink, jsonBlock, noMatch, pager, poolLink, progressBar, progresses, searchBox, table, taskLink, totalOf } from "./widgets.js";
+import {
+  badge,
+  card,
+  choices,
+  empty,
+  explanation,
+  facts,
+  heading,
+  jobLink,
+  jsonBlock,
+  noMatch,
+  pager,
+  poolLink,
+  progressBar,
+  progresses,
+  searchBox,
+  table,
+  taskLink,
+  totalOf,
+} from "./widgets.js";
 
 /**
  * @import {Job, Page, Progress} from "./api.js"
@@ -12,7 +31,12 @@ import { badge, card, choices, empty, explanation, facts, heading, jobLink, json
 
 const rowsPerPage = 25;
 
-export const noJobs = () => empty("jobs", "No jobs yet", "Add one with any Batch client, and its tasks appear here as they run.");
+export const noJobs = () =>
+  empty(
+    "jobs",
+    "No jobs yet",
+    "Add one with any Batch client, and its tasks appear here as they run.",
+  );
 
 /** What holds the job up, or else its state. @param {Job} job */
 function jobBadge({ why, state }) {
@@ -28,12 +52,16 @@ export function jobTable(jobs, inFull) {
     ["Priority", "minor figure", (job) => job.priority],
     ["Created", "minor figure", (job) => timeOfDay(job.created)],
   ];
-  return table(jobs, [
-    ["Job", "id", (job) => jobLink(job.id)],
-    ...(inFull ? details : []),
-    ["Tasks", "wide", (job) => progressBar(job.tasks)],
-    ["State", "state", jobBadge],
-  ], () => "job");
+  return table(
+    jobs,
+    [
+      ["Job", "id", (job) => jobLink(job.id)],
+      ...(inFull ? details : []),
+      ["Tasks", "wide", (job) => progressBar(job.tasks)],
+      ["State", "state", jobBadge],
+    ],
+    () => "job",
+  );
 }
 
 /** @type {View} */
@@ -43,9 +71,12 @@ export async function jobsView(route) {
   const jobs = await get("jobs", { search, skip, top: rowsPerPage });
   return () => [
     heading([], "Jobs"),
-    card(counted(jobs.total, "job"), searchBox(route, "Search jobs"),
+    card(
+      counted(jobs.total, "job"),
+      searchBox(route, "Search jobs"),
       jobs.total ? jobTable(jobs.value, true) : search ? noMatch() : noJobs(),
-      pager(route, jobs, rowsPerPage)),
+      pager(route, jobs, rowsPerPage),
+    ),
   ];
 }
 
@@ -68,13 +99,18 @@ export async function jobView(route, { now }) {
   const { search, skip, only } = route.parameters;
   const [job, tasks, reasons, record] = await Promise.all([
     /** @type {Promise<Job>} */ (get(path`jobs/${id}`)),
-    /** @type {Promise<Page<Task>>} */ (get(path`jobs/${id}/tasks`, { search, skip, only, top: rowsPerPage })),
+    /** @type {Promise<Page<Task>>} */ (
+      get(path`jobs/${id}/tasks`, { search, skip, only, top: rowsPerPage })
+    ),
     why({ job: id }),
     getBatch(path`jobs/${id}`),
   ]);
   const troubles = reasons.filter(({ outlook }) => outlook !== "fine");
   /** @type {[string, string][]} */
-  const filters = progresses.map((progress) => [progress, progress[0].toUpperCase() + progress.slice(1)]);
+  const filters = progresses.map((progress) => [
+    progress,
+    progress[0].toUpperCase() + progress.slice(1),
+  ]);
   return () => [
     heading([h("a", { href: "#/jobs" }, "Jobs")], job.id, badge(job.state)),
     facts({
@@ -84,11 +120,25 @@ export async function jobView(route, { now }) {
       Created: `${day(job.created)} ${timeOfDay(job.created)}`,
       Done: `${number(job.tasks.succeeded + job.tasks.failed)} of ${number(totalOf(job.tasks))}`,
     }),
-    h("section.card", { "aria-label": "Progress" }, h("div.padded.tall", {}, progressBar(job.tasks)), troubles.map((trouble) => explanation(trouble))),
-    card(counted(tasks.total, "task"),
-      [choices(route, "only", "Show only", [["", "All"], ...filters]), searchBox(route, "Search ids and commands")],
-      tasks.total ? taskTable(job, tasks.value, now) : totalOf(job.tasks) ? noMatch() : empty("jobs", "No tasks yet", "They appear here as a client adds them."),
-      pager(route, tasks, rowsPerPage)),
+    h(
+      "section.card",
+      { "aria-label": "Progress" },
+      h("div.padded.tall", {}, progressBar(job.tasks)),
+      troubles.map((trouble) => explanation(trouble)),
+    ),
+    card(
+      counted(tasks.total, "task"),
+      [
+        choices(route, "only", "Show only", [["", "All"], ...filters]),
+        searchBox(route, "Search ids and commands"),
+      ],
+      tasks.total
+        ? taskTable(job, tasks.value, now)
+        : totalOf(job.tasks)
+          ? noMatch()
+          : empty("jobs", "No tasks yet", "They appear here as a client adds them."),
+      pager(route, tasks, rowsPerPage),
+    ),
     h("details.card", {}, h("summary", {}, "The job's JSON"), jsonBlock(record)),
   ];
 }

@@ -31,10 +31,13 @@ const sections = [
   { name: "requests", title: "Requests", shape: "requests", views: [requestsView, requestView] },
 ];
 
-const steps = [["PT1M", "1 min"], ["PT5M", "5 min"], ["PT1H", "1 h"]];
-const shortestRest = 1000;
-/** However large the account, looking at it takes a small share of the emulator's time. */
-const restPerWork = 8;
+const steps = [
+  ["PT1M", "1 min"],
+  ["PT5M", "5 min"],
+  ["PT1H", "1 h"],
+];
+/** A slow load earns a longer rest, so that looking takes a small share of the emulator's time. */
+const rest = { shortest: 1000, longest: 8000, perWork: 8 };
 
 const root = /** @type {HTMLElement} */ (document.getElementById("app"));
 const page = {
@@ -54,16 +57,36 @@ let stale = false;
 
 function switchTheme() {
   const { style } = document.documentElement;
-  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const dark = style.colorScheme
+    ? style.colorScheme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = dark ? "light" : "dark";
 }
 
 function sidebar() {
-  return h("header.sidebar", {},
-    h("a.brand", { href: "#/" }, h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }), "batchite"),
-    h("nav", { "aria-label": "Views" }, sections.map((section) =>
-      h("a", { href: `#/${section.name}`, "aria-current": section === page.section && "page" }, icon(section.shape), section.title))),
-    h("p.host.quiet", {}, location.host));
+  return h(
+    "header.sidebar",
+    {},
+    h(
+      "a.brand",
+      { href: "#/" },
+      h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }),
+      "batchite",
+    ),
+    h(
+      "nav",
+      { "aria-label": "Views" },
+      sections.map((section) =>
+        h(
+          "a",
+          { href: `#/${section.name}`, "aria-current": section === page.section && "page" },
+          icon(section.shape),
+          section.title,
+        ),
+      ),
+    ),
+    h("p.host.quiet", {}, location.host),
+  );
 }
 
 function resetDialog() {
@@ -72,10 +95,22 @@ function resetDialog() {
     close();
     act(() => post("reset").then(() => "The emulator is back at its start."));
   };
-  return h("dialog", { "aria-labelledby": "reset-title" },
+  return h(
+    "dialog",
+    { "aria-labelledby": "reset-title" },
     h("h2", { id: "reset-title" }, "Reset the emulator?"),
-    h("p.quiet", {}, "This kills all tasks, and goes back to the pools, jobs and time that it started with."),
-    h("div.row", {}, h("button", { onclick: close }, "Cancel"), h("button.danger", { onclick: reset }, "Reset everything")));
+    h(
+      "p.quiet",
+      {},
+      "This kills all tasks, and goes back to the pools, jobs and time that it started with.",
+    ),
+    h(
+      "div.row",
+      {},
+      h("button", { onclick: close }, "Cancel"),
+      h("button.danger", { onclick: reset }, "Reset everything"),
+    ),
+  );
 }
 
 /** @param {Status} status */
@@ -84,28 +119,71 @@ function toolbar({ now }) {
     page.paused = !page.paused;
     load();
   };
-  return h("section.toolbar", { "aria-label": "Clock and controls" },
-    h("time.clock", { datetime: now }, h("strong", {}, timeOfDay(now)), h("span.quiet", {}, `${day(now)} UTC`)),
-    h("div.choices", { role: "group", "aria-label": "Advance the clock" }, steps.map(([by, text]) =>
-      h("button", {
-        "aria-label": `Advance ${text}`,
-        onclick: () => act(() => post("clock/advance", { by }).then(() => `The clock moved on by ${text}.`)),
-      }, `+${text}`))),
-    h("div.row.end", {},
-      h("button", { onclick: togglePause, title: "Pause or resume this page's updates" },
-        page.paused ? icon("pause") : h("span.pulse"), page.paused ? "Paused" : "Live"),
-      h("button", { onclick: switchTheme, "aria-label": "Switch between light and dark" }, icon("theme")),
-      h("button", { onclick: () => root.querySelector("dialog")?.showModal() }, icon("again"), "Reset")));
+  return h(
+    "section.toolbar",
+    { "aria-label": "Clock and controls" },
+    h(
+      "time.clock",
+      { datetime: now },
+      h("strong", {}, timeOfDay(now)),
+      h("span.quiet", {}, `${day(now)} UTC`),
+    ),
+    h(
+      "div.choices",
+      { role: "group", "aria-label": "Advance the clock" },
+      steps.map(([by, text]) =>
+        h(
+          "button",
+          {
+            "aria-label": `Advance ${text}`,
+            onclick: () =>
+              act(() => post("clock/advance", { by }).then(() => `The clock moved on by ${text}.`)),
+          },
+          `+${text}`,
+        ),
+      ),
+    ),
+    h(
+      "div.row.end",
+      {},
+      h(
+        "button",
+        { onclick: togglePause, title: "Pause or resume this page's updates" },
+        page.paused ? icon("pause") : h("span.pulse"),
+        page.paused ? "Paused" : "Live",
+      ),
+      h(
+        "button",
+        { onclick: switchTheme, "aria-label": "Switch between light and dark" },
+        icon("theme"),
+      ),
+      h(
+        "button",
+        { onclick: () => root.querySelector("dialog")?.showModal() },
+        icon("again"),
+        "Reset",
+      ),
+    ),
+  );
 }
 
 function draw() {
   render(root, [
     h("button.skip", { onclick: () => root.querySelector("main")?.focus() }, "Skip to the content"),
     sidebar(),
-    h("div.body", {},
+    h(
+      "div.body",
+      {},
       page.status && toolbar(page.status),
-      page.unreachable && h("p.outage", { role: "alert" }, icon("alert"), "The emulator is not answering. This page goes on trying."),
-      h("main", { key: page.path, tabindex: -1 }, page.content())),
+      page.unreachable &&
+        h(
+          "p.outage",
+          { role: "alert" },
+          icon("alert"),
+          "The emulator is not answering. This page goes on trying.",
+        ),
+      h("main", { key: page.path, tabindex: -1 }, page.content()),
+    ),
     h("p.notice", { role: "status" }, page.notice),
     resetDialog(),
   ]);
@@ -115,19 +193,32 @@ function draw() {
 /** @param {Error} error @returns {Child[]} */
 function refusalPage(error) {
   if (error instanceof Refusal && error.status === 403) {
-    return [empty("lock", "This page needs its link", "Open the one that the emulator printed when it started, or print it again:", "batchite dashboard")];
+    return [
+      empty(
+        "lock",
+        "This page needs its link",
+        "Open the one that the emulator printed when it started, or print it again:",
+        "batchite dashboard",
+      ),
+    ];
   }
-  return [empty("ring", error.message, "It may have been deleted, or the emulator reset. It will show here if it appears.")];
+  return [
+    empty(
+      "ring",
+      error.message,
+      "It may have been deleted, or the emulator reset. It will show here if it appears.",
+    ),
+  ];
 }
 
 async function loadView() {
   try {
     const route = currentRoute();
-    const [name = "", ...rest] = route.segments;
+    const [name = "", ...ids] = route.segments;
     page.section = sections.find((section) => section.name === name) ?? sections[0];
     const status = await get("status", { top: 0 });
     page.status = status;
-    page.content = await (page.section.views[rest.length] ?? page.section.views[0])(route, status);
+    page.content = await (page.section.views[ids.length] ?? page.section.views[0])(route, status);
     page.unreachable = false;
   } catch (error) {
     if (!(error instanceof Error)) throw error;
@@ -144,7 +235,7 @@ async function load() {
   loading = true;
   clearTimeout(timers.load);
   let began = 0;
-  while (stale) {
+  while (stale && !document.hidden) {
     stale = false;
     began = performance.now();
     const path = location.hash.split("?")[0];
@@ -158,7 +249,8 @@ async function load() {
     }
   }
   loading = false;
-  if (!page.paused) timers.load = setTimeout(load, Math.max(shortestRest, restPerWork * (performance.now() - began)));
+  const earned = Math.min(rest.perWork * (performance.now() - began), rest.longest);
+  if (!page.paused) timers.load = setTimeout(load, Math.max(rest.shortest, earned));
 }
 
 addEventListener("notice", (event) => {

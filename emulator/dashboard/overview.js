@@ -15,12 +15,20 @@ const shown = { pools: 4, jobs: 6, troubles: 4 };
 
 /** @param {string} label @param {number} value @param {{tone: Tone, shape: Icon}} look */
 function figure(label, value, { tone, shape }) {
-  return h("div.card", { class: tone }, h("dt", {}, icon(shape), label), h("dd", {}, number(value)));
+  return h(
+    "div.card",
+    { class: tone },
+    h("dt", {}, icon(shape), label),
+    h("dd", {}, number(value)),
+  );
 }
 
 /** @param {string} section @param {Page<unknown>} page @param {string} noun */
 function linkToAll(section, page, noun) {
-  return page.total > page.value.length && h("a", { href: `#/${section}` }, `All ${counted(page.total, noun)}`);
+  return (
+    page.total > page.value.length &&
+    h("a", { href: `#/${section}` }, `All ${counted(page.total, noun)}`)
+  );
 }
 
 /** @type {View} */
@@ -33,21 +41,51 @@ export async function overview(_route, { nodes, tasks, quota }) {
   const unshown = troubles.length - shown.troubles;
   return () => [
     h("h1.unseen", {}, "Overview"),
-    h("dl.figures", {},
+    h(
+      "dl.figures",
+      {},
       figure("Nodes", nodes, { tone: "plain", shape: "pools" }),
       figure("Running", tasks.running, lookOf("running")),
       figure("Waiting", tasks.waiting + tasks.blocked, lookOf("waiting")),
       figure("Succeeded", tasks.succeeded, lookOf("succeeded")),
-      figure("Failed", tasks.failed, lookOf("failed"))),
-    h("div.columns", {},
-      h("div.stack", {},
-        card("Pools", linkToAll("pools", pools, "pool"), pools.total ? pools.value.map(poolSummary) : noPools()),
-        card("Jobs", linkToAll("jobs", jobs, "job"), jobs.total ? jobTable(jobs.value, false) : noJobs())),
-      h("div.stack", {},
-        card("Needs attention", troubles.length > 0 && h("span.badge.bad", {}, number(troubles.length)),
+      figure("Failed", tasks.failed, lookOf("failed")),
+    ),
+    h(
+      "div.columns.overview",
+      {},
+      h(
+        "div.stack",
+        {},
+        card(
+          "Pools",
+          linkToAll("pools", pools, "pool"),
+          pools.total ? pools.value.map(poolSummary) : noPools(),
+        ),
+        card(
+          "Jobs",
+          linkToAll("jobs", jobs, "job"),
+          jobs.total ? jobTable(jobs.value, false) : noJobs(),
+        ),
+      ),
+      h(
+        "div.stack",
+        {},
+        card("Quota", undefined, quotaMeters(quota)),
+        card(
+          "Needs attention",
+          troubles.length > 0 && h("span.badge.bad", {}, number(troubles.length)),
           troubles.length === 0 && h("p.calm.good", {}, icon("check"), "Nothing is stuck."),
           troubles.slice(0, shown.troubles).map((trouble) => explanation(trouble)),
-          unshown > 0 && h("p.padded.quiet", {}, `And ${number(unshown)} more, which `, h("code", {}, "batchite why"), " lists.")),
-        card("Quota", undefined, quotaMeters(quota)))),
+          unshown > 0 &&
+            h(
+              "p.padded.quiet",
+              {},
+              `And ${number(unshown)} more, which `,
+              h("code", {}, "batchite why"),
+              " lists.",
+            ),
+        ),
+      ),
+    ),
   ];
 }

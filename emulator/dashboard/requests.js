@@ -1,7 +1,20 @@
 import { get, path } from "./api.js";
 import { h } from "./dom.js";
 import { counted, day, timeOfDay, visible } from "./format.js";
-import { badge, card, choices, empty, facts, heading, jsonBlock, noMatch, pager, searchBox, table, textBlock } from "./widgets.js";
+import {
+  badge,
+  card,
+  choices,
+  empty,
+  facts,
+  heading,
+  jsonBlock,
+  noMatch,
+  pager,
+  searchBox,
+  table,
+  textBlock,
+} from "./widgets.js";
 
 /**
  * @import {Page} from "./api.js"
@@ -16,7 +29,8 @@ const requestsPerPage = 50;
 const failed = ({ status }) => status === 0 || status >= 400;
 
 /** @param {Logged} request */
-const statusBadge = (request) => badge(failed(request) ? "failed" : "succeeded", `${request.status || "dropped"}`);
+const statusBadge = (request) =>
+  badge(failed(request) ? "failed" : "succeeded", `${request.status || "dropped"}`);
 
 /** @param {Logged} request */
 const requestLine = ({ method, target }) => visible(`${method} ${target.split("?")[0]}`);
@@ -28,19 +42,48 @@ export async function requestsView(route) {
   const requests = await get("requests/latest", { search, skip, only, top: requestsPerPage });
   return () => [
     heading([], "Requests"),
-    card(`${counted(requests.total, "request")}, newest first`,
-      [choices(route, "only", "Show only", [["", "All"], ["errors", "Errors"]]), searchBox(route, "Search requests")],
-      requests.total === 0 && (search || only ? noMatch() : empty("requests", "No requests yet", "All that clients send appears here. This points a shell's clients at the emulator:", 'eval "$(batchite env)"')),
-      requests.total > 0 && table(requests.value, [
-        ["Time", "minor quiet", (request) => timeOfDay(request.time)],
-        ["Status", "", statusBadge],
-        ["Request", "wide clipped", (request) => [
-          h("a", { href: path`#/requests/${request.number}` }, h("code", {}, requestLine(request))),
-          failed(request) && h("p.reason", {}, visible(request.error ?? "")),
-        ]],
-        ["Operation", "minor quiet", (request) => request.operation],
-      ], (request) => (failed(request) ? "error" : undefined)),
-      pager(route, requests, requestsPerPage)),
+    card(
+      `${counted(requests.total, "request")}, newest first`,
+      [
+        choices(route, "only", "Show only", [
+          ["", "All"],
+          ["errors", "Errors"],
+        ]),
+        searchBox(route, "Search requests"),
+      ],
+      requests.total === 0 &&
+        (search || only
+          ? noMatch()
+          : empty(
+              "requests",
+              "No requests yet",
+              "All that clients send appears here. This points a shell's clients at the emulator:",
+              'eval "$(batchite env)"',
+            )),
+      requests.total > 0 &&
+        table(
+          requests.value,
+          [
+            ["Time", "minor quiet", (request) => timeOfDay(request.time)],
+            ["Status", "", statusBadge],
+            [
+              "Request",
+              "wide clipped",
+              (request) => [
+                h(
+                  "a",
+                  { href: path`#/requests/${request.number}` },
+                  h("code", {}, requestLine(request)),
+                ),
+                failed(request) && h("p.reason", {}, visible(request.error ?? "")),
+              ],
+            ],
+            ["Operation", "minor quiet", (request) => request.operation],
+          ],
+          (request) => (failed(request) ? "error" : undefined),
+        ),
+      pager(route, requests, requestsPerPage),
+    ),
   ];
 }
 
@@ -55,11 +98,21 @@ export async function requestView(route) {
   const request = await get(path`requests/entry/${route.segments[1]}`);
   const body = request.body && bodyBlock(request.body.replace(/^\ufeff/, ""));
   return () => [
-    heading([h("a", { href: "#/requests" }, "Requests")], `Request ${request.number}`, statusBadge(request)),
-    facts({ Time: `${day(request.time)} ${timeOfDay(request.time)}`, Operation: request.operation }),
-    h("section.card", { "aria-label": "Request" },
+    heading(
+      [h("a", { href: "#/requests" }, "Requests")],
+      `Request ${request.number}`,
+      statusBadge(request),
+    ),
+    facts({
+      Time: `${day(request.time)} ${timeOfDay(request.time)}`,
+      Operation: request.operation,
+    }),
+    h(
+      "section.card",
+      { "aria-label": "Request" },
       textBlock("Request line", visible(`${request.method} ${request.target}`)),
-      request.error && h("div.why.bad", {}, h("p", {}, visible(request.error)))),
+      request.error && h("div.why.bad", {}, h("p", {}, visible(request.error))),
+    ),
     body && card("Body", h("span.quiet", {}, "Passwords and keys are hidden"), body),
   ];
 }

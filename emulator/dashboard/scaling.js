@@ -23,7 +23,12 @@ const panels = {
     { label: "target", style: "ink dashed", of: (point) => point.targetNodes },
   ],
   Tasks: [
-    { label: "pending", style: "slow", filled: true, of: (point) => point.waitingTasks + point.runningTasks },
+    {
+      label: "pending",
+      style: "slow",
+      filled: true,
+      of: (point) => point.waitingTasks + point.runningTasks,
+    },
     { label: "running", style: "busy dashed", of: (point) => point.runningTasks },
   ],
 };
@@ -40,7 +45,10 @@ function moveCursor(at) {
 /** A round number that is no less, and whose half is whole. @param {number} value */
 function ceilingOf(value) {
   const unit = 10 ** Math.max(Math.floor(Math.log10(value)) - 1, 0);
-  return unit * ([2, 4, 6, 8, 10, 12, 16, 20, 30, 40, 60, 80].find((steps) => steps * unit >= value) ?? 100);
+  return (
+    unit *
+    ([2, 4, 6, 8, 10, 12, 16, 20, 30, 40, 60, 80].find((steps) => steps * unit >= value) ?? 100)
+  );
 }
 
 /** @param {string} title @param {Series[]} series @param {Point[]} points @param {TimeScale} scale
@@ -49,43 +57,83 @@ function panel(title, series, points, scale, pointed) {
   const top = ceilingOf(Math.max(...series.map(({ of }) => Math.max(...points.map(of)))));
   const shapes = series.flatMap(({ style, filled, of }) => {
     const levels = points.map((point) => 1 - of(point) / top);
-    const steps = points.map((point, index) => `H${scale.at(Date.parse(point.time))}V${levels[index]}`);
+    const steps = points.map(
+      (point, index) => `H${scale.at(Date.parse(point.time))}V${levels[index]}`,
+    );
     const line = `M0 ${levels[0]}${steps.join("")}H1`;
-    return [filled && h("path.area", { class: style, d: `${line}V1H0z` }), h("path.line", { class: style, d: line })];
+    return [
+      filled && h("path.area", { class: style, d: `${line}V1H0z` }),
+      h("path.line", { class: style, d: line }),
+    ];
   });
-  return h("div.panel", {},
-    h("div.row", {}, h("h3", {}, title), h("span.tally", {}, series.map(({ label, style, of }) =>
-      h("span", {}, h("i.key", { class: style }), h("strong", {}, number(of(pointed))), label)))),
-    h("div.plot", {},
-      [1, 0.5, 0].map((level) => h("span.rule", { "--level": level, "aria-hidden": "true" }, h("span", {}, number(top * level)))),
+  return h(
+    "div.panel",
+    {},
+    h(
+      "div.row",
+      {},
+      h("h3", {}, title),
+      h(
+        "span.tally",
+        {},
+        series.map(({ label, style, of }) =>
+          h("span", {}, h("i.key", { class: style }), h("strong", {}, number(of(pointed))), label),
+        ),
+      ),
+    ),
+    h(
+      "div.plot",
+      {},
+      [1, 0.5, 0].map((level) =>
+        h(
+          "span.rule",
+          { "--level": level, "aria-hidden": "true" },
+          h("span", {}, number(top * level)),
+        ),
+      ),
       h("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" }, shapes),
-      cursor !== undefined && h("span.cursor", { "--at": cursor })));
+      cursor !== undefined && h("span.cursor", { "--at": cursor }),
+    ),
+  );
 }
 
 /** @param {Point[]} points */
 function historyCard(points) {
-  const scale = new TimeScale(Date.parse(points[0].time), Date.parse(points[points.length - 1].time));
+  const scale = new TimeScale(
+    Date.parse(points[0].time),
+    Date.parse(points[points.length - 1].time),
+  );
   const time = scale.from + scale.span * (cursor ?? 1);
   const pointed = points.findLast((point) => Date.parse(point.time) <= time) ?? points[0];
   /** @param {KeyboardEvent} event */
-  const onkeydown = ({ key }) => {
-    const step = { ArrowLeft: -0.02, ArrowRight: 0.02 }[key];
-    if (step) moveCursor((cursor ?? 1) + step);
+  const onkeydown = (event) => {
+    const step = { ArrowLeft: -0.02, ArrowRight: 0.02, Home: -1, End: 1 }[event.key];
+    if (!step || event.altKey) return;
+    event.preventDefault();
+    moveCursor((cursor ?? 1) + step);
   };
   /** @param {PointerEvent & {currentTarget: HTMLElement}} event */
   const onpointermove = ({ clientX, currentTarget }) => {
     const { left, width } = currentTarget.getBoundingClientRect();
     moveCursor((clientX - left) / width);
   };
-  return card("Nodes against pending tasks", h("span.quiet", {}, cursor === undefined ? "now" : `at ${timeOfDay(time)}`),
-    h("div.chart", {
-      tabindex: 0,
-      role: "group",
-      "aria-label": "Chart. The left and right arrows move through time.",
-      onkeydown,
-      onpointermove,
-      onpointerleave: () => moveCursor(undefined),
-    }, Object.entries(panels).map(([title, series]) => panel(title, series, points, scale, pointed)), scale.axis()));
+  return card(
+    "Nodes against pending tasks",
+    h("span.quiet", {}, cursor === undefined ? "now" : `at ${timeOfDay(time)}`),
+    h(
+      "div.chart",
+      {
+        tabindex: 0,
+        role: "group",
+        "aria-label": "Chart. The left and right arrows move through time.",
+        onkeydown,
+        onpointermove,
+        onpointerleave: () => moveCursor(undefined),
+      },
+      Object.entries(panels).map(([title, series]) => panel(title, series, points, scale, pointed)),
+      scale.axis(),
+    ),
+  );
 }
 
 /** @type {View} */

@@ -37,7 +37,11 @@ const icons = {
 
 /** @param {Icon} name */
 export function icon(name) {
-  return h("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": "true" }, h("path", { d: icons[name] }));
+  return h(
+    "svg.icon",
+    { viewBox: "0 0 16 16", "aria-hidden": "true" },
+    h("path", { d: icons[name] }),
+  );
 }
 
 /** @type {Record<string, [Tone, Icon, string?]>} */
@@ -79,10 +83,14 @@ export function badge(state, text) {
 /** Such as `3 idle`, for each state that has any. @param {Record<string, number>} counts */
 export function tally(counts) {
   const entries = Object.entries(counts).filter(([, count]) => count > 0);
-  return h("span.tally", {}, entries.map(([state, count]) => {
-    const { tone, shape, label } = lookOf(state);
-    return h("span", { class: tone }, icon(shape), `${number(count)} ${label}`);
-  }));
+  return h(
+    "span.tally",
+    {},
+    entries.map(([state, count]) => {
+      const { tone, shape, label } = lookOf(state);
+      return h("span", { class: tone }, icon(shape), `${number(count)} ${label}`);
+    }),
+  );
 }
 
 /** @type {Progress[]} */
@@ -94,10 +102,20 @@ export const totalOf = (counts) => progresses.reduce((sum, progress) => sum + co
 /** @param {Counts} counts */
 export function progressBar(counts) {
   const present = progresses.filter((progress) => counts[progress] > 0);
-  return h("div.progress", {},
-    h("div.track", { "aria-hidden": "true" },
-      present.map((progress) => h("span", { class: `fill ${progress}`, "--share": counts[progress] }))),
-    present.length ? tally(Object.fromEntries(present.map((it) => [it, counts[it]]))) : h("span.tally", {}, "no tasks"));
+  return h(
+    "div.progress",
+    {},
+    h(
+      "div.track",
+      { "aria-hidden": "true" },
+      present.map((progress) =>
+        h("span", { class: `fill ${progress}`, "--share": counts[progress] }),
+      ),
+    ),
+    present.length
+      ? tally(Object.fromEntries(present.map((it) => [it, counts[it]])))
+      : h("span.tally", {}, "no tasks"),
+  );
 }
 
 /** @param {string} id */
@@ -117,43 +135,81 @@ function subjectOf({ pool, job = "", task, tasks = 0 }) {
 /** @param {Explanation} why @param {boolean} [withSubject] */
 export function explanation(why, withSubject = true) {
   const { tone, shape } = lookOf(why.outlook);
-  return h("div.why", { class: tone },
+  return h(
+    "div.why",
+    { class: tone },
     icon(shape),
-    h("div", {},
-      h("p.code", {}, h("strong", {}, why.code), withSubject && h("span.quiet", {}, subjectOf(why))),
+    h(
+      "div",
+      {},
+      h(
+        "p.code",
+        {},
+        h("strong", {}, why.code),
+        withSubject && h("span.quiet", {}, subjectOf(why)),
+      ),
       h("p", {}, visible(why.cause)),
       why.stderr && h("pre", {}, visible(why.stderr)),
-      why.cure && h("p.quiet", {}, visible(why.cure))));
+      why.cure && h("p.quiet", {}, visible(why.cure)),
+    ),
+  );
 }
 
 /** @param {Child | Child[]} title @param {Child | Child[]} tools @param {...(Child | Child[])} content */
 export function card(title, tools, ...content) {
-  return h("section.card", {}, h("header", {}, h("h2", {}, title), h("div.tools", {}, tools)), ...content);
+  return h(
+    "section.card",
+    {},
+    h("header", {}, h("h2", {}, title), h("div.tools", {}, tools)),
+    ...content,
+  );
 }
 
 /** @param {Child[]} trail The views above this one. @param {string} title
  * @param {...(Child | Child[])} more */
 export function heading(trail, title, ...more) {
-  return h("div.heading", {},
+  return h(
+    "div.heading",
+    {},
     trail.length > 0 && h("nav.trail", { "aria-label": "Breadcrumb" }, trail),
-    h("div.row", {}, h("h1", {}, title), ...more));
+    h("div.row", {}, h("h1", {}, title), ...more),
+  );
 }
 
 /** @param {Record<string, Child>} entries Those with no value are left out. */
 export function facts(entries) {
-  const given = Object.entries(entries).filter(([, value]) => value !== undefined && value !== false);
-  return h("dl.facts", {}, given.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+  const given = Object.entries(entries).filter(
+    ([, value]) => value !== undefined && value !== false,
+  );
+  return h(
+    "dl.facts",
+    {},
+    given.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))),
+  );
 }
 
 /** @param {Icon} shape @param {string} title @param {string} advice @param {string} [command] */
 export function empty(shape, title, advice, command) {
-  return h("div.empty", {}, icon(shape), h("p.title", {}, title), h("p.quiet", {}, advice), command && h("code", {}, command));
+  return h(
+    "div.empty",
+    {},
+    icon(shape),
+    h("p.title", {}, title),
+    h("p.quiet", {}, advice),
+    command && h("code", {}, command),
+  );
 }
 
-export const noMatch = () => empty("ring", "Nothing matches", "Try fewer letters, or another filter.");
+export const noMatch = () =>
+  empty("ring", "Nothing matches", "Try fewer letters, or another filter.");
 
 export const noPools = () =>
-  empty("pools", "No pools yet", "Point a Batch client at this emulator and create one. This sets up its shell:", 'eval "$(batchite env)"');
+  empty(
+    "pools",
+    "No pools yet",
+    "Point a Batch client at this emulator and create one. This sets up its shell:",
+    'eval "$(batchite env)"',
+  );
 
 /** @param {Route} route @param {string} label */
 export function searchBox(route, label) {
@@ -170,8 +226,20 @@ export function searchBox(route, label) {
  * @param {Route} route @param {string} name @param {string} label @param {[string, string][]} options */
 export function choices(route, name, label, options) {
   const chosen = route.parameters[name] ?? options[0][0];
-  return h("div.choices", { role: "group", "aria-label": label }, options.map(([value, text]) =>
-    h("button", { "aria-pressed": `${value === chosen}`, onclick: () => choose({ [name]: value, skip: undefined }) }, text)));
+  return h(
+    "div.choices",
+    { role: "group", "aria-label": label },
+    options.map(([value, text]) =>
+      h(
+        "button",
+        {
+          "aria-pressed": `${value === chosen}`,
+          onclick: () => choose({ [name]: value, skip: undefined }),
+        },
+        text,
+      ),
+    ),
+  );
 }
 
 /** @param {Route} route @param {Page<unknown>} page @param {number} size */
@@ -181,14 +249,23 @@ export function pager(route, page, size) {
   const last = Math.max(Math.ceil(page.total / size) - 1, 0) * size;
   /** A button that cannot be used keeps the focus. @param {string} text @param {number} to */
   const step = (text, to) =>
-    h("button", { "aria-disabled": `${to === skip}`, onclick: () => choose({ skip: to || undefined }) }, text);
-  const range = page.value.length ? `${number(skip + 1)}–${number(skip + page.value.length)}` : "None";
-  return h("nav.pager", { "aria-label": "Pages" },
+    h(
+      "button",
+      { "aria-disabled": `${to === skip}`, onclick: () => choose({ skip: to || undefined }) },
+      text,
+    );
+  const range = page.value.length
+    ? `${number(skip + 1)}–${number(skip + page.value.length)}`
+    : "None";
+  return h(
+    "nav.pager",
+    { "aria-label": "Pages" },
     h("span.quiet", {}, `${range} of ${number(page.total)}`),
     step("First", 0),
     step("Previous", Math.max(Math.min(skip - size, last), 0)),
     step("Next", Math.min(skip + size, last)),
-    step("Last", last));
+    step("Last", last),
+  );
 }
 
 /**
@@ -199,10 +276,30 @@ export function pager(route, page, size) {
  * @param {(row: Row) => string | undefined} [classOf]
  */
 export function table(rows, columns, classOf) {
-  return h("table", {},
-    h("thead", {}, h("tr", {}, columns.map(([title, classes]) => h("th", { scope: "col", class: classes }, title)))),
-    h("tbody", {}, rows.map((row) =>
-      h("tr", { class: classOf?.(row) }, columns.map(([, classes, cell]) => h("td", { class: classes }, cell(row)))))));
+  return h(
+    "table",
+    {},
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        columns.map(([title, classes]) => h("th", { scope: "col", class: classes }, title)),
+      ),
+    ),
+    h(
+      "tbody",
+      {},
+      rows.map((row) =>
+        h(
+          "tr",
+          { class: classOf?.(row) },
+          columns.map(([, classes, cell]) => h("td", { class: classes }, cell(row))),
+        ),
+      ),
+    ),
+  );
 }
 
 /** @param {string} label @param {...(Child | Child[])} content */
@@ -213,7 +310,10 @@ export function textBlock(label, ...content) {
 /** @param {unknown} value */
 export function jsonBlock(value) {
   const parts = visible(JSON.stringify(value, null, 2)).split(/(?<=^ *)("[\w.@]+")(?=:)/m);
-  return textBlock("JSON", parts.map((part, index) => (index % 2 ? h("span.name", {}, part) : part)));
+  return textBlock(
+    "JSON",
+    parts.map((part, index) => (index % 2 ? h("span.name", {}, part) : part)),
+  );
 }
 
 /** Moves among a group's links with the arrow keys, so that the group is one stop for Tab.

@@ -123,9 +123,11 @@ Explanation explainCompleted(const Task& task) {
   if (!task.execution.failure) {
     return {Cause::succeeded, Outlook::fine, fmt::format("Task {} succeeded.", task.spec.id)};
   }
+  const std::optional<Location> directory = directoryOf(task);
   return {Cause::failed, Outlook::stuck,
-          fmt::format("Task {} {}.", task.spec.id, why::howItFailed(task.execution)),
-          "Remove the cause, then reactivate the task or add it again.", directoryOf(task)};
+          fmt::format("Task {} {}.{}", task.spec.id, why::howItFailed(task.execution),
+                      task.execution.start && !directory ? " Its files are gone." : ""),
+          "Remove the cause, then reactivate the task or add it again.", directory};
 }
 
 Explanation explainUnblocked(const Account& account, const Task& task) {

@@ -82,9 +82,11 @@ class PoolExaminer {
   }
 
   [[nodiscard]] std::string progress() const {
-    return fmt::format(
-        "{} of the {} that it wants", pool_.nodes.size(),
-        counted(std::int64_t{pool_.target.dedicated} + pool_.target.lowPriority, "node"));
+    const std::int64_t nodes = std::ssize(pool_.nodes);
+    const std::int64_t target = std::int64_t{pool_.target.dedicated} + pool_.target.lowPriority;
+    return nodes > target
+               ? fmt::format("{} against a target of {}", counted(nodes, "node"), target)
+               : fmt::format("{} of the {} that it wants", nodes, counted(target, "node"));
   }
 
   [[nodiscard]] std::optional<SpentQuota> quotaBehind(const Problem& error) const {

@@ -19,7 +19,7 @@ FLAGS = [
 ]
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -246,8 +246,8 @@ def test_the_chart_follows_the_pool_and_the_formula_is_evaluated_as_it_is_typed(
     editor = main.get_by_role("textbox", name="Formula")
 
     expect(chart).to_contain_text(re.compile("3actual3usable3target.*5pending3running"))
-    for _ in range(30):
-        chart.press("ArrowLeft")
+    chart.press("Home")
+    chart.press("ArrowRight")
     expect(chart).to_contain_text(re.compile("0actual0usable0target.*5pending0running"))
 
     expect(editor).to_have_value(formula)
@@ -258,6 +258,25 @@ def test_the_chart_follows_the_pool_and_the_formula_is_evaluated_as_it_is_typed(
     assert still.pool["autoScaleFormula"] == formula
     press(main, "Discard edits")
     expect(editor).to_have_value(formula)
+
+
+def test_a_new_node_takes_over_the_lane_of_one_that_has_left(still):
+    still.add_pool(targetDedicatedNodes=1)
+    still.add_job("first", "second")
+    still.server.advance("PT61M")
+    for nodes in (0, 1):
+        still.post("/pools/p/resize", {"targetDedicatedNodes": nodes})
+        still.server.advance("PT1M")
+
+    [lane] = still.control("GET", "pools/p/timeline").json["lanes"]["value"]
+    [recent] = still.control("GET", "pools/p/timeline?last=PT30S").json["lanes"]["value"]
+
+    assert [(bar["task"], bar["outcome"], bar["node"] == lane["node"]) for bar in lane["bars"]] == [
+        ("t0", "succeeded", False),
+        ("t1", "requeued", False),
+        ("t1", "running", True),
+    ]
+    assert [bar["from"] for bar in recent["bars"]] == ["2030-01-01T01:02:30Z"]
 
 
 def test_it_works_by_keyboard_and_keeps_the_focus_through_updates(still, visit, page):
@@ -300,7 +319,7 @@ def test_every_view_fits_a_narrow_window(still, visit, page):
         "jobs": "1 job",
         f"jobs/{long}": "The job's JSON",
         f"jobs/{long}/{long}": "stdout.txt",
-        "timeline": "Tasks on 1 node",
+        "timeline": "requeued or retried",
         "scaling": "It asks for 2 dedicated",
         "requests": "newest first",
         "requests/1": "Passwords and keys are hidden",

@@ -2,8 +2,8 @@
 #include <chrono>
 #include <cmath>
 #include <map>
+#include <set>
 #include <string_view>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -21,6 +21,7 @@ constexpr std::size_t columnsPerLane = 120;
 constexpr std::uint64_t usualLanes = 24;
 
 struct Bar {
+  std::string_view node;
   std::string_view job;
   std::string_view task;
   std::string_view outcome;
@@ -29,9 +30,12 @@ struct Bar {
   int slots = 1;
 };
 
+/// The attempts on one node, or on several that followed one another.
 struct Lane {
-  std::string_view node;
+  std::string_view node;  ///< The latest.
+  int nodes = 1;
   Time first = never;
+  Time last = Time::min();
   std::vector<Bar> bars;
 };
 
@@ -46,14 +50,18 @@ class Lanes {
     for (const auto& [jobId, job] : account_.jobs) {
       for (const auto& [id, task] : job.tasks) {
         if (!task.execution.start || !equalNoCase(task.disk->poolId, pool_.id)) continue;
-        const Bar bar{jobId,
-                      id,
-                      progressOf(task),
-                      *task.execution.start,
-                      task.execution.end.value_or(account_.now()),
-                      task.spec.slots};
-        add(task.disk->nodeId, bar);
-        for (const auto& disk : task.subtaskDisks) add(disk->nodeId, bar);
+        Bar bar{task.disk->nodeId,
+                jobId,
+                id,
+                progressOf(task),
+                *task.execution.start,
+                task.execution.end.value_or(account_.now()),
+                task.spec.slots};
+        add(bar);
+        for (const auto& disk : task.subtaskDisks) {
+          bar.node = disk->nodeId;
+          add(bar);
+        }
       }
     }
   }
@@ -68,22 +76,31 @@ class Lanes {
       if (change.event != "active" || start == nullptr || start->event != "running") continue;
       const auto job = account_.jobs.find(change.owner);
       if (job == account_.jobs.end() || !equalNoCase(job->second.poolId, pool_.id)) continue;
-      add(start->detail,
-          {change.owner, change.id, change.detail == "requeued" ? "requeued" : "retried",
-           start->time, change.time});
+      add({start->detail, change.owner, change.id,
+           change.detail == "requeued" ? "requeued" : "retried", start->time, change.time});
     }
   }
 
-  /// Nodes that are still there come first.
-  std::vector<const Lane*> inOrder() const {
-    std::vector<std::tuple<bool, Time, std::string_view>> keys;
-    keys.reserve(lanes_.size());
-    for (const auto& [node, lane] : lanes_)
-      keys.emplace_back(!pool_.nodes.contains(node), lane.first, node);
-    std::ranges::sort(keys);
-    std::vector<const Lane*> lanes;
-    lanes.reserve(keys.size());
-    for (const auto& key : keys) lanes.push_back(&lanes_.at(std::get<std::string_view>(key)));
+  /// A node takes over the lane of one that has left, or a pool that scales would be mostly gaps.
+  [[nodiscard]] std::vector<Lane> packed() const {
+    std::map<std::pair<Time, std::string_view>, const Lane*> byStart;
+    for (const auto& [node, lane] : lanes_) byStart.try_emplace({lane.first, node}, &lane);
+    std::vector<Lane> lanes;
+    std::set<std::pair<Time, std::size_t>> ending;
+    std::set<std::size_t> vacant;
+    for (const auto& [start, next] : byStart) {
+      while (!ending.empty() && ending.begin()->first < next->first) {
+        vacant.insert(ending.extract(ending.begin()).value().second);
+      }
+      const std::size_t index =
+          vacant.empty() ? lanes.size() : vacant.extract(vacant.begin()).value();
+      if (index == lanes.size()) lanes.push_back({.nodes = 0});
+      Lane& lane = lanes[index];
+      lane.node = next->node;
+      ++lane.nodes;
+      lane.bars.insert(lane.bars.end(), next->bars.begin(), next->bars.end());
+      if (!pool_.nodes.contains(next->node)) ending.emplace(next->last, index);
+    }
     return lanes;
   }
 
@@ -91,10 +108,11 @@ class Lanes {
   [[nodiscard]] Time to() const { return lanes_.empty() ? account_.now() : to_; }
 
  private:
-  void add(std::string_view node, Bar bar) {
+  void add(Bar bar) {
     if (bar.to < since_) return;
-    Lane& lane = lanes_[node];
-    lane.node = node;
+    Lane& lane = lanes_[bar.node];
+    lane.node = bar.node;
+    lane.last = std::max(lane.last, bar.to);
     lane.first = std::min(lane.first, bar.from);
     bar.from = std::max(bar.from, since_);
     from_ = std::min(from_, bar.from);
@@ -117,7 +135,7 @@ void writeBars(JsonWriter& json, const Lane& lane) {
         .member("job", bar.job)
         .member("task", bar.task)
         .member("outcome", bar.outcome);
-    json.member("from", bar.from).member("to", bar.to).endObject();
+    json.member("node", bar.node).member("from", bar.from).member("to", bar.to).endObject();
   }
   json.endArray();
 }
@@ -164,14 +182,14 @@ void viewTimeline(const Call& call) {
   JsonWriter json;
   json.beginObject().member("from", lanes.from()).member("to", lanes.to());
   ViewPage page(query, json.key("lanes"), usualLanes);
-  for (const Lane* lane : lanes.inOrder()) {
+  for (const Lane& lane : lanes.packed()) {
     if (!page.takes()) continue;
-    json.beginObject().member("node", lane->node).member("attempts", lane->bars.size());
-    json.member("gone", !pool.nodes.contains(lane->node));
-    if (lane->bars.size() <= maxBarsPerLane) {
-      writeBars(json, *lane);
+    json.beginObject().member("node", lane.node).member("attempts", lane.bars.size());
+    json.member("nodes", lane.nodes).member("gone", !pool.nodes.contains(lane.node));
+    if (lane.bars.size() <= maxBarsPerLane) {
+      writeBars(json, lane);
     } else {
-      writeColumns(json, *lane, lanes.from(), lanes.to(), pool.configuration.slotsPerNode);
+      writeColumns(json, lane, lanes.from(), lanes.to(), pool.configuration.slotsPerNode);
     }
     json.endObject();
   }
