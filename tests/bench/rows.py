@@ -134,7 +134,8 @@ def million(rig: Rig) -> list[Figure]:
                 add_job(server, "j", "p")
                 began = now()
                 add_tasks(server, "j", bodies)
-                server.advance("PT100S")
+                for _ in range(10):  # At one go, it could time out on a busy machine.
+                    server.advance("PT10S")
                 finished = now()
                 failed = pages(server, "/jobs/j/tasks?$filter=executionInfo/exitCode ne 0")
                 assert sum(page.count(b'"eTag"') for page in failed) == count / 10

@@ -1,4 +1,4 @@
-"""Rounds of work, faults and rude clients must leave memory, descriptors and threads as they were."""
+"""Rounds of work, faults and rude clients leave memory, descriptors and threads as they were."""
 
 import itertools
 import time
@@ -9,7 +9,15 @@ import pytest
 
 from support import wait_until
 from support.raw import HEALTH, Wire, unsigned
-from support.workload import add_job, add_pool, add_tasks, collections, descriptors, post, resident_mib
+from support.workload import (
+    add_job,
+    add_pool,
+    add_tasks,
+    collections,
+    descriptors,
+    post,
+    resident_mib,
+)
 
 CONFIG = {
     "auth": "none",
