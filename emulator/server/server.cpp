@@ -88,6 +88,8 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
   }
 
   void close() {
+    // A forked child of the host program has the socket too, and would keep the port open.
+    ::shutdown(acceptor_.native_handle(), SHUT_RDWR);
     boost::system::error_code ignored;
     acceptor_.close(ignored);  // NOLINT(bugprone-unused-return-value)
   }
