@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "api/control/strict_json.hpp"
+#include "emulator/config_file.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -54,7 +55,9 @@ void stopWhenParentGoes() {
 
 int serveParent(const LaunchArguments& arguments) {
   const nlohmann::json given = readParentOptions();
-  nlohmann::json options = mergeOptions(arguments);
+  // Like the library, and unlike the other commands, it takes no key from the environment.
+  nlohmann::json options = arguments.configFile ? emulator::readConfigFile(*arguments.configFile)
+                                                : nlohmann::json::object();
   options.update(given);
 
   const sigset_t stopSignals = holdSignals({SIGINT, SIGTERM, SIGHUP});

@@ -43,7 +43,10 @@ def test_options_on_the_input_win_over_the_file(program, tmp_path):
     options = '\ufeff{\r\n  // A comment.\r\n  "account": "frominput"}\0'.encode()
 
     result = subprocess.run(
-        [program, "child", "--config", tmp_path / "config.json"], input=options, capture_output=True
+        [program, "child", "--config", tmp_path / "config.json"],
+        input=options,
+        env=user_environment({"BATCHITE_KEY": "b3RoZXI="}),
+        capture_output=True,
     )
 
     ready = json.loads(result.stdout)
