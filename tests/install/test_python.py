@@ -98,7 +98,7 @@ def test_a_client_of_azure_batch_14_ignores_the_proxy(site):
         with batchite.Emulator(config={str(POOL_AND_JOB)!r}) as emulator:
             batch = emulator.client()
             batch.task.add("j", TaskAddParameter(id="t", command_line="echo 14"))
-            emulator.wait()
+            emulator.wait_until_at_rest()
             print(b"".join(batch.file.get_from_task("j", "t", "stdout.txt")))"""
     python = tools_of("python14", "azure-batch==14.2.0") / "python"
     with socket.socket() as deaf:
@@ -156,18 +156,18 @@ def test_a_wait_that_times_out_has_the_emulators_message(batchite, emulator):
     answer = emulator.send("POST", "/_batchite/wait", {"job": "j", "timeout": "PT0S"})
     assert answer.status == 408
     with pytest.raises(batchite.WaitTimeoutError) as raised:
-        emulator.wait(job="j", timeout=timedelta(seconds=0.6))
+        emulator.wait_until_at_rest(job="j", timeout=timedelta(seconds=0.6))
     assert str(raised.value) == answer.json()["values"][0]["value"]
 
 
 def test_another_thread_can_end_a_wait(emulator):
     add_task(emulator)
     with ThreadPoolExecutor() as threads:
-        waiting = threads.submit(emulator.wait, timeout=timedelta(hours=1))
+        waiting = threads.submit(emulator.wait_until_at_rest, timeout=timedelta(hours=1))
         emulator.advance(timedelta(seconds=1))
         waiting.result()
         add_task(emulator, "u")
-        waiting = threads.submit(emulator.wait, timeout=timedelta(hours=1))
+        waiting = threads.submit(emulator.wait_until_at_rest, timeout=timedelta(hours=1))
         emulator.close()
         with pytest.raises(RuntimeError, match="closed"):
             waiting.result()
@@ -179,7 +179,7 @@ def test_a_signal_ends_a_wait(emulator):
     try:
         with pytest.raises(KeyboardInterrupt):
             signal.setitimer(signal.ITIMER_REAL, 0.05)
-            emulator.wait(timeout=timedelta(hours=1))
+            emulator.wait_until_at_rest(timeout=timedelta(hours=1))
     finally:
         signal.signal(signal.SIGALRM, previous)
 
@@ -194,8 +194,12 @@ def test_bad_arguments_say_why(batchite, emulator, tmp_path):
         (ValueError, "not negative", lambda: emulator.advance(timedelta(seconds=-1.5))),
         (ValueError, "kind: expected", lambda: emulator.add_fault("flood")),
         (ValueError, "null character", lambda: emulator.send("GET", "/jobs\0/j")),
-        (TypeError, "must be a timedelta", lambda: emulator.wait(timeout=5)),
-        (batchite.RequestError, "404 JobNotFound", lambda: emulator.wait(job="absent")),
+        (TypeError, "must be a timedelta", lambda: emulator.wait_until_at_rest(timeout=5)),
+        (
+            batchite.RequestError,
+            "404 JobNotFound: .*job",
+            lambda: emulator.wait_until_at_rest(job="absent"),
+        ),
     ]:
         with pytest.raises(kind, match=words):
             call()
@@ -215,6 +219,31 @@ def test_an_emulator_that_is_dropped_stops(batchite):
         batchite.Emulator(port=port)
 
 
+def test_a_client_keeps_its_emulator_running(batchite):
+    client = batchite.Emulator(config=POOL_AND_JOB).client(retry_total=0)
+    gc.collect()
+    assert client.get_job("j").id == "j"
+
+
+def test_python_exits_only_after_the_calls_under_way(venv):
+    script = f"""if True:
+        import atexit, threading, batchite
+        from datetime import timedelta
+        ended = threading.Event()
+        atexit.register(lambda: print(ended.wait(30)))
+        options = dict(clock="manual", tasks="simulated")
+        emulator = batchite.Emulator(options, config={str(POOL_AND_JOB)!r})
+        emulator.send("POST", "/jobs/j/tasks", dict(id="t", commandLine="x"))
+        def wait():
+            try:
+                emulator.wait_until_at_rest(timeout=timedelta(hours=1))
+            except RuntimeError:
+                ended.set()
+        threading.Thread(target=wait, daemon=True).start()
+        emulator.now()"""
+    assert run(venv / "bin/python", "-c", script) == "True\n"
+
+
 def test_a_forked_child_neither_hangs_nor_stops_the_emulator(venv):
     script = """if True:
         import os, sys, batchite
@@ -228,6 +257,16 @@ def test_a_forked_child_neither_hangs_nor_stops_the_emulator(venv):
             os.wait()
             print(emulator.send("GET", "/jobs").status)"""
     assert run(venv / "bin/python", "-c", script).endswith("by its endpoint\n200\n")
+
+
+def test_a_forked_child_does_not_keep_the_port(venv):
+    script = """if True:
+        import multiprocessing, batchite
+        emulator = batchite.Emulator()
+        with multiprocessing.get_context("fork").Pool(1):
+            emulator.close()
+            print(batchite.Emulator(port=int(emulator.endpoint.rpartition(":")[2])).account)"""
+    assert run(venv / "bin/python", "-c", script) == "batchite\n"
 
 
 def test_the_example_passes_under_xdist(run_pytest, tmp_path):
@@ -249,7 +288,7 @@ def test_a_failed_test_shows_its_tasks(run_pytest, tmp_path):
     )
     assert "task j/absent: failed, CommandProgramNotFound" in tasks
     assert re.search(r"task j/stuck: running\n.*\n  \| still here\n", tasks)
-    assert '"kind": "error"' in tasks
+    assert '"kind":"error"' in tasks
     assert "task j/fine" not in tasks
 
     assert len(re.findall(r"^  \$ true$", crowded, re.M)) == 20

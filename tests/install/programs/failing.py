@@ -14,14 +14,14 @@ def test_tasks(batch_emulator):
     add(batch_emulator, "fine", "true")
     add(batch_emulator, "broken", "sh -c 'seq 5000 >&2; exit 3'")
     add(batch_emulator, "absent", "no-such-program")
-    batch_emulator.wait()
+    batch_emulator.wait_until_at_rest()
     add(batch_emulator, "stuck", "sh -c 'echo still here >&2; exec sleep 600'")
     while not batch_emulator.send("GET", "/jobs/j/tasks/stuck/files/stderr.txt").body.endswith(
         b"here\n"
     ):
         pass
     batch_emulator.add_fault("error", count=1000)
-    batch_emulator.wait(timeout=timedelta())
+    batch_emulator.wait_until_at_rest(timeout=timedelta())
 
 
 @pytest.fixture

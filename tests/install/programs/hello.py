@@ -4,5 +4,5 @@ import batchite
 
 with batchite.Emulator(config="batchite.json") as emulator:
     emulator.send("POST", "/jobs/j/tasks", {"id": "t", "commandLine": "echo Hello"})
-    emulator.wait()
+    emulator.wait_until_at_rest()
     print(emulator.now().tzinfo, emulator.send("GET", "/jobs/j/tasks/t/files/stdout.txt").text)
