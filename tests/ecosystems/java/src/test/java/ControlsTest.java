@@ -46,12 +46,14 @@ class ControlsTest {
     addTask(batch, "t", "render");
 
     Duration brief = Duration.ofMillis(10);
-    var timedOut = assertThrows(BatchiteException.class, () -> emulator.waitForJob("j", brief));
+    var timedOut =
+        assertThrows(BatchiteException.class, () -> emulator.waitUntilJobAtRest("j", brief));
     assertEquals("WaitTimedOut", timedOut.code());
     assertTrue(timedOut.getMessage().contains("job j has 1 task"), timedOut.getMessage());
     Duration step = Duration.ofDays(2).plusMillis(500);
     assertEquals(START.plus(step), emulator.advance(step));
-    emulator.waitForPool("p", Duration.ofSeconds(30));
+    emulator.waitUntilJobAtRest("j");
+    emulator.waitUntilPoolAtRest("p");
     assertEquals(3, batch.taskOperations().getTask("j", "t").executionInfo().exitCode());
 
     emulator.reset();
@@ -69,7 +71,7 @@ class ControlsTest {
     emulator.removeFault(id);
     emulator.addFault("{\"kind\": \"drop\"}");
     emulator.clearFaults();
-    assertEquals("{\"value\":[]}", emulator.control("GET", "faults", ""));
+    assertEquals("{\"value\":[]}", emulator.control("GET", "faults"));
     var refused = assertThrows(BatchiteException.class, () -> emulator.addFault("{\"kind\": 1}"));
     assertTrue(refused.getMessage().contains("kind"), refused.getMessage());
   }
