@@ -97,12 +97,11 @@ void chooseNodes(JobRequest& request, const Partition& partition) {
 void checkMemoryAndGpus(JobRequest& request, const Partition& partition) {
   JobDescription& job = request.job;
   const std::int64_t tasks = dividedUp(job.taskCount(), job.nodes);
-  const std::int64_t gpus = std::max<std::int64_t>(
+  const auto gpus = std::max<std::int64_t>(
       {job.gpusPerNode, dividedUp(request.gpus, job.nodes), tasks * request.gpusPerTask});
   // Of a size outside the catalogue, only the CPUs are known.
   if (partition.node.mebibytes == 0) return;
-  const std::int64_t cpus =
-      std::min<std::int64_t>(tasks * std::max(job.cpusPerTask, 1), job.cpusOnNode);
+  const auto cpus = std::min<std::int64_t>(tasks * std::max(job.cpusPerTask, 1), job.cpusOnNode);
   if (std::max<std::int64_t>(job.mebibytes, cpus * job.mebibytesPerCpu) >
       partition.node.mebibytes) {
     throw Rejection(

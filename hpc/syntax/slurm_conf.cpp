@@ -62,7 +62,8 @@ std::vector<ConfSetting> readConfLine(std::string_view rest, int line) {
     const std::string word(rest.substr(0, rest.find_first_of(" \t=")));
     rest.remove_prefix(word.size());
     const bool spaced = !rest.starts_with('=');
-    if (!(rest = trimmed(rest)).starts_with('=')) {
+    rest = trimmed(rest);
+    if (!rest.starts_with('=')) {
       settings.push_back({.value = word, .line = line});
       continue;
     }
