@@ -8,47 +8,23 @@
 #include <thread>
 #include <utility>
 
-#include <curl/curl.h>
 #include <fmt/core.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include "api/curl_library.hpp"
 #include "api/http.hpp"
-#include "emulator/storage/shared_library.hpp"
 #include "emulator/storage/signatures.hpp"
 #include "emulator/storage/transfer_error.hpp"
 
 namespace batchite::emulator {
 namespace {
 
+using api::libcurl;
+
 constexpr int maxHttpAttempts = 3;
 constexpr long maxRedirects = 10;
 constexpr std::size_t maxAnswerHeadBytes = 256UL * 1024;
-
-struct CurlLibrary {
-  SharedLibrary library{"libcurl.so.4"};
-  decltype(&curl_global_init) globalInit = library["curl_global_init"];
-  decltype(&curl_easy_init) easyInit = library["curl_easy_init"];
-  decltype(&curl_easy_cleanup) easyCleanup = library["curl_easy_cleanup"];
-  decltype(&curl_easy_setopt) setOption = library["curl_easy_setopt"];
-  decltype(&curl_easy_strerror) describe = library["curl_easy_strerror"];
-  decltype(&curl_multi_init) multiInit = library["curl_multi_init"];
-  decltype(&curl_multi_cleanup) multiCleanup = library["curl_multi_cleanup"];
-  decltype(&curl_multi_add_handle) add = library["curl_multi_add_handle"];
-  decltype(&curl_multi_remove_handle) remove = library["curl_multi_remove_handle"];
-  decltype(&curl_multi_perform) perform = library["curl_multi_perform"];
-  decltype(&curl_multi_poll) poll = library["curl_multi_poll"];
-  decltype(&curl_multi_wakeup) wakeUp = library["curl_multi_wakeup"];
-  decltype(&curl_multi_info_read) readResult = library["curl_multi_info_read"];
-  decltype(&curl_slist_append) append = library["curl_slist_append"];
-  decltype(&curl_slist_free_all) freeList = library["curl_slist_free_all"];
-  CURLcode started = globalInit(CURL_GLOBAL_DEFAULT);
-};
-
-const CurlLibrary& libcurl() {
-  static const CurlLibrary library;
-  return library;
-}
 
 std::string_view withoutBlanks(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));

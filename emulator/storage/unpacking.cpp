@@ -13,8 +13,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "api/shared_library.hpp"
 #include "emulator/storage/local_files.hpp"
-#include "emulator/storage/shared_library.hpp"
 #include "emulator/storage/transfer_error.hpp"
 #include "emulator/storage/utf8_locale.hpp"
 
@@ -26,7 +26,7 @@ constexpr unsigned packageFileMode = 0770;
 constexpr std::size_t archivePieceBytes = 64UL * 1024;
 
 struct ArchiveLibrary {
-  SharedLibrary library{"libarchive.so.13"};
+  api::SharedLibrary library{"libarchive.so.13"};
   decltype(&archive_read_new) newReader = library["archive_read_new"];
   decltype(&archive_read_support_format_zip_seekable) takeZip =
       library["archive_read_support_format_zip_seekable"];

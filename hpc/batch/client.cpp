@@ -5,15 +5,17 @@
 #include <thread>
 #include <utility>
 
-#include <curl/curl.h>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "api/curl_library.hpp"
 #include "api/http.hpp"
 #include "hpc/refusal.hpp"
 
 namespace batchite::hpc {
 namespace {
+
+using api::libcurl;
 
 constexpr int maxAttempts = 6;
 constexpr auto firstRetryPause = std::chrono::milliseconds(100);
@@ -95,50 +97,51 @@ Json BatchAnswer::json() const {
 BatchClient::BatchClient()
     : account_(requiredAccount()),
       key_(account_.name, account_.key),
-      curl_(curl_easy_init(), curl_easy_cleanup) {
+      curl_(libcurl().easyInit(), libcurl().easyCleanup) {
   CURL* curl = curl_.get();
-  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(curl, CURLOPT_DEFAULT_PROTOCOL, "https");
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT, requestTimeoutSeconds);
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_NOPROXY,
-                   account_.endpoint.starts_with("http://127.") ? "*" : nullptr);
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collectBody);
+  libcurl().setOption(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  libcurl().setOption(curl, CURLOPT_DEFAULT_PROTOCOL, "https");
+  libcurl().setOption(curl, CURLOPT_TIMEOUT, requestTimeoutSeconds);
+  libcurl().setOption(curl, CURLOPT_NOSIGNAL, 1L);
+  libcurl().setOption(curl, CURLOPT_NOPROXY,
+                      account_.endpoint.starts_with("http://127.") ? "*" : nullptr);
+  libcurl().setOption(curl, CURLOPT_WRITEFUNCTION, collectBody);
   // The library leaves these to its callers.
   for (const char* name : {"REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-    if (const auto bundle = variable(name)) curl_easy_setopt(curl, CURLOPT_CAINFO, bundle->c_str());
+    if (const auto bundle = variable(name))
+      libcurl().setOption(curl, CURLOPT_CAINFO, bundle->c_str());
   }
 }
 
 std::optional<BatchAnswer> BatchClient::sendOnce(const BatchRequest& request) {
-  curl_slist* lines = curl_slist_append(nullptr, "Expect:");
-  if (request.body.empty()) lines = curl_slist_append(lines, "Content-Type:");
+  curl_slist* lines = libcurl().append(nullptr, "Expect:");
+  if (request.body.empty()) lines = libcurl().append(lines, "Content-Type:");
   for (const auto& [name, value] : signedRequest(request, key_).headers) {
-    lines = curl_slist_append(lines, fmt::format("{}: {}", name, value).c_str());
+    lines = libcurl().append(lines, fmt::format("{}: {}", name, value).c_str());
   }
   const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(lines,
-                                                                            curl_slist_free_all);
+                                                                            libcurl().freeList);
 
   BatchAnswer answer;
   CURL* curl = curl_.get();
-  curl_easy_setopt(curl, CURLOPT_URL, (account_.endpoint + request.target()).c_str());
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.c_str());
-  if (request.method == "GET") curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
-  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &answer.body);
-  const CURLcode result = curl_easy_perform(curl);
+  libcurl().setOption(curl, CURLOPT_URL, (account_.endpoint + request.target()).c_str());
+  libcurl().setOption(curl, CURLOPT_HTTPHEADER, headers.get());
+  libcurl().setOption(curl, CURLOPT_POSTFIELDS, request.body.c_str());
+  if (request.method == "GET") libcurl().setOption(curl, CURLOPT_HTTPGET, 1L);
+  libcurl().setOption(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  libcurl().setOption(curl, CURLOPT_WRITEDATA, &answer.body);
+  const CURLcode result = libcurl().easyPerform(curl);
   if (result == CURLE_GOT_NOTHING || result == CURLE_RECV_ERROR || result == CURLE_SEND_ERROR ||
       result == CURLE_PARTIAL_FILE) {
     return std::nullopt;
   }
   if (result != CURLE_OK) {
     throw Refusal(fmt::format("Unable to contact Batch at {}: {}", account_.endpoint,
-                              curl_easy_strerror(result)));
+                              libcurl().describe(result)));
   }
-  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &answer.status);
+  libcurl().getInfo(curl, CURLINFO_RESPONSE_CODE, &answer.status);
   curl_header* date = nullptr;
-  if (curl_easy_header(curl, "Date", 0, CURLH_HEADER, -1, &date) == CURLHE_OK) {
+  if (libcurl().findHeader(curl, "Date", 0, CURLH_HEADER, -1, &date) == CURLHE_OK) {
     now_ = parseHttpDate(date->value).value_or(now_);
   }
   answer.error = errorCodeOf(answer);
@@ -159,7 +162,7 @@ BatchAnswer BatchClient::send(const BatchRequest& request,
                            : fmt::format("Batch at {} closed the connection", account_.endpoint));
     }
     curl_off_t asked = 0;
-    curl_easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &asked);
+    libcurl().getInfo(curl_.get(), CURLINFO_RETRY_AFTER, &asked);
     std::this_thread::sleep_for(std::max<std::chrono::milliseconds>(
         pause, std::chrono::seconds(std::min(asked, longestRetryAfterSeconds))));
   }

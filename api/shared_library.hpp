@@ -5,7 +5,7 @@
 
 #include <dlfcn.h>
 
-namespace batchite::emulator {
+namespace batchite::api {
 
 /// A library that is loaded at first use, and stays. Linking libcurl and libarchive would load some
 /// forty libraries into every emulator, most of which never move a file.
@@ -34,4 +34,4 @@ class SharedLibrary {
   void* handle_;
 };
 
-}  // namespace batchite::emulator
+}  // namespace batchite::api
