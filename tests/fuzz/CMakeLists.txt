@@ -1,6 +1,6 @@
 # Each file here is a fuzzer, and seeds/ holds a folder of first inputs for each.
 add_library(fuzz_entry OBJECT support/entry.cpp)
-target_link_libraries(fuzz_entry PUBLIC batchite_emulator batchite_api)
+target_link_libraries(fuzz_entry PUBLIC batchite_emulator batchite_hpc batchite_api)
 target_link_options(fuzz_entry PUBLIC -fsanitize=fuzzer)
 
 add_library(fuzz_json_mutator OBJECT support/json_mutator.cpp)

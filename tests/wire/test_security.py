@@ -20,6 +20,8 @@ GUARDED = [
     ("identity", "POST", "/adfs/oauth2/token"),
     ("control", "GET", "/_batchite/requests"),
     ("control", "POST", "/_batchite/clock/advance"),
+    ("control", "POST", "/_batchite/snapshot/save"),
+    ("control", "GET", "/_batchite/status"),
 ]
 PUBLIC = ["/_batchite/health", "/metadata/endpoints", "/adfs/.well-known/openid-configuration"]
 REFUSAL = {"batch": 403, "management": 401, "identity": 401, "control": 403}

@@ -1,0 +1,36 @@
+// Storage's blob listings, connection strings and URLs. Nothing is contacted.
+
+#include <stdexcept>
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+#include "api/control/strict_json.hpp"
+#include "emulator/storage/blob_listing.hpp"
+#include "emulator/storage/blob_urls.hpp"
+#include "emulator/storage/storage_options.hpp"
+#include "tests/fuzz/support/target.hpp"
+
+namespace batchite::fuzz {
+
+void tryInput(std::string_view input) {
+  using namespace emulator;
+  const StorageOptions options{.account = StorageAccount{"local", "a2V5", "http://127.0.0.1/local"},
+                               .productionName = "contoso"};
+  try {
+    if (input.starts_with('<')) {
+      parseBlobPage(input);
+    } else if (input.starts_with("http")) {
+      resolveTaskUrl(options, withBlobName(input, "a b"), input.size() % 2 == 0);
+    } else {
+      const nlohmann::json text = input;
+      readConnectionString(api::JsonField(text));
+    }
+  } catch (const std::runtime_error& refusal) {
+    require(*refusal.what() != '\0', "a refusal has a reason");
+  } catch (const std::invalid_argument& refusal) {
+    require(*refusal.what() != '\0', "a refusal has a reason");
+  }
+}
+
+}  // namespace batchite::fuzz
