@@ -1,6 +1,7 @@
 #include "emulator/storage/blob_urls.hpp"
 
 #include <chrono>
+#include <stdexcept>
 #include <utility>
 
 #include <fmt/core.h>
@@ -25,6 +26,12 @@ std::string escapeTypedUrl(std::string_view url) {
 
 std::optional<api::Target> resourceUnder(std::string_view base, std::string_view url) {
   return startsWithNoCase(url, base) ? api::parseTarget(url.substr(base.size())) : std::nullopt;
+}
+
+bool namesProductionHost(const StorageOptions& options, std::string_view url) {
+  const std::string server = serverOf(url);
+  return !options.productionName.empty() &&
+         equalNoCase(server.substr(0, server.find(':')), options.productionHost());
 }
 
 std::string sasTime(Time time) {
@@ -87,8 +94,8 @@ std::string urlSignedAgain(const StorageAccount& account, api::Target resource) 
 std::optional<api::Target> productionResource(const StorageOptions& options, std::string_view url) {
   if (options.productionName.empty()) return std::nullopt;
   const std::string host = options.productionHost();
-  for (const std::string& base :
-       {"https://" + host, "https://" + host + ":443", "http://" + host}) {
+  for (const std::string& base : {"https://" + host, "https://" + host + ":443", "http://" + host,
+                                  "http://" + host + ":80"}) {
     if (auto resource = resourceUnder(base, url)) return resource;
   }
   return std::nullopt;
@@ -99,6 +106,10 @@ std::string resolveTaskUrl(const StorageOptions& options, std::string_view url, 
   if (!options.account) return escaped;
   const StorageAccount& account = *options.account;
   const auto mapped = productionResource(options, escaped);
+  // Passed on as it is, it would reach the real account.
+  if (!mapped && namesProductionHost(options, escaped)) {
+    throw std::runtime_error("The URL has no path, an unusual port, or a % that starts no escape");
+  }
   const auto resource = mapped ? mapped : resourceUnder(account.endpoint, escaped);
   if (!resource) return escaped;
   if (hasSignature(escaped)) return mapped ? urlSignedAgain(account, *resource) : escaped;
