@@ -1,5 +1,6 @@
 #include "emulator/storage/downloads.hpp"
 
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -24,13 +25,14 @@ class ResourceDownload {
         filePath_(context.withSlashes(file.filePath)) {}
 
   void run() {
-    if (file_.source == scheduler::ResourceFile::Source::url) {
-      fetchBlob(resolveTaskUrl(context_.options, file_.address, file_.byIdentity), file_.address,
-                filePath_);
-    } else {
-      describingFailure(TransferFault::downloadFailed, detailsOf(file_.address, filePath_),
-                        [&] { fetchContainer(); });
-    }
+    describingFailure(TransferFault::downloadFailed, detailsOf(file_.address, filePath_), [&] {
+      if (file_.source == scheduler::ResourceFile::Source::url) {
+        fetchBlob(resolveTaskUrl(context_.options, file_.address, file_.byIdentity), file_.address,
+                  filePath_);
+      } else {
+        fetchContainer();
+      }
+    });
   }
 
  private:
@@ -54,6 +56,7 @@ class ResourceDownload {
     const std::string url = containerUrl();
     const std::string folder = filePath_.empty() ? "" : filePath_ + '/';
     std::string marker;
+    std::set<std::string> earlierMarkers;
     do {
       BlobPage page = list(url, marker);
       for (const std::string& name : page.names) {
@@ -63,10 +66,10 @@ class ResourceDownload {
           fetchBlob(withBlobName(url, name), withBlobName(file_.address, name), folder + name);
         }
       }
-      if (!marker.empty() && page.nextMarker == marker) {
+      marker = std::move(page.nextMarker);
+      if (!earlierMarkers.insert(marker).second) {
         throw std::runtime_error("The server lists the same page again");
       }
-      marker = std::move(page.nextMarker);
     } while (!marker.empty());
   }
 
@@ -91,10 +94,12 @@ class ResourceDownload {
     describingFailure(TransferFault::downloadFailed, detailsOf(shownUrl, path), [&] {
       const DiskEntry entry = place(path);
       Descriptor file;
+      bool created = false;
       const auto create = [&](const HttpAnswer& answer) {
         describingFailure(TransferFault::fileNotCreated, {}, [&] {
           file = answer.succeeded() ? createFile(entry, file_.mode) : Descriptor();
         });
+        if (file) created = true;
       };
       const auto append = [&](std::string_view piece) {
         describingFailure(TransferFault::fileNotWritten, {}, [&] {
@@ -106,7 +111,7 @@ class ResourceDownload {
             TransferFault::blobDenied);
       } catch (const std::exception&) {
         // A part is of no use, and may be what has filled the disk that all nodes share.
-        if (file) ::unlinkat(entry.folder.get(), entry.name.c_str(), 0);
+        if (created) ::unlinkat(entry.folder.get(), entry.name.c_str(), 0);
         throw;
       }
     });

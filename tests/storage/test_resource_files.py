@@ -170,6 +170,19 @@ def test_a_passing_fault_is_overcome(batch, web):
     assert printed(batch) == "whole"
 
 
+def test_a_part_is_removed_though_later_tries_get_nothing(batch, web):
+    def failing(handler):
+        if len(web.requests) == 1:
+            handler.answer(200, b"a part", **{"Content-Length": 99})
+            handler.close_connection = True
+        else:
+            handler.answer(503)
+
+    batch.submit(task(**fetch(web.add("/f", failing))))
+    assert failure(batch)[0] == "BlobDownloadMiscError"
+    assert batch.call("GET", "/jobs/j/tasks/t/files/wd/in").status == 404
+
+
 def test_bad_sources_fail_only_their_task(batch, web, dead_url, tmp_path):
     (tmp_path / "local").write_text("local")
     local = (tmp_path / "local").as_uri()
@@ -177,6 +190,9 @@ def test_bad_sources_fail_only_their_task(batch, web, dead_url, tmp_path):
 
     def container(path, body):
         return {"resourceFiles": [{"storageContainerUrl": web.add(path, body)}]}
+
+    def circle(handler):
+        handler.answer(200, listing([], "b" if handler.path.endswith("marker=a") else "a"))
 
     misc = "BlobDownloadMiscError"
     cases = [
@@ -188,6 +204,7 @@ def test_bad_sources_fail_only_their_task(batch, web, dead_url, tmp_path):
         (misc, "500", fetch(web.add("/broken", 500))),
         (misc, "not a list", container("/page", b"<html>Sign in</html>")),
         (misc, "same page", container("/stuck", listing([], "again"))),
+        (misc, "same page", container("/circle", circle)),
         ("ResourceFileCreateFailed", "leave", container("/up", listing(["<Name>../x</Name>"]))),
         (
             "ResourceDirectoryCreateFailed",
