@@ -122,6 +122,9 @@ void inspectPackage(const std::string& source, const std::stop_token& stop) {
       throw std::runtime_error(fmt::format("The path {} would leave its folder", entry.name));
     }
     confinedPath(entry.name);
+    if (entry.linkTarget.starts_with('/')) {
+      throw std::runtime_error(fmt::format("The link {} has an absolute target", entry.name));
+    }
     spendPackageBytes(bytesLeft, entry.size);
     if (++entries > maxPackageEntries) {
       throw std::runtime_error("The package has over 200,000 entries");

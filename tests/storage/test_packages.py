@@ -155,11 +155,12 @@ def claiming(size):
         (zipped({"/out": ""}), "would leave its folder"),
         (zipped({"up/out": ""}, links={"up": "../.."}), "link out of its folder"),
         (zipped({}, links={"a/root": "..", "up": "a/root/.."}), "leads to no folder"),
+        (zipped({}, links={"data": "/mnt/batch/tasks/shared"}), "absolute target"),
         (claiming(3 << 30), "over 4 GiB"),
         (zipped({"a": "text" * 99})[:-30], "cannot be read as a zip"),
         (b"not a zip", "cannot be read as a zip"),
     ],
-    ids=["dots", "absolute", "through-link", "link", "huge", "cut", "text"],
+    ids=["dots", "absolute", "through-link", "link", "absolute-link", "huge", "cut", "text"],
 )
 def test_a_bad_zip_fails_its_task_and_leaves_nothing(offering, content, cause):
     batch = offering(content)
