@@ -55,6 +55,12 @@ bool isKeeper(pid_t process) {
   return byKeeper.find({.keeper = process}) != nullptr;
 }
 
+void askToStop(pid_t keeper) {
+  ::kill(keeper, SIGTERM);
+  // A task may have suspended its keeper.
+  ::kill(keeper, SIGCONT);
+}
+
 /// The run of a child that has ended, if that was a keeper.
 KeptRun forget(pid_t child) {
   KeptRun* found = byKeeper.find({.keeper = child});
@@ -89,7 +95,7 @@ void launchKeeper(const Request& request, char* text) {
 void killKeeper(std::uint64_t run) {
   if (KeptRun* found = byRun.find({.run = run})) {
     found->killed = true;
-    ::kill(found->keeper, SIGTERM);
+    askToStop(found->keeper);
   } else {
     sendReport({.run = run, .event = Event::killFinished});
   }
@@ -110,9 +116,7 @@ void reapKeepers() {
 
 void stopKeepers() {
   while (const KeptRun* run = byRun.any()) {
-    ::kill(run->keeper, SIGTERM);
-    // A task may have stopped its keeper.
-    ::kill(run->keeper, SIGCONT);
+    askToStop(run->keeper);
     byRun.remove(run);
   }
   sigset_t childEnded;

@@ -30,6 +30,14 @@ def test_ending_a_task_ends_its_whole_tree(start, request_):
     batch.await_end(processes)
 
 
+def test_a_task_that_suspended_its_keeper_can_be_ended(start):
+    batch = start()
+    batch.run(task(command=sh("kill -STOP $PPID; echo $$; exec sleep 600")))
+    processes = batch.printed(1)
+    batch.post("/jobs/j/tasks/t/terminate")
+    batch.await_end(processes)
+
+
 @plain_and_isolated
 def test_what_a_start_task_leaves_lives_until_its_node_goes(start, isolate):
     batch = start(isolate=isolate)
