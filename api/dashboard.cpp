@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "api/identity/tokens.hpp"
 #include "api/path_pattern.hpp"
 
@@ -65,6 +67,13 @@ bool isDashboardCall(const Request& request, const Target& target) {
   return std::ranges::any_of(calls, [&](const auto& call) {
     return call.first == request.method && matchPath(call.second, target.segments, parameters);
   });
+}
+
+Reply hidingSecrets(std::vector<std::string> secrets, Reply reply) {
+  return [secrets = std::move(secrets), reply = std::move(reply)](Response response) {
+    for (const std::string& secret : secrets) boost::replace_all(response.body, secret, "(hidden)");
+    reply(std::move(response));
+  };
 }
 
 std::string dashboardLink(const std::string& endpoint, const std::string& key) {

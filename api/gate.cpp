@@ -129,13 +129,14 @@ std::optional<Response> Gate::checkManagement(const Request& request, const Exch
                 "A task's token is good only for its own job.");
 }
 
+bool Gate::isFromDashboard(const Request& request, const Target& target) const {
+  return isDashboardCall(request, target) &&
+         issuer_.isDashboardToken(bearerOf(request).value_or(""));
+}
+
 std::optional<Response> Gate::checkControl(const Request& request, const Target& target,
                                            const Exchange& exchange) const {
-  if (controlKey_.isBearerOf(request)) return std::nullopt;
-  if (isDashboardCall(request, target) &&
-      issuer_.isDashboardToken(bearerOf(request).value_or(""))) {
-    return std::nullopt;
-  }
+  if (controlKey_.isBearerOf(request) || isFromDashboard(request, target)) return std::nullopt;
   return errorResponse(
       BatchError(errors::authenticationFailed,
                  "A control call needs the header 'Authorization: Bearer <account key>'"),

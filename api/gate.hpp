@@ -29,6 +29,8 @@ class Gate {
   /// The emulator's key as a bearer or, for the dashboard's calls, its token.
   [[nodiscard]] std::optional<Response> checkControl(const Request& request, const Target& target,
                                                      const Exchange& exchange) const;
+  /// Whether it is one of the dashboard's calls, and bears its token.
+  [[nodiscard]] bool isFromDashboard(const Request& request, const Target& target) const;
 
  private:
   SharedKey controlKey_;

@@ -138,7 +138,10 @@ void Service::serveControl(const Request& request, const Target& target, const P
     }
   }
   requireSmallBody(request);
-  control::handle({request, target, pending.exchange, pending.account.host(), reply});
+  const Reply answer = gate_.isFromDashboard(request, target)
+                           ? hidingSecrets({settings_.key, issuer_.identitySecret()}, reply)
+                           : reply;
+  control::handle({request, target, pending.exchange, pending.account.host(), answer});
 }
 
 void Service::serveManagement(const Request& request, const Target& target, Pending& pending,

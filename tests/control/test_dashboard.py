@@ -105,6 +105,18 @@ def test_the_token_is_not_the_key_and_cannot_run_anything(still, link):
     assert send("GET", "/_batchite/dashboard/files.cmake").status == 404
 
 
+def test_the_token_does_not_read_the_key_from_a_job(still, link):
+    bearer = {"Authorization": "Bearer " + link(still).partition("#token=")[2]}
+    secrets = {"KEY": still.server.key, "IDENTITY": still.server.env["IDENTITY_HEADER"]}
+    still.add_job(commonEnvironmentSettings=[{"name": n, "value": v} for n, v in secrets.items()])
+
+    for path in ("batch/jobs/j?api-version=2025-06-01", "requests/entry/1"):
+        shown = still.server.send("GET", f"/_batchite/{path}", headers=bearer).content.decode()
+        assert shown.count("(hidden)") == 2
+        assert not any(secret in shown for secret in secrets.values())
+    assert still.get("/jobs/j")["commonEnvironmentSettings"][0]["value"] == still.server.key
+
+
 def test_it_asks_for_its_link_and_then_hides_the_token(still, link, page):
     page.goto(f"{still.server.endpoint}/_batchite/dashboard")
     expect(page.get_by_text("This page needs its link")).to_be_visible()
