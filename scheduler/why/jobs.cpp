@@ -285,16 +285,19 @@ void addPoolTroubles(Explanations& found, const Account& account, const Pool& po
   }
 }
 
-Explanations explainJobsThat(const Account& account, const auto& matters) {
+/// Only a job that has something to tell counts towards the limit.
+Explanations explainJobsThat(const Account& account, const auto& matters, bool onlyStuck) {
   Explanations found;
   std::size_t explained = 0;
   for (const auto& [id, job] : account.jobs) {
     if (!matters(job)) continue;
+    const std::size_t before = found.size();
     // The caller adds each pool's own, once.
     for (Explanation& explanation : explain(account, job)) {
-      if (explanation.pool.empty()) found.push_back(std::move(explanation));
+      if (explanation.pool.empty() && (!onlyStuck || explanation.outlook == Outlook::stuck))
+        found.push_back(std::move(explanation));
     }
-    if (++explained == maxExplainedJobs) break;
+    if (found.size() > before && ++explained == maxExplainedJobs) break;
   }
   return found;
 }
@@ -331,9 +334,10 @@ Explanation summarize(const Account& account, const Job& job) {
 }
 
 Explanations explainUnrest(const Account& account, const Pool* only) {
-  Explanations found = explainJobsThat(account, [&](const Job& job) {
+  const auto restless = [&](const Job& job) {
     return (only == nullptr || equalNoCase(job.poolId, only->id)) && unrest(job);
-  });
+  };
+  Explanations found = explainJobsThat(account, restless, /*onlyStuck=*/false);
   for (const auto& [id, pool] : account.pools) {
     if ((only == nullptr || only == &pool) && unrest(account, pool))
       addPoolTroubles(found, account, pool);
@@ -343,10 +347,11 @@ Explanations explainUnrest(const Account& account, const Pool* only) {
 }
 
 Explanations explainStuck(const Account& account) {
-  Explanations found = explainJobsThat(account, [&](const Job& job) {
+  const auto mayBeStuck = [&](const Job& job) {
     return job.live() && (job.counts.failed > 0 || job.counts.blocked > 0 ||
                           summarize(account, job).outlook == Outlook::stuck);
-  });
+  };
+  Explanations found = explainJobsThat(account, mayBeStuck, /*onlyStuck=*/true);
   for (const auto& [id, pool] : account.pools) addPoolTroubles(found, account, pool);
   // An empty pool is no trouble until a task waits for it, and then that task's job has said so.
   std::erase_if(found, [](const Explanation& explanation) {

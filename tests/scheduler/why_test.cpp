@@ -177,6 +177,20 @@ TEST_CASE_METHOD(Inquiry, "Why: a job that is disabled, ending or over") {
   CHECK(cause(t) == "Job j has completed (Enough). It leaves 1 task active for good.");
 }
 
+TEST_CASE_METHOD(Inquiry, "Why: jobs that only wait do not hide one that is stuck") {
+  pool(poolOf(1));
+  for (int number = 0; number < 101; ++number) {
+    Job& healthy = job({.usesDependencies = true}, "a" + std::to_string(number));
+    task(healthy, taskOf("first", "long"));
+    dependent(healthy, "second", {{"first"}});
+  }
+  dependent(job({.usesDependencies = true}, "z"), "typo", {{"none"}});
+
+  const Explanations stuck = explainStuck(account);
+  REQUIRE(stuck.size() == 1);
+  CHECK(verdictOf(stuck.front()) == "DependencyMissing stuck");
+}
+
 TEST_CASE_METHOD(Inquiry, "Why: dependencies are followed to their root") {
   pool(poolOf(2));
   Job& j = job({.usesDependencies = true});
