@@ -22,6 +22,21 @@ void checkSignal(const Voice& voice, std::string_view given) {
   voice.warn("Batch ends a task with SIGKILL");
 }
 
+/// An unset variable in `scancel --me --name=$NAME` must not widen the choice to every job.
+void refuseEmptyLists(const Arguments& arguments) {
+  for (const Option& option : arguments.options) {
+    const bool narrows = option.name == "account" || option.name == "jobname" ||
+                         option.name == "name" || option.name == "partition" ||
+                         option.name == "state" || option.name == "user";
+    if (narrows && split(option.value, ",").empty()) {
+      throw Refusal(fmt::format("--{} is empty", option.name));
+    }
+  }
+  for (const std::string& list : arguments.operands) {
+    if (split(list, ",").empty()) throw Refusal("Invalid job id " + list);
+  }
+}
+
 void cancelListed(BatchClient& client, const ListedJob& listed) {
   if (listed.whole) {
     cancelJob(client, listed.job.id);
@@ -46,6 +61,7 @@ int scancel(const Voice& voice, const Words& words) {
                           "M,clusters= H,hurry");
   if (answerHelp(voice, arguments)) return 0;
   if (const auto signal = arguments.find("signal")) checkSignal(voice, *signal);
+  refuseEmptyLists(arguments);
   JobFilter filter(arguments);
   for (const std::string& list : arguments.operands) filter.addIds(list, "Invalid job id ");
   if (filter.ids.empty() && filter.names.empty() && filter.partitions.empty() &&

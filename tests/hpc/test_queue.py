@@ -87,6 +87,8 @@ def test_scancel_takes_only_what_it_is_told_to(still):
         still.submit("-J", name)
     for options in ([], ["--qos=x", "--me"], ["--signal=USR1", "1"], ["1.0"], ["--name="]):
         assert still.run("scancel", *options).returncode == 1
+    for unset in ("--name=", "--partition=,", ""):
+        assert still.run("scancel", "--me", unset).returncode == 1
     still.out("scancel", "--name=drop")
     still.out("scancel", "2", "99")
     assert still.ends() == {"1": "RUNNING 0:0", "2": "CANCELLED 0:0", "3": "CANCELLED 0:0"}
