@@ -9,7 +9,7 @@
 #include <spdlog/sinks/ansicolor_sink.h>
 #include <unistd.h>
 
-#include "emulator/printable.hpp"
+#include "api/printable.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -38,7 +38,7 @@ void Log::write(LogLevel level, Time time, std::string_view message) {
     ++dropped_;
     return;
   }
-  std::string line = printable(message.substr(0, maxLineBytes));
+  std::string line = api::printable(message.substr(0, maxLineBytes));
   if (dropped_ > 0) {
     line.insert(0, fmt::format("({} lines were dropped, because nothing read them) ",
                                std::exchange(dropped_, 0)));

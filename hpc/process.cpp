@@ -11,6 +11,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "api/printable.hpp"
 #include "hpc/refusal.hpp"
 #include "scheduler/text.hpp"
 
@@ -22,7 +23,9 @@ bool writeAll(std::FILE* file, std::string_view text) {
 }
 
 void writeLines(const std::string& prefix, std::string_view lines) {
-  while (!lines.empty()) writeError(fmt::format("{}{}\n", prefix, takePart(lines, "\n")));
+  while (!lines.empty()) {
+    writeError(fmt::format("{}{}\n", prefix, api::printable(takePart(lines, "\n"))));
+  }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "api/control/file_text.hpp"
 #include "api/control/query.hpp"
+#include "api/printable.hpp"
 #include "scheduler/errors.hpp"
 
 namespace batchite::api::control {
@@ -68,9 +69,9 @@ void writeExplanation(JsonWriter& json, const Explanation& explanation) {
 }
 
 std::string inOneLine(const Explanation& explanation) {
-  std::string line = fmt::format("[{}] {}", nameOf(explanation.code), explanation.cause);
+  // It ends up in a test runner's report, which may go straight to a terminal.
+  std::string line = fmt::format("[{}] {}", nameOf(explanation.code), printable(explanation.cause));
   if (!explanation.errorOutput.empty()) {
-    // It ends up in a test runner's report, which may go straight to a terminal.
     line += fmt::format(" Its stderr: {:?}.", explanation.errorOutput);
   }
   return explanation.cure.empty() ? line : line + ' ' + explanation.cure;

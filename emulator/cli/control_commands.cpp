@@ -5,10 +5,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "api/printable.hpp"
 #include "api/target.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
-#include "emulator/printable.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -94,7 +94,7 @@ int printLog(const std::string& log, const LogArguments& arguments) {
     }
     for (const json& entry : page.at("value")) {
       printNow((arguments.json ? entry.dump(-1, ' ', /*ensure_ascii=*/true)
-                               : emulator::printable(describeEntry(entry))) +
+                               : api::printable(describeEntry(entry))) +
                '\n');
     }
     if (!arguments.follow && !page.at("more")) return 0;

@@ -13,10 +13,10 @@
 #include <unistd.h>
 
 #include "api/dashboard.hpp"
+#include "api/printable.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
 #include "emulator/cli/quota.hpp"
-#include "emulator/printable.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -29,13 +29,13 @@ std::string alignedRows(const std::vector<StatusRow>& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const StatusRow& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], emulator::printable(row[column]).size());
+      widths[column] = std::max(widths[column], api::printable(row[column]).size());
     }
   }
   std::string text;
   for (const StatusRow& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      text += fmt::format("{:{}}  ", emulator::printable(row[column]), widths[column]);
+      text += fmt::format("{:{}}  ", api::printable(row[column]), widths[column]);
     }
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
   }

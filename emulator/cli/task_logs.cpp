@@ -10,10 +10,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "api/printable.hpp"
 #include "api/target.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
-#include "emulator/printable.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -28,8 +28,7 @@ std::string printableLines(std::string_view text) {
     const std::string_view separator = text.substr(part.size(), 1);
     text.remove_prefix(part.size() + separator.size());
     const bool crlf = separator == "\n" && part.ends_with('\r');
-    lines.append(emulator::printable(part.substr(0, part.size() - (crlf ? 1 : 0))))
-        .append(separator);
+    lines.append(api::printable(part.substr(0, part.size() - (crlf ? 1 : 0)))).append(separator);
   }
   return lines;
 }

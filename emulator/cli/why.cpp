@@ -5,10 +5,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "api/printable.hpp"
 #include "api/target.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
-#include "emulator/printable.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -33,7 +33,7 @@ std::string subjectOf(const nlohmann::json& explanation) {
 std::string paragraphOf(const nlohmann::json& explanation) {
   std::string text;
   const auto add = [&](std::string_view indent, std::string_view line) {
-    text += fmt::format("{}{}\n", indent, emulator::printable(line));
+    text += fmt::format("{}{}\n", indent, api::printable(line));
   };
   add("", fmt::format("{}: {} ({})", subjectOf(explanation), explanation.value("code", ""),
                       explanation.value("outlook", "")));

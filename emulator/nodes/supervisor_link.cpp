@@ -12,8 +12,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "api/printable.hpp"
 #include "emulator/nodes/launch_error.hpp"
-#include "emulator/printable.hpp"
 #include "emulator/supervisor/clean_start.hpp"
 #include "emulator/supervisor/image.hpp"
 
@@ -124,7 +124,7 @@ std::string_view printedBy(const supervisor::Report& report) {
 
 scheduler::ProcessEnded decodeFailedStep(const supervisor::Report& report, const SetUpStep& step) {
   constexpr int notFound = 127;
-  const std::string printed = printable(printedBy(report));
+  const std::string printed = api::printable(printedBy(report));
   if (report.code == notFound)
     return {report.run, scheduler::LaunchFault::programNotFound, printed};
   return {report.run, step.fault,
@@ -142,7 +142,8 @@ scheduler::ProcessEnded SupervisorLink::decodeEnd(const supervisor::Report& repo
   if (report.event == Event::exited) {
     scheduler::ProcessEnded ended{report.run, report.code, "", resourceUse(report.use)};
     const std::string_view printed = printedBy(report);
-    if (running.inContainer) ended.containerId = printable(printed.substr(printed.rfind('\n') + 1));
+    if (running.inContainer)
+      ended.containerId = api::printable(printed.substr(printed.rfind('\n') + 1));
     return ended;
   }
   if (report.event == Event::stepFailed)

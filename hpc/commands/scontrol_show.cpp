@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "api/http.hpp"
+#include "api/printable.hpp"
 #include "hpc/batch/catch_up.hpp"
 #include "hpc/batch/pools.hpp"
 #include "hpc/commands/job_list.hpp"
@@ -133,7 +134,8 @@ std::string showEntity(const Words& words, bool oneLineEach) {
     throw PlainRefusal(fmt::format("invalid entity:{} for keyword:show", entity));
   }
   std::string text;
-  for (const Words& lines : partitions ? partitionRecords(name) : jobRecords(name)) {
+  for (Words& lines : partitions ? partitionRecords(name) : jobRecords(name)) {
+    for (std::string& line : lines) line = api::printable(line);
     text += fmt::format("{}\n{}", fmt::join(lines, oneLineEach ? " " : "\n   "),
                         oneLineEach ? "" : "\n");
   }

@@ -93,6 +93,14 @@ def test_a_wait_that_times_out_explains(broken, subject):
     )
 
 
+def test_a_wait_that_times_out_quotes_a_formula_as_text(still):
+    formula = "$TargetDedicatedNodes = val($PendingTasks.GetSample(1), 9); // \x1b[2J"
+    still.add_pool(enableAutoScale=True, autoScaleFormula=formula)
+    still.add_job("work")
+
+    assert "// \\x1b[2J`" in reason(still.control("POST", "wait", {"timeout": "PT0S"}))[1]
+
+
 @pytest.mark.parametrize(
     ("method", "path", "body"),
     [("POST", "wait", '{"timeout": "PT10M"}'), ("GET", "events?kind=fault&wait=PT10M", None)],

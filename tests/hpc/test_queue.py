@@ -33,6 +33,15 @@ def test_the_default_listings_are_slurms(still):
     assert "JobState=RUNNING" in still.out("scontrol", "show", "job", "1")
 
 
+def test_a_name_cannot_add_a_line_or_drive_the_terminal(still):
+    still.submit("-J", "a\n\x1b[2J")
+    shown = "a\\n\\x1b[2J"
+    assert still.queue(fields="%j") == [shown]
+    assert still.out("sacct", "-nXP", "-o", "jobname") == shown + "\n"
+    assert f"JobName={shown}\n" in still.out("scontrol", "show", "job")
+    assert "specified: \\x1b[2J\n" in still.run("sbatch", "-p\x1b[2J", "--wrap=true").stderr
+
+
 def test_an_arrays_limit_holds_back_its_tasks_and_its_nodes(still):
     still.out("scontrol", "create", "PartitionName=wide", "MaxNodes=50")
     still.submit("-pwide", "--array=1-40%2")

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace batchite::emulator {
+namespace batchite::api {
 
 /// With its control characters escaped, so that it is one line and cannot drive a terminal.
 inline std::string printable(std::string_view text) {
@@ -27,4 +27,4 @@ inline std::string printable(std::string_view text) {
   return line;
 }
 
-}  // namespace batchite::emulator
+}  // namespace batchite::api
