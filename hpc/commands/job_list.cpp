@@ -9,6 +9,7 @@
 
 #include "hpc/batch/dependencies.hpp"
 #include "hpc/refusal.hpp"
+#include "hpc/syntax/times.hpp"
 
 namespace batchite::hpc {
 namespace {
@@ -96,6 +97,14 @@ std::string stateCode(JobState state) {
   return std::string(slurmStates.at(static_cast<std::size_t>(state)).second);
 }
 
+std::string orNull(const std::string& text) {
+  return text.empty() ? "(null)" : text;
+}
+
+std::string timeOrUnknown(std::optional<Time> time) {
+  return time ? formatLocalTime(*time) : "Unknown";
+}
+
 JobFilter::JobFilter(const Arguments& arguments) {
   for (const auto& [name, value, origin] : arguments.options) {
     if (name == "name" || name == "jobname") names = split(value, ",");
@@ -156,6 +165,11 @@ Duration JobLine::elapsed(Time now) const {
   if (!element.start) return {};
   return std::max(floor<seconds>(element.end.value_or(now)) - floor<seconds>(*element.start),
                   seconds(0));
+}
+
+std::int64_t JobLine::cpus() const {
+  const JobDescription& about = job.description;
+  return element.start ? std::int64_t{about.nodes} * about.cpusOnNode : about.cpuCount();
 }
 
 std::string JobLine::nodes(BatchClient& client) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
@@ -15,6 +16,8 @@ namespace batchite::hpc {
 
 std::string stateName(JobState state);
 std::string stateCode(JobState state);
+std::string orNull(const std::string& text);
+std::string timeOrUnknown(std::optional<Time> time);
 
 /// An empty list lets everything through.
 struct JobFilter {
@@ -57,6 +60,8 @@ struct JobLine {
   /// `7`, `7_3` or `7_[4-9%2]`.
   [[nodiscard]] std::string id() const;
   [[nodiscard]] Duration elapsed(Time now) const;
+  /// Those that it asked for until it starts, and then all that its nodes have.
+  [[nodiscard]] std::int64_t cpus() const;
   /// Joined by commas.
   [[nodiscard]] std::string nodes(BatchClient& client) const;
 };

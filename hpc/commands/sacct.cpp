@@ -66,10 +66,7 @@ Row accountingRow(BatchClient& client, const JobLine& line) {
   const Element& element = line.element;
   const Duration elapsed = line.elapsed(client.now());
   const auto seconds = std::chrono::floor<std::chrono::seconds>(elapsed).count();
-  const std::int64_t cpus = element.start ? job.nodes * job.cpusOnNode : job.cpuCount();
-  const auto timeOrUnknown = [](std::optional<Time> time) {
-    return time ? formatLocalTime(*time) : "Unknown";
-  };
+  const std::int64_t cpus = line.cpus();
   return {{"Account", job.account},
           {"AllocCPUS", std::to_string(cpus)},
           {"AllocNodes", std::to_string(element.start ? job.nodes : 0)},

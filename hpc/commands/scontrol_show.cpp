@@ -52,10 +52,6 @@ Words jobLines(BatchClient& client, const JobLine& line) {
                : (std::filesystem::path(job.directory) / expandFilePattern(pattern, values))
                      .string();
   };
-  const auto orNull = [](const std::string& text) { return text.empty() ? "(null)" : text; };
-  const auto time = [](std::optional<Time> known) {
-    return known ? formatLocalTime(*known) : "Unknown";
-  };
   const std::string array =
       line.job.isArray() ? fmt::format(" ArrayJobId={} ArrayTaskId={}", line.job.id, line.index)
                          : "";
@@ -67,13 +63,13 @@ Words jobLines(BatchClient& client, const JobLine& line) {
                       job.submitter != Submitter::srun, element.exitCode, element.signal),
           fmt::format("RunTime={} TimeLimit={}", formatLongSpan(line.elapsed(client.now())),
                       formatTimeLimit(job.minutes)),
-          fmt::format("SubmitTime={}", time(line.job.submitTime)),
-          fmt::format("StartTime={} EndTime={}", time(element.start), time(element.end)),
+          fmt::format("SubmitTime={}", timeOrUnknown(line.job.submitTime)),
+          fmt::format("StartTime={} EndTime={}", timeOrUnknown(element.start),
+                      timeOrUnknown(element.end)),
           fmt::format("Partition={} BatchJob={}", job.partition, batchJobId(line.job.id)),
           fmt::format("NodeList={}", orNull(line.nodes(client))),
-          fmt::format("NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={}", job.nodes,
-                      element.start ? job.nodes * job.cpusOnNode : job.cpuCount(), job.taskCount(),
-                      std::max(job.cpusPerTask, 1)),
+          fmt::format("NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={}", job.nodes, line.cpus(),
+                      job.taskCount(), std::max(job.cpusPerTask, 1)),
           "Command=" + orNull(job.command),
           "WorkDir=" + job.directory,
           "StdErr=" + path(job.error.empty() ? job.output : job.error),

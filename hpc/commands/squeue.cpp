@@ -46,11 +46,10 @@ Row queueRow(BatchClient& client, const JobLine& line) {
   const std::string nodes = line.nodes(client);
   const Duration elapsed = line.elapsed(client.now());
   const auto limit = std::chrono::minutes(job.minutes);
-  const auto orNull = [](const std::string& text) { return text.empty() ? "(null)" : text; };
   Row row{{"Account", orNull(job.account)},
           {"JobID", std::to_string(element.id)},
           {"MinCpus", std::to_string(std::max(job.cpusPerTask, 1))},
-          {"NumCPUs", std::to_string(element.start ? job.nodes * job.cpusOnNode : job.cpuCount())},
+          {"NumCPUs", std::to_string(line.cpus())},
           {"NumNodes", std::to_string(job.nodes)},
           {"NumTasks", std::to_string(job.taskCount())},
           {"Dependency", orNull(line.job.disabled ? job.dependency : "")},
