@@ -11,7 +11,7 @@
 namespace batchite::scheduler {
 
 // Why a task, job or pool is as it is. All is worked out from the records when asked, so it costs
-// nothing until then. The account must be between instants, with its tasks placed.
+// nothing until then.
 
 enum class Cause : std::uint8_t {
   // Of a pool

@@ -22,7 +22,7 @@ inline std::string dueIn(const Account& account, Time due) {
   return "in " + formatDuration(std::chrono::ceil<std::chrono::seconds>(due - account.now()));
 }
 
-inline std::string asSentence(std::string text) {
+inline std::string asSentence(const std::string& text) {
   return text.ends_with('.') ? text : text + '.';
 }
 

@@ -177,8 +177,13 @@ Explanation explainQueued(const Account& account, const Task& task) {
   for (const auto& [id, node] : pool.nodes) nodes[objectionTo(node, task)].push_back(&node);
   const bool enough = task.spec.details->instances > 1 ? canGatherNodes(pool, task)
                                                        : !nodes[Objection::none].empty();
-  return enough ? lackOfSlots(pool, task, nodes[Objection::none])
-                : lackOfNodes(account, pool, task, nodes);
+  if (!enough) return lackOfNodes(account, pool, task, nodes);
+  if (account.poolsToPlace.contains(pool.serial)) {
+    return {Cause::awaitingPickup, Outlook::waiting,
+            fmt::format("Tasks are being placed on pool {} at this moment.", pool.id),
+            "Ask again."};
+  }
+  return lackOfSlots(pool, task, nodes[Objection::none]);
 }
 
 }  // namespace batchite::scheduler::why

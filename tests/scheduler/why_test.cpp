@@ -107,6 +107,11 @@ TEST_CASE_METHOD(Inquiry, "Why: each quota is named, with its numbers") {
   }
 }
 
+TEST_CASE_METHOD(Inquiry, "Why: a pool is not called busy before placement has tried it") {
+  pool(poolOf(1));
+  CHECK(verdict(addTask(account, job(), taskOf("t"))) == "AwaitingPickup waiting");
+}
+
 TEST_CASE_METHOD(Inquiry, "Why: an allocation that failed") {
   addFault(account, {.kind = FaultKind::failAllocation});
   CHECK(verdict(taskOn(poolOf(1))) == "ResizeFailed stuck");
