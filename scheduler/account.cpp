@@ -24,6 +24,18 @@ void Account::report(RecordKind kind, std::string_view owner, std::string_view i
                      std::string_view event, std::string detail) {
   outbox.changes.push_back(
       {now(), kind, std::string(owner), std::string(id), event, std::move(detail)});
+  if (!unsaved) return;
+  noteUnsaved(*enumNamed<Part>(nameOf(kind)), owner, id);
+  if (kind == RecordKind::job && event == "removed") unsaved->removedJobs.emplace(id);
+  if (kind == RecordKind::pool) {
+    for (const Part part : {Part::samples, Part::activity, Part::points}) noteUnsaved(part, "", id);
+  }
+}
+
+void Account::noteUnsaved(Part part, std::string_view owner, std::string_view id) {
+  Unsaved::Ids& ids = unsaved->parts[part][std::string(owner)];
+  // Ids mostly come in order, and often twice in a row.
+  if (ids.empty() || *ids.rbegin() != id) ids.emplace_hint(ids.end(), id);
 }
 
 bool isMidInstant(const Account& account) {

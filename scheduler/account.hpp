@@ -8,7 +8,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <random>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -17,6 +16,7 @@
 #include "scheduler/activity.hpp"
 #include "scheduler/changes.hpp"
 #include "scheduler/effects.hpp"
+#include "scheduler/random.hpp"
 #include "scheduler/records/certificate.hpp"
 #include "scheduler/records/fault.hpp"
 #include "scheduler/records/job.hpp"
@@ -24,6 +24,7 @@
 #include "scheduler/records/schedule.hpp"
 #include "scheduler/settings.hpp"
 #include "scheduler/timers.hpp"
+#include "scheduler/unsaved.hpp"
 #include "scheduler/usage.hpp"
 
 namespace batchite::scheduler {
@@ -87,6 +88,7 @@ struct Account {
   Timeline timeline;  // Before the records, whose timers it must outlive.
   Time created;
   Outbox outbox;
+  std::optional<Unsaved> unsaved;  ///< Only while the account is being stored.
 
   ById<Pool> pools;
   ById<Job> jobs;
@@ -120,11 +122,24 @@ struct Account {
 
   void report(RecordKind kind, std::string_view owner, std::string_view id, std::string_view event,
               std::string detail = {});
+  /// For a change that must be stored, but is no event. `report` does this too.
+  void touch(Part part, std::string_view owner = {}, std::string_view id = {}) {
+    if (unsaved) noteUnsaved(part, owner, id);
+  }
+
+  /// What is stored besides the records.
+  void members(auto& archive) {
+    archive("created", created)("faultsAdded", faultsAdded)("statistics", statistics);
+    archive("tasksStarted", tasksStarted)("lastStamp", lastStamp_)("serial", serial_);
+    archive("random", random_);
+  }
 
  private:
+  void noteUnsaved(Part part, std::string_view owner, std::string_view id);
+
   Time lastStamp_ = Time::min();
   std::uint64_t serial_ = 0;
-  std::mt19937_64 random_;
+  Random random_;
 };
 
 /// Whether more is to happen before time moves on.

@@ -22,6 +22,10 @@ class Activity {
     int usableNodes = 0;  ///< Idle or running.
 
     bool operator==(const Point&) const = default;
+    void members(auto& archive) {
+      archive("time", time)("waiting", waitingTasks)("running", runningTasks);
+      archive("target", targetNodes)("nodes", nodes)("usable", usableNodes);
+    }
   };
 
   /// Thins the points out as they pile up, so that a long run has as few as a short one.
@@ -34,6 +38,15 @@ class Activity {
   void addQueueWait(Duration wait);
   /// The nearest-rank percentile, from 0 to 100, to three digits. Zero if no task has started.
   [[nodiscard]] Duration queueWait(double percentile) const;
+
+  /// What is stored: the totals, and apart from them the points, which change at other times.
+  void members(auto& archive) {
+    archive("firstTaskReady", firstTaskReady)("lastTaskEnd", lastTaskEnd)("succeeded", succeeded);
+    archive("failed", failed)("requeues", requeues)("slotsPerNode", slotsPerNode);
+    archive("busySlotHours", busySlotHours)("requeuedSlotHours", requeuedSlotHours);
+    archive("waits", waits_)("waitCount", waitCount_);
+  }
+  void pointMembers(auto& archive) { archive("points", points_)("resolution", resolution_); }
 
   std::optional<Time> firstTaskReady;
   std::optional<Time> lastTaskEnd;

@@ -141,6 +141,7 @@ bool launchIfPrepared(Account& account, Task& task) {
   ++account.tasksStarted;
   if (node.recentTasks.size() == maxRecentTasks) node.recentTasks.erase(node.recentTasks.begin());
   node.recentTasks.push_back({job.id, task.spec.id});
+  account.touch(Part::node, node.pool->id, node.id);
   const auto onEnd = [&account, &task](const RunResult& result) {
     endAttempt(account, task, result);
   };

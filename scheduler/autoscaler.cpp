@@ -58,19 +58,29 @@ void runFormula(Account& account, Pool& pool) {
   }
 }
 
+void scheduleRuns(Account& account, Pool& pool);
+void scheduleSamples(Account& account, Pool& pool);
+
+void runOnSchedule(Account& account, Pool& pool) {
+  runFormula(account, pool);
+  scheduleRuns(account, pool);
+}
+
+void takeSample(Account& account, Pool& pool) {
+  pool.autoScaler->history.add(account.now(), readMetrics(account, pool));
+  account.touch(Part::samples, "", pool.id);
+  scheduleSamples(account, pool);
+}
+
 void scheduleRuns(Account& account, Pool& pool) {
   AutoScaler& scaler = *pool.autoScaler;
-  account.timeline.schedule(scaler.nextRun, scaler.settings.interval, [&account, &pool] {
-    runFormula(account, pool);
-    scheduleRuns(account, pool);
-  });
+  account.timeline.schedule(scaler.nextRun, scaler.settings.interval,
+                            [&account, &pool] { runOnSchedule(account, pool); });
 }
 
 void scheduleSamples(Account& account, Pool& pool) {
-  account.timeline.schedule(pool.autoScaler->sampling, autoscale::samplePeriod, [&account, &pool] {
-    pool.autoScaler->history.add(account.now(), readMetrics(account, pool));
-    scheduleSamples(account, pool);
-  });
+  account.timeline.schedule(pool.autoScaler->sampling, autoscale::samplePeriod,
+                            [&account, &pool] { takeSample(account, pool); });
 }
 
 void switchOn(Account& account, Pool& pool, AutoScaleSettings settings) {
@@ -151,6 +161,13 @@ AutoScaleRun tryFormula(const Account& account, const Pool& pool, std::string_vi
   requireActive(pool);
   if (!pool.autoScaler) throw invalidState("The pool does not have autoscale enabled");
   return {account.now(), autoscale::evaluate(formula, inputsFor(account, pool))};
+}
+
+void rearmAutoScaler(Account& account, Pool& pool) {
+  AutoScaler& scaler = *pool.autoScaler;
+  account.timeline.rearm(scaler.sampling, [&account, &pool] { takeSample(account, pool); });
+  account.timeline.rearm(scaler.firstRun, [&account, &pool] { runFormula(account, pool); });
+  account.timeline.rearm(scaler.nextRun, [&account, &pool] { runOnSchedule(account, pool); });
 }
 
 }  // namespace batchite::scheduler

@@ -23,5 +23,6 @@ AutoScaleRun tryFormula(const Account& account, const Pool& pool, std::string_vi
 void checkFormula(const Account& account, std::string_view formula);
 /// For a new pool, with a checked formula: its first run is part of the pool's creation.
 void startAutoScaler(Account& account, Pool& pool, AutoScaleSettings settings);
+void rearmAutoScaler(Account& account, Pool& pool);
 
 }  // namespace batchite::scheduler

@@ -72,4 +72,10 @@ void cancelCertificateDeletion(Account& account, Certificate& certificate) {
   setCertificateState(account, certificate, CertificateState::active);
 }
 
+void rearmCertificate(Account& account, Certificate& certificate) {
+  account.timeline.rearm(certificate.deletion, [&account, &certificate] {
+    finishCertificateDeletion(account, certificate);
+  });
+}
+
 }  // namespace batchite::scheduler

@@ -11,4 +11,8 @@ void addCertificate(Account& account, const std::string& thumbprint, std::string
 void deleteCertificate(Account& account, Certificate& certificate);
 void cancelCertificateDeletion(Account& account, Certificate& certificate);
 
+// For a restored account:
+
+void rearmCertificate(Account& account, Certificate& certificate);
+
 }  // namespace batchite::scheduler

@@ -62,14 +62,18 @@ bool blockOnNextDependency(Task& task) {
   return key.has_value();
 }
 
+void noteSatisfied(Job& job, const std::string& taskId) {
+  job.satisfiedIds.insert(taskId);
+  if (const auto number = parseNumber<int>(taskId)) satisfyNumber(job, *number);
+}
+
 std::vector<Task*> satisfyDependents(const Task& task) {
   Job& job = *task.job;
   std::vector<Task*> dependents;
   if (!job.spec.usesDependencies) return dependents;
-  job.satisfiedIds.insert(task.spec.id);
+  noteSatisfied(job, task.spec.id);
   takeDependents(job, task.spec.id, dependents);
   if (const auto number = parseNumber<int>(task.spec.id)) {
-    satisfyNumber(job, *number);
     takeDependents(job, numberKey(*number), dependents);
   }
   return dependents;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -25,6 +26,9 @@ using Dependency = std::variant<std::string_view, std::int64_t>;
 
 /// Up to `most` of a blocked task's unsatisfied dependencies. The first is the one it waits on.
 std::vector<Dependency> unmetDependencies(const Task& task, std::size_t most);
+
+/// Only the recording, for a job that is being restored.
+void noteSatisfied(Job& job, const std::string& taskId);
 
 /// For a new task: one of the same id that satisfied and was deleted does not stand in for it.
 void forgetDeletedNamesake(const Task& task);

@@ -117,12 +117,18 @@ void strikeAtRate(Account& account, Fault& fault) {
   if (fault.hazardLeft <= 0) fault.hazardLeft = drawHazard(fault);
 }
 
+void keepStriking(Account& account, Fault& fault);
+
+void strikeAgain(Account& account, Fault& fault) {
+  account.touch(Part::fault, "", std::to_string(fault.id));
+  (fault.spec.ratePerHour ? strikeAtRate : strikeAtOnce)(account, fault);
+  keepStriking(account, fault);
+}
+
 void keepStriking(Account& account, Fault& fault) {
   if (fault.state != FaultState::active) return;
-  account.timeline.schedule(fault.next, faultTick, [&account, &fault] {
-    (fault.spec.ratePerHour ? strikeAtRate : strikeAtOnce)(account, fault);
-    keepStriking(account, fault);
-  });
+  account.timeline.schedule(fault.next, faultTick,
+                            [&account, &fault] { strikeAgain(account, fault); });
 }
 
 void activate(Account& account, Fault& fault) {
@@ -148,6 +154,7 @@ const FaultSpec* strikeIf(Account& account, FaultKind kind, std::string_view vic
   for (auto& [id, fault] : account.faults) {
     const FaultSpec& spec = fault.spec;
     if (fault.state != FaultState::active || spec.kind != kind || !applies(spec)) continue;
+    account.touch(Part::fault, "", std::to_string(id));
     if (spec.probability < 1 && fractionOf(fault.random()) >= spec.probability) continue;
     countStrike(account, fault, victim);
     return &spec;
@@ -170,7 +177,7 @@ Fault& addFault(Account& account, FaultSpec spec) {
   Fault& fault = account.faults[++account.faultsAdded];
   fault.id = account.faultsAdded;
   fault.spec = std::move(spec);
-  fault.random.seed(account.nextRandom());
+  fault.random = Random(account.nextRandom());
   const Time start = fault.spec.at.value_or(after(account.now(), fault.spec.delayedBy));
   if (start <= account.now()) {
     activate(account, fault);
@@ -215,6 +222,13 @@ int regionalCapacity(Account& account, const Pool& pool, int wanted) {
     wanted = room(*cap);
   }
   return wanted;
+}
+
+void rearmFault(Account& account, Fault& fault) {
+  account.timeline.rearm(fault.end, [&account, &fault] { endFault(account, fault); });
+  account.timeline.rearm(fault.next, [&account, &fault] {
+    (fault.state == FaultState::pending ? activate : strikeAgain)(account, fault);
+  });
 }
 
 }  // namespace batchite::scheduler

@@ -23,4 +23,6 @@ const FaultSpec* strikeRequest(Account& account, FaultKind kind, std::string_vie
 /// How many of the `wanted` nodes the region has room for.
 int regionalCapacity(Account& account, const Pool& pool, int wanted);
 
+void rearmFault(Account& account, Fault& fault);
+
 }  // namespace batchite::scheduler

@@ -19,6 +19,7 @@ namespace {
 
 // A job with no tasks counts as done, so its client needs time to add some, whatever the timing.
 constexpr Duration autoTerminationGrace = std::chrono::seconds(2);
+constexpr const char* allTasksComplete = "AllTasksComplete";
 
 constexpr std::size_t mostRemovedAtOnce = 100;
 constexpr int tasksPerRemovalStep = 8;
@@ -41,10 +42,13 @@ void evictAll(Account& account, Job& job, Deallocation option) {
   evictTasks(account, std::move(tasks), option);
 }
 
+auto endsJobFor(Account& account, Job& job, const char* reason) {
+  return [&account, &job, reason] { terminateJob(account, job, reason); };
+}
+
 void limitWallClock(Account& account, Job& job) {
-  account.timeline.scheduleDeadline(
-      job.wallClock, after(job.created, job.spec.maxWallClock),
-      [&account, &job] { terminateJob(account, job, "MaxWallClockTimeExpiry"); });
+  account.timeline.scheduleDeadline(job.wallClock, after(job.created, job.spec.maxWallClock),
+                                    endsJobFor(account, job, "MaxWallClockTimeExpiry"));
 }
 
 /// Tells a job to end. Tasks that have not started stay `active` for good.
@@ -86,6 +90,7 @@ void removeFirstTask(Account& account, Job& job) {
   countTask(task, -1);
   if (job.manager == &task) job.manager = nullptr;
   job.satisfiedIds.erase(task.spec.id);
+  account.touch(Part::task, job.id, task.spec.id);
   job.tasks.erase(job.tasks.begin());
 }
 
@@ -104,6 +109,7 @@ void removeJob(Account& account, Job& job) {
   const bool large = job.tasks.size() + job.disks.size() > mostRemovedAtOnce;
   for (int work = 0; !job.tasks.empty() || !job.disks.empty();) {
     if (large && work >= tasksPerRemovalStep) {
+      account.touch(Part::job, "", job.id);
       account.timeline.schedule(job.transition, Duration::zero(),
                                 [&account, &job] { removeJob(account, job); });
       return;
@@ -124,14 +130,32 @@ void removeJob(Account& account, Job& job) {
   account.jobs.erase(account.jobs.find(job.id));
 }
 
+void finishTransition(Account& account, Job& job) {
+  if (job.life.state == JobState::enabling) {
+    setJobState(account, job, JobState::active);
+    reviewJob(account, job);
+  } else if (job.life.state == JobState::disabling) {
+    setJobState(account, job, JobState::disabled);
+  } else if (job.life.state == JobState::terminating) {
+    setJobState(account, job, JobState::completed);
+    retire(account, job);
+  } else {
+    removeJob(account, job);
+  }
+}
+
+void finishTransitionAfter(Account& account, Job& job, Duration wait) {
+  account.timeline.schedule(job.transition, wait,
+                            [&account, &job] { finishTransition(account, job); });
+}
+
 void reviewAutoTermination(Account& account, Job& job) {
   const bool done = job.counts.active == 0 && job.counts.running == 0;
   if (!job.live() || !job.spec.terminateWhenTasksComplete || !done) {
     job.autoTermination.cancel();
   } else if (!job.autoTermination.isSet()) {
-    account.timeline.scheduleDeadline(
-        job.autoTermination, account.now() + autoTerminationGrace,
-        [&account, &job] { terminateJob(account, job, "AllTasksComplete"); });
+    account.timeline.scheduleDeadline(job.autoTermination, account.now() + autoTerminationGrace,
+                                      endsJobFor(account, job, allTasksComplete));
   }
 }
 
@@ -243,10 +267,7 @@ void enableJob(Account& account, Job& job) {
   if (!job.placed.empty()) throw invalidState("The job is being disabled");
   job.modified = account.nextStamp();
   setJobState(account, job, JobState::enabling);
-  account.timeline.schedule(job.transition, account.delays().jobEnable, [&account, &job] {
-    setJobState(account, job, JobState::active);
-    reviewJob(account, job);
-  });
+  finishTransitionAfter(account, job, account.delays().jobEnable);
 }
 
 void terminateJob(Account& account, Job& job, std::string reason, bool force) {
@@ -262,6 +283,8 @@ void deleteJob(Account& account, Job& job, bool force) {
 }
 
 void reviewJob(Account& account, Job& job) {
+  account.touch(Part::job, "", job.id);
+  if (job.schedule != nullptr) account.touch(Part::schedule, "", job.schedule->id);
   offerTasks(account, job);
   reviewAutoTermination(account, job);
   watchJobAge(account, job);
@@ -269,17 +292,19 @@ void reviewJob(Account& account, Job& job) {
 
   const Delays delays = job.forced ? Delays{} : account.delays();
   if (job.life.state == JobState::disabling) {
-    account.timeline.schedule(job.transition, delays.jobDisable,
-                              [&account, &job] { setJobState(account, job, JobState::disabled); });
+    finishTransitionAfter(account, job, delays.jobDisable);
   } else if (job.life.state == JobState::terminating) {
-    account.timeline.schedule(job.transition, delays.jobTerminate, [&account, &job] {
-      setJobState(account, job, JobState::completed);
-      retire(account, job);
-    });
+    finishTransitionAfter(account, job, delays.jobTerminate);
   } else if (job.life.state == JobState::deleting) {
-    account.timeline.schedule(job.transition, delays.jobDeletion,
-                              [&account, &job] { removeJob(account, job); });
+    finishTransitionAfter(account, job, delays.jobDeletion);
   }
+}
+
+void rearmJob(Account& account, Job& job) {
+  if (job.live()) limitWallClock(account, job);
+  watchJobAge(account, job);
+  account.timeline.rearm(job.autoTermination, endsJobFor(account, job, allTasksComplete));
+  account.timeline.rearm(job.transition, [&account, &job] { finishTransition(account, job); });
 }
 
 }  // namespace batchite::scheduler

@@ -29,5 +29,6 @@ void addScheduledJob(Account& account, Schedule& schedule);
 void requireJobQuota(const Account& account);
 /// Draws the consequences of a change in the job's tasks or nodes.
 void reviewJob(Account& account, Job& job);
+void rearmJob(Account& account, Job& job);
 
 }  // namespace batchite::scheduler

@@ -63,6 +63,7 @@ void noteActivity(Account& account, Pool& pool) {
   const Time due = std::max(pool.activity->nextPointDue(), account.now());
   account.timeline.schedule(pool.nextPoint, due - account.now(), [&account, &pool] {
     pool.activity->addPoint(currentPoint(account, pool));
+    account.touch(Part::points, "", pool.id);
   });
 }
 

@@ -48,6 +48,7 @@ void endCoordination(Account& account, Task& task, Subtask& subtask, const RunRe
   subtask.running = false;
   subtask.exitCode = result.exitCode;
   subtask.failure = result.failure;
+  account.touch(Part::task, task.job->id, task.spec.id);
   if (result.failure) {
     endIdleRun(account, task.run, result);
   } else if (std::ranges::none_of(task.subtasks, &Subtask::running)) {

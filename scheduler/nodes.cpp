@@ -29,6 +29,7 @@ void recordUsage(Account& account, Pool& pool) {
     nodes[tier] = counts.total - counts[NodeState::preempted] - counts[NodeState::deallocated];
   }
   account.usage[pool.id].record(account.now(), nodes, pool.configuration.size);
+  account.touch(Part::usage, "", pool.id);
   noteActivity(account, pool);
 }
 
@@ -80,6 +81,7 @@ NodeState workingState(const Node& node) {
 }
 
 void comeOnline(Account& account, Node& node) {
+  if (std::exchange(node.reallocated, false)) node.schedulingEnabled = true;
   node.online = true;
   node.lastBoot = account.now();
   if (!node.firstBoot) node.firstBoot = node.lastBoot;
@@ -100,6 +102,7 @@ void failBoot(Account& account, Node& node, std::shared_ptr<const Problem> error
 
 void boot(Account& account, Node& node) {
   const PoolConfiguration& pool = node.pool->configuration;
+  account.touch(Part::node, node.pool->id, node.id);
   node.error.reset();
   node.packages = findPackages(account, pool.packages);
   if (account.settings.simulateTasks || (pool.packages.empty() && pool.mounts.empty())) {
@@ -118,17 +121,6 @@ void boot(Account& account, Node& node) {
   }
 }
 
-void bootAfter(Account& account, Node& node, Duration wait) {
-  account.timeline.schedule(node.timer, wait, [&account, &node] { boot(account, node); });
-}
-
-void provision(Account& account, Node& node) {
-  account.timeline.schedule(node.timer, account.delays().nodeCreation, [&account, &node] {
-    setNodeState(account, node, NodeState::starting);
-    bootAfter(account, node, account.delays().nodeStart);
-  });
-}
-
 void removeNode(Account& account, Node& node) {
   Pool& pool = *node.pool;
   discardDisk(account, node);
@@ -139,10 +131,36 @@ void removeNode(Account& account, Node& node) {
   reviewResize(account, pool);
 }
 
+void leaveStateAfter(Account& account, Node& node, Duration wait);
+
+/// What follows once a node that is not online has spent its time in its state.
+void leaveState(Account& account, Node& node) {
+  switch (node.state) {
+    case NodeState::preempted:
+      setNodeState(account, node, NodeState::creating);
+      leaveStateAfter(account, node, account.delays().nodeCreation);
+      break;
+    case NodeState::creating:
+    case NodeState::unusable:
+    case NodeState::unknown:
+      setNodeState(account, node, NodeState::starting);
+      leaveStateAfter(account, node, account.delays().nodeStart);
+      break;
+    case NodeState::deallocating: setNodeState(account, node, NodeState::deallocated); break;
+    case NodeState::leavingPool: removeNode(account, node); break;
+    default: boot(account, node);
+  }
+}
+
+void leaveStateAfter(Account& account, Node& node, Duration wait) {
+  account.timeline.schedule(node.timer, wait, [&account, &node] { leaveState(account, node); });
+}
+
 /// Stops all that still runs on a node with no tasks, and begins what its state names.
 void halt(Account& account, Node& node) {
   if (std::exchange(node.online, false)) reportNode(account, node, "updated", "halted");
   node.draining.reset();
+  node.reallocated = false;
   node.timer.cancel();
   if (node.setupRun != 0) killRun(account, std::exchange(node.setupRun, 0));
   if (node.startRun) killSpecialTask(account, *node.startRun);
@@ -159,16 +177,13 @@ void halt(Account& account, Node& node) {
 
   const Delays& delays = account.delays();
   if (node.state == NodeState::rebooting) {
-    bootAfter(account, node, delays.reboot);
+    leaveStateAfter(account, node, delays.reboot);
   } else if (node.state == NodeState::reimaging) {
-    bootAfter(account, node, delays.reimage);
+    leaveStateAfter(account, node, delays.reimage);
   } else if (node.state == NodeState::deallocating) {
-    account.timeline.schedule(node.timer, delays.deallocate, [&account, &node] {
-      setNodeState(account, node, NodeState::deallocated);
-    });
+    leaveStateAfter(account, node, delays.deallocate);
   } else if (node.state == NodeState::leavingPool) {
-    account.timeline.schedule(node.timer, delays.nodeRemoval,
-                              [&account, &node] { removeNode(account, node); });
+    leaveStateAfter(account, node, delays.nodeRemoval);
   }
 }
 
@@ -230,10 +245,8 @@ void deallocateNode(Account& account, Node& node, Deallocation option) {
 void startNode(Account& account, Node& node) {
   if (node.state != NodeState::deallocated) refuseFor(node);
   setNodeState(account, node, NodeState::starting);
-  account.timeline.schedule(node.timer, account.delays().nodeStart, [&account, &node] {
-    node.schedulingEnabled = true;
-    boot(account, node);
-  });
+  node.reallocated = true;
+  leaveStateAfter(account, node, account.delays().nodeStart);
 }
 
 void disableScheduling(Account& account, Node& node, Deallocation option) {
@@ -286,7 +299,7 @@ void allocateNode(Account& account, Pool& pool, Tier tier) {
   fitDisk(account, node);
   countNode(account, node, 1);
   reportNode(account, node, nameOf(node.state));
-  provision(account, node);
+  leaveStateAfter(account, node, account.delays().nodeCreation);
 }
 
 void retireNode(Account& account, Node& node, Deallocation option) {
@@ -296,15 +309,7 @@ void retireNode(Account& account, Node& node, Deallocation option) {
 
 void breakNode(Account& account, Node& node, NodeState state, Duration restoreAfter) {
   takeDown(account, node, state, Deallocation::requeue);
-  account.timeline.schedule(node.timer, restoreAfter, [&account, &node] {
-    const bool newMachine = node.state == NodeState::preempted;
-    setNodeState(account, node, newMachine ? NodeState::creating : NodeState::starting);
-    if (newMachine) {
-      provision(account, node);
-    } else {
-      bootAfter(account, node, account.delays().nodeStart);
-    }
-  });
+  leaveStateAfter(account, node, restoreAfter);
 }
 
 void reprieveNode(Account& account, Node& node) {
@@ -314,6 +319,8 @@ void reprieveNode(Account& account, Node& node) {
 }
 
 void reviewNode(Account& account, Node& node) {
+  account.touch(Part::node, node.pool->id, node.id);
+  account.touch(Part::activity, "", node.pool->id);
   if (node.draining) {
     const bool keepsData =
         node.online && node.draining == Deallocation::retainedData && node.disk->retainedTasks > 0;
@@ -322,6 +329,29 @@ void reviewNode(Account& account, Node& node) {
     setNodeState(account, node, workingState(node));
   }
   offerSlots(account, node);
+}
+
+void rearmNode(Account& account, Node& node) {
+  account.timeline.rearm(node.timer, [&account, &node] { leaveState(account, node); });
+}
+
+void recoverNode(Account& account, Node& node) {
+  if (node.setupRun != 0) {
+    killRun(account, std::exchange(node.setupRun, 0));
+    leaveStateAfter(account, node, Duration::zero());
+    account.touch(Part::node, node.pool->id, node.id);
+    return;
+  }
+  if (!node.draining) {
+    takeDown(account, node, NodeState::rebooting, Deallocation::requeue);
+    return;
+  }
+  // It is on its way down already, and may stay up only for the files that it holds.
+  evictTasks(account, node.tasks, Deallocation::requeue);
+  if (!node.online) return;
+  if (node.startRun) killSpecialTask(account, *node.startRun);
+  interruptPreparations(account, node);
+  reviewNode(account, node);
 }
 
 }  // namespace batchite::scheduler

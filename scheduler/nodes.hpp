@@ -33,4 +33,10 @@ void reprieveNode(Account& account, Node& node);
 /// Draws the consequences of a change in what the node runs or holds.
 void reviewNode(Account& account, Node& node);
 
+// For a restored account:
+
+void rearmNode(Account& account, Node& node);
+/// For a node whose processes were lost with the emulator.
+void recoverNode(Account& account, Node& node);
+
 }  // namespace batchite::scheduler

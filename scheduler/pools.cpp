@@ -41,7 +41,16 @@ void forgetOldestDeletedPools(Account& account) {
   for (const auto& [time, id] : deleted) {
     account.activity.erase(id);
     account.usage.erase(id);
+    for (const Part part : {Part::activity, Part::points, Part::usage}) account.touch(part, "", id);
   }
+}
+
+void removePool(Account& account, Pool& pool) {
+  account.report(RecordKind::pool, "", pool.id, "removed");
+  pool.activity->addPoint({.time = account.now()});
+  account.poolsToPlace.erase(pool.serial);
+  account.pools.erase(account.pools.find(pool.id));
+  forgetOldestDeletedPools(account);
 }
 
 }  // namespace
@@ -102,13 +111,12 @@ void deletePool(Account& account, Pool& pool) {
 
 void reviewDeletion(Account& account, Pool& pool) {
   if (!pool.nodes.empty()) return;
-  account.timeline.schedule(pool.deletion, account.delays().poolDeletion, [&account, &pool] {
-    account.report(RecordKind::pool, "", pool.id, "removed");
-    pool.activity->addPoint({.time = account.now()});
-    account.poolsToPlace.erase(pool.serial);
-    account.pools.erase(account.pools.find(pool.id));
-    forgetOldestDeletedPools(account);
-  });
+  account.timeline.schedule(pool.deletion, account.delays().poolDeletion,
+                            [&account, &pool] { removePool(account, pool); });
+}
+
+void rearmDeletion(Account& account, Pool& pool) {
+  account.timeline.rearm(pool.deletion, [&account, &pool] { removePool(account, pool); });
 }
 
 }  // namespace batchite::scheduler

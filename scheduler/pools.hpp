@@ -20,5 +20,6 @@ void requireActive(const Pool& pool);
 
 /// Removes a pool that is being deleted once its nodes have gone.
 void reviewDeletion(Account& account, Pool& pool);
+void rearmDeletion(Account& account, Pool& pool);
 
 }  // namespace batchite::scheduler

@@ -28,6 +28,7 @@ void endPreparation(Account& account, Job& job, Node& node, JobOnNode& entry) {
 
 void closeRelease(Account& account, Job& job, JobOnNode& entry) {
   if (!std::exchange(entry.releasePending, false)) return;
+  account.touch(Part::preparation, job.id, entry.disk->nodeId);
   if (entry.release) killSpecialTask(account, *entry.release);
   --job.pendingReleases;
   reviewJob(account, job);
@@ -80,6 +81,7 @@ void beginReleases(Account& account, Job& job) {
     killSpecialTask(account, entry.preparation);
     entry.releasePending = job.spec.release && entry.prepared;
     if (entry.releasePending) ++job.pendingReleases;
+    account.touch(Part::preparation, job.id, nodeId);
   }
   for (auto& [nodeId, entry] : job.nodes) advanceRelease(account, job, entry);
 }
@@ -94,6 +96,7 @@ void interruptPreparations(Account& account, Node& node) {
     if (entry.preparation.running() ||
         (!entry.preparation.failed() && job->spec.preparation->rerunAfterReboot)) {
       entry.prepareAgain = true;
+      account.touch(Part::preparation, job->id, node.id);
     }
     killSpecialTask(account, entry.preparation);
     if (entry.release) killSpecialTask(account, *entry.release);

@@ -146,9 +146,17 @@ void timeOut(Account& account, Pool& pool) {
   });
 }
 
+/// Only a resize that heads for a target has a deadline. Any other merely takes its time.
+void endHold(Account& account, Pool& pool) {
+  if (pool.resizeDeadline.isSet()) {
+    grow(account, pool);
+    if (!pool.resizeErrors.empty()) reportPool(account, pool, "updated");
+  }
+  reviewResize(account, pool);
+}
+
 void holdResize(Account& account, Pool& pool, Duration wait) {
-  account.timeline.schedule(pool.allocating, wait,
-                            [&account, &pool] { reviewResize(account, pool); });
+  account.timeline.schedule(pool.allocating, wait, [&account, &pool] { endHold(account, pool); });
 }
 
 void requireManualResize(const Pool& pool) {
@@ -213,11 +221,7 @@ void beginResize(Account& account, Pool& pool, ResizeOptions options) {
           grows ? strikePool(account, FaultKind::delayAllocation, pool) : nullptr) {
     wait = after(Time(wait), fault->delay).time_since_epoch();
   }
-  account.timeline.schedule(pool.allocating, wait, [&account, &pool] {
-    grow(account, pool);
-    if (!pool.resizeErrors.empty()) reportPool(account, pool, "updated");
-    reviewResize(account, pool);
-  });
+  holdResize(account, pool, wait);
   account.timeline.schedule(pool.resizeDeadline, options.timeout,
                             [&account, &pool] { timeOut(account, pool); });
 }
@@ -229,6 +233,7 @@ void beginReconfiguration(Account& account, Pool& pool, Duration wait) {
 }
 
 void reviewResize(Account& account, Pool& pool) {
+  account.touch(Part::pool, "", pool.id);
   if (pool.state == PoolState::deleting) {
     reviewDeletion(account, pool);
     return;
@@ -239,6 +244,11 @@ void reviewResize(Account& account, Pool& pool) {
   if (const auto option = std::exchange(pool.deferredResize, std::nullopt)) {
     beginResize(account, pool, {.deallocation = *option});
   }
+}
+
+void rearmResize(Account& account, Pool& pool) {
+  account.timeline.rearm(pool.allocating, [&account, &pool] { endHold(account, pool); });
+  account.timeline.rearm(pool.resizeDeadline, [&account, &pool] { timeOut(account, pool); });
 }
 
 }  // namespace batchite::scheduler

@@ -30,5 +30,6 @@ void beginResize(Account& account, Pool& pool, ResizeOptions options);
 void beginReconfiguration(Account& account, Pool& pool, Duration wait);
 /// Ends the resize, or the pool's deletion, if there is nothing left to wait for.
 void reviewResize(Account& account, Pool& pool);
+void rearmResize(Account& account, Pool& pool);
 
 }  // namespace batchite::scheduler

@@ -202,10 +202,12 @@ void reportSpecialRun(Account& account, const SpecialRun& state) {
   std::string outcome = execution.retries > 0 ? "retried" : "started";
   if (execution.end) outcome = execution.failure ? execution.failure->code : "success";
   const std::string kind(runKindNames.at(static_cast<std::size_t>(state.kind)));
+  account.touch(Part::node, state.node->pool->id, state.node->id);
   if (state.job == nullptr) {
     account.report(RecordKind::node, state.node->pool->id, state.node->id, "updated",
                    kind + " task: " + outcome);
   } else {
+    account.touch(Part::preparation, state.job->id, state.node->id);
     account.report(RecordKind::job, "", state.job->id, "updated",
                    kind + " on " + state.node->id + ": " + outcome);
   }

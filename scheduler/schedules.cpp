@@ -89,6 +89,7 @@ void completeSchedule(Account& account, Schedule& schedule) {
 }
 
 void reviewLiveSchedule(Account& account, Schedule& schedule) {
+  account.touch(Part::schedule, "", schedule.id);
   const Time now = account.now();
   const bool enabled = schedule.life.state == ScheduleState::active;
   if (enabled && schedule.currentJob == nullptr && schedule.nextRun.value_or(never) <= now) {
@@ -106,6 +107,18 @@ void reviewLiveSchedule(Account& account, Schedule& schedule) {
   const Time wake = enabled ? schedule.nextRun.value_or(end) : end;
   account.timeline.scheduleDeadline(
       schedule.timer, wake, [&account, &schedule] { reviewLiveSchedule(account, schedule); });
+}
+
+void reviewSchedule(Account& account, Schedule& schedule) {
+  if (schedule.live()) {
+    reviewLiveSchedule(account, schedule);
+  } else if (schedule.life.state == ScheduleState::terminating) {
+    completeSchedule(account, schedule);
+  } else {
+    retireSchedule(account, schedule);
+    account.report(RecordKind::schedule, "", schedule.id, "removed");
+    account.schedules.erase(account.schedules.find(schedule.id));
+  }
 }
 
 }  // namespace
@@ -168,21 +181,21 @@ void deleteSchedule(Account& account, Schedule& schedule, bool force) {
 
 void reviewScheduleSoon(Account& account, Schedule& schedule) {
   const ScheduleState state = schedule.life.state;
+  const auto review = [&account, &schedule] { reviewSchedule(account, schedule); };
+  account.touch(Part::schedule, "", schedule.id);
   schedule.timer.cancel();
   if (schedule.live()) {
-    account.timeline.schedule(schedule.timer, Duration::zero(),
-                              [&account, &schedule] { reviewLiveSchedule(account, schedule); });
+    account.timeline.schedule(schedule.timer, Duration::zero(), review);
   } else if (state == ScheduleState::terminating && schedule.currentJob == nullptr) {
-    account.timeline.schedule(schedule.timer, account.delays().scheduleTerminate,
-                              [&account, &schedule] { completeSchedule(account, schedule); });
+    account.timeline.schedule(schedule.timer, account.delays().scheduleTerminate, review);
   } else if (state == ScheduleState::deleting && schedule.jobs.empty()) {
-    account.timeline.schedule(schedule.timer, account.delays().scheduleDeletion,
-                              [&account, &schedule] {
-                                retireSchedule(account, schedule);
-                                account.report(RecordKind::schedule, "", schedule.id, "removed");
-                                account.schedules.erase(account.schedules.find(schedule.id));
-                              });
+    account.timeline.schedule(schedule.timer, account.delays().scheduleDeletion, review);
   }
+}
+
+void rearmSchedule(Account& account, Schedule& schedule) {
+  account.timeline.rearm(schedule.timer,
+                         [&account, &schedule] { reviewSchedule(account, schedule); });
 }
 
 }  // namespace batchite::scheduler

@@ -19,5 +19,6 @@ void deleteSchedule(Account& account, Schedule& schedule, bool force = false);
 
 /// Has the schedule look again at what is due, because one of its jobs has ended or gone.
 void reviewScheduleSoon(Account& account, Schedule& schedule);
+void rearmSchedule(Account& account, Schedule& schedule);
 
 }  // namespace batchite::scheduler

@@ -66,6 +66,7 @@ void enqueue(Account& account, Task& task) {
   }
   watchTaskAge(account, task);
   task.readySince = account.now();
+  account.touch(Part::task, job.id, task.spec.id);
   if (task.wait == Wait::slots && &task != job.manager) {
     job.ready[shapeOf(task)].emplace(task.serial, &task);
   }

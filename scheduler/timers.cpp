@@ -21,9 +21,13 @@ void Timeline::set(Timer& timer, Time due, bool deadline, std::function<void()> 
   if (deadline) deadlines_.insert(due);
 }
 
+void Timeline::rearm(Timer& timer, std::function<void()> action) {
+  if (timer.timeline_ == this) timer.entry_->second.action = std::move(action);
+}
+
 void Timeline::fireNext() {
   auto& [due, entry] = *queue_.begin();
-  now_ = due;
+  moveTo(due);
   // The action may destroy its own timer.
   const std::function<void()> action = std::move(entry.action);
   entry.timer->cancel();

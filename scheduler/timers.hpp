@@ -27,9 +27,12 @@ class Timeline {
   /// The same, for a time that the user chose, which the skipping clock must not jump over.
   void scheduleDeadline(Timer& timer, Time due, std::function<void()> action);
 
+  /// Gives a timer that was restored with only its time its action. One that is not set stays so.
+  void rearm(Timer& timer, std::function<void()> action);
+
   /// Moves to the earliest timer and runs it.
   void fireNext();
-  /// Moves forwards, to a time before which nothing is due.
+  /// Moves forwards. What it passes over is due at once.
   void moveTo(Time time);
 
  private:
@@ -58,6 +61,7 @@ class Timer {
 
   [[nodiscard]] bool isSet() const { return timeline_ != nullptr; }
   [[nodiscard]] Time due() const { return isSet() ? entry_->first : never; }
+  [[nodiscard]] bool isDeadline() const { return isSet() && entry_->second.deadline; }
   void cancel();
 
  private:

@@ -19,11 +19,17 @@ class UsageHistory {
   /// The pool's latest size.
   [[nodiscard]] const VmSize& size() const { return size_; }
 
+  void members(auto& archive) { archive("steps", steps_)("size", size_); }
+
  private:
   struct Step {
     Time from;
     ByTier<int> cores;
     ByTier<double> hoursBefore;
+
+    void members(auto& archive) {
+      archive("from", from)("cores", cores)("hoursBefore", hoursBefore);
+    }
   };
 
   [[nodiscard]] ByTier<double> coreHoursUntil(Time time) const;

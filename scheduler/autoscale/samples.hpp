@@ -41,6 +41,7 @@ class Readings {
   double& operator[](Metric metric) { return values_.at(static_cast<std::size_t>(metric)); }
   double operator[](Metric metric) const { return values_.at(static_cast<std::size_t>(metric)); }
   bool operator==(const Readings&) const = default;
+  void members(auto& archive) { archive("values", values_); }
 
  private:
   std::array<double, metricCount> values_{};
@@ -75,12 +76,18 @@ class SampleHistory {
   [[nodiscard]] std::vector<double> values(Metric metric, Range range) const;
   [[nodiscard]] Time timeOf(std::int64_t serial) const;
 
+  void members(auto& archive) { archive("runs", runs_); }
+
  private:
   /// Equal samples one period apart, so that a quiet pool takes no room.
   struct Run {
     Time start;
     Range serials;
     Readings readings;
+
+    void members(auto& archive) {
+      archive("start", start)("begin", serials.begin)("end", serials.end)("readings", readings);
+    }
   };
 
   [[nodiscard]] std::int64_t firstTakenAfter(Time time) const;

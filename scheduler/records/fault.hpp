@@ -3,9 +3,9 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <random>
 #include <string>
 
+#include "scheduler/random.hpp"
 #include "scheduler/records/common.hpp"
 #include "scheduler/timers.hpp"
 
@@ -84,8 +84,8 @@ struct Fault {
   FaultSpec spec;
   FaultState state = FaultState::pending;
   int strikes = 0;
-  double hazardLeft = 0;   ///< At a rate: the expected strikes that must pass before the next.
-  std::mt19937_64 random;  ///< Its own, so that one more request does not change what others draw.
+  double hazardLeft = 0;  ///< At a rate: the expected strikes that must pass before the next.
+  Random random;          ///< Its own, so that one more request does not change what others draw.
   Timer next;
   Timer end;
 };

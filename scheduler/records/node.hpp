@@ -110,6 +110,7 @@ struct Node {
   std::optional<Time> lastBoot;
   bool online = false;  ///< Booted, so that it can run commands and serve files.
   bool schedulingEnabled = true;
+  bool reallocated = false;  ///< Starting after a deallocation, so its boot enables scheduling.
   /// Set while it lets its tasks finish, before the reboot or removal that `state` names.
   std::optional<Deallocation> draining;
   Timer timer;

@@ -1,0 +1,152 @@
+#include "scheduler/restore.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "scheduler/autoscaler.hpp"
+#include "scheduler/certificates.hpp"
+#include "scheduler/faults.hpp"
+#include "scheduler/jobs.hpp"
+#include "scheduler/nodes.hpp"
+#include "scheduler/placement.hpp"
+#include "scheduler/pools.hpp"
+#include "scheduler/resize.hpp"
+#include "scheduler/retention.hpp"
+#include "scheduler/schedules.hpp"
+#include "scheduler/task_queues.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+/// A run that nothing will end, and that `resumeAt` kills.
+void relinkRun(Account& account, RunId run) {
+  if (run != 0) account.runs.try_emplace(run);
+}
+
+void relinkSpecialRun(Account& account, SpecialRun& state, RunKind kind, Node* node, Job* job) {
+  state.kind = kind;
+  state.node = node;
+  state.job = job;
+  if (state.running()) relinkRun(account, state.run);
+}
+
+void relinkPool(Account& account, Pool& pool) {
+  pool.activity = &account.activity[pool.id];
+  const VmSize& size = pool.configuration.size;
+  std::set<int> ordinals;
+  for (auto& [id, node] : pool.nodes) {
+    node.disk->node = &node;
+    ordinals.insert(node.ordinal);
+    ++pool.counts[node.tier][node.state];
+    ++pool.counts[node.tier].total;
+    account.coresInUse[node.tier] += size.cores;
+    if (node.tier == Tier::dedicated) account.familyCoresInUse[size.family] += size.cores;
+    if (node.startRun) relinkSpecialRun(account, *node.startRun, RunKind::start, &node, nullptr);
+    relinkRun(account, node.setupRun);
+    rearmNode(account, node);
+  }
+  for (int ordinal = 0; !ordinals.empty() && ordinal < *ordinals.rbegin(); ++ordinal) {
+    if (!ordinals.contains(ordinal)) pool.freedOrdinals.insert(ordinal);
+  }
+  rearmDeletion(account, pool);
+  rearmResize(account, pool);
+  if (pool.autoScaler) rearmAutoScaler(account, pool);
+}
+
+void relinkTask(Account& account, Task& task) {
+  Job& job = *task.job;
+  countTask(task, 1);
+  if (task.disk) job.disks.try_emplace(task.disk->name, task.disk);
+  for (const auto& disk : task.subtaskDisks) job.disks.try_emplace(disk->name, disk);
+  if (task.placed()) {
+    job.placed.emplace(task.serial, &task);
+    relinkRun(account, task.run);
+    for (const Subtask& subtask : task.subtasks) {
+      if (subtask.running) relinkRun(account, subtask.run);
+    }
+    for (Node* node : task.nodes()) {
+      node->tasks.push_back(&task);
+      node->usedSlots += task.spec.slots;
+      node->pool->usedSlots += task.spec.slots;
+    }
+  } else if (isRetained(task)) {
+    ++task.disk->retainedTasks;
+    keepFilesUntilRetentionEnds(account, task);
+  } else if (task.wait == Wait::pickup) {
+    account.timeline.rearm(task.timer, [&account, &task] { enqueue(account, task); });
+  } else if (task.wait != Wait::none) {
+    const Time readySince = task.readySince;
+    enqueue(account, task);
+    task.readySince = readySince;
+  }
+}
+
+void relinkJob(Account& account, Job& job) {
+  if (job.schedule != nullptr) job.schedule->jobs.emplace(job.id, &job);
+  if (!job.ended && job.schedule != nullptr) job.schedule->currentJob = &job;
+  if (!job.ended && job.schedule == nullptr) ++account.activeJobsAndSchedules;
+  for (auto& [nodeId, entry] : job.nodes) {
+    Node* node = entry.disk->node;
+    job.disks.try_emplace(entry.disk->name, entry.disk);
+    if (node != nullptr) node->preparedJobs.emplace(job.serial, &job);
+    if (entry.releasePending) ++job.pendingReleases;
+    relinkSpecialRun(account, entry.preparation, RunKind::preparation, node, &job);
+    keepSpecialFiles(account, entry.preparation, entry.disk);
+    if (!entry.release) continue;
+    relinkSpecialRun(account, *entry.release, RunKind::release, node, &job);
+    keepSpecialFiles(account, *entry.release, entry.disk);
+  }
+  for (auto& [id, task] : job.tasks) relinkTask(account, task);
+  if (job.live()) enlistJob(account, job);
+  rearmJob(account, job);
+}
+
+bool ranProcesses(const Node& node) {
+  if (!node.tasks.empty() || !node.backgroundRuns.empty() || node.setupRun != 0) return true;
+  if (node.startRun && node.startRun->running()) return true;
+  return std::ranges::any_of(node.preparedJobs, [&](const auto& prepared) {
+    const JobOnNode& entry = prepared.second->nodes.at(node.id);
+    return entry.preparation.running() || (entry.release && entry.release->running());
+  });
+}
+
+/// What commands that had ended left running is gone too, and so is not to be killed.
+void forgetLeftovers(Node& node) {
+  node.backgroundRuns.clear();
+  for (Task* task : node.tasks) {
+    for (Subtask& subtask : task->subtasks) {
+      if (!subtask.running) subtask.run = 0;
+    }
+  }
+}
+
+}  // namespace
+
+void relink(Account& account) {
+  for (auto& [id, pool] : account.pools) relinkPool(account, pool);
+  for (auto& [id, job] : account.jobs) relinkJob(account, job);
+  for (auto& [id, schedule] : account.schedules) {
+    if (!schedule.ended) ++account.activeJobsAndSchedules;
+    rearmSchedule(account, schedule);
+  }
+  for (auto& [id, certificate] : account.certificates) rearmCertificate(account, certificate);
+  for (auto& [id, fault] : account.faults) rearmFault(account, fault);
+  for (auto& [poolId, pool] : account.pools) {
+    for (auto& [id, node] : pool.nodes) offerSlots(account, node);
+  }
+}
+
+void resumeAt(Account& account, Time time) {
+  account.timeline.moveTo(time);
+  // Listed first, because a task on several nodes leaves them all when one of them reboots.
+  std::vector<Node*> interrupted;
+  for (auto& [poolId, pool] : account.pools) {
+    for (auto& [id, node] : pool.nodes) {
+      if (ranProcesses(node)) interrupted.push_back(&node);
+      forgetLeftovers(node);
+    }
+  }
+  for (Node* node : interrupted) recoverNode(account, *node);
+}
+
+}  // namespace batchite::scheduler
