@@ -23,6 +23,7 @@ class BatchAccount {
   /// Slot 0 is the primary key, and slot 1 the secondary.
   [[nodiscard]] const SharedKey& key(std::size_t slot) const { return keys_.at(slot); }
   void regenerateKey(std::size_t slot);
+  void setKey(std::size_t slot, const std::string& key) { keys_.at(slot) = SharedKey(name_, key); }
 
   /// Either key will do.
   [[nodiscard]] std::optional<AuthenticationFailure> checkSignature(const Request& request,

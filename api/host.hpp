@@ -34,6 +34,10 @@ class Host {
   /// Calls `done` once all that fell due has happened.
   virtual void advance(Duration by, std::function<void()> done) = 0;
   virtual void reset() = 0;
+  /// These two are about the whole emulator. They throw `std::invalid_argument` for a bad file.
+  /// `done` gets the cause of a failure, or nothing.
+  virtual void saveSnapshot(const std::string& file, std::function<void(std::string)> done) = 0;
+  virtual void restoreSnapshot(const std::string& file) = 0;
   /// Tries `condition` after each change. Calls `done`, later, with whether it held within
   /// `timeout` of real time. Closing the account ends the wait as if it held.
   virtual void waitUntil(std::function<bool()> condition, Duration timeout,

@@ -46,6 +46,9 @@ class JsonWriter {
   /// outlive it. No names keeps all.
   void select(const std::vector<std::string>& names);
 
+  [[nodiscard]] std::string_view text() const { return {buffer_.data(), size_}; }
+  /// Takes back the whole members or items that were written since `text` had this size.
+  void cutTo(std::size_t size) { size_ = size; }
   [[nodiscard]] std::string take();
 
  private:

@@ -50,6 +50,8 @@ class NodeFiles {
   virtual std::vector<FileInfo> list(const scheduler::Location& directory,
                                      const FileListing& listing) = 0;
   virtual Removal remove(const scheduler::Location& file, bool recursive) = 0;
+  /// Makes the file or directory that `info` describes, by its path from the disk's root.
+  virtual void put(const std::string& disk, const FileInfo& info, std::string content) = 0;
 };
 
 }  // namespace batchite::api

@@ -37,6 +37,7 @@ class Service {
   void addCredential(Request& request) const;
   /// Forgets the management plane's state.
   void reset() { management_.emplace(accounts_, settings_.azure); }
+  management::Plane& management() { return *management_; }
 
   /// Any thread may use it.
   [[nodiscard]] const identity::TokenIssuer& issuer() const { return issuer_; }

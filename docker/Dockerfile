@@ -5,7 +5,7 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
         cmake g++ ninja-build libarchive-dev libboost1.81-dev libboost-url1.81-dev libcli11-dev \
         libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev libspdlog-dev libsqlite3-dev \
-        libssl-dev nlohmann-json3-dev \
+        libssl-dev nlohmann-json3-dev zlib1g-dev \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 COPY . .

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp nodes/*.cpp server/*.cpp simulation/*.cpp
-  storage/*.cpp tls/*.cpp)
+  storage/*.cpp store/*.cpp tls/*.cpp)
 add_library(batchite_emulator STATIC ${sources})
 add_library(batchite::emulator ALIAS batchite_emulator)
 target_include_directories(batchite_emulator PUBLIC include)
@@ -11,6 +11,7 @@ target_link_libraries(batchite_emulator
 target_include_directories(batchite_emulator SYSTEM
   PRIVATE ${CURL_INCLUDE_DIRS} ${LibArchive_INCLUDE_DIRS})
 target_link_libraries(batchite_emulator PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(batchite_emulator PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
 
 include(dashboard/files.cmake)
 add_subdirectory(supervisor)

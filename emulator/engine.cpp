@@ -9,6 +9,8 @@
 #include <fmt/format.h>
 
 #include "emulator/dashboard/files.hpp"
+#include "emulator/store/data_store.hpp"
+#include "emulator/store/snapshots.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -21,6 +23,7 @@ api::ServiceSettings serviceSettings(const Options& options) {
       options.key,           options.authenticate,
       options.allowHosts,    options.intercept,
       options.tokenLifetime, {options.subscription, options.resourceGroup, options.strictImages}};
+  settings.azure.stored = !options.data.empty();
   settings.allowedHosts.push_back(options.host);
   settings.dashboard = dashboardFiles();
   return settings;
@@ -35,6 +38,10 @@ Options withStorageReady(Options options, std::unique_ptr<Azurite>& azurite) {
     storage.account = azurite->account();
   }
   return options;
+}
+
+bool onlyReads(const api::Request& request) {
+  return request.method == "GET" || request.method == "HEAD";
 }
 
 Clock startClock(const Options& options) {
@@ -52,10 +59,17 @@ Engine::Engine(Options options, EventLoop& loop)
       access_(options_, service_.issuer()),
       clock_(startClock(options_)),
       firstClock_(clock_),
+      store_(options_.data.empty() ? nullptr : std::make_unique<DataStore>(*this)),
       home_(HostedAccount::open(*this, options_.account, options_.key, options_.port)),
       port_(home_->identity().port),
       accounts_{{options_.account, home_}} {
-  seedHome();
+  if (!options_.snapshot.empty()) firstSnapshot_ = openSnapshot(*this, options_.snapshot);
+  if (!store_ || !store_->load()) {
+    begin();
+    if (store_) store_->saveFirstState();
+  }
+  // What was stored goes on whether or not a request ever comes.
+  if (store_ || firstSnapshot_) loop_.post([this] { catchUp(); });
 }
 
 Engine::~Engine() {
@@ -106,9 +120,8 @@ void Engine::handle(const api::Request& request, HostedAccount& listener, api::R
     return;
   }
   // While the accounts are behind, the alarm does the slices and a read need not wait for more.
-  const bool reads = request.method == "GET" || request.method == "HEAD";
   if (!behind_) catchUp();
-  if (!reads) reply = afterConsequences(std::move(reply));
+  if (!onlyReads(request)) reply = afterConsequences(std::move(reply));
 
   // An open dashboard asks every second, which would bury all else.
   const bool onlyLooks = request.target.starts_with("/_batchite/") &&
@@ -122,6 +135,22 @@ void Engine::handle(const api::Request& request, HostedAccount& listener, api::R
       reply(std::move(response));
     };
   }
+  serve(request, listener,
+        store_ ? whenStored(request, listener, std::move(reply)) : std::move(reply));
+}
+
+api::Reply Engine::whenStored(const api::Request& request, HostedAccount& listener,
+                              api::Reply reply) {
+  std::function<void(api::Reply)> again;
+  if (onlyReads(request)) {
+    again = [this, request, hosted = listener.shared_from_this()](api::Reply second) {
+      serve(request, *hosted, store_->guard(request, std::move(second), {}));
+    };
+  }
+  return store_->guard(request, std::move(reply), std::move(again));
+}
+
+void Engine::serve(const api::Request& request, HostedAccount& listener, api::Reply reply) {
   service_.handle(request, listener.identity(), std::move(reply));
   // Only what changed something is a write: a client may poll with POST, or with a refused request.
   if (std::ranges::any_of(accounts_, [](const auto& entry) {
@@ -129,7 +158,7 @@ void Engine::handle(const api::Request& request, HostedAccount& listener, api::R
       })) {
     skipper_.noteWrite();
   }
-  if (!reads || !behind_) catchUp();
+  if (!onlyReads(request) || !behind_) catchUp();
 }
 
 /// So a client finds all that its write set off done by its next request, however much that was.
@@ -139,7 +168,8 @@ api::Reply Engine::afterConsequences(api::Reply reply) {
     for (const auto& [name, hosted] : accounts_)
       instant = std::max(instant, hosted->account().now());
     const auto done = [this, instant, hasReset = resets != resets_] {
-      return (!hasReset || disposals_ == 0) &&
+      if (hasReset && disposals_ > 0) return false;
+      return (store_ && store_->committer().paused()) ||
              std::ranges::none_of(accounts_, [&](const auto& entry) {
                const scheduler::Account& account = entry.second->account();
                return isMidInstant(account) && account.now() <= instant;
@@ -170,7 +200,12 @@ void Engine::catchUp() {
   const Time time = now();
   Time nextDue = never;
   behind_ = false;
+  const bool paused = store_ && store_->committer().paused();
   for (const auto& [name, hosted] : accounts_) {
+    if (paused) {
+      hosted->account().timeline.moveTo(time);
+      continue;
+    }
     // A timer can open the way for a jump without changing any record.
     if (hosted->account().timeline.nextDue() <= time) skipper_.noteChange();
     if (!runUntil(hosted->account(), time, stepsPerSlice)) behind_ = true;
@@ -180,7 +215,8 @@ void Engine::catchUp() {
   releaseWaiters();
 
   RealTime wake = behind_ ? RealTime::min() : clock_.whenItShows(nextDue);
-  if (options_.clock == ClockKind::skip) wake = std::min(wake, skipper_.nextLook());
+  if (store_) wake = std::min(wake, store_->committer().review());
+  if (options_.clock == ClockKind::skip && !paused) wake = std::min(wake, skipper_.nextLook());
   for (const Waiter& waiter : waiters_) wake = std::min(wake, waiter.deadline);
   loop_.wakeBy(wake, [this] { onAlarm(); });
 }
@@ -188,6 +224,7 @@ void Engine::catchUp() {
 void Engine::onAlarm() {
   catchUp();
   if (options_.clock != ClockKind::skip || behind_) return;
+  if (store_ && store_->committer().paused()) return;
   std::vector<const scheduler::Account*> accounts;
   accounts.reserve(accounts_.size());
   for (const auto& [name, hosted] : accounts_) accounts.push_back(&hosted->account());
@@ -218,6 +255,7 @@ void Engine::waitUntil(std::function<bool()> condition, RealTime deadline,
 
 void Engine::advance(Duration by, std::function<void()> done) {
   clock_.advance(by);
+  if (store_) store_->noteAdvance();
   skipper_.noteWrite();
   // A fast clock can keep the accounts behind for good, though they have passed this time.
   const auto reached = [this, time = now(), resets = resets_] {
@@ -239,6 +277,12 @@ void Engine::reset() {
   }
   closedNames_.clear();
   home_->restart(options_.key);
+  begin();
+}
+
+void Engine::begin() {
+  if (store_) store_->noteReplacement();
+  if (firstSnapshot_) loadSnapshot(*this, *firstSnapshot_);
   seedHome();
 }
 
@@ -247,6 +291,27 @@ void Engine::seedHome() {
   seedAccount(options_.state, *home_, options_.strictImages);
   // Its tasks start whether or not a request ever comes.
   loop_.post([this] { catchUp(); });
+}
+
+void Engine::restoreSnapshot(const std::string& file) {
+  std::unique_ptr<Database> snapshot;
+  try {
+    snapshot = openSnapshot(*this, file);
+  } catch (const std::runtime_error& error) {
+    throw std::invalid_argument(error.what());
+  }
+  try {
+    loadSnapshot(*this, *snapshot);
+    if (store_) store_->noteReplacement();
+  } catch (const std::exception& error) {
+    // Half a state is worse than none.
+    if (store_) {
+      store_->committer().abandon(error.what());
+    } else {
+      reset();
+    }
+    throw;
+  }
 }
 
 }  // namespace batchite::emulator

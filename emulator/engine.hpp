@@ -23,6 +23,9 @@
 
 namespace batchite::emulator {
 
+class Database;
+class DataStore;
+
 /// Gives the accounts their requests and their time. Once `loop` has started, only its thread may
 /// call what is not `const`.
 class Engine final : private api::Accounts {
@@ -58,8 +61,20 @@ class Engine final : private api::Accounts {
   void reset();
   /// Destroys it on another thread, because that can take seconds. A reset's answer waits for it.
   void dispose(std::shared_ptr<void> garbage);
+  /// Throws `std::invalid_argument`, with nothing changed, if the file is no sound snapshot.
+  void restoreSnapshot(const std::string& file);
+  /// Null without the option `data`.
+  DataStore* store() { return store_.get(); }
+
+  // For snapshots:
+
+  [[nodiscard]] const ById<std::shared_ptr<HostedAccount>>& accounts() const { return accounts_; }
+  api::management::Plane& management() { return service_.management(); }
 
  private:
+  friend class DataStore;
+  friend class StateCopy;
+
   struct Waiter {
     std::function<bool()> condition;
     RealTime deadline;
@@ -77,6 +92,10 @@ class Engine final : private api::Accounts {
   /// Gives the home account, which is empty, the records of the option `state`.
   void seedHome();
   api::Reply afterConsequences(api::Reply reply);
+  /// Gives an engine that is empty the state that the options ask for.
+  void begin();
+  void serve(const api::Request& request, HostedAccount& listener, api::Reply reply);
+  api::Reply whenStored(const api::Request& request, HostedAccount& listener, api::Reply reply);
   void onAlarm();
   void releaseWaiters();
 
@@ -95,6 +114,8 @@ class Engine final : private api::Accounts {
   bool behind_ = false;
   std::list<Waiter> waiters_;
   std::set<std::string, LessNoCase> closedNames_;
+  std::unique_ptr<DataStore> store_;
+  std::unique_ptr<Database> firstSnapshot_;  ///< Kept open, so that its file may go or change.
   std::shared_ptr<HostedAccount> home_;
   const int port_;
   ById<std::shared_ptr<HostedAccount>> accounts_;  ///< The home account too.

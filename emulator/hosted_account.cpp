@@ -1,10 +1,14 @@
 #include "emulator/hosted_account.hpp"
 
+#include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "emulator/engine.hpp"
+#include "emulator/store/data_store.hpp"
+#include "emulator/store/snapshots.hpp"
 #include "scheduler/runs.hpp"
 #include "scheduler/staging.hpp"
 
@@ -23,7 +27,9 @@ HostedAccount::HostedAccount(Engine& engine, const std::string& name, const std:
     : engine_(engine),
       identity_(name, key, *this),
       logPrefix_(name == engine.options().account ? "" : "account " + name + ": "),
-      account_(std::make_unique<scheduler::Account>(engine.options().scheduler, engine.now())) {}
+      account_(std::make_unique<scheduler::Account>(engine.options().scheduler, engine.now())) {
+  if (engine.store() != nullptr) nodesName = DataFolder::newNodesName(name);
+}
 
 std::shared_ptr<HostedAccount> HostedAccount::open(Engine& engine, const std::string& name,
                                                    const std::string& key, int port) {
@@ -70,11 +76,23 @@ void HostedAccount::restart(const std::string& key) {
   identity_.port = server_->port();
   engine_.dispose(std::exchange(
       account_, std::make_unique<scheduler::Account>(engine_.options().scheduler, engine_.now())));
+  if (engine_.store() != nullptr) nodesName = DataFolder::newNodesName(identity_.name());
+}
+
+std::set<std::string> HostedAccount::diskNames() const {
+  std::set<std::string> names;
+  for (const auto& [poolId, pool] : account_->pools) {
+    for (const auto& [id, node] : pool.nodes) names.insert(node.disk->name);
+  }
+  return names;
 }
 
 NodeHost& HostedAccount::nodes() {
   if (nodes_) return *nodes_;
-  if (engine_.options().scheduler.simulateTasks) return *(nodes_ = makeMemoryHost());
+  const DataStore* store = engine_.store();
+  if (engine_.options().scheduler.simulateTasks && store == nullptr) {
+    return *(nodes_ = makeMemoryHost());
+  }
 
   nodesLease_ = std::make_shared<bool>();
   const auto report = [this, lease = std::weak_ptr(nodesLease_)](auto deliver) {
@@ -87,6 +105,7 @@ NodeHost& HostedAccount::nodes() {
        .accountUrl = engine_.access().httpsUrlOf(identity_.port) + '/',
        .inheritedVariables = engine_.access().inheritedVariables(),
        .cmdShim = engine_.options().cmdShim,
+       .keptFolder = store != nullptr ? store->folder().pathOfNodes(nodesName) : "",
        .storage = engine_.options().storage,
        .onProgress =
            [this, report](const scheduler::ProcessProgress& progress) {
@@ -131,8 +150,9 @@ bool HostedAccount::emptyOutbox() {
   scheduler::Outbox outbox = std::exchange(account_->outbox, {});
   for (scheduler::Effect& effect : outbox.effects) {
     if (auto* process = std::get_if<scheduler::StartProcess>(&effect)) addCredentials(*process);
-    nodes().apply(std::move(effect));
+    if (engine_.store() == nullptr) nodes().apply(std::move(effect));
   }
+  if (engine_.store() != nullptr) applyOnceStored(std::move(outbox.effects));
   for (std::string& warning : outbox.warnings) warnOnce(std::move(warning));
   Log& log = engine_.log();
   for (scheduler::Change& change : outbox.changes) {
@@ -142,6 +162,24 @@ bool HostedAccount::emptyOutbox() {
     journal_.events.add(std::move(change));
   }
   return !outbox.changes.empty();
+}
+
+/// No process starts, and no file goes, for a change that may yet be lost.
+void HostedAccount::applyOnceStored(std::vector<scheduler::Effect> effects) {
+  if (effects.empty()) return;
+  nodes();
+  engine_.store()->committer().afterCommit(
+      [self = shared_from_this(), host = std::weak_ptr(nodes_),
+       effects = std::move(effects)](const auto& hold) mutable {
+        const auto current = host.lock();
+        if (!current || current != self->nodes_) return;
+        const bool leavesFiles = std::ranges::any_of(effects, [](const auto& effect) {
+          return std::holds_alternative<scheduler::LeaveFiles>(effect);
+        });
+        for (scheduler::Effect& effect : effects) current->apply(std::move(effect));
+        // A simulated task may be complete already, and must not be seen so without its files.
+        if (leavesFiles) current->withFiles([hold](api::NodeFiles&) {});
+      });
 }
 
 Time HostedAccount::wallClock() {
@@ -154,6 +192,17 @@ void HostedAccount::advance(Duration by, std::function<void()> done) {
 
 void HostedAccount::reset() {
   engine_.reset();
+}
+
+void HostedAccount::saveSnapshot(const std::string& file,
+                                 std::function<void(std::string)> done) try {
+  saveSnapshotOf(engine_, file, std::move(done));
+} catch (const std::runtime_error& error) {
+  throw std::invalid_argument(error.what());
+}
+
+void HostedAccount::restoreSnapshot(const std::string& file) {
+  engine_.restoreSnapshot(file);
 }
 
 void HostedAccount::waitUntil(std::function<bool()> condition, Duration timeout,
@@ -169,6 +218,18 @@ void HostedAccount::later(std::function<void()> work) {
 
 void HostedAccount::withFiles(api::FileWork work, api::Reply reply) {
   emptyOutbox();
+  if (engine_.store() == nullptr) {
+    workOnFiles(std::move(work), std::move(reply));
+    return;
+  }
+  // Behind the effects that wait for their commit.
+  engine_.store()->committer().whenSettled(
+      [self = shared_from_this(), work = std::move(work), reply = std::move(reply)] {
+        self->workOnFiles(work, reply);
+      });
+}
+
+void HostedAccount::workOnFiles(api::FileWork work, api::Reply reply) {
   // `self` is moved on, so that the file thread is never the one to destroy its own host.
   nodes().withFiles([&loop = engine_.loop(), self = shared_from_this(), work = std::move(work),
                      reply = std::move(reply)](api::NodeFiles& files) mutable {

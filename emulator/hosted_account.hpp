@@ -3,7 +3,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "api/accounts.hpp"
 #include "api/host.hpp"
@@ -32,6 +34,11 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
   bool emptyOutbox();
 
   api::BatchAccount& identity() { return identity_; }
+  NodeHost& nodes();
+  [[nodiscard]] std::set<std::string> diskNames() const;
+
+  /// Of its folder in the data folder, if there is one. `restart` gives it a new one.
+  std::string nodesName;
 
   scheduler::Account& account() override { return *account_; }
   api::Journal& journal() override { return journal_; }
@@ -40,6 +47,8 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
   Time wallClock() override;
   void advance(Duration by, std::function<void()> done) override;
   void reset() override;
+  void saveSnapshot(const std::string& file, std::function<void(std::string)> done) override;
+  void restoreSnapshot(const std::string& file) override;
   void waitUntil(std::function<bool()> condition, Duration timeout,
                  std::function<void(bool)> done) override;
   void later(std::function<void()> work) override;
@@ -50,7 +59,8 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
  private:
   HostedAccount(Engine& engine, const std::string& name, const std::string& key);
 
-  NodeHost& nodes();
+  void applyOnceStored(std::vector<scheduler::Effect> effects);
+  void workOnFiles(api::FileWork work, api::Reply reply);
   void onProcessEnded(const scheduler::ProcessEnded& ended);
   void addCredentials(scheduler::StartProcess& process);
 

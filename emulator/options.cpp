@@ -101,7 +101,7 @@ bool readAuthentication(const JsonField& field, const std::string& host) {
   return !open;
 }
 
-std::string readTlsPath(const JsonField& field) {
+std::string readLocalPath(const JsonField& field) {
   const std::string& path = field.text();
   // The value is not shown, since the likely mistake is to give the key itself.
   if (path.empty() || path.find_first_of(std::string_view("\n\0", 2)) != std::string::npos ||
@@ -113,7 +113,7 @@ std::string readTlsPath(const JsonField& field) {
 
 std::string readTlsFolder(const JsonField& field, bool intercept) {
   if (intercept) field.refuse("an authority for Azure's names is never saved; drop intercept");
-  return readTlsPath(field);
+  return readLocalPath(field);
 }
 
 double readClockSpeed(const JsonField& field, ClockKind clock) {
@@ -256,8 +256,8 @@ Options parseOptions(std::string_view json) {
       {"auth", [&](It it) { options.authenticate = readAuthentication(it, options.host); }},
       {"allowHost", [&](It it) { options.allowHosts = readEachItem(it, readAllowedHost); }},
       {"intercept", [&](It it) { options.intercept = it.boolean(); }},
-      {"tlsCertificate", [&](It it) { options.tlsCertificate = readTlsPath(it); }},
-      {"tlsKey", [&](It it) { options.tlsKey = readTlsPath(it); }},
+      {"tlsCertificate", [&](It it) { options.tlsCertificate = readLocalPath(it); }},
+      {"tlsKey", [&](It it) { options.tlsKey = readLocalPath(it); }},
       {"tlsFolder", [&](It it) { options.tlsFolder = readTlsFolder(it, options.intercept); }},
       {"tokenLifetime",
        [&](It it) {
@@ -303,8 +303,12 @@ Options parseOptions(std::string_view json) {
          for (It fault : it.items()) settings.faults.push_back(api::readFault(fault));
        }},
       {"rules", [&](It it) { settings.rules = api::readRules(it.json()); }},
-      {"data", [](It it) { it.refuse("this version keeps its state in memory only"); }},
+      {"data", [&](It it) { options.data = readLocalPath(it); }},
+      {"snapshot", [&](It it) { options.snapshot = readLocalPath(it); }},
   });
+  if (!options.snapshot.empty() && !options.state.entries.empty()) {
+    throw std::invalid_argument("snapshot and state: each says what to start from, so give one");
+  }
   if (options.tlsCertificate.empty() != options.tlsKey.empty()) {
     throw std::invalid_argument("tlsCertificate and tlsKey: give both, or neither");
   }

@@ -31,6 +31,8 @@ struct Options {
   std::string tlsCertificate;
   std::string tlsKey;
   std::string tlsFolder;
+  std::string data;
+  std::string snapshot;
   Duration tokenLifetime = std::chrono::hours(1);
   ClockKind clock = ClockKind::skip;
   double speed = 1;

@@ -39,6 +39,8 @@ class Value {
   bool operator==(const Value& other) const;
 
   [[nodiscard]] std::string_view name() const { return field_ != nullptr ? field_->name : ""; }
+  /// Null for an absent value, and for the unknown members.
+  [[nodiscard]] const Field* field() const { return field_; }
   const Value& operator[](std::string_view member) const;
   [[nodiscard]] std::span<const Value> children() const;
 

@@ -49,6 +49,10 @@ void explain(const Call& call);
 // summary_call.cpp
 void readSummary(const Call& call);
 
+// snapshot_calls.cpp
+void saveSnapshot(const Call& call);
+void restoreSnapshot(const Call& call);
+
 // report.cpp
 void readReport(const Call& call);
 

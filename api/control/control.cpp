@@ -41,6 +41,7 @@ void advanceClock(const Call& call) {
 void replaceRules(const Call& call) {
   std::vector<scheduler::Rule>& rules = call.host.account().settings.rules;
   rules = readRules(parseStrictJson(call.request.body));
+  call.host.account().touch(scheduler::Part::rules);
   call.reply(objectWith("rules", rules.size()));
 }
 
@@ -79,6 +80,8 @@ constexpr auto controlRoutes = std::to_array<ControlRoute>({
     {"POST", "/_batchite/clock/advance", advanceClock},
     {"PUT", "/_batchite/rules", replaceRules},
     {"POST", "/_batchite/reset", reset},
+    {"POST", "/_batchite/snapshot/save", saveSnapshot},
+    {"POST", "/_batchite/snapshot/restore", restoreSnapshot},
     {"PUT", "/_batchite/pools/{}/metrics", replaceMetrics},
     {"POST", "/_batchite/faults", addFault},
     {"GET", "/_batchite/faults", listFaults},

@@ -62,20 +62,6 @@ Json describeAccount(const Call& call, const AccountRecord& record) {
   return json;
 }
 
-struct HeldAccounts final : Holdings {
-  ById<AccountRecord> records;
-
-  [[nodiscard]] std::vector<Json> resources(const Call& call) const override {
-    std::vector<Json> all;
-    for (const auto& [name, record] : records) all.push_back(describeAccount(call, record));
-    return all;
-  }
-
-  void release(const Call& call) override {
-    for (const auto& [name, record] : records) call.accounts.close(*record.account);
-  }
-};
-
 void storeSettings(AccountRecord& record, const Json& settings) {
   const Json& modes = settings["properties"]["allowedAuthenticationModes"];
   const auto allows = [&](const char* mode) {
@@ -144,10 +130,6 @@ BatchAccount& openAccount(const Call& call, const std::string& name) {
   }
 }
 
-Response getAccount(const Call& call) {
-  return accountAnswer(call, accountOf(call));
-}
-
 Response putAccount(const Call& call) {
   ResourceGroup& group = groupOf(call);
   const Json body = parseBody(call.request.body);
@@ -158,7 +140,7 @@ Response putAccount(const Call& call) {
     const AccountRecord& added = addAccount(group, openAccount(call, name), location, settings);
     return call.operations.begin(
         call, {.resultPath = added.id + "/operationResults/" + call.exchange.requestId,
-               .result = getAccount});
+               .awaited = {Awaited::Kind::account}});
   }
   AccountRecord& record = accountOf(call);
   if (record.location != location) {
@@ -193,8 +175,7 @@ Response deleteAccount(const Call& call) {
       call.subscriptionId(), found->second.location, found->first, call.exchange.requestId);
   call.accounts.close(*found->second.account);
   records.erase(found);
-  return call.operations.begin(
-      call, {.resultPath = path, .result = [](const Call&) { return Response{}; }});
+  return call.operations.begin(call, {.resultPath = path});
 }
 
 Response listAccounts(const Call& call) {
@@ -255,6 +236,20 @@ Response checkNameAvailability(const Call& call) {
 }
 
 }  // namespace
+
+std::vector<Json> HeldAccounts::resources(const Call& call) const {
+  std::vector<Json> all;
+  for (const auto& [name, record] : records) all.push_back(describeAccount(call, record));
+  return all;
+}
+
+void HeldAccounts::release(const Call& call) {
+  for (const auto& [name, record] : records) call.accounts.close(*record.account);
+}
+
+Response getAccount(const Call& call) {
+  return accountAnswer(call, accountOf(call));
+}
 
 AccountRecord& accountOf(const Call& call) {
   auto& records = groupOf(call).holdings<HeldAccounts>().records;

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "api/host.hpp"
 #include "api/management/call.hpp"
+#include "api/management/resource_groups.hpp"
 
 namespace batchite::api::management {
 
@@ -47,6 +49,13 @@ struct AccountRecord {
   ById<std::string> certificateFormats;
 
   [[nodiscard]] scheduler::Account& state() const { return account->host().account(); }
+};
+
+struct HeldAccounts final : Holdings {
+  ById<AccountRecord> records;
+
+  [[nodiscard]] std::vector<Json> resources(const Call& call) const override;
+  void release(const Call& call) override;
 };
 
 /// The account that the first three parameters name, or its refusal.

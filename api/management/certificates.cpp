@@ -71,25 +71,13 @@ Response patchCertificate(const Call& call) {
   return putCertificate(call);
 }
 
-std::optional<Response> certificateDeletionResult(const Call& call) {
-  AccountRecord& account = accountOf(call);
-  if (!account.state().certificates.contains(call.parameters[3])) {
-    account.certificateFormats.erase(call.parameters[3]);
-    return Response{};
-  }
-  const Certificate& certificate = namedCertificate(call);
-  if (certificate.life.state == scheduler::CertificateState::deleting) return std::nullopt;
-  if (const auto& error = certificate.deleteError) throw ArmError(409, error->code, error->message);
-  throw BatchError(errors::certificateStateActive);
-}
-
 Response deleteCertificate(const Call& call) {
   const AccountRecord& account = accountOf(call);
   if (!account.state().certificates.contains(call.parameters[3])) return {.status = 204};
   scheduler::deleteCertificate(account.state(), namedCertificate(call));
   return call.operations.begin(
       call, {.resultPath = account.id + "/certificateOperationResults/" + call.exchange.requestId,
-             .result = certificateDeletionResult});
+             .awaited = {Awaited::Kind::certificateDeletion}});
 }
 
 Response cancelCertificateDeletion(const Call& call) {
@@ -111,6 +99,18 @@ Response listCertificates(const Call& call) {
 }
 
 }  // namespace
+
+std::optional<Response> certificateDeletionResult(const Call& call) {
+  AccountRecord& account = accountOf(call);
+  if (!account.state().certificates.contains(call.parameters[3])) {
+    account.certificateFormats.erase(call.parameters[3]);
+    return Response{};
+  }
+  const Certificate& certificate = namedCertificate(call);
+  if (certificate.life.state == scheduler::CertificateState::deleting) return std::nullopt;
+  if (const auto& error = certificate.deleteError) throw ArmError(409, error->code, error->message);
+  throw BatchError(errors::certificateStateActive);
+}
 
 std::span<const Route> certificateRoutes() {
   static constexpr auto routes = std::to_array<Route>({

@@ -1,13 +1,27 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
-#include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "api/management/call.hpp"
 
 namespace batchite::api::management {
+
+/// What an operation waits for. It is data, so that it can be stored, and it is looked up by name
+/// at each poll, since anything may have been deleted meanwhile.
+struct Awaited {
+  // An account and a certificate are those in the path of the call that began it.
+  enum class Kind : std::uint8_t { nothing, account, certificateDeletion, poolDeletion };
+
+  Kind kind = Kind::nothing;
+  // For a pool:
+  std::string account;
+  std::string pool;
+  std::uint64_t serial = 0;
+};
 
 /// A request that was answered with 202, and that clients poll.
 struct LongOperation {
@@ -15,10 +29,7 @@ struct LongOperation {
   std::string resultPath;
   /// The path in `Azure-AsyncOperation`, if the provider sends one. It answers with a `status`.
   std::string statusPath;
-  /// Asked at each poll: empty while the work goes on. It may throw a refusal. Its call has the
-  /// parameters of the one that began it. It must look up by name whatever it reads, since anything
-  /// may have been deleted meanwhile.
-  std::function<std::optional<Response>(const Call&)> result;
+  Awaited awaited;
 };
 
 class LongOperations {
@@ -28,13 +39,19 @@ class LongOperations {
   /// Empty unless the call polls an operation.
   std::optional<Response> poll(Call& call);
 
- private:
+  static constexpr std::size_t remembered = 10'000;
+
   struct Entry {
     LongOperation operation;
     Time started;
     std::vector<std::string> parameters;
+    std::uint64_t number = 0;  ///< From 1, in the order they began.
   };
-  std::deque<Entry> entries_;  ///< The latest first.
+  std::deque<Entry> entries;  ///< The latest first.
 };
+
+// The results of what is awaited: empty while the work goes on. They may throw a refusal.
+Response getAccount(const Call& call);
+std::optional<Response> certificateDeletionResult(const Call& call);
 
 }  // namespace batchite::api::management

@@ -8,6 +8,7 @@
 #include "api/management/call.hpp"
 #include "api/management/long_operations.hpp"
 #include "api/management/resource_groups.hpp"
+#include "api/management/state.hpp"
 #include "api/path_pattern.hpp"
 
 namespace batchite::api::management {
@@ -54,6 +55,16 @@ Response answerOrRefusal(Call& call) {
   }
 }
 
+/// A write changes nothing outside the group that its path names.
+void noteWrite(State& state, const Call& call, const Response& response) {
+  const auto& segments = call.target.segments;
+  if (call.request.method == "GET" || call.request.method == "HEAD" || segments.size() < 4) return;
+  const std::string id = "/subscriptions/" + segments[1] + "/resourceGroups/" + segments[3];
+  if (state.groups.contains(id) || response.status == 200 || response.status == 202) {
+    state.unsavedGroups.insert(id);
+  }
+}
+
 }  // namespace
 
 bool isManagementPath(const Target& target) {
@@ -66,15 +77,14 @@ bool isPublic(const Target& target) {
   return equalNoCase(target.encodedPath, "/metadata/endpoints");
 }
 
-struct Plane::State {
-  ById<ResourceGroup> groups;
-  LongOperations operations;
-};
-
 Plane::Plane(Accounts& accounts, Settings settings)
     : accounts_(accounts), settings_(std::move(settings)) {}
 
 Plane::~Plane() = default;
+
+void Plane::restore(std::unique_ptr<State> state) {
+  state_ = std::move(state);
+}
 
 Response Plane::handle(const Request& request, const Target& target, const Exchange& exchange,
                        StorageTurn* storageTurn) {
@@ -82,6 +92,7 @@ Response Plane::handle(const Request& request, const Target& target, const Excha
     state_ = std::make_unique<State>();
     ResourceGroup home = makeHomeGroup(settings_.subscription, settings_.resourceGroup);
     addHomeAccount(home, accounts_.home());
+    state_->unsavedGroups.insert(home.id);
     state_->groups[home.id] = std::move(home);
   }
   Call call{request,
@@ -93,6 +104,7 @@ Response Plane::handle(const Request& request, const Target& target, const Excha
             settings_.strictImages,
             storageTurn};
   Response response = answerOrRefusal(call);
+  if (settings_.stored) noteWrite(*state_, call, response);
   response.headers.insert(response.headers.end(),
                           {{"Cache-Control", "no-cache"},
                            {"Pragma", "no-cache"},

@@ -21,7 +21,10 @@ struct Settings {
   std::string subscription;
   std::string resourceGroup;
   bool strictImages = false;
+  bool stored = false;  ///< Something takes the changes from its `State`.
 };
+
+struct State;
 
 /// Azure Resource Manager, and the state that only it has. A reset replaces it.
 class Plane {
@@ -35,9 +38,11 @@ class Plane {
   Response handle(const Request& request, const Target& target, const Exchange& exchange,
                   StorageTurn* storageTurn = nullptr);
 
- private:
-  struct State;
+  /// Null until the first request.
+  [[nodiscard]] State* state() const { return state_.get(); }
+  void restore(std::unique_ptr<State> state);
 
+ private:
   Accounts& accounts_;
   Settings settings_;
   std::unique_ptr<State> state_;

@@ -243,16 +243,10 @@ Response deletePool(const Call& call) {
   if (!account.state().pools.contains(call.parameters[3])) return {.status = 204};
   Pool& pool = namedPool(call);
   if (pool.state == scheduler::PoolState::active) scheduler::deletePool(account.state(), pool);
-  const auto gone = [name = account.account->name(), id = pool.id,
-                     serial = pool.serial](const Call& poll) -> std::optional<Response> {
-    if (const BatchAccount* owner = poll.accounts.find(name)) {
-      const auto& pools = owner->host().account().pools;
-      if (pools.contains(id) && pools.at(id).serial == serial) return std::nullopt;
-    }
-    return Response{};
-  };
   return call.operations.begin(
-      call, {.resultPath = account.id + "/poolOperationResults/delete-" + pool.id, .result = gone});
+      call,
+      {.resultPath = account.id + "/poolOperationResults/delete-" + pool.id,
+       .awaited = {Awaited::Kind::poolDeletion, account.account->name(), pool.id, pool.serial}});
 }
 
 Response stopPoolResize(const Call& call) {

@@ -14,6 +14,7 @@
 #include "emulator/cli/formula_check.hpp"
 #include "emulator/cli/quota.hpp"
 #include "emulator/cli/simulate.hpp"
+#include "emulator/cli/snapshot.hpp"
 #include "emulator/cli/status.hpp"
 #include "emulator/cli/task_logs.hpp"
 #include "emulator/cli/why.hpp"
@@ -164,7 +165,8 @@ void addLaunchFlags(CLI::App& command, LaunchArguments& arguments, const std::st
   add(texts, "--transfer-timeout", "transferTimeout", "DURATION",
       "How long a file's server may be silent (default PT1M)");
   add(texts, "--images", "images", "any|strict", "strict refuses unlisted images (default any)");
-  add(texts, "--data", "data", "DIR", "Not available in this version: state is kept in memory");
+  add(texts, "--data", "data", "DIR", "Keep the state there (default in memory)");
+  add(texts, "--snapshot", "snapshot", "FILE", "Start from this snapshot, and reset to it");
   add(numbers, "--seed", "seed", "N", "Decides ids and other random choices (default 0)");
   add(texts, "--log-level", "logLevel", "LEVEL",
       "debug, info, warning, error or off (default " + usualLogLevel + ")");
@@ -257,6 +259,12 @@ void addTaskLogFlags(CLI::App& command, TaskLogArguments& arguments) {
   command.add_flag("-f,--follow", arguments.follow, "Go on until the task completes");
 }
 
+void addSnapshotFlags(CLI::App& command, SnapshotArguments& arguments) {
+  command.add_option("ACTION", arguments.action, "save or restore")->type_name("")->required();
+  command.add_option("FILE", arguments.file, "The snapshot")->type_name("")->required();
+  addPortFlag(command, arguments.port);
+}
+
 void addResultFlags(CLI::App& command, ResultFiles& files, const std::string& stem) {
   command
       .add_option("--record", files.record, "The JSON record (default " + stem + ".record.json)")
@@ -307,6 +315,7 @@ int runCommandLine(std::vector<std::string> words) {
   SimulateArguments simulateArguments;
   ReportArguments reportArguments;
   QuotaArguments quotaArguments;
+  SnapshotArguments snapshotArguments;
   FormulaCheckArguments formulaArguments;
 
   CLI::App app("A local Azure Batch.", "batchite");
@@ -352,6 +361,8 @@ int runCommandLine(std::vector<std::string> words) {
   auto* quotaCommand = app.add_subcommand("quota", "Print the cores, pools and jobs used and left");
   addPortFlag(*quotaCommand, quotaArguments.port);
   quotaCommand->add_flag("--json", quotaArguments.json, "One line of JSON");
+  auto* snapshotCommand = app.add_subcommand("snapshot", "Save or restore the whole state");
+  addSnapshotFlags(*snapshotCommand, snapshotArguments);
   auto* formulaCommand = app.add_subcommand("formula", "Work with autoscale formulas");
   formulaCommand->require_subcommand(1)->footer(formulaExamples);
   auto* checkCommand = formulaCommand->add_subcommand("check", "Check and evaluate a formula");
@@ -384,6 +395,7 @@ int runCommandLine(std::vector<std::string> words) {
   if (simulateCommand->parsed()) return simulate(simulateArguments);
   if (reportCommand->parsed()) return report(reportArguments);
   if (quotaCommand->parsed()) return printQuota(quotaArguments);
+  if (snapshotCommand->parsed()) return manageSnapshot(snapshotArguments);
   if (checkCommand->parsed()) return checkFormula(formulaArguments);
   printNow(app.help());
   return exitBadArguments;

@@ -95,6 +95,18 @@ api::Removal DiskFiles::remove(const scheduler::Location& file, bool recursive) 
   return removeAt(file.disk, *path, recursive);
 }
 
+void DiskFiles::put(const std::string& disk, const api::FileInfo& info, std::string content) {
+  const auto path = parsePath(info.name);
+  const auto entry = path ? scratch_.disk(disk).find(*path, Disk::Walk::makeParents) : std::nullopt;
+  if (!entry) return;
+  if (info.isDirectory) {
+    makeFolder(entry->folder, entry->name);
+    return;
+  }
+  writeFile(*entry, content, info.modified);
+  ::fchmodat(entry->folder.get(), entry->name.c_str(), info.mode & ACCESSPERMS, 0);
+}
+
 std::string DiskFiles::prepare(const scheduler::Location& directory,
                                scheduler::OperatingSystem os) {
   fill(makeTaskDirectory(directory), taskEntries(os, nullptr), std::nullopt);

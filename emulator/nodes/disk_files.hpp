@@ -18,6 +18,7 @@ class DiskFiles final : public api::NodeFiles {
   std::vector<api::FileInfo> list(const scheduler::Location& directory,
                                   const api::FileListing& listing) override;
   api::Removal remove(const scheduler::Location& file, bool recursive) override;
+  void put(const std::string& disk, const api::FileInfo& info, std::string content) override;
 
   /// Lays out an empty task directory in place of any old one. Returns the path of its disk.
   std::string prepare(const scheduler::Location& directory, scheduler::OperatingSystem os);

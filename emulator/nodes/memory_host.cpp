@@ -177,6 +177,22 @@ class MemoryFiles final : public api::NodeFiles {
     return path ? removeAt(file.disk, *path, recursive) : api::Removal::notFound;
   }
 
+  void put(const std::string& diskName, const api::FileInfo& info, std::string content) override {
+    const auto path = parsePath(info.name);
+    if (!path || path->empty()) return;
+    MemoryFolder* parent = parentForChange(disk(diskName, info.modified), *path, info.modified);
+    if (parent == nullptr) return;
+    if (info.isDirectory) {
+      makeFolders(*parent, PathView(*path).last(1), info.modified);
+      return;
+    }
+    const auto owner = std::make_shared<const scheduler::SimulatedOutput>(
+        scheduler::SimulatedOutput{.standardOutput = std::move(content)});
+    (*parent)[path->back()] = {
+        std::make_shared<const MemoryFile>(MemoryFile{owner, owner->standardOutput}),
+        info.modified};
+  }
+
   void leave(const scheduler::LeaveFiles& task) {
     const auto path = parsePath(task.directory.path);
     if (!path || path->empty()) return;

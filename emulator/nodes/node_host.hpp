@@ -12,7 +12,7 @@
 namespace batchite::emulator {
 
 /// Stands in for the nodes: carries out the scheduler's effects, and holds their files. Its
-/// destructor finishes pending file work, and leaves no process, thread or file.
+/// destructor finishes pending file work, and leaves no process, thread or temporary file.
 class NodeHost {
  public:
   virtual ~NodeHost() = default;
@@ -33,6 +33,7 @@ struct ProcessHostSettings {
   std::string accountUrl;
   NameValues inheritedVariables;  ///< `PATH`, and what the user passes on.
   bool cmdShim = true;            ///< Run `cmd /c X` as `sh -c X`.
+  std::string keptFolder;         ///< For the disks, in place of a temporary one. It stays.
   StorageOptions storage;
   /// These are called from any thread, and never after the host's destructor has returned.
   std::function<void(scheduler::ProcessProgress)> onProgress;

@@ -167,7 +167,7 @@ class ProcessHost final : public NodeHost {
 
   void launch(const Launch& plan) {
     if (supervisor_ && supervisor_->launch(plan)) return;
-    supervisor_.emplace(scratch_.path(),
+    supervisor_.emplace(scratch_.temporaryPath(),
                         [this](scheduler::ProcessEnded ended) { onExit(std::move(ended)); });
     if (!supervisor_->launch(plan)) throw LaunchError("The task supervisor died as it started.");
   }
@@ -189,7 +189,7 @@ class ProcessHost final : public NodeHost {
   AwaitedRuns awaited_;
   bool warnedOfShim_ = false;
   RunTransfers transfers_{settings_.storage, settings_.accountName};
-  Scratch scratch_;
+  Scratch scratch_{settings_.keptFolder};
   DiskFiles files_{scratch_};
   std::optional<SupervisorLink> supervisor_;
   WorkQueue worker_;

@@ -15,11 +15,14 @@ namespace batchite::emulator {
 
 Scratch::~Scratch() {
   deletions_.reset();
-  if (!path_.empty()) supervisor::removeTree(AT_FDCWD, path_.c_str());
+  if (!path_.empty() && keptPath_.empty()) supervisor::removeTree(AT_FDCWD, path_.c_str());
 }
 
 const std::string& Scratch::path() {
-  if (path_.empty()) {
+  if (path_.empty() && !keptPath_.empty()) {
+    std::filesystem::create_directories(keptPath_);
+    path_ = keptPath_;
+  } else if (path_.empty()) {
     // Canonical, so that a task's `pwd` agrees with its variables.
     std::string path =
         std::filesystem::canonical(std::filesystem::temp_directory_path()) / "batchite-XXXXXX";
@@ -48,8 +51,8 @@ Disk Scratch::disk(const std::string& name) {
   return {std::move(folder), path_ + '/' + name};
 }
 
-bool Scratch::hasDisk(const std::string& name) const {
-  return root_ && describeFile(root_, name);
+bool Scratch::hasDisk(const std::string& name) {
+  return (root_ || !keptPath_.empty()) && describeFile(root(), name);
 }
 
 void Scratch::discardDisk(const std::string& name) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "emulator/nodes/disk.hpp"
 #include "emulator/nodes/work_queue.hpp"
@@ -13,13 +14,17 @@ namespace batchite::emulator {
 /// destructor. For one thread.
 class Scratch {
  public:
+  /// With a `keptPath`, which is canonical, the disks are there instead, and they stay.
+  explicit Scratch(std::string keptPath = {}) : keptPath_(std::move(keptPath)) {}
   ~Scratch();
 
   const std::string& path();
+  /// What is to be removed if the emulator dies; empty for nothing.
+  std::string temporaryPath() { return keptPath_.empty() ? path() : ""; }
 
   /// A new disk gets its standard folders.
   Disk disk(const std::string& name);
-  [[nodiscard]] bool hasDisk(const std::string& name) const;
+  bool hasDisk(const std::string& name);
   void discardDisk(const std::string& name);
 
   /// Moves an entry out of sight at once, and deletes it on another thread.
@@ -28,6 +33,7 @@ class Scratch {
  private:
   const Descriptor& root();
 
+  std::string keptPath_;
   std::string path_;
   Descriptor root_;
   std::uint64_t discarded_ = 0;

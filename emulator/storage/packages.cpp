@@ -44,6 +44,8 @@ void downloadZip(HttpClient& http, const std::string& url, const DiskEntry& entr
 class PackageWorkshop {
  public:
   explicit PackageWorkshop(std::string path) : path_(std::move(path)) {
+    // A data folder may hold that of an emulator that was killed.
+    supervisor::removeTree(AT_FDCWD, path_.c_str());
     if (::mkdir(path_.c_str(), S_IRWXU) != 0) throwSystemError("make the folder", path_);
   }
   PackageWorkshop(const PackageWorkshop&) = delete;

@@ -89,7 +89,7 @@ def test_help_has_examples(shell, command):
         ("serve --clock slow", "clock: expected skip, real or manual"),
         ("serve --speed 10", "speed: only the real clock"),
         ("serve --host 0.0.0.0 --auth none", "needs a loopback host"),
-        ("serve --data state", "in memory only"),
+        ("snapshot keep state.db", "save|restore"),
         ("serve --config missing.json", "missing.json: No such file"),
         ("serve --config /", "/: Is a directory"),
         ("serve --config /dev/zero", "over 16 MiB"),

@@ -180,7 +180,7 @@ TEST_CASE("A bad option is refused in one line that names its place and cause") 
       {R"({"rules": [{"files": {"a": "", "./a": ""}}]})", "rules[0].files.a: another path names"},
       {R"({"rules": [{"files": {"a": "", "a.b": "", "a/b": ""}}]})",
        R"(rules[0].files["a/b"]: a folder of this path)"},
-      {R"({"data": "state"})", "data: this version keeps its state in memory only"},
+      {R"({"data": ""})", "data: expected a path"},
   };
   for (const auto& [json, start] : cases) {
     const std::string refusal = refusalOfOptions(json);

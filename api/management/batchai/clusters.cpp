@@ -133,9 +133,8 @@ Response deleteCluster(const Call& call) {
   const Cluster& cluster = clusterOf(call);
   releaseCluster(batchAccount(call), cluster);
   return accepted(call, workspaceOf(call),
-                  [id = cluster.poolId](const scheduler::Account& account) {
-                    return !account.pools.contains(id);
-                  });
+                  {Awaited::Kind::poolDeletion, call.accounts.home().name(), cluster.poolId,
+                   batchAccount(call).pools.at(cluster.poolId).serial});
 }
 
 Response listClusters(const Call& call) {

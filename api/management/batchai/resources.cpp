@@ -94,18 +94,14 @@ Json describeResource(const Resource& resource, std::string_view type) {
           {"properties", std::move(properties)}};
 }
 
-Response accepted(const Call& call, const Workspace& workspace,
-                  std::function<bool(const scheduler::Account&)> done) {
+Response accepted(const Call& call, const Workspace& workspace, Awaited awaited) {
   const auto pathIn = [&](std::string_view collection) {
     return fmt::format("{}/providers/Microsoft.BatchAI/locations/{}/{}/{}", call.subscriptionId(),
                        workspace.location, collection, call.exchange.requestId);
   };
-  auto result = [done = std::move(done)](const Call& poll) {
-    return !done || done(batchAccount(poll)) ? std::optional(Response()) : std::nullopt;
-  };
   return call.operations.begin(call, {.resultPath = pathIn("operationstatuses"),
                                       .statusPath = pathIn("operationresults"),
-                                      .result = std::move(result)});
+                                      .awaited = std::move(awaited)});
 }
 
 }  // namespace batchite::api::management::batchai

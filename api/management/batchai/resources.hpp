@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
 
 #include "api/management/batchai/records.hpp"
+#include "api/management/long_operations.hpp"
 
 // What Batch AI's four kinds of resource have in common.
 
@@ -28,8 +28,7 @@ int countAt(const Json& body, const std::string& path, int least);
 
 /// `type` follows `Microsoft.BatchAI/`.
 Json describeResource(const Resource& resource, std::string_view type);
-/// Answers 202, with an operation that succeeds once `done` does; with none, at once.
-Response accepted(const Call& call, const Workspace& workspace,
-                  std::function<bool(const scheduler::Account&)> done = {});
+/// Answers 202, with an operation that succeeds once `awaited` has happened.
+Response accepted(const Call& call, const Workspace& workspace, Awaited awaited = {});
 
 }  // namespace batchite::api::management::batchai

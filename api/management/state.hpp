@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "api/management/long_operations.hpp"
+#include "api/management/resource_groups.hpp"
+
+namespace batchite::api::management {
+
+/// All that only the management plane knows.
+struct State {
+  ById<ResourceGroup> groups;
+  LongOperations operations;
+
+  // What a store has yet to take:
+  std::set<std::string, LessNoCase> unsavedGroups;
+  std::uint64_t lastSavedOperation = 0;
+};
+
+}  // namespace batchite::api::management

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "api/accounts.hpp"
+#include "api/stored/rows.hpp"
+
+namespace batchite::api::management {
+struct State;
+}  // namespace batchite::api::management
+
+// The management plane's state, to and from rows: one for each resource group with all that it
+// holds, and one for each long-running operation.
+
+namespace batchite::api::stored {
+
+/// Adds the rows of what has changed since the last call.
+void saveManagementChanges(management::State& state, Rows& rows);
+void saveWholeManagement(management::State& state, Rows& rows);
+
+/// Null if none is stored. The accounts that it names must be open.
+std::unique_ptr<management::State> loadManagement(RowSource& source, Accounts& accounts);
+
+}  // namespace batchite::api::stored

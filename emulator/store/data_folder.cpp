@@ -1,0 +1,65 @@
+#include "emulator/store/data_folder.hpp"
+
+#include <filesystem>
+#include <random>
+#include <stdexcept>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+
+#include "emulator/supervisor/remove_tree.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+constexpr std::string_view nodesMark = ".disks-";
+
+void removeEntriesIf(const std::string& folder, const auto& unwanted) {
+  std::error_code missing;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+    if (unwanted(entry.path().filename().string())) {
+      supervisor::removeTree(AT_FDCWD, entry.path().c_str());
+    }
+  }
+}
+
+}  // namespace
+
+DataFolder::DataFolder(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
+  if (error) throw std::system_error(error, "Cannot make the data folder " + path);
+  // Canonical, so that a task's `pwd` agrees with its variables.
+  path_ = fs::canonical(path);
+  lock_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock_) throwSystemError("open the data folder", path);
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) return;
+  if (errno != EWOULDBLOCK) throwSystemError("lock the data folder", path);
+  throw std::runtime_error(fmt::format("the data folder {} is in use by another emulator", path));
+}
+
+std::string DataFolder::newNodesName(const std::string& account) {
+  return fmt::format("{}{}{:08x}", account, nodesMark, std::random_device()());
+}
+
+void DataFolder::discardNodes(const std::string& name) {
+  deletions_.post([path = pathOfNodes(name)] { supervisor::removeTree(AT_FDCWD, path.c_str()); });
+}
+
+void DataFolder::keepOnlyNodes(const std::set<std::string>& names) const {
+  // The user may have had a folder called `nodes` here already.
+  removeEntriesIf(pathOfNodes(""), [&](const std::string& name) {
+    return name.find(nodesMark) != std::string::npos && !names.contains(name);
+  });
+}
+
+void DataFolder::keepOnlyDisks(const std::string& name, const std::set<std::string>& disks) const {
+  removeEntriesIf(pathOfNodes(name), [&](const std::string& disk) {
+    // The file systems that pools mount lie beside the disks.
+    return !disks.contains(disk) && !disk.starts_with(".mount-");
+  });
+}
+
+}  // namespace batchite::emulator

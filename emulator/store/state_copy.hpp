@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "api/stored/rows.hpp"
+#include "emulator/store/database.hpp"
+#include "emulator/store/roster.hpp"
+
+namespace batchite::emulator {
+
+class Engine;
+class HostedAccount;
+
+/// An engine's state, to and from rows: what a data folder and a snapshot have in common.
+class StateCopy {
+ public:
+  explicit StateCopy(Engine& engine) : engine_(engine) {}
+
+  [[nodiscard]] Roster roster() const;
+  [[nodiscard]] StoredClock clock() const;
+
+  static void save(Roster roster, api::stored::Rows& rows);
+  static void save(StoredClock clock, api::stored::Rows& rows);
+  /// Rules that come from the options are left out, unless `withGivenRules`.
+  void saveWhole(HostedAccount& account, bool withGivenRules, api::stored::Rows& rows) const;
+
+  /// Empty if the database holds no state. Refuses that of another home account.
+  [[nodiscard]] std::optional<Roster> readRoster(Database& database) const;
+  static StoredClock readClock(Database& database);
+  /// Ends all tasks, replaces all the state, and goes on at `time`.
+  void load(Database& database, const Roster& roster, Time time);
+
+ private:
+  void openAccounts(const Roster& roster);
+
+  Engine& engine_;
+};
+
+}  // namespace batchite::emulator
