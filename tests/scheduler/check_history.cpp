@@ -88,7 +88,7 @@ const std::map<std::string, std::string, std::less<>>& legalTransitions() {
       {"node removed", "creating"},
       {"node creating", "starting rebooting" + broken},
       {"node starting", up + broken},
-      {"node waitingforstarttask", "starttaskfailed idle offline" + broken},
+      {"node waitingforstarttask", "starttaskfailed idle offline rebooting" + broken},
       {"node starttaskfailed", down},
       {"node idle", "running offline" + down},
       {"node running", "idle offline" + down},

@@ -69,6 +69,12 @@ class Machine {
   /// Forgets a process that ends by itself, and keeps in mind what it may have left running.
   void end(const ProcessEnded& ended);
 
+  /// All processes end, unreported.
+  void crash() {
+    running_.clear();
+    leftBehind_.clear();
+  }
+
   [[nodiscard]] std::vector<RunId> running() const;
   [[nodiscard]] RunId lastKilled() const { return lastKilled_; }
   [[nodiscard]] bool clean() const { return running_.empty() && disks_.empty(); }

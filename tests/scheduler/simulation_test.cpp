@@ -2,6 +2,9 @@
 // BATCHITE_SEEDS picks the seeds: `17`, or `1-5000`.
 
 #include <cstdlib>
+#include <memory>
+#include <optional>
+#include <utility>
 
 #include "fixtures/catch2.hpp"
 #include "scheduler/autoscaler.hpp"
@@ -10,11 +13,13 @@
 #include "scheduler/jobs.hpp"
 #include "scheduler/pools.hpp"
 #include "scheduler/rest.hpp"
+#include "scheduler/restore.hpp"
 #include "scheduler/runs.hpp"
 #include "scheduler/schedules.hpp"
 #include "scheduler/skipping.hpp"
 #include "scheduler/why/explanations.hpp"
 #include "tests/scheduler/checkers.hpp"
+#include "tests/scheduler/memory_store.hpp"
 #include "tests/scheduler/specs.hpp"
 #include "tests/scheduler/workload.hpp"
 
@@ -23,12 +28,16 @@ namespace {
 
 class Simulation {
  public:
-  explicit Simulation(std::uint64_t seed)
-      : workload_(seed), account_(workload_.settings(), start) {}
+  /// With `restarts`, the account is now and then replaced by one restored from what it has stored.
+  explicit Simulation(std::uint64_t seed, bool restarts = false)
+      : workload_(seed), account_(std::make_unique<Account>(workload_.settings(), start)) {
+    if (restarts) store_.emplace();
+  }
 
   const HistoryChecker& run() {
     constexpr int steps = 300;
     for (int step = 0; step < steps; ++step) {
+      if (store_ && workload_.oneIn(20)) restart();
       if (workload_.oneIn(5)) {
         endAnyProcess();
       } else {
@@ -50,47 +59,65 @@ class Simulation {
 
  private:
   void check() {
-    history_.follow(account_);
-    machine_.perform(account_);
-    checkBookkeeping(account_);
-    account_.outbox = {};
+    history_.follow(*account_);
+    machine_.perform(*account_);
+    checkBookkeeping(*account_);
+    account_->outbox = {};
+    if (store_) store_->follow(*account_);
+  }
+
+  void restart() {
+    // A timer that the last restart left overdue would come back with another time.
+    if (account_->timeline.nextDue() < account_->now()) advance(0s);
+    store_->follow(*account_);
+    std::unique_ptr<Account> restored = store_->restore(account_->settings);
+    checkBookkeeping(*restored);
+    expect(snapshotOf(*restored) == snapshotOf(*account_), "a restored account looks the same");
+    account_ = std::move(restored);
+    machine_.crash();
+    resumeAt(*account_, account_->now() + workload_.pick<Duration>({0s, 0s, 1s, 1min, 1h}));
+    for (const auto& [id, job] : account_->jobs) {
+      expect(job.placed.empty(), "a restart takes every task off its node", id);
+    }
+    check();
   }
 
   void checkExplanation(const Task& task) const {
-    const Explanation why = explain(account_, task);
+    const Explanation why = explain(*account_, task);
     expect(
         task.life.state != TaskState::active || (why.outlook != Outlook::fine && !why.cure.empty()),
         "a task that waits has a cause and a cure", why.cause);
     if (why.code != Cause::slotsBusy && why.code != Cause::outranked) return;
-    expect(account_.pools.at(task.job->poolId).usedSlots > 0, "only work makes a pool busy",
+    expect(account_->pools.at(task.job->poolId).usedSlots > 0, "only work makes a pool busy",
            why.cause);
   }
 
   void checkExplanations() const {
-    for (const auto& [jobId, job] : account_.jobs) {
+    for (const auto& [jobId, job] : account_->jobs) {
       for (const auto& [id, task] : job.tasks) checkExplanation(task);
       std::int64_t explained = 0;
-      for (const Explanation& why : explain(account_, job)) {
+      for (const Explanation& why : explain(*account_, job)) {
         if (why.code != Cause::succeeded) explained += why.tasks;
       }
       expect(explained == std::ssize(job.tasks) - job.counts.succeeded,
              "a job's explanations count each task once", jobId);
-      expect(!summarize(account_, job).cause.empty(), "every job has a summary", jobId);
+      expect(!summarize(*account_, job).cause.empty(), "every job has a summary", jobId);
     }
-    expect(!unrest(account_) || !explainUnrest(account_, nullptr).empty() ||
-               !account_.schedules.empty() || !account_.certificates.empty(),
-           "a wait that times out has an explanation", unrest(account_).value_or(""));
+    expect(!unrest(*account_) || !explainUnrest(*account_, nullptr).empty() ||
+               !account_->schedules.empty() || !account_->certificates.empty(),
+           "a wait that times out has an explanation", unrest(*account_).value_or(""));
   }
 
   void command() {
-    const Time due = account_.timeline.nextDue();
+    const Time due = account_->timeline.nextDue();
     try {
-      workload_.command(account_);
+      workload_.command(*account_);
     } catch (const BatchError& error) {
-      expect(account_.outbox.changes.empty() && account_.outbox.effects.empty() &&
-                 account_.timeline.nextDue() == due && snapshotOf(account_) == history_.snapshot(),
+      expect(account_->outbox.changes.empty() && account_->outbox.effects.empty() &&
+                 account_->timeline.nextDue() == due &&
+                 snapshotOf(*account_) == history_.snapshot(),
              "a refused command changes nothing", error.what());
-      checkBookkeeping(account_);
+      checkBookkeeping(*account_);
       return;
     }
     check();
@@ -98,7 +125,7 @@ class Simulation {
 
   void endProcess(const ProcessEnded& ended) {
     machine_.end(ended);
-    processEnded(account_, ended);
+    processEnded(*account_, ended);
     check();
   }
 
@@ -106,8 +133,8 @@ class Simulation {
     const std::vector<RunId> runs = machine_.running();
     if (runs.empty() || workload_.oneIn(10)) {
       // Its exit crossed the kill.
-      processEnded(account_, {machine_.lastKilled(), 0});
-      expect(account_.outbox.changes.empty(), "the exit of a killed process is ignored");
+      processEnded(*account_, {machine_.lastKilled(), 0});
+      expect(account_->outbox.changes.empty(), "the exit of a killed process is ignored");
       return;
     }
     ProcessEnded ended{runs.at(workload_.below(static_cast<int>(runs.size()))),
@@ -117,14 +144,14 @@ class Simulation {
   }
 
   void advance(Duration wait) {
-    const Time until = account_.now() + wait;
+    const Time until = account_->now() + wait;
     for (bool done = false; !done;) {
-      done = runUntil(account_, until, workload_.pick<std::size_t>({10, 100, 1000}));
+      done = runUntil(*account_, until, workload_.pick<std::size_t>({10, 100, 1000}));
       check();
-      if (!isMidInstant(account_)) checkNothingFits(account_);
+      if (!isMidInstant(*account_)) checkNothingFits(*account_);
     }
-    if (const auto skip = nextCapacityWait(account_)) {
-      expect(skip->until > until && skip->until < account_.timeline.nextDeadline() &&
+    if (const auto skip = nextCapacityWait(*account_)) {
+      expect(skip->until > until && skip->until < account_->timeline.nextDeadline() &&
                  machine_.running().empty(),
              "a skip goes forwards, and over nothing of the user's");
     }
@@ -133,8 +160,8 @@ class Simulation {
   /// Lets every process succeed, until no timer is left but for the end of tasks' lives.
   void runOut() {
     for (int round = 0; !machine_.running().empty() ||
-                        account_.timeline.nextDue() < account_.now() + std::chrono::days(30) ||
-                        !account_.poolsToPlace.empty();
+                        account_->timeline.nextDue() < account_->now() + std::chrono::days(30) ||
+                        !account_->poolsToPlace.empty();
          ++round) {
       expect(round < 100, "all comes to rest");
       while (!machine_.running().empty()) endProcess({machine_.running().front(), 0});
@@ -143,14 +170,14 @@ class Simulation {
   }
 
   void stopFailures() {
-    while (!account_.faults.empty()) removeFault(account_, account_.faults.begin()->second);
-    account_.settings.rules = {Rule{}};
-    account_.settings.quota = {};
-    for (auto& [id, schedule] : account_.schedules) {
-      if (schedule.live()) terminateSchedule(account_, schedule);
+    while (!account_->faults.empty()) removeFault(*account_, account_->faults.begin()->second);
+    account_->settings.rules = {Rule{}};
+    account_->settings.quota = {};
+    for (auto& [id, schedule] : account_->schedules) {
+      if (schedule.live()) terminateSchedule(*account_, schedule);
     }
-    for (auto& [id, pool] : account_.pools) {
-      if (pool.state == PoolState::active) disableAutoScale(account_, pool);
+    for (auto& [id, pool] : account_->pools) {
+      if (pool.state == PoolState::active) disableAutoScale(*account_, pool);
     }
     check();
     runOut();
@@ -163,13 +190,13 @@ class Simulation {
     for (const auto& [key, print] : history_.snapshot()) {
       expect(lasting.contains(print.state), "every passing state ends", key);
     }
-    for (const auto& [id, pool] : account_.pools) {
+    for (const auto& [id, pool] : account_->pools) {
       expect(pool.state == PoolState::active, "every deletion ends", id);
     }
   }
 
   void deletePools() {
-    for (auto& [id, pool] : account_.pools) deletePool(account_, pool);
+    for (auto& [id, pool] : account_->pools) deletePool(*account_, pool);
     check();
     runOut();
   }
@@ -179,14 +206,14 @@ class Simulation {
     deletePools();
     PoolSpec spec = poolOf(3, slotsPerNode);
     spec.configuration.interNodeCommunication = true;
-    for (const auto& [id, backlog] : account_.backlogs) addPool(account_, id, spec);
-    for (auto& [id, job] : account_.jobs) {
-      if (job.live()) enableJob(account_, job);
+    for (const auto& [id, backlog] : account_->backlogs) addPool(*account_, id, spec);
+    for (auto& [id, job] : account_->jobs) {
+      if (job.live()) enableJob(*account_, job);
     }
     check();
     runOut();
     requirePassingStatesEnded();
-    for (const auto& [jobId, job] : account_.jobs) {
+    for (const auto& [jobId, job] : account_->jobs) {
       for (const auto& [id, task] : job.tasks) {
         const bool fits = task.spec.slots <= slotsPerNode &&
                           (task.spec.details->instances == 1 || slotsPerNode == 1);
@@ -197,18 +224,19 @@ class Simulation {
   }
 
   void requireNothingLeft() {
-    for (auto& [id, schedule] : account_.schedules) deleteSchedule(account_, schedule);
-    for (auto& [id, job] : account_.jobs) {
-      if (job.schedule == nullptr) deleteJob(account_, job);
+    for (auto& [id, schedule] : account_->schedules) deleteSchedule(*account_, schedule);
+    for (auto& [id, job] : account_->jobs) {
+      if (job.schedule == nullptr) deleteJob(*account_, job);
     }
     deletePools();
-    expect(account_.pools.empty() && account_.jobs.empty() && account_.schedules.empty() &&
-               machine_.clean() && !unrest(account_),
+    expect(account_->pools.empty() && account_->jobs.empty() && account_->schedules.empty() &&
+               machine_.clean() && !unrest(*account_),
            "deleting everything leaves nothing");
   }
 
   Workload workload_;
-  Account account_;
+  std::unique_ptr<Account> account_;
+  std::optional<MemoryStore> store_;
   HistoryChecker history_;
   Machine machine_;
 };
@@ -222,24 +250,36 @@ void checkAllReached(const std::set<std::string>& reached, RecordKind kind) {
   }
 }
 
-TEST_CASE("Random histories keep every invariant", "[simulation]") {
+std::pair<std::uint64_t, std::uint64_t> seedsOr(const char* usual) {
   const char* chosen = std::getenv("BATCHITE_SEEDS");
-  const std::string_view seeds = chosen != nullptr ? chosen : "1-24";
+  const std::string_view seeds = chosen != nullptr ? chosen : usual;
   const auto first = parseNumber<std::uint64_t>(seeds.substr(0, seeds.find('-')));
   const auto last = parseNumber<std::uint64_t>(seeds.substr(seeds.find('-') + 1));
   REQUIRE((first && last));
+  return {*first, *last};
+}
 
+TEST_CASE("Random histories keep every invariant", "[simulation]") {
+  const auto [first, last] = seedsOr("1-24");
   std::set<std::string> reached;
-  for (std::uint64_t seed = *first; seed <= *last; ++seed) {
+  for (std::uint64_t seed = first; seed <= last; ++seed) {
     INFO("BATCHITE_SEEDS=" << seed);
     CHECK_NOTHROW(reached.merge(std::set(Simulation(seed).run().reached())));
   }
-  if (chosen != nullptr) return;
+  if (std::getenv("BATCHITE_SEEDS") != nullptr) return;
   checkAllReached<AllocationState>(reached, RecordKind::pool);
   checkAllReached<NodeState>(reached, RecordKind::node);
   checkAllReached<JobState>(reached, RecordKind::job);
   checkAllReached<TaskState>(reached, RecordKind::task);
   checkAllReached<ScheduleState>(reached, RecordKind::schedule);
+}
+
+TEST_CASE("Random histories go on from what is stored", "[restarts]") {
+  const auto [first, last] = seedsOr("1-8");
+  for (std::uint64_t seed = first; seed <= last; ++seed) {
+    INFO("BATCHITE_SEEDS=" << seed);
+    CHECK_NOTHROW(Simulation(seed, /*restarts=*/true).run());
+  }
 }
 
 TEST_CASE("The same seed gives the same history") {

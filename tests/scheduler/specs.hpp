@@ -12,9 +12,16 @@ using namespace std::chrono_literals;
 
 inline constexpr Time start = std::chrono::sys_days(std::chrono::year(2030) / 1 / 1);
 
+/// Tells one specification from another, as the request that it came from would.
+inline Document newDocument() {
+  return std::make_shared<char>();
+}
+
 /// Of nodes with two cores.
 inline PoolSpec poolOf(int dedicated, int slotsPerNode = 1, int lowPriority = 0) {
-  return {.configuration = {.size = {"size", "family", 2, 8}, .slotsPerNode = slotsPerNode},
+  return {.configuration = {.size = {"size", "family", 2, 8},
+                            .slotsPerNode = slotsPerNode,
+                            .document = newDocument()},
           .target = {dedicated, lowPriority}};
 }
 

@@ -75,7 +75,8 @@ JobSpec Workload::jobSpec(bool scheduled) {
                .maxWallClock = oneIn(8) ? Duration(10min) : forever,
                .usesDependencies = oneIn(2),
                .terminateWhenTasksComplete = oneIn(scheduled ? 2 : 8),
-               .performsExitActions = oneIn(3)};
+               .performsExitActions = oneIn(3),
+               .document = newDocument()};
   if (oneIn(6)) {
     spec.autoPool = {"auto", scheduled && oneIn(2), oneIn(8), poolSpec()};
   } else {
@@ -115,7 +116,7 @@ TaskSpec Workload::taskSpec(const Job& job) {
 }
 
 ScheduleSpec Workload::scheduleSpec() {
-  ScheduleSpec spec{.job = jobSpec(true)};
+  ScheduleSpec spec{.job = jobSpec(true), .document = newDocument()};
   if (oneIn(3)) spec.recurrence.doNotRunUntil = start + below(120) * 1min;
   if (oneIn(3)) spec.recurrence.doNotRunAfter = start + below(300) * 1min;
   if (!oneIn(3)) spec.recurrence.interval = pick<Duration>({20min, 1h});
@@ -154,6 +155,7 @@ void Workload::onPool(Account& account, Pool& pool) {
     case 6: {
       PoolConfiguration configuration = pool.configuration;
       configuration.startTask = oneIn(2) ? specialTask("") : nullptr;
+      configuration.document = newDocument();
       updatePool(account, pool, configuration);
       break;
     }
@@ -196,6 +198,7 @@ void Workload::onJob(Account& account, Job& job) {
         spec.autoPool.reset();
         spec.poolId = idOf("p", poolIds);
       }
+      spec.document = newDocument();
       updateJob(account, job, spec);
       break;
     }

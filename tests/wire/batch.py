@@ -90,7 +90,9 @@ class Batch:
         self.server = server
         self.version = V2024
         self.advance = server.advance
-        self.log = server.log
+
+    def log(self):
+        return self.server.log()
 
     def call(self, method, path, body=None, headers=None, version=None):
         return self.server.call(method, path, body, headers, version or self.version)

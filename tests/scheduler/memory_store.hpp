@@ -1,0 +1,42 @@
+#pragma once
+
+#include <any>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+
+#include "api/stored/account_rows.hpp"
+
+namespace batchite::scheduler::testing {
+
+/// Plays the database. It is given only the parts that an account says have changed.
+class MemoryStore final : private api::stored::RowSource, private api::stored::Specs {
+ public:
+  /// Checks that the rows are then those of a save of everything.
+  void follow(Account& account);
+  /// Checks that it stores as the account did that was followed last.
+  std::unique_ptr<Account> restore(const Settings& settings);
+
+ private:
+  using Table = std::map<std::tuple<std::string, std::string, std::string>, std::string>;
+
+  void save(Account& account, const Unsaved& parts, Table& table);
+  void requireHeld(Account& account, std::string_view rule);
+  void forEach(std::string_view account, std::string_view kind, const Visit& visit) override;
+
+  // These specifications come from no request, so they are kept here, by their addresses.
+  template <class Spec>
+  void keep(api::stored::Archive& archive, Spec& spec, const void* identity);
+  void members(api::stored::Archive& archive, PoolConfiguration& configuration) override;
+  void members(api::stored::Archive& archive, JobSpec& spec) override;
+  void members(api::stored::Archive& archive, ScheduleSpec& spec) override;
+  void members(api::stored::Archive& archive, std::shared_ptr<const TaskDetails>& task) override;
+  void members(api::stored::Archive& archive, std::shared_ptr<const SpecialTask>& task) override;
+
+  Table table_;
+  std::map<std::uint64_t, std::any> specs_;
+};
+
+}  // namespace batchite::scheduler::testing

@@ -1,0 +1,115 @@
+"""Folders that are refused, and one of the first format that must never be."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from management.wire import Arm
+from store.world import BATCH_AI, OTHER, WORKSPACE
+from wire.batch import LATER, Batch, job, task
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def run_sql(database, statement):
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute(statement)
+
+
+def truncate(database):
+    database.write_bytes(database.read_bytes()[:-4096])
+
+
+def change_a_letter(database):
+    database.write_bytes(database.read_bytes().replace(b"/bin/true", b"/bin/tree"))
+
+
+def replace_by_another(database):
+    database.unlink()
+    run_sql(database, "CREATE TABLE recipes(name)")
+
+
+def test_a_second_emulator_is_refused(start, folder):
+    batch = start()
+    with pytest.raises(RuntimeError, match=f"with 1: .*{folder} is in use by another emulator"):
+        start()
+    batch.post("/jobs", job())
+
+
+@pytest.mark.parametrize(
+    ("spoil", "refusal"),
+    [
+        (lambda database: database.write_text("some notes\n" * 50), "is damaged"),
+        (truncate, "is damaged"),
+        (change_a_letter, "is damaged: the task 't' fails its checksum"),
+        (lambda db: run_sql(db, "DELETE FROM records WHERE kind = 'job'"), "is damaged: the task"),
+        (lambda database: run_sql(database, "DROP TABLE records"), "is damaged"),
+        (lambda database: run_sql(database, "PRAGMA user_version = 2"), "is of a newer format, 2"),
+        (replace_by_another, "is not a database of batchite's"),
+    ],
+)
+def test_a_bad_database_is_named_and_left_untouched(start, folder, spoil, refusal):
+    batch = start()
+    batch.submit(task())
+    batch.server.stop()
+    spoil(folder / "state.db")
+    before = contents(folder)
+
+    with pytest.raises(RuntimeError, match=f"with 1: .*{folder}/state.db {refusal}"):
+        start()
+    assert contents(folder) == before
+
+
+def test_a_refusal_leaves_the_log_of_a_killed_run_alone(start, restart, folder):
+    batch = start()
+    batch.submit(task())
+    before = contents(folder)
+    with pytest.raises(RuntimeError, match="option account set to batchite, not other"):
+        restart(batch, account="other")
+    assert contents(folder) == before
+
+    (folder / "state.db").write_bytes(b"")
+    with pytest.raises(RuntimeError, match="only its write-ahead log is left"):
+        start()
+
+
+def test_a_file_is_no_folder(start, folder):
+    folder.write_text("notes")
+    with pytest.raises(RuntimeError, match=f"Cannot make the data folder {folder}"):
+        start()
+
+
+def test_format_1_is_still_read(start, folder):
+    """The database holds what `world.populate` once made. It is never to be made anew."""
+    folder.mkdir()
+    shutil.copy(Path(__file__).with_name("format-1.db"), folder / "state.db")
+    batch = start()
+
+    assert batch.advance("PT0S") == "2030-01-01T00:21:00Z"
+    assert batch.get("/pools/P")["startTask"]["commandLine"] == "greet"
+    assert batch.get("/pools/new", version=LATER)["comingSoon"] == {"a": [1]}
+    assert [node["state"] for node in batch.items("/pools/P/nodes")] == ["idle", "idle"]
+    assert batch.ids("/jobs/j/tasks") == ["blocked", "failed", "t"]
+    assert batch.get("/jobs/j/tasks/t")["environmentSettings"][0]["value"] == 'quote " and ☃'
+    failed = batch.get("/jobs/j/tasks/failed")["executionInfo"]
+    assert (failed["exitCode"], failed["retryCount"], failed["result"]) == (3, 1, "failure")
+    assert batch.get("/jobs/managed")["executionInfo"]["terminateReason"] == "JMComplete"
+    assert batch.ids("/certificates", "thumbprint") == ["ab"]
+    assert batch.call("POST", "/jobs/j/disable", {"disableTasks": "wait"}).status == 503
+    arm = Arm(batch.server)
+    assert Batch(arm.data_plane(OTHER)).ids("/pools") == ["theirs"]
+    training = arm.ok("GET", f"{WORKSPACE}/experiments/e/jobs/train", **BATCH_AI)
+    assert training["properties"]["executionState"] == "succeeded"
+
+    batch.post("/jobs/j/tasks", task("late", "fail", dependsOn={"taskIds": ["1"]}))
+    batch.advance("PT4M")
+    assert batch.finished("late")["exitCode"] == 3
+    assert batch.state("/jobs/j/tasks/blocked") == "active"
+    scaled = batch.get("/pools/auto")["autoScaleRun"]
+    assert scaled["timestamp"] == "2030-01-01T00:25:00Z"
+    assert "error" not in scaled

@@ -1,0 +1,102 @@
+"""Commits that fail, on a small file system or under a limit on the size of files."""
+
+import resource
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from management.wire import Arm
+from store.world import LAB, REAL, STILL
+from support import Server
+from wire.batch import Batch, job, outcome, task, values
+
+
+@pytest.fixture
+def small_disk(program, tmp_path, folder):
+    """An emulator with its data on a 1 MiB tmpfs that only it has, and the way in to that."""
+    private = ["unshare", "--user", "--map-root-user", "--mount"]
+    mount = f"mount -t tmpfs -o size=1m tmpfs {shlex.quote(str(folder))}"
+    folder.mkdir()
+    if subprocess.run([*private, "sh", "-c", mount], check=False).returncode != 0:
+        pytest.skip("needs a mount namespace of its own")
+    script = shlex.join([*private, "sh", "-c", f'{mount} && exec "$0" "$@"', str(program)])
+    launcher = tmp_path / "launcher"
+    launcher.write_text(f'#!/bin/sh\nexec {script} "$@"\n')
+    launcher.chmod(0o755)
+    server = Server(launcher, tmp_path, config=STILL | {"data": str(folder)})
+    yield Batch(server), Path(f"/proc/{server.process.pid}/root{folder}")
+    server.stop()
+
+
+def limit_files(batch, size):
+    resource.prlimit(
+        batch.server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY)
+    )
+
+
+def test_a_full_disk_refuses_writes_until_there_is_room(small_disk):
+    batch, inside = small_disk
+    batch.post("/jobs", job())
+    (inside / "ballast").write_bytes(bytes(600_000))
+
+    added = []
+    for number in range(100):
+        answer = batch.call("POST", "/jobs/j/tasks", task(f"t{number:02}", "x" * 20_000))
+        if answer.status != 201:
+            break
+        added.append(f"t{number:02}")
+    assert added
+    assert outcome(answer) == "500 InternalError"
+    assert "disk is full" in values(answer)["Reason"]
+    assert batch.ids("/jobs/j/tasks") == added
+    assert batch.call("POST", "/jobs/j/tasks", task("big", "x" * 90_000)).status == 500
+
+    (inside / "ballast").unlink()
+    batch.post("/jobs/j/tasks", task("big", "x" * 90_000))
+    assert batch.ids("/jobs/j/tasks") == ["big", *added]
+
+
+def test_memory_goes_back_to_the_disk_on_every_plane(start, restart, tmp_path):
+    batch = start(**REAL, logLevel="off")
+    waiter = (
+        f"sh -c 'echo $$ > {tmp_path}/pid.new; mv {tmp_path}/pid.new {tmp_path}/pid; sleep 600'"
+    )
+    batch.submit(task("done", "echo kept"), task("t", waiter))
+    batch.server.wait_until((tmp_path / "pid").exists)
+    process = Path("/proc") / (tmp_path / "pid").read_text().strip()
+    (tmp_path / "pid").unlink()
+    arm = Arm(batch.server)
+    arm.ok("GET", LAB.rpartition("/")[0])
+    limit_files(batch, 0)
+
+    assert batch.call("DELETE", "/jobs/j/tasks/done").status == 500
+    assert not process.exists()
+    refused = arm("PUT", LAB, {"location": "eastus"})
+    assert (refused.status, refused.json["error"]["code"]) == (500, "InternalServerError")
+    for name, body in [("clock/advance", {"by": "PT1H"}), ("reset", None)]:
+        assert batch.server.control("POST", f"/_batchite/{name}", body).status == 500
+    assert batch.call("POST", "/jobs", job(id="not valid")).status == 400
+
+    assert batch.server.control("GET", "/_batchite/clock").json["now"] == STILL["startTime"]
+    assert arm("GET", LAB).status == 404
+    assert batch.state("/jobs/j/tasks/done") == "completed"
+    assert batch.state("/jobs/j/tasks/t") == "active"
+    assert not (tmp_path / "pid").exists()
+
+    # No request is needed for it to go on.
+    limit_files(batch, resource.RLIM_INFINITY)
+    batch.server.wait_until((tmp_path / "pid").exists)
+    assert batch.get("/jobs/j/tasks/t")["executionInfo"]["requeueCount"] == 1
+    assert batch.ok("GET", "/jobs/j/tasks/done/files/stdout.txt").content == b"kept\n"
+    assert restart(batch, **REAL).ids("/jobs/j/tasks") == ["done", "t"]
+
+
+def test_a_delayed_answer_does_not_acknowledge_a_lost_write(start):
+    batch = start(logLevel="off")
+    batch.fault("latency", delay="PT0.3S", operation="Job_Add")
+    limit_files(batch, 0)
+    assert batch.call("POST", "/jobs", job()).status == 500
+    limit_files(batch, resource.RLIM_INFINITY)
+    assert batch.ids("/jobs") == []

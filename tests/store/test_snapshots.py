@@ -1,0 +1,123 @@
+"""Saving and restoring the whole state."""
+
+import os
+import subprocess
+
+import pytest
+
+from management.wire import Arm
+from store.world import LAB, REAL, populate, view
+from wire.batch import job, task, values
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "demo.snapshot"
+
+
+def call(batch, action, file):
+    return batch.server.control("POST", f"/_batchite/snapshot/{action}", {"file": str(file)})
+
+
+def succeed(batch, action, file):
+    answer = call(batch, action, file)
+    assert answer.status == 200, answer.content
+
+
+@pytest.mark.parametrize("options", [{}, {"data": None}], ids=["data", "memory"])
+def test_a_restore_undoes_all_that_followed_the_save(start, restart, file, options):
+    batch = start(**options)
+    populate(batch)
+    saved = view(batch)
+    succeed(batch, "save", file)
+    batch.ok("DELETE", "/jobs/j")
+    batch.post("/jobs", job("later"))
+    Arm(batch.server).ok("DELETE", LAB)
+    batch.advance("P2D")
+
+    succeed(batch, "restore", file)
+
+    assert view(batch) == saved
+    if not options:
+        assert view(restart(batch)) == saved
+
+
+def test_an_emulator_starts_from_one_and_resets_to_it(start, restart, file):
+    first = start(data=None)
+    populate(first)
+    saved = view(first)
+    succeed(first, "save", file)
+
+    batch = start(snapshot=str(file), startTime=None)
+    assert view(batch) == saved
+    batch.post("/jobs", job("later"))
+    batch = restart(batch, snapshot=str(file))
+    assert "later" in batch.ids("/jobs")
+    file.unlink()
+    batch.reset()
+    assert view(batch) == saved
+
+
+def test_real_files_come_back_and_running_tasks_start_again(start, file):
+    first = start(data=None, **REAL)
+    first.submit(
+        task("done", r"sh -c 'cp /bin/true $AZ_BATCH_NODE_SHARED_DIR; printf \\377\\0 > bytes'"),
+        task("t", "sleep 600"),
+    )
+    first.finished("done")
+    first.server.wait_until(lambda: first.state("/jobs/j/tasks/t") == "running")
+    written = first.ok("GET", "/jobs/j/tasks/done/files/wd/bytes").content
+    succeed(first, "save", file)
+
+    batch = start(data=None, snapshot=str(file), **REAL)
+
+    assert batch.ok("GET", "/jobs/j/tasks/done/files/wd/bytes").content == written != b""
+    assert batch.get("/jobs/j/tasks/t")["executionInfo"]["requeueCount"] == 1
+    batch.post("/jobs/j/tasks/t/terminate")
+    batch.post("/jobs/j/tasks", task("shared", "sh -c $AZ_BATCH_NODE_SHARED_DIR/true"))
+    assert batch.finished("shared")["exitCode"] == 0
+
+
+def test_a_bad_file_is_refused_and_nothing_changes(start, file, tmp_path):
+    batch = start(data=None)
+    batch.submit(task())
+    succeed(batch, "save", file)
+    damaged, notes = tmp_path / "damaged", tmp_path / "notes.txt"
+    damaged.write_bytes(file.read_bytes().replace(b"/bin/true", b"/bin/tree"))
+    notes.write_text("mine")
+    before = batch.everything(), sorted(tmp_path.iterdir())
+
+    for action, path, cause in [
+        ("restore", damaged, f"{damaged} is damaged"),
+        ("restore", notes, f"{notes} is"),
+        ("restore", tmp_path / "none", "No such file"),
+        ("restore", tmp_path, "is not a file"),
+        ("restore", "relative", "an absolute path"),
+        ("save", notes, "exists and is not a snapshot"),
+        ("save", tmp_path / "none/file", "No such file"),
+    ]:
+        answer = call(batch, action, path)
+        assert answer.status == 400
+        assert cause in values(answer)["Reason"]
+    assert (batch.everything(), sorted(tmp_path.iterdir())) == before
+    assert notes.read_text() == "mine"
+    with pytest.raises(RuntimeError, match="option account set to batchite, not other"):
+        start(snapshot=str(file), account="other")
+
+
+def test_the_command(start, program, file):
+    batch = start(data=None)
+    env = os.environ | {
+        "BATCHITE_ENDPOINT": batch.server.endpoint,
+        "AZURE_BATCH_ACCESS_KEY": batch.server.key,
+    }
+
+    def run(action):
+        command = [program, "snapshot", action, file.name]
+        return subprocess.check_output(command, cwd=file.parent, env=env, text=True)
+
+    assert run("save") == run("save") == "saved the state at 2030-01-01T00:00:00Z\n"
+    batch.post("/jobs", job())
+    assert run("restore") == "restored the state at 2030-01-01T00:00:00Z\n"
+    assert batch.ids("/jobs") == []
+    assert file.stat().st_mode & 0o077 == 0
