@@ -1,6 +1,5 @@
 #include "emulator/event_loop.hpp"
 
-#include <csignal>
 #include <thread>
 #include <utility>
 
@@ -8,6 +7,8 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
+
+#include "emulator/signals.hpp"
 
 namespace batchite::emulator {
 
@@ -30,10 +31,7 @@ boost::asio::io_context& EventLoop::context() {
 
 void EventLoop::start(std::function<void(const std::exception&)> onError) {
   state_->thread = std::thread([&context = state_->context, onError = std::move(onError)] {
-    // The host program's signals are for its own threads.
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    blockAllSignals();
     const auto keepRunning = boost::asio::make_work_guard(context);
     while (!context.stopped()) {
       try {

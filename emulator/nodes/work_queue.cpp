@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "emulator/signals.hpp"
+
 namespace batchite::emulator {
 
 WorkQueue::~WorkQueue() {
@@ -18,6 +20,8 @@ void WorkQueue::post(std::function<void()> work) {
     const std::scoped_lock lock(mutex_);
     if (!closed_ && !thread_.joinable()) {
       thread_ = std::thread([this] {
+        // While state is loaded at the start, the first to post is a thread of the host's.
+        blockAllSignals();
         while (const auto next = take()) next();
       });
     }

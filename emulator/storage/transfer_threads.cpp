@@ -1,8 +1,9 @@
 #include "emulator/storage/transfer_threads.hpp"
 
-#include <csignal>
 #include <system_error>
 #include <utility>
+
+#include "emulator/signals.hpp"
 
 namespace batchite::emulator {
 
@@ -32,10 +33,7 @@ void TransferThreads::close() {
 
 void TransferThreads::serve(Lanes::iterator lane, Threads::iterator self) {
   // A peer that hangs up must not end the host program with SIGPIPE.
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  ::sigaddset(&signals, SIGPIPE);
-  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  blockAllSignals();
 
   std::unique_lock lock(mutex_);
   for (auto& waiting = lane->second.waiting; !waiting.empty(); lock.lock()) {
