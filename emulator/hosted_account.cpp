@@ -69,6 +69,8 @@ void HostedAccount::close() {
 
 void HostedAccount::restart(const std::string& key) {
   nodesLease_.reset();
+  // In a data folder, its files are about to be reused or removed, so its tasks must end first.
+  if (engine_.store() != nullptr) nodes_.reset();
   engine_.dispose(std::move(nodes_));
   journal_.events.clear();
   journal_.requests.clear();
@@ -95,8 +97,9 @@ NodeHost& HostedAccount::nodes() {
   }
 
   nodesLease_ = std::make_shared<bool>();
-  const auto report = [this, lease = std::weak_ptr(nodesLease_)](auto deliver) {
-    engine_.loop().post([lease, deliver = std::move(deliver)] {
+  // A host that is being disposed of can outlive this account, and still report.
+  const auto report = [&loop = engine_.loop(), lease = std::weak_ptr(nodesLease_)](auto deliver) {
+    loop.post([lease, deliver = std::move(deliver)] {
       if (!lease.expired()) deliver();
     });
   };

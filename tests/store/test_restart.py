@@ -1,7 +1,10 @@
 """What a data folder brings back after `kill -9`."""
 
+import re
+import signal
 import socket
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -98,6 +101,19 @@ def test_a_running_clock_does_not_go_back(start, restart, clock):
         assert before <= now(batch) < before + timedelta(days=365)
 
 
+def test_threads_that_loading_starts_leave_signals_to_the_program(start, restart):
+    batch = restart(start())
+    pid = batch.server.process.pid
+
+    def blocks(thread):
+        mask = re.search(r"SigBlk:\s*(\w+)", (thread / "status").read_text())[1]
+        return int(mask, 16) >> (signal.SIGUSR1 - 1) & 1
+
+    threads = [path for path in Path(f"/proc/{pid}/task").iterdir() if path.name != str(pid)]
+    assert len(threads) > 1
+    batch.server.wait_until(lambda: all(map(blocks, threads)))
+
+
 def test_ids_in_another_case_and_namesakes(start, restart):
     batch = start()
     batch.post("/jobs", job("Job"))
@@ -156,6 +172,17 @@ def test_seeded_state_fills_an_empty_folder_and_follows_a_reset(start, restart, 
     batch = restart(batch)
     assert batch.ids("/jobs") == ["j"]
     assert Arm(batch.server)("GET", LAB).status == 404
+
+
+def test_a_reset_leaves_nothing_of_a_task_that_keeps_writing(start, folder):
+    batch = start(**REAL)
+    batch.submit(task("t", "sh -c 'while :; do mkdir -p $PWD/made; done'"))
+    batch.server.wait_until(lambda: any(folder.glob("nodes/*/p-*/workitems/j/job-1/t/wd/made")))
+    (old_disks,) = folder.glob("nodes/*")
+    batch.reset()
+    batch.server.wait_until(lambda: not old_disks.exists())
+    assert batch.server.stop() == 0
+    assert not old_disks.exists()
 
 
 def test_deleted_accounts_stay_deleted_and_operations_can_still_be_polled(start, restart):
