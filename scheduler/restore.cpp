@@ -81,6 +81,15 @@ void relinkTask(Account& account, Task& task) {
   }
 }
 
+/// A removal that was cut short has taken the tasks that told where the job has files.
+void suspectEveryDisk(Account& account, Job& job) {
+  const auto pool = account.pools.find(job.poolId);
+  if (pool == account.pools.end()) return;
+  for (const auto& [id, node] : pool->second.nodes) {
+    job.disks.try_emplace(node.disk->name, node.disk);
+  }
+}
+
 void relinkJob(Account& account, Job& job) {
   if (job.schedule != nullptr) job.schedule->jobs.emplace(job.id, &job);
   if (!job.ended && job.schedule != nullptr) job.schedule->currentJob = &job;
@@ -97,6 +106,7 @@ void relinkJob(Account& account, Job& job) {
     keepSpecialFiles(account, *entry.release, entry.disk);
   }
   for (auto& [id, task] : job.tasks) relinkTask(account, task);
+  if (job.life.state == JobState::deleting && job.ended) suspectEveryDisk(account, job);
   if (job.live()) enlistJob(account, job);
   rearmJob(account, job);
 }

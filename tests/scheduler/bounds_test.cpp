@@ -2,6 +2,7 @@
 
 #include "scheduler/schedules.hpp"
 #include "tests/scheduler/harness.hpp"
+#include "tests/scheduler/memory_store.hpp"
 
 namespace batchite::scheduler::testing {
 namespace {
@@ -26,6 +27,7 @@ TEST_CASE("An instant that is cut into slices has the same history as a whole on
     addPool(scene.account, "p", poolOf(50, 2));
     const int slices = runInSlices(scene.account, start + 1min, budget);
     std::vector<std::string> history;
+    history.reserve(scene.account.outbox.changes.size());
     for (const Change& change : scene.account.outbox.changes) {
       history.push_back(formatTime(change.time) + change.id + std::string(change.event) +
                         change.detail);
@@ -48,6 +50,26 @@ TEST_CASE_METHOD(Harness, "A large job is removed in steps, with the books right
   CHECK(account.jobs.empty());
   CHECK(firstNode(p).disk->retainedTasks == 0);
   CHECK(effects<RemoveFiles>().size() == 20);
+}
+
+TEST_CASE_METHOD(Harness, "A removal that a restart cuts short still clears every node") {
+  pool(poolOf(20));
+  Job& j = job({.document = newDocument()});
+  addManyTasks(account, j, 300);
+  advance(3min);
+  deleteJob(account, j);
+  while (j.tasks.size() > 15) runUntil(account, account.now(), 1);
+  REQUIRE(!j.disks.empty());
+
+  MemoryStore store;
+  store.follow(account);
+  const auto restored = store.restore(account.settings);
+  runUntil(*restored, restored->now());
+
+  CHECK(restored->jobs.empty());
+  CHECK(std::ranges::count_if(restored->outbox.effects, [](const Effect& effect) {
+          return std::holds_alternative<RemoveFiles>(effect);
+        }) == 20);
 }
 
 TEST_CASE_METHOD(Harness, "A schedule keeps its newest 10,000 jobs, and the statistics of all") {
