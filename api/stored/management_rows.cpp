@@ -15,6 +15,9 @@ namespace batchite::api::stored {
 
 namespace batchai = management::batchai;
 
+// It is stored by number, so a new value goes at the end.
+static_assert(static_cast<int>(management::Awaited::Kind::poolDeletion) == 3);
+
 // These are found by the archive's namespace, and so cannot be in an unnamed one.
 // NOLINTBEGIN(misc-use-internal-linkage)
 

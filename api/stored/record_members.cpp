@@ -5,6 +5,26 @@
 
 namespace batchite::api::stored {
 
+// These are stored by number, so a new value goes at the end.
+static_assert(static_cast<int>(scheduler::Wait::expired) == 4);
+static_assert(static_cast<int>(scheduler::Tier::lowPriority) == 1);
+static_assert(static_cast<int>(scheduler::OperatingSystem::windows) == 1);
+static_assert(static_cast<int>(scheduler::RunKind::coordination) == 5);
+static_assert(static_cast<int>(autoscale::Metric::networkOutBytes) == 20);
+static_assert(static_cast<int>(autoscale::FormulaError::Kind::insufficientData) == 4);
+
+// These are stored by name, except that the first value is left out, so it must stay first.
+static_assert(scheduler::TaskState{} == scheduler::TaskState::active);
+static_assert(scheduler::JobState{} == scheduler::JobState::active);
+static_assert(scheduler::ScheduleState{} == scheduler::ScheduleState::active);
+static_assert(scheduler::CertificateState{} == scheduler::CertificateState::active);
+static_assert(scheduler::PoolState{} == scheduler::PoolState::active);
+static_assert(scheduler::AllocationState{} == scheduler::AllocationState::steady);
+static_assert(scheduler::NodeState{} == scheduler::NodeState::creating);
+static_assert(scheduler::Deallocation{} == scheduler::Deallocation::requeue);
+static_assert(scheduler::FaultKind{} == scheduler::FaultKind::preempt);
+static_assert(scheduler::FaultState{} == scheduler::FaultState::pending);
+
 // These are found by the archive's namespace, and so cannot be in an unnamed one.
 // NOLINTBEGIN(misc-use-internal-linkage)
 
