@@ -104,10 +104,10 @@ namespace {
 constexpr std::string_view groupKind = "group";
 constexpr std::string_view operationKind = "operation";
 
-Row rowOf(std::string_view kind, std::string id, auto& record) {
-  return {.kind = kind, .id = std::move(id), .body = Archive::save([&](Archive& archive) {
-                                               members(archive, record);
-                                             })};
+Row rowOf(std::string_view kind, const std::string& id, auto& record) {
+  return {.kind = kind, .id = id, .body = Archive::save([&](Archive& archive) {
+                                    members(archive, record);
+                                  })};
 }
 
 void saveOperationsAfter(management::State& state, std::uint64_t last, Rows& rows) {
