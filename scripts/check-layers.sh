@@ -7,13 +7,14 @@ status=0
 
 # forbid FOLDER PATTERN REASON
 forbid() {
-  local file
+  local file inside=()
   for file in "${files[@]}"; do
-    if [[ $file == "$1"/* ]] && grep --with-filename --line-number -E "$2" "$file"; then
-      echo "  $1/ $3"
-      status=1
-    fi
+    [[ $file != "$1"/* ]] || inside+=("$file")
   done
+  if ((${#inside[@]})) && grep --with-filename --line-number -E "$2" "${inside[@]}"; then
+    echo "  $1/ $3"
+    status=1
+  fi
 }
 
 include='^\s*#\s*include\s*[<"](\.\./)*'
