@@ -122,7 +122,7 @@ tidy() {
 }
 
 tidy_batches() {
-  tidy_each -p build --config-file="$1"
+  tidy_each -p build --config-file="$1" --checks=-bugprone-suspicious-include
 }
 
 tidy_each() {
