@@ -10,6 +10,7 @@
 #include "scheduler/nodes.hpp"
 #include "scheduler/preparation.hpp"
 #include "scheduler/retention.hpp"
+#include "scheduler/run_results.hpp"
 #include "scheduler/runs.hpp"
 #include "scheduler/task_queues.hpp"
 

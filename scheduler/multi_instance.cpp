@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "scheduler/run_results.hpp"
 #include "scheduler/runs.hpp"
 #include "scheduler/task_queues.hpp"
 

@@ -11,6 +11,7 @@
 #include "scheduler/preparation.hpp"
 #include "scheduler/resize.hpp"
 #include "scheduler/runs.hpp"
+#include "scheduler/special_tasks.hpp"
 #include "scheduler/staging.hpp"
 
 namespace batchite::scheduler {

@@ -7,6 +7,7 @@
 #include "scheduler/attempts.hpp"
 #include "scheduler/jobs.hpp"
 #include "scheduler/runs.hpp"
+#include "scheduler/special_tasks.hpp"
 
 namespace batchite::scheduler {
 namespace {

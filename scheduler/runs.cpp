@@ -6,7 +6,7 @@
 #include "scheduler/faults.hpp"
 #include "scheduler/multi_instance.hpp"
 #include "scheduler/process_limit.hpp"
-#include "scheduler/retention.hpp"
+#include "scheduler/run_results.hpp"
 #include "scheduler/staging.hpp"
 
 namespace batchite::scheduler {
@@ -16,46 +16,6 @@ using namespace std::chrono_literals;
 
 // Endless retries of a command that takes no time would stop the clock for good.
 constexpr int instantAttempts = 100;
-
-RunResult failedWith(Problem problem) {
-  return {.failure = std::make_shared<const Problem>(std::move(problem))};
-}
-
-RunResult exitedWith(int exitCode) {
-  if (exitCode == 0) return {.exitCode = 0};
-  static const auto failure = std::make_shared<const Problem>(
-      Problem{"FailureExitCode",
-              "The task exited with an exit code representing a failure",
-              {{"Message", "The task process exited with an unexpected exit code"},
-               {"AdditionalErrorCode", "FailureExitCode"}}});
-  return {.exitCode = exitCode, .failure = failure, .retriable = true};
-}
-
-Problem launchProblem(const Run& run, LaunchFault fault, const std::string& reason) {
-  if (fault == LaunchFault::programNotFound) {
-    const std::string message = "The system cannot find the file specified";
-    NameValues details{{"Message", message}};
-    if (run.windowsCommandLine) {
-      details = {{"CommandLine", *run.windowsCommandLine}, {"Message", message + '.'}};
-    }
-    return {"CommandProgramNotFound", "The specified command program is not found", details};
-  }
-  if (fault == LaunchFault::diskFull) {
-    return {"DiskFull", "There is not enough disk space on the node", {{"Message", reason}}, true};
-  }
-  if (fault == LaunchFault::invalidImage) {
-    return {"ContainerInvalidImage",
-            "One or more container images specified are invalid",
-            {{"Message", reason}}};
-  }
-  if (fault == LaunchFault::invalidContainer) {
-    return {"ContainerInvalidSettings",
-            "At least one value of specified task container settings is invalid",
-            {{"Message", reason}}};
-  }
-  return {
-      "CommandLaunchFailed", "Failed to launch the specified command line", {{"Message", reason}}};
-}
 
 const User* findPoolUser(const PoolConfiguration& pool, const std::string& name) {
   const auto found = std::ranges::find_if(
@@ -196,42 +156,10 @@ void simulate(Account& account, RunId id, const RunRequest& request, const Rule&
   }
 }
 
-/// A start task's run is part of its node's record, and any other of its job's.
-void reportSpecialRun(Account& account, const SpecialRun& state) {
-  const Execution& execution = state.execution;
-  std::string outcome = execution.retries > 0 ? "retried" : "started";
-  if (execution.end) outcome = execution.failure ? execution.failure->code : "success";
-  const std::string kind(runKindNames.at(static_cast<std::size_t>(state.kind)));
-  account.touch(Part::node, state.node->pool->id, state.node->id);
-  if (state.job == nullptr) {
-    account.report(RecordKind::node, state.node->pool->id, state.node->id, "updated",
-                   kind + " task: " + outcome);
-  } else {
-    account.touch(Part::preparation, state.job->id, state.node->id);
-    account.report(RecordKind::job, "", state.job->id, "updated",
-                   kind + " on " + state.node->id + ": " + outcome);
-  }
-}
-
-void endSpecialRun(Account& account, SpecialRun& state, const RunResult& result) {
-  state.execution.end = account.now();
-  state.execution.exitCode = result.exitCode;
-  state.execution.failure = result.failure;
-  state.execution.containerId = result.containerId;
-  keepSpecialFiles(account, state, state.node->disk);
-  reportSpecialRun(account, state);
-}
-
 }  // namespace
 
 std::string taskDirectory(const Job& job, std::string_view taskId) {
   return job.directory + '/' + std::string(taskId);
-}
-
-std::shared_ptr<const Problem> endedByUser() {
-  static const auto problem =
-      std::make_shared<const Problem>(Problem{"TaskEnded", "Task Was Ended by User Request"});
-  return problem;
 }
 
 RunId startRun(Account& account, const RunRequest& request, std::function<void(RunResult)> onEnd) {
@@ -360,45 +288,6 @@ bool takeRetry(Execution& execution, const Constraints& constraints, const RunRe
   ++execution.retries;
   execution.lastRetry = now;
   return true;
-}
-
-void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
-                    const std::shared_ptr<const SpecialTask>& task, SpecialRun& state,
-                    const std::function<void()>& onDone) {
-  state.kind = kind;
-  state.node = &node;
-  state.job = job;
-  state.execution.start = account.now();
-  reportSpecialRun(account, state);
-  if (job != nullptr) job->specialRetention.erase({node.disk->name, task->id});
-  const RunRequest request{kind,
-                           node,
-                           job,
-                           task->id,
-                           task->commandLine,
-                           task->settings,
-                           task->constraints.maxWallClock,
-                           state.execution.retries,
-                           nullptr,
-                           task->waitForSuccess || kind == RunKind::release};
-  state.run = startRun(account, request, [=, &account, &node, &state](const RunResult& result) {
-    if (takeRetry(state.execution, task->constraints, result, account.now())) {
-      // What a failed attempt left running would pile up under endless retries.
-      if (std::erase(node.backgroundRuns, state.run) > 0)
-        account.outbox.effects.emplace_back(KillProcess{state.run});
-      runSpecialTask(account, kind, node, job, task, state, onDone);
-      return;
-    }
-    endSpecialRun(account, state, result);
-    onDone();
-  });
-}
-
-void killSpecialTask(Account& account, SpecialRun& state) {
-  if (!state.running()) return;
-  const std::optional<int> exitCode = account.runs.at(state.run).exitCodeIfKilled;
-  killRun(account, state.run);
-  endSpecialRun(account, state, {.exitCode = exitCode, .failure = endedByUser()});
 }
 
 }  // namespace batchite::scheduler

@@ -45,16 +45,6 @@ void processProgressed(Account& account, const ProcessProgress& progress);
 bool takeRetry(Execution& execution, const Constraints& constraints, const RunResult& result,
                Time now);
 
-/// Runs a start, preparation or release task, with its retries, recording it in `state`.
-void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
-                    const std::shared_ptr<const SpecialTask>& task, SpecialRun& state,
-                    const std::function<void()>& onDone);
-/// Ends it as a failure if it is still running. `onDone` is not called.
-void killSpecialTask(Account& account, SpecialRun& state);
-
-/// The failure of a task that was ended on purpose.
-std::shared_ptr<const Problem> endedByUser();
-
 /// A task's directory, from its node's root.
 std::string taskDirectory(const Job& job, std::string_view taskId);
 

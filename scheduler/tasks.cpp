@@ -9,6 +9,7 @@
 #include "scheduler/jobs.hpp"
 #include "scheduler/nodes.hpp"
 #include "scheduler/retention.hpp"
+#include "scheduler/run_results.hpp"
 #include "scheduler/runs.hpp"
 #include "scheduler/task_queues.hpp"
 

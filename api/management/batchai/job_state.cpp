@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "scheduler/run_results.hpp"
 #include "scheduler/runs.hpp"
 
 namespace batchite::api::management::batchai {
