@@ -98,7 +98,8 @@ void unpackAlong(MemoryFolder& root, PathView path) {
 bool holdsMoreThan(const MemoryEntry& entry, int& allowance) {
   const auto* folder = std::get_if<SharedFolder>(&entry.content);
   return folder != nullptr && std::ranges::any_of(**folder, [&](const auto& child) {
-           return --allowance < 0 || holdsMoreThan(child.second, allowance);
+           --allowance;
+           return allowance < 0 || holdsMoreThan(child.second, allowance);
          });
 }
 

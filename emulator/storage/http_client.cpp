@@ -124,7 +124,8 @@ class CurlTransfer {
   }
 
   std::size_t takeHeader(std::span<char> bytes) {
-    if ((headBytes_ += bytes.size()) > maxAnswerHeadBytes) {
+    headBytes_ += bytes.size();
+    if (headBytes_ > maxAnswerHeadBytes) {
       throw HttpError("The answer's headers are over 256 KiB");
     }
     std::string_view line = withoutBlanks({bytes.data(), bytes.size()});

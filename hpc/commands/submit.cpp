@@ -86,9 +86,11 @@ void checkDependencies(BatchClient& client, JobRequest& request) {
   for (const auto& [kind, id] : dependencies->list) {
     if (kind == Dependency::Kind::singleton) continue;
     const std::optional<Job> job = findOwner(client, id.number);
-    if (!job || (!id.indices.empty() &&
-                 !(job->isArray() && job->id == id.number &&
-                   std::ranges::includes(job->description.elements().indices, id.indices)))) {
+    const bool exists =
+        job && (id.indices.empty() ||
+                (job->isArray() && job->id == id.number &&
+                 std::ranges::includes(job->description.elements().indices, id.indices)));
+    if (!exists) {
       throw Rejection(fmt::format("there is no job {}{}{}", id.number,
                                   id.indices.empty() ? "" : "_", fmt::join(id.indices, ",")),
                       dependencyProblem, origin);

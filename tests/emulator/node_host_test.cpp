@@ -63,11 +63,14 @@ class TestNode {
       changed_.notify_all();
     };
     const auto onWarning = [this](std::string text) { warnings.push_back(std::move(text)); };
-    host =
-        real
-            ? makeProcessHost(
-                  {"acct", "http://acct", {{"PATH", "/usr/bin:/bin"}}, cmdShim, onEnded, onWarning})
-            : makeMemoryHost();
+    host = real ? makeProcessHost({.accountName = "acct",
+                                   .accountUrl = "http://acct",
+                                   .inheritedVariables = {{"PATH", "/usr/bin:/bin"}},
+                                   .cmdShim = cmdShim,
+                                   .onProgress = [](auto) {},
+                                   .onEnded = onEnded,
+                                   .onWarning = onWarning})
+                : makeMemoryHost();
   }
   ~TestNode() { host.reset(); }
 
