@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "api/control/report.hpp"
+#include "api/printable.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
 #include "emulator/cli/user_files.hpp"
@@ -30,7 +31,7 @@ auto readJsonFile(const std::string& path, auto read) {
   try {
     return read(api::parseStrictJson(readSmallFile(path)));
   } catch (const std::exception& error) {
-    throw std::invalid_argument(simulation::printable(fmt::format("{}: {}", path, error.what())));
+    throw std::invalid_argument(api::printable(fmt::format("{}: {}", path, error.what())));
   }
 }
 
@@ -69,8 +70,8 @@ class Results {
     printNow(simulation::tableText(record));
     write(record_, simulation::recordText(record));
     write(page_, simulation::pageHtml(record));
-    printNow(fmt::format("Record: {}\nPlots:  {}\n", simulation::printable(record_),
-                         simulation::printable(page_)));
+    printNow(
+        fmt::format("Record: {}\nPlots:  {}\n", api::printable(record_), api::printable(page_)));
   }
 
  private:
@@ -95,7 +96,7 @@ class ProgressLine {
     due_ = now + (terminal_ ? 200ms : 5000ms);
     shown_ = true;
     fmt::print(stderr, "{}{}: {} of {} tasks done after {}{}", terminal_ ? wipe : "",
-               simulation::printable(progress.variant), progress.completedTasks, progress.tasks,
+               api::printable(progress.variant), progress.completedTasks, progress.tasks,
                simulation::formatSpan(std::chrono::duration<double>(progress.simulated).count()),
                terminal_ ? "" : "\n");
   }

@@ -37,7 +37,4 @@ std::string tableText(const nlohmann::json& record);
 /// Its two greatest units, such as `2h 05m`.
 std::string formatSpan(double seconds);
 
-/// With a space for each control character, which a terminal would obey.
-std::string printable(std::string_view text);
-
 }  // namespace batchite::simulation

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include "emulator/nodes/layout.hpp"
 #include "emulator/storage/blob_upload.hpp"
 #include "emulator/storage/blob_urls.hpp"
 #include "emulator/storage/file_pattern.hpp"
@@ -17,9 +18,6 @@
 
 namespace batchite::emulator {
 namespace {
-
-/// Where Azure has a node's root, as patterns written for it sometimes spell out.
-constexpr std::string_view rootOnAzure = "/mnt/batch/tasks/";
 
 std::string withWindowsVariables(std::string_view text, const Environment& variables) {
   const ById<std::string> anyCase(variables.begin(), variables.end());
@@ -40,8 +38,8 @@ std::string expandPattern(const TransferContext& context, const std::string& wri
   std::string pattern = context.run.os == scheduler::OperatingSystem::windows
                             ? context.withSlashes(withWindowsVariables(written, variables))
                             : expandVariables(written, variables);
-  if (pattern.starts_with(rootOnAzure)) {
-    pattern.replace(0, rootOnAzure.size() - 1, context.diskPath);
+  if (pattern.starts_with(std::string(azureNodeRoot) + '/')) {
+    pattern.replace(0, azureNodeRoot.size(), context.diskPath);
   }
   return pattern;
 }

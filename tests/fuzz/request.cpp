@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <string>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
@@ -66,7 +67,10 @@ void tryInput(std::string_view input) {
       engine.advance(std::chrono::duration_cast<Duration>(by), [] {});
       engine.catchUp();
     } else if (step.is_array() && !step.empty() && step[0].is_string()) {
-      engine.handleInProcess(requestOf(step), checkAnswer);
+      api::Request request = requestOf(step);
+      // A snapshot would be a file on this machine.
+      if (request.body.find("\"file\"") != std::string::npos) continue;
+      engine.handleInProcess(std::move(request), checkAnswer);
     }
   }
 }
