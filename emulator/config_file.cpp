@@ -23,6 +23,11 @@ nlohmann::json readConfigFile(const std::filesystem::path& path) {
     }
     if (options.contains("state")) anchorSeedFiles(options["state"], path.parent_path());
     anchorStoragePaths(options, path.parent_path());
+    for (const char* key : {"data", "snapshot", "tlsCertificate", "tlsKey", "tlsFolder"}) {
+      const auto given = options.find(key);
+      if (given == options.end() || !given->is_string() || *given == "") continue;
+      *given = (path.parent_path() / given->get<std::string>()).string();
+    }
     return options;
   } catch (const std::exception& error) {
     throw std::invalid_argument(fmt::format("{}: {}", path.string(), error.what()));

@@ -15,6 +15,7 @@
 #include "scheduler/rest.hpp"
 #include "scheduler/tasks.hpp"
 #include "scheduler/text.hpp"
+#include "scheduler/why/explanations.hpp"
 
 // What a fixture shows when a test fails. As a control call, it is out of request faults' reach.
 
@@ -99,6 +100,11 @@ std::string summaryPreamble(const scheduler::Account& account) {
                         fault.strikes);
   }
   if (const auto unrest = scheduler::unrest(account)) text += *unrest + '\n';
+  for (const scheduler::Explanation& stuck : scheduler::explainStuck(account)) {
+    // Failed tasks follow, each with its own account.
+    if (stuck.code == scheduler::Cause::failed) continue;
+    text += fmt::format("[{}] {} {}\n", nameOf(stuck.code), stuck.cause, stuck.cure);
+  }
   return text;
 }
 

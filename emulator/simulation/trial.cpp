@@ -26,6 +26,7 @@ constexpr std::size_t instantsPerProgress = 256;
 scheduler::Settings settingsFor(const Scenario& scenario, const Variant& variant) {
   scheduler::Settings settings = scenario.settings;
   settings.faults = variant.faults;
+  settings.maxProcesses = 0;  // That guards this machine, on which nothing runs.
   return settings;
 }
 

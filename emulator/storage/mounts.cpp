@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "emulator/storage/blob_urls.hpp"
 #include "emulator/storage/local_files.hpp"
@@ -29,7 +30,11 @@ void attachMount(const StorageOptions& options, const scheduler::Mount& mount,
     const DiskEntry entry =
         placeEntry(openConfined(diskPath + "/fsmounts", {}), confinedPath(mount.path));
     const auto present = describeFile(entry.folder, entry.name);
-    if (present && S_ISLNK(present->mode)) return;
+    if (present && S_ISLNK(present->mode)) {
+      // A node that was kept in a data folder may have been made under another config.
+      if (std::filesystem::read_symlink(diskPath + "/fsmounts/" + mount.path) == folder) return;
+      ::unlinkat(entry.folder.get(), entry.name.c_str(), 0);
+    }
     if (::symlinkat(folder.c_str(), entry.folder.get(), entry.name.c_str()) != 0) {
       throwSystemError("mount", mount.path);
     }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include <fmt/format.h>
@@ -124,10 +125,14 @@ Explanation explainCompleted(const Task& task) {
     return {Cause::succeeded, Outlook::fine, fmt::format("Task {} succeeded.", task.spec.id)};
   }
   const std::optional<Location> directory = directoryOf(task);
+  const bool noProgram = task.execution.failure->code == "CommandProgramNotFound";
   return {Cause::failed, Outlook::stuck,
-          fmt::format("Task {} {}.{}", task.spec.id, why::howItFailed(task.execution),
+          fmt::format("Task {} {}.{}{}", task.spec.id, why::howItFailed(task.execution),
+                      noProgram ? fmt::format(" Its command is `{}`.", task.spec.commandLine) : "",
                       task.execution.start && !directory ? " Its files are gone." : ""),
-          "Remove the cause, then reactivate the task or add it again.", directory};
+          task.job->live() ? "Remove the cause, then reactivate the task or add it again."
+                           : "Remove the cause, then add the task to a new job.",
+          directory};
 }
 
 Explanation explainUnblocked(const Account& account, const Task& task) {
@@ -243,10 +248,23 @@ void addPlaced(Explanations& found, const Account& account, const Job& job) {
   }
 }
 
-void addFailed(Explanations& found, const Account& account, const Job& job) {
-  addAlike(found, account, job, job.counts.failed, [](const Task& task) {
-    return task.life.state == TaskState::completed && task.execution.failure;
-  });
+bool hasFailed(const Task& task) {
+  return task.life.state == TaskState::completed && task.execution.failure;
+}
+
+/// One explanation for each way of failing, of which there can be only some hundreds.
+void addFailed(Explanations& found, const Job& job) {
+  if (job.counts.failed == 0) return;
+  using Way = std::pair<std::string_view, std::optional<int>>;
+  std::map<Way, std::pair<const Task*, std::int64_t>> groups;
+  for (const auto& [id, task] : job.tasks) {
+    if (!hasFailed(task)) continue;
+    const Way way{task.execution.failure->code, task.execution.exitCode};
+    ++groups.try_emplace(way, &task, 0).first->second.second;
+  }
+  for (const auto& [way, group] : groups) {
+    found.push_back(about(*group.first, group.second, explainCompleted(*group.first)));
+  }
 }
 
 /// All but the blocked and the completed tasks.
@@ -314,7 +332,7 @@ Explanation explain(const Account& account, const Task& task) {
 Explanations explain(const Account& account, const Job& job) {
   Explanations found = explainProgress(account, job);
   if (job.life.state == JobState::active) addBlocked(found, account, job);
-  addFailed(found, account, job);
+  addFailed(found, job);
   if (const auto pool = account.pools.find(job.poolId);
       pool != account.pools.end() && canStartTask(job)) {
     addPoolTroubles(found, account, pool->second);
@@ -328,7 +346,7 @@ Explanation summarize(const Account& account, const Job& job) {
   Explanations found = explainProgress(account, job);
   if (found.empty() && !job.dependents.empty())
     return explain(account, *job.dependents.begin()->second);
-  if (found.empty()) addFailed(found, account, job);
+  if (found.empty()) addAlike(found, account, job, job.counts.failed, hasFailed);
   if (found.empty()) return explainIdleJob(account, job);
   return std::move(*std::ranges::min_element(found, {}, &Explanation::outlook));
 }

@@ -52,3 +52,20 @@ def test_it_stops_at_twenty_tasks(serve):
 
 def test_it_is_empty_when_all_went_well(serve):
     assert summary_of(with_tasks(serve, [], ["fine"])) == []
+
+
+def test_it_says_why_a_task_is_stuck(serve):
+    server = serve("--tasks", "simulated")
+    server.call("POST", "/jobs", {"id": "j", "poolInfo": {"poolId": "wrkers"}})
+    server.call("POST", "/jobs/j/tasks", {"id": "t", "commandLine": "run"})
+    assert any(line.startswith("[PoolNotFound] Job j names") for line in summary_of(server))
+
+
+def test_why_tells_failures_apart_and_offers_a_cure_that_works(serve):
+    rules = [{"match": {"task": "c"}, "exitCode": 2}, {"exitCode": 1}]
+    server = with_tasks(serve, rules, ["a", "b", "c"])
+    server.call("POST", "/jobs/j/terminate")
+    found = server.control("GET", "/_batchite/why?job=j").json["explanations"]
+    failed = [each for each in found if each["code"] == "Failed"]
+    assert [(each["task"], each["tasks"]) for each in failed] == [("a", 2), ("c", 1)]
+    assert all("new job" in each["cure"] for each in failed)

@@ -53,12 +53,12 @@ TEST_CASE_METHOD(Harness, "A large job is removed in steps, with the books right
 }
 
 TEST_CASE_METHOD(Harness, "A removal that a restart cuts short still clears every node") {
-  pool(poolOf(20));
+  pool(poolOf(200));
   Job& j = job({.document = newDocument()});
   addManyTasks(account, j, 300);
   advance(3min);
   deleteJob(account, j);
-  while (j.tasks.size() > 15) runUntil(account, account.now(), 1);
+  while (!j.tasks.empty()) runUntil(account, account.now(), 1);
   REQUIRE(!j.disks.empty());
 
   MemoryStore store;
@@ -69,7 +69,7 @@ TEST_CASE_METHOD(Harness, "A removal that a restart cuts short still clears ever
   CHECK(restored->jobs.empty());
   CHECK(std::ranges::count_if(restored->outbox.effects, [](const Effect& effect) {
           return std::holds_alternative<RemoveFiles>(effect);
-        }) == 20);
+        }) == 200);
 }
 
 TEST_CASE_METHOD(Harness, "A schedule keeps its newest 10,000 jobs, and the statistics of all") {

@@ -176,7 +176,7 @@ def test_seeded_state_fills_an_empty_folder_and_follows_a_reset(start, restart, 
 
 def test_a_reset_leaves_nothing_of_a_task_that_keeps_writing(start, folder):
     batch = start(**REAL)
-    batch.submit(task("t", "sh -c 'while :; do mkdir -p $PWD/made; done'"))
+    batch.submit(task("t", """sh -c 'while :; do mkdir -p "$PWD/made"; done' """))
     batch.server.wait_until(lambda: any(folder.glob("nodes/*/p-*/workitems/j/job-1/t/wd/made")))
     (old_disks,) = folder.glob("nodes/*")
     batch.reset()
@@ -227,3 +227,23 @@ def test_a_regenerated_key_outlasts_the_option(start, restart):
     batch = restart(batch)
     assert Arm(batch.server).ok("POST", f"{HOME}/listKeys") == keys
     assert batch.call("GET", "/pools").status == 403
+
+
+def test_a_kept_node_follows_a_changed_mount(start, restart, tmp_path):
+    share = {"source": "host:/share", "relativeMountPath": "ref"}
+    for name in "old", "new":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "f").write_text(name)
+    batch = start(**REAL, mounts={"ref": str(tmp_path / "old")})
+    batch.post("/pools", pool(nodes=1, mountConfiguration=[{"nfsMountConfiguration": share}]))
+    batch.post("/jobs", job())
+    for name in "old", "new":
+        batch.post("/jobs/j/tasks", task(name, "sh -c 'cd \"$AZ_BATCH_NODE_MOUNTS_DIR\"; cat */f'"))
+        batch.finished(name)
+        assert batch.ok("GET", f"/jobs/j/tasks/{name}/files/stdout.txt").content.decode() == name
+        batch = restart(batch, **REAL, mounts={"ref": str(tmp_path / "new")})
+
+
+def test_a_relative_folder_lies_beside_the_config_file(start):
+    batch = start(data="kept")
+    assert (batch.server.config_home.parent / "kept/state.db").is_file()
