@@ -65,7 +65,7 @@ def test_why_tells_failures_apart_and_offers_a_cure_that_works(serve):
     rules = [{"match": {"task": "c"}, "exitCode": 2}, {"exitCode": 1}]
     server = with_tasks(serve, rules, ["a", "b", "c"])
     server.call("POST", "/jobs/j/terminate")
-    found = server.control("GET", "/_batchite/why?job=j").json["explanations"]
+    found = server.control("GET", "/_batchite/why?job=j").json["value"]
     failed = [each for each in found if each["code"] == "Failed"]
     assert [(each["task"], each["tasks"]) for each in failed] == [("a", 2), ("c", 1)]
     assert all("new job" in each["cure"] for each in failed)
