@@ -2,7 +2,12 @@
 # The part of ./dev that runs the sanitizers and the fuzzers.
 
 # Those in which an emulator has more than one thread at work.
-concurrent_tests=(tests/cli/test_http.py tests/wire/test_files.py)
+concurrent_tests=(tests/wire/test_files.py tests/processes tests/storage tests/store)
+# These load the optimised libraries, or spend their time in other programs.
+unsanitized_tests=(
+  tests/install tests/ecosystems tests/clients/test_first_hour.py tests/management/test_az.py
+  tests/management/test_terraform.py
+)
 short_fuzz_runs=1000
 
 compile_sanitized() {
@@ -13,14 +18,14 @@ compile_sanitized() {
 # test_sanitized PRESET [PYTEST ARGUMENT...]
 test_sanitized() {
   local folder=$PWD/build/$1 status=0
-  compile_sanitized "$1" all
+  compile_sanitized "$1" batchite {scheduler,api,hpc,emulator}_tests
   # Reports go to files, since a test may not look at how its emulator ended.
   rm -f "$folder"/report.*
   local -x ASAN_OPTIONS=log_path=$folder/report
   local -x UBSAN_OPTIONS=$ASAN_OPTIONS:print_stacktrace=1 TSAN_OPTIONS=$ASAN_OPTIONS
   ctest --test-dir "$folder" --parallel "$cores" --output-on-failure || status=1
   BATCHITE_PROGRAM=$folder/bin/batchite "$venv/bin/pytest" --numprocesses "$cores" --dist loadfile \
-    -m 'not long and not unsanitized' "${@:2}" || status=1
+    -m 'not long and not unsanitized' "${unsanitized_tests[@]/#/--ignore=}" "${@:2}" || status=1
   if compgen -G "$folder/report.*" >/dev/null; then
     cat "$folder"/report.*
     status=1

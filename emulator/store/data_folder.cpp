@@ -35,9 +35,14 @@ DataFolder::DataFolder(const std::string& path) {
   path_ = fs::canonical(path);
   lock_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock_) throwSystemError("open the data folder", path);
-  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) return;
-  if (errno != EWOULDBLOCK) throwSystemError("lock the data folder", path);
-  throw std::runtime_error(fmt::format("the data folder {} is in use by another emulator", path));
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) throwSystemError("lock the data folder", path);
+    throw std::runtime_error(fmt::format("the data folder {} is in use by another emulator", path));
+  }
+  // SQLite would take it for a new database, and the nodes' files would then be cleared away.
+  if (fs::file_size(databasePath(), error) == 0 && fs::exists(pathOfNodes(""))) {
+    throw std::runtime_error(databasePath() + " is damaged: it is empty");
+  }
 }
 
 std::string DataFolder::newNodesName(const std::string& account) {

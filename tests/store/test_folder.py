@@ -46,6 +46,7 @@ def test_a_second_emulator_is_refused(start, folder):
     [
         (lambda database: database.write_text("some notes\n" * 50), "is damaged"),
         (truncate, "is damaged"),
+        (lambda database: database.write_text(""), "is damaged: it is empty"),
         (change_a_letter, "is damaged: the task 't' fails its checksum"),
         (lambda db: run_sql(db, "DELETE FROM records WHERE kind = 'job'"), "is damaged: the task"),
         (lambda database: run_sql(database, "DROP TABLE records"), "is damaged"),
