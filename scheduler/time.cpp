@@ -23,8 +23,6 @@ constexpr auto maxOffset = 14h;
 
 template <class Value>
 std::optional<Value> parseAs(std::string_view text, std::initializer_list<const char*> formats) {
-  // The library would read a lone point as no seconds.
-  if (text.find(":.") != std::string_view::npos) return std::nullopt;
   for (const char* format : formats) {
     std::istringstream input{std::string(text)};
     input.imbue(std::locale::classic());
@@ -33,6 +31,25 @@ std::optional<Value> parseAs(std::string_view text, std::initializer_list<const 
     if (!input.fail() && input.peek() == std::char_traits<char>::eof()) return value;
   }
   return std::nullopt;
+}
+
+/// `formats` end at the minutes, because the library uses an unset number when its %S fails.
+std::optional<Time> parseWithSeconds(std::string_view text,
+                                     std::initializer_list<const char*> formats) {
+  const std::size_t colon = text.find(':', text.find(':') + 1);
+  const auto minute = parseAs<Time>(text.substr(0, colon), formats);
+  if (!minute || colon == std::string_view::npos) return minute;
+
+  std::string_view rest = text.substr(colon + 1);
+  const auto seconds = parseNumber<unsigned>(takePart(rest, "."));
+  if (!seconds || *seconds >= 60 ||
+      rest.find_first_not_of("0123456789") != std::string_view::npos) {
+    return std::nullopt;
+  }
+  // Java writes nanoseconds; a tick has seven digits.
+  std::string ticks(rest);
+  ticks.resize(7, '0');
+  return *minute + std::chrono::seconds(*seconds) + Duration(std::stoi(ticks));
 }
 
 std::optional<Time> ifInRange(std::optional<Time> time) {
@@ -89,26 +106,22 @@ constexpr std::array<DurationUnit, 7> durationUnits{{{'Y', false, 365 * 24h},
 }  // namespace
 
 std::optional<Time> parseTime(std::string_view text) {
-  // Java writes nanoseconds; a tick has seven digits.
-  std::string clipped(text);
-  if (const auto dot = clipped.find('.'); dot != std::string::npos) {
-    const auto end = std::min(clipped.find_first_not_of("0123456789", dot + 1), clipped.size());
-    if (end > dot + 8) clipped.erase(dot + 8, end - dot - 8);
-  }
-  const std::size_t sign = clipped.find_first_of("+-", clipped.find('T'));
-  if (sign == std::string::npos) {
-    return ifInRange(parseAs<Time>(clipped, {"%FT%TZ", "%FT%T", "%FT%RZ", "%FT%R", "%F"}));
-  }
+  if (text.find('T') == std::string_view::npos) return ifInRange(parseAs<Time>(text, {"%F"}));
+  const std::size_t zone = std::min(text.find_first_of("Z+-", text.find('T')), text.size());
+  const auto local = parseWithSeconds(text.substr(0, zone), {"%FT%R"});
+  if (zone == text.size() || text.substr(zone) == "Z") return ifInRange(local);
 
   // The offset is read apart, because the library's %z overflows on a broken negative one.
-  const auto local = parseAs<Time>(clipped.substr(0, sign), {"%FT%T", "%FT%R"});
-  const auto offset = parseAs<std::chrono::minutes>(clipped.substr(sign + 1), {"%R", "%H%M", "%H"});
-  if (!local || !offset || *offset > maxOffset) return std::nullopt;
-  return ifInRange(clipped[sign] == '+' ? *local - *offset : *local + *offset);
+  const auto offset = parseAs<std::chrono::minutes>(text.substr(zone + 1), {"%R", "%H%M", "%H"});
+  if (!local || text[zone] == 'Z' || !offset || *offset > maxOffset) return std::nullopt;
+  return ifInRange(text[zone] == '+' ? *local - *offset : *local + *offset);
 }
 
 std::optional<Time> parseHttpDate(std::string_view text) {
-  return ifInRange(parseAs<Time>(text, {"%a, %d %b %Y %T GMT", "%A, %d-%b-%y %T GMT"}));
+  constexpr std::string_view zone = " GMT";
+  if (!text.ends_with(zone) || std::ranges::count(text, ':') != 2) return std::nullopt;
+  text.remove_suffix(zone.size());
+  return ifInRange(parseWithSeconds(text, {"%a, %d %b %Y %R", "%A, %d-%b-%y %R"}));
 }
 
 std::optional<Duration> parseDuration(std::string_view text) {
