@@ -119,7 +119,9 @@ std::optional<Time> parseTime(std::string_view text) {
 
 std::optional<Time> parseHttpDate(std::string_view text) {
   constexpr std::string_view zone = " GMT";
-  if (!text.ends_with(zone) || std::ranges::count(text, ':') != 2) return std::nullopt;
+  const bool wholeSeconds =
+      std::ranges::count(text, ':') == 2 && std::ranges::count(text, '.') == 0;
+  if (!wholeSeconds || !text.ends_with(zone)) return std::nullopt;
   text.remove_suffix(zone.size());
   return ifInRange(parseWithSeconds(text, {"%a, %d %b %Y %R", "%A, %d-%b-%y %R"}));
 }

@@ -64,6 +64,7 @@ TEST_CASE("HTTP dates are in English and whole seconds") {
   CHECK(parseHttpDate("Sun, 6 Nov 1994 08:49:37 GMT") == time);
   CHECK(parseHttpDate("Sunday, 06-Nov-94 08:49:37 GMT") == time);
   CHECK(!parseHttpDate("So, 06 Okt 1994 08:49:37 GMT"));
+  CHECK(!parseHttpDate("Sun, 06 Nov 1994 08:49:37.5 GMT"));
   CHECK(!parseHttpDate("Sun, 06 Nov 1994 08:49:37 CET"));
   CHECK(!parseHttpDate("Sun, 06 Nov 1994 08:49:. GMT"));
 }
