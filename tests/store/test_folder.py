@@ -74,7 +74,7 @@ def test_a_refusal_leaves_the_log_of_a_killed_run_alone(start, restart, folder):
         restart(batch, account="other")
     assert contents(folder) == before
 
-    (folder / "state.db").write_bytes(b"")
+    (folder / "state.db").unlink()
     with pytest.raises(RuntimeError, match="only its write-ahead log is left"):
         start()
 

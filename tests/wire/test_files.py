@@ -136,6 +136,7 @@ def test_output_can_be_read_while_the_task_runs(real):
     assert real.state("/jobs/j/tasks/t") == "running"
 
 
+@pytest.mark.unsanitized
 def test_a_large_file_is_not_held_whole(real):
     size = 128 * 2**20
     real.submit(task(command=f"truncate -s {size} big"))
