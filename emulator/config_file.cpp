@@ -25,8 +25,9 @@ nlohmann::json readConfigFile(const std::filesystem::path& path) {
     anchorStoragePaths(options, path.parent_path());
     for (const char* key : {"data", "snapshot", "tlsCertificate", "tlsKey", "tlsFolder"}) {
       const auto given = options.find(key);
-      if (given == options.end() || !given->is_string() || *given == "") continue;
-      *given = (path.parent_path() / given->get<std::string>()).string();
+      if (given == options.end() || !given->is_string()) continue;
+      const auto text = given->get<std::string>();
+      if (!text.empty()) *given = (path.parent_path() / text).string();
     }
     return options;
   } catch (const std::exception& error) {

@@ -97,10 +97,11 @@ void unpackAlong(MemoryFolder& root, PathView path) {
 /// Counts the entries under `entry` off `allowance`, and returns whether there are more.
 bool holdsMoreThan(const MemoryEntry& entry, int& allowance) {
   const auto* folder = std::get_if<SharedFolder>(&entry.content);
-  return folder != nullptr && std::ranges::any_of(**folder, [&](const auto& child) {
-           --allowance;
-           return allowance < 0 || holdsMoreThan(child.second, allowance);
-         });
+  if (folder == nullptr) return false;
+  return std::ranges::any_of(**folder, [&](const auto& child) {
+    --allowance;
+    return allowance < 0 || holdsMoreThan(child.second, allowance);
+  });
 }
 
 api::FileInfo describeEntry(const MemoryEntry& entry) {

@@ -30,12 +30,10 @@ void Committer::abandon(std::string cause) {
 }
 
 void Committer::whenSettled(std::function<void()> then) {
-  if (paused()) {
-    then();
-  } else if (subject_.hasChanges() || !next_.actions.empty()) {
+  if (!paused() && (subject_.hasChanges() || !next_.actions.empty())) {
     next_.waiters.push_back(std::move(then));
     commitSoon();
-  } else if (current_) {
+  } else if (!paused() && current_) {
     current_->waiters.push_back(std::move(then));
   } else {
     then();

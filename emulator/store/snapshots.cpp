@@ -100,16 +100,20 @@ void saveSnapshotOf(Engine& engine, const std::string& file,
     copy.saveWhole(*hosted, /*withGivenRules=*/true, rows);
 
   const auto draft = std::make_shared<SnapshotDraft>(file, std::move(rows), accounts.size());
-  const auto outcome = std::make_shared<std::pair<std::size_t, std::string>>(accounts.size(), "");
+  struct Outcome {
+    std::size_t left;
+    std::string failure;
+    std::function<void(std::string)> done;
+  };
+  const auto outcome = std::make_shared<Outcome>(Outcome{accounts.size(), "", std::move(done)});
   for (const auto& [name, hosted] : accounts) {
     hosted->withFiles(
         [draft, account = name, disks = hosted->diskNames()](api::NodeFiles& files) {
           return api::Response{.note = draft->addFiles(account, disks, files)};
         },
-        [outcome, done](const api::Response& response) {
-          auto& [left, failure] = *outcome;
-          if (failure.empty()) failure = response.note;
-          if (--left == 0) done(failure);
+        [outcome](const api::Response& response) {
+          if (outcome->failure.empty()) outcome->failure = response.note;
+          if (--outcome->left == 0) outcome->done(outcome->failure);
         });
   }
 }
