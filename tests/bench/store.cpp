@@ -11,6 +11,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -79,7 +80,7 @@ double insertTheSameRows(const fs::path& folder) {
   std::vector<Row> rows;
   const auto execute = [&](const char* sql) {
     const auto keep = [](void* into, int count, char** columns, char**) {
-      if (count == std::tuple_size_v<Row>) {
+      if (std::cmp_equal(count, std::tuple_size_v<Row>)) {
         std::copy_n(columns, count, static_cast<std::vector<Row>*>(into)->emplace_back().begin());
       }
       return 0;
