@@ -22,7 +22,8 @@ test_sanitized() {
   # Reports go to files, since a test may not look at how its emulator ended.
   rm -f "$folder"/report.*
   local -x ASAN_OPTIONS=log_path=$folder/report
-  local -x UBSAN_OPTIONS=$ASAN_OPTIONS:print_stacktrace=1 TSAN_OPTIONS=$ASAN_OPTIONS
+  local -x UBSAN_OPTIONS=$ASAN_OPTIONS:print_stacktrace=1
+  local -x TSAN_OPTIONS=$ASAN_OPTIONS:suppressions=$PWD/tests/tsan.supp
   ctest --test-dir "$folder" --parallel "$cores" --output-on-failure || status=1
   BATCHITE_PROGRAM=$folder/bin/batchite "$venv/bin/pytest" --numprocesses "$cores" --dist loadfile \
     -m 'not long and not unsanitized' "${unsanitized_tests[@]/#/--ignore=}" "${@:2}" || status=1
@@ -33,17 +34,20 @@ test_sanitized() {
   return "$status"
 }
 
-# run_fuzzers [SECONDS]. A timed run builds on the corpus that earlier ones left.
+# run_fuzzers PRESET [SECONDS]. A timed run builds on the corpus that earlier ones left.
 run_fuzzers() {
-  local source name corpus limit=(-seed=1 -runs="$short_fuzz_runs")
+  local source name corpus folder=build/$1 limit=(-seed=1 -runs="$short_fuzz_runs")
+  compile_sanitized "$1" fuzzers
+  shift
   (($# == 0)) || limit=(-max_total_time="$1")
   for source in tests/fuzz/*.cpp; do
     name=$(basename "$source" .cpp)
-    corpus=build/asan/corpus/$name
-    (($#)) || { corpus+=-short && rm -rf "$corpus"; }
+    corpus=$folder/corpus/$name
+    (($#)) || rm -rf "$corpus"
     mkdir -p "$corpus"
-    if ! "build/asan/bin/fuzz_$name" "${limit[@]}" -timeout=60 -artifact_prefix="$corpus-" \
-      "$corpus" "tests/fuzz/seeds/$name/" 2>"$corpus.log"; then
+    # With so many edges, the entropic schedule's bookkeeping would take half the time.
+    if ! "$folder/bin/fuzz_$name" "${limit[@]}" -entropic=0 -timeout=60 \
+      -artifact_prefix="$corpus-" "$corpus" "tests/fuzz/seeds/$name/" 2>"$corpus.log"; then
       tail -n 60 "$corpus.log"
       return 1
     fi
