@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -28,6 +29,10 @@ class Host {
   virtual Journal& journal() = 0;
   /// Whether the account has been deleted. A call that was waiting can outlive it.
   [[nodiscard]] virtual bool isClosed() const = 0;
+  /// It stays the same for as long as the account's records do.
+  [[nodiscard]] virtual std::uint64_t revision() const = 0;
+  /// Why nothing starts or changes by itself, as on a full disk; or else empty.
+  virtual std::string whyStopped() = 0;
   virtual AccountStorage& storage() = 0;
   /// For dating signatures, which clients stamp with the real time.
   virtual Time wallClock() = 0;
@@ -38,10 +43,11 @@ class Host {
   /// `done` gets the cause of a failure, or nothing.
   virtual void saveSnapshot(const std::string& file, std::function<void(std::string)> done) = 0;
   virtual void restoreSnapshot(const std::string& file) = 0;
-  /// Tries `condition` after each change. Calls `done`, later, with whether it held within
-  /// `timeout` of real time. Closing the account ends the wait as if it held.
-  virtual void waitUntil(std::function<bool()> condition, Duration timeout,
-                         std::function<void(bool)> done) = 0;
+  /// Tries `condition` after each change or request, and calls `done`, later, once it holds. The
+  /// wait also ends after `timeout` of real time, when the account closes, or when `request` is
+  /// abandoned.
+  virtual void waitUntil(const Request& request, std::function<bool()> condition, Duration timeout,
+                         std::function<void()> done) = 0;
   /// Calls `work` once others who wait have had a turn.
   virtual void later(std::function<void()> work) = 0;
   /// `work` may run on another thread, and does not throw.

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "scheduler/text.hpp"
+#include "scheduler/time.hpp"
 
 namespace batchite::api {
 
@@ -30,6 +31,8 @@ struct Request {
   std::string body;
   bool secure = false;        ///< It came over TLS.
   bool bodyTooLarge = false;  ///< It passed `maxBodyBytes`, and was not kept.
+  /// Whether its client has hung up. Empty in-process. It can be kept, and costs a system call.
+  std::function<bool()> isAbandoned;
 
   [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const {
     return findNoCase(headers, name);
@@ -62,6 +65,7 @@ struct Response {
   /// The size of a streamed body, or of the one that an answer to HEAD describes.
   std::optional<std::uint64_t> length;
   std::string note;  ///< Why the request was refused, for the log.
+  Duration delay{};  ///< Real time for which it is to be held back, once it is final.
 };
 
 /// Takes a request's one answer.

@@ -19,7 +19,8 @@ struct FileInfo {
   std::uint64_t size = 0;
   Time created;
   Time modified;
-  unsigned mode = 0;  ///< `st_mode`, type bits included.
+  unsigned mode = 0;       ///< `st_mode`, type bits included.
+  std::string linkTarget;  ///< Under `showsLinks`. It is relative if it is on the same disk.
 };
 
 struct OpenFile {
@@ -32,8 +33,9 @@ struct FileListing {
   /// Only names that start with this. Without `recursive`, its part up to the last slash picks the
   /// directory to list, so `wd/` lists what is in `wd`.
   std::string prefix;
-  std::string after;      ///< Resumes a listing behind this name, whether or not it still exists.
-  std::size_t limit = 0;  ///< 0 is no limit.
+  std::string after;        ///< Resumes a listing behind this name, whether or not it still exists.
+  std::size_t limit = 0;    ///< 0 is no limit.
+  bool showsLinks = false;  ///< As themselves, not as their targets. Mounts are then left out.
 };
 
 enum class Removal : std::uint8_t { removed, notFound, notEmpty };
@@ -50,7 +52,8 @@ class NodeFiles {
   virtual std::vector<FileInfo> list(const scheduler::Location& directory,
                                      const FileListing& listing) = 0;
   virtual Removal remove(const scheduler::Location& file, bool recursive) = 0;
-  /// Makes the file or directory that `info` describes, by its path from the disk's root.
+  /// Makes the file, directory or link that `info` describes, by its path from the disk's root. A
+  /// link's `content` is its target.
   virtual void put(const std::string& disk, const FileInfo& info, std::string content) = 0;
 };
 

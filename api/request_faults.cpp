@@ -29,8 +29,9 @@ void serveWithFaults(const batch::Call& call, Reply reply,
     return scheduler::strikeRequest(call.account(), kind, call.operation, call.target.encodedPath);
   };
   if (const FaultSpec* latency = strike(FaultKind::latency)) {
-    reply = [&host = call.host, delay = latency->delay, reply](const Response& response) {
-      host.waitUntil([] { return false; }, delay, [reply, response](bool) { reply(response); });
+    reply = [delay = latency->delay, reply](Response response) {
+      response.delay = delay;
+      reply(std::move(response));
     };
   }
   const FaultSpec* failure = strike(FaultKind::error);

@@ -34,10 +34,11 @@ std::string joinHostAndPort(const std::string& host, int port) {
   return (ipv6 ? '[' + host + ']' : host) + ':' + std::to_string(port);
 }
 
-api::Response refuseTunnel(const api::Request& request, const std::string& reason) {
+api::Response refuseTunnel(const api::Request& request, const std::string& reason,
+                           int status = 403) {
   const std::string note = "refused a tunnel to " + request.target + ": " + reason;
   // Clients show the status line of a proxy's refusal, and hardly ever its body.
-  return {.status = 403,
+  return {.status = status,
           .reason = "batchite " + note,
           .headers = {{"Content-Type", "text/plain"}},
           .body = "batchite " + note + ".\n",
@@ -77,7 +78,7 @@ tls::Variables Access::commonVariables(int port) const {
   return variables;
 }
 
-tls::Variables Access::clientVariables(int port) const {
+tls::Variables Access::ownClientVariables(int port) const {
   tls::Variables variables = commonVariables(port);
   variables.insert({
       {"AZURE_BATCH_ENDPOINT", httpsUrlOf(port)},
@@ -97,7 +98,11 @@ tls::Variables Access::clientVariables(int port) const {
                       {"AZURE_STORAGE_ACCOUNT", storage.name},
                       {"AZURE_STORAGE_KEY", storage.key}});
   }
-  return tls::withTrustAndProxy(std::move(variables), user_);
+  return variables;
+}
+
+tls::Variables Access::clientVariables(int port) const {
+  return tls::withTrustAndProxy([&] { return ownClientVariables(port); }, user_);
 }
 
 tls::Variables Access::taskVariables(int port) const {
@@ -105,16 +110,18 @@ tls::Variables Access::taskVariables(int port) const {
   for (const char* name : {"JAVA_TOOL_OPTIONS", "NO_PROXY", "no_proxy"}) {
     if (!api::findNoCase(inherited_, name)) user.erase(name);
   }
-  return tls::withTrustAndProxy(commonVariables(port), user);
+  return tls::withTrustAndProxy([&] { return commonVariables(port); }, user);
 }
 
-api::Response Access::answerConnect(const api::Request& request) const {
+api::Response Access::answerConnect(const api::Request& request, bool storageHasRoom) const {
   if (!options_.intercept) return refuseTunnel(request, "it is a proxy only with --intercept");
   if (request.secure) return refuseTunnel(request, "the proxy's URL must start with http://");
   const std::string host = lower(request.target.substr(0, request.target.rfind(':')));
   if (host.ends_with(".blob.core.windows.net")) {
-    if (host == options_.storage.productionHost()) return {};
-    return refuseTunnel(request, "it answers only for the storage account of --storage-name");
+    if (host != options_.storage.productionHost()) {
+      return refuseTunnel(request, "it answers only for the storage account of --storage-name");
+    }
+    return storageHasRoom ? api::Response() : refuseTunnel(request, "too many are open", 503);
   }
   if (!api::isAzureHost(request.target)) {
     return refuseTunnel(request, "it answers only for Azure's Batch, management and login hosts");

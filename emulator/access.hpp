@@ -37,10 +37,11 @@ class Access {
   [[nodiscard]] const NameValues& engineVariables() const { return engineVariables_; }
 
   /// Grants a tunnel, which ends at the emulator itself, or refuses it.
-  [[nodiscard]] api::Response answerConnect(const api::Request& request) const;
+  [[nodiscard]] api::Response answerConnect(const api::Request& request, bool storageHasRoom) const;
 
  private:
   [[nodiscard]] tls::Variables commonVariables(int port) const;
+  [[nodiscard]] tls::Variables ownClientVariables(int port) const;
 
   const Options& options_;
   const api::identity::TokenIssuer& issuer_;

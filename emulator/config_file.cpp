@@ -1,5 +1,6 @@
 #include "emulator/config_file.hpp"
 
+#include <algorithm>
 #include <exception>
 #include <stdexcept>
 #include <string>
@@ -8,11 +9,37 @@
 #include <nlohmann/json.hpp>
 
 #include "api/control/strict_json.hpp"
-#include "emulator/seeded_state.hpp"
-#include "emulator/storage/storage_options.hpp"
 #include "emulator/text_file.hpp"
 
 namespace batchite::emulator {
+namespace {
+
+/// Makes relative paths start at `folder`. What has the wrong type is left for the options to
+/// refuse.
+void anchorPaths(nlohmann::json& options, const std::filesystem::path& folder) {
+  using nlohmann::json;
+  const auto anchor = [&](json& path) {
+    if (path.is_string() && path != "") path = (folder / path.get<std::string>()).string();
+  };
+  const auto anchorList = [&](json& list) {
+    if (list.is_array()) std::for_each(list.begin(), list.end(), anchor);
+  };
+  json absent;
+  const auto member = [&](json& object, const char* key) -> json& {
+    return object.contains(key) ? object[key] : absent;
+  };
+
+  for (const char* key : {"data", "snapshot", "tlsCertificate", "tlsKey", "tlsFolder"}) {
+    anchor(member(options, key));
+  }
+  for (json& path : member(options, "mounts")) anchor(path);
+  for (json& package : member(options, "packages")) anchor(member(package, "path"));
+  json& state = member(options, "state");
+  for (json& records : state) anchorList(records);
+  for (json& tasks : member(state, "tasks")) anchorList(tasks);
+}
+
+}  // namespace
 
 nlohmann::json readConfigFile(const std::filesystem::path& path) {
   try {
@@ -21,14 +48,7 @@ nlohmann::json readConfigFile(const std::filesystem::path& path) {
     if (options.contains("config")) {
       throw std::invalid_argument("config: one config file cannot name another");
     }
-    if (options.contains("state")) anchorSeedFiles(options["state"], path.parent_path());
-    anchorStoragePaths(options, path.parent_path());
-    for (const char* key : {"data", "snapshot", "tlsCertificate", "tlsKey", "tlsFolder"}) {
-      const auto given = options.find(key);
-      if (given == options.end() || !given->is_string()) continue;
-      const auto text = given->get<std::string>();
-      if (!text.empty()) *given = (path.parent_path() / text).string();
-    }
+    anchorPaths(options, path.parent_path());
     return options;
   } catch (const std::exception& error) {
     throw std::invalid_argument(fmt::format("{}: {}", path.string(), error.what()));

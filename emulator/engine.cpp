@@ -44,9 +44,8 @@ bool onlyReads(const api::Request& request) {
   return request.method == "GET" || request.method == "HEAD";
 }
 
-Clock startClock(const Options& options) {
-  return {options.startTime.value_or(wallTime()),
-          options.clock == ClockKind::manual ? 0 : options.speed};
+Clock clockFrom(Time start, const Options& options) {
+  return {start, options.clock == ClockKind::manual ? 0 : options.speed};
 }
 
 }  // namespace
@@ -57,8 +56,8 @@ Engine::Engine(Options options, EventLoop& loop)
       log_(options_.logLevel),
       service_(serviceSettings(options_), *this),
       access_(options_, service_.issuer()),
-      clock_(startClock(options_)),
-      firstClock_(clock_),
+      firstTime_(options_.startTime.value_or(wallTime())),
+      clock_(clockFrom(firstTime_, options_)),
       store_(options_.data.empty() ? nullptr : std::make_unique<DataStore>(*this)),
       home_(HostedAccount::open(*this, options_.account, options_.key, options_.port)),
       port_(home_->identity().port),
@@ -114,13 +113,15 @@ void Engine::handleInProcess(api::Request request, api::Reply reply) {
 
 void Engine::handle(const api::Request& request, HostedAccount& listener, api::Reply reply) {
   if (request.method == "CONNECT") {
-    api::Response answer = access_.answerConnect(request);
+    api::Response answer = access_.answerConnect(request, storage_.hasRoomForTunnel());
     if (!answer.note.empty()) log_.write(LogLevel::warning, now(), answer.note);
     reply(std::move(answer));
     return;
   }
   // While the accounts are behind, the alarm does the slices and a read need not wait for more.
   if (!behind_) catchUp();
+  const auto hasFaults = [](const auto& entry) { return !entry.second->account().faults.empty(); };
+  if (std::ranges::any_of(accounts_, hasFaults)) reply = afterDelay(std::move(reply));
   if (!onlyReads(request)) reply = afterConsequences(std::move(reply));
 
   // An open dashboard asks every second, which would bury all else.
@@ -178,10 +179,21 @@ api::Reply Engine::afterConsequences(api::Reply reply) {
     if (done()) {
       reply(std::move(response));
     } else {
-      waitUntil(done, RealTime::max(), [reply, response = std::move(response)](bool) mutable {
-        reply(std::move(response));
-      });
+      hold({.condition = done, .done = [reply, response = std::move(response)]() mutable {
+              reply(std::move(response));
+            }});
     }
+  };
+}
+
+/// Last of all, so that what happens meanwhile does not change the answer.
+api::Reply Engine::afterDelay(api::Reply reply) {
+  return [this, reply = std::move(reply)](api::Response response) {
+    if (response.delay == Duration::zero()) return reply(std::move(response));
+    const RealTime due = std::chrono::steady_clock::now() + response.delay;
+    hold({.deadline = due, .done = [reply, response = std::move(response)]() mutable {
+            reply(std::move(response));
+          }});
   };
 }
 
@@ -191,7 +203,7 @@ void Engine::dispose(std::shared_ptr<void> garbage) {
     garbage.reset();
     loop_.post([this] {
       --disposals_;
-      releaseWaiters();
+      waiters_.release();
     });
   });
 }
@@ -208,16 +220,16 @@ void Engine::catchUp() {
     }
     // A timer can open the way for a jump without changing any record.
     if (hosted->account().timeline.nextDue() <= time) skipper_.noteChange();
-    if (!runUntil(hosted->account(), time, stepsPerSlice)) behind_ = true;
+    if (!hosted->runUntil(time, stepsPerSlice)) behind_ = true;
     if (hosted->emptyOutbox()) skipper_.noteChange();
     nextDue = std::min(nextDue, hosted->account().timeline.nextDue());
   }
-  releaseWaiters();
+  waiters_.release();
 
   RealTime wake = behind_ ? RealTime::min() : clock_.whenItShows(nextDue);
   if (store_) wake = std::min(wake, store_->committer().review());
   if (options_.clock == ClockKind::skip && !paused) wake = std::min(wake, skipper_.nextLook());
-  for (const Waiter& waiter : waiters_) wake = std::min(wake, waiter.deadline);
+  wake = std::min(wake, waiters_.nextLook());
   loop_.wakeBy(wake, [this] { onAlarm(); });
 }
 
@@ -232,24 +244,9 @@ void Engine::onAlarm() {
   catchUp();
 }
 
-void Engine::releaseWaiters() {
-  // Answering one may add another, so each answer starts the walk again.
-  for (auto waiter = waiters_.begin(); waiter != waiters_.end();) {
-    const bool met = waiter->condition();
-    if (!met && std::chrono::steady_clock::now() < waiter->deadline) {
-      ++waiter;
-      continue;
-    }
-    const auto done = std::move(waiter->done);
-    waiters_.erase(waiter);
-    done(met);
-    waiter = waiters_.begin();
-  }
-}
-
-void Engine::waitUntil(std::function<bool()> condition, RealTime deadline,
-                       std::function<void(bool)> done) {
-  waiters_.push_back({std::move(condition), deadline, std::move(done)});
+void Engine::hold(Waiters::Wait wait) {
+  const RealTime deadline = wait.deadline;
+  waiters_.add(std::move(wait));
   loop_.wakeBy(deadline, [this] { onAlarm(); });
 }
 
@@ -263,25 +260,73 @@ void Engine::advance(Duration by, std::function<void()> done) {
              return entry.second->account().now() > time;
            });
   };
-  waitUntil(reached, RealTime::max(), [done = std::move(done)](bool) { done(); });
+  hold({.condition = reached, .done = std::move(done)});
+}
+
+/// An account that stays keeps its port, and so its clients' connections.
+api::BatchAccount& Engine::reopen(const std::string& name, const std::string& key, int port) {
+  if (const auto found = accounts_.find(name); found != accounts_.end()) {
+    found->second->restart(key);
+    return found->second->identity();
+  }
+  std::shared_ptr<HostedAccount> hosted;
+  try {
+    hosted = HostedAccount::open(*this, name, key, port);
+  } catch (const std::runtime_error&) {
+    hosted = HostedAccount::open(*this, name, key, 0);
+    hosted->warn(fmt::format("port {} is taken, so it now answers on port {}", port,
+                             hosted->identity().port));
+  }
+  accounts_.emplace(name, hosted);
+  return hosted->identity();
+}
+
+void Engine::beginAgain(const Roster& roster, Time time) {
+  ++resets_;
+  clock_ = clockFrom(time, options_);
+  service_.reset();
+  for (auto entry = accounts_.begin(); entry != accounts_.end();) {
+    api::BatchAccount& account = entry++->second->identity();
+    if (&account != &home() && !roster.accounts.contains(account.name())) close(account);
+  }
+  closedNames_ = roster.closedNames;
+  for (const auto& [name, entry] : roster.accounts) {
+    api::BatchAccount& account =
+        reopen(name, entry.primaryKey.empty() ? options_.key : entry.primaryKey, entry.port);
+    if (!entry.secondaryKey.empty()) account.setKey(1, entry.secondaryKey);
+    account.takesSharedKey = entry.takesSharedKey;
+    account.takesEntraTokens = entry.takesEntraTokens;
+    account.takesTaskTokens = entry.takesTaskTokens;
+  }
+}
+
+void Engine::clear() {
+  // A clock that stands still goes back to the very same time.
+  const bool still = options_.clock == ClockKind::manual;
+  beginAgain({.accounts = {{options_.account, {}}}},
+             still ? firstTime_ : options_.startTime.value_or(wallTime()));
+}
+
+void Engine::replaceState(const std::function<void()>& load) try {
+  load();
+  if (store_) store_->noteReplacement();
+} catch (const std::exception& error) {
+  if (store_) {
+    store_->committer().abandon(error.what());
+  } else {
+    clear();
+  }
+  throw;
 }
 
 void Engine::reset() {
-  ++resets_;
-  // A clock that stands still goes back to the very same time.
-  clock_ = options_.clock == ClockKind::manual ? firstClock_ : startClock(options_);
-  service_.reset();
-  for (auto entry = accounts_.begin(); entry != accounts_.end();) {
-    HostedAccount& account = *entry++->second;
-    if (&account != home_.get()) close(account.identity());
-  }
-  closedNames_.clear();
-  home_->restart(options_.key);
-  begin();
+  replaceState([this] {
+    clear();
+    begin();
+  });
 }
 
 void Engine::begin() {
-  if (store_) store_->noteReplacement();
   if (firstSnapshot_) loadSnapshot(*this, *firstSnapshot_);
   seedHome();
 }
@@ -300,18 +345,7 @@ void Engine::restoreSnapshot(const std::string& file) {
   } catch (const std::runtime_error& error) {
     throw std::invalid_argument(error.what());
   }
-  try {
-    loadSnapshot(*this, *snapshot);
-    if (store_) store_->noteReplacement();
-  } catch (const std::exception& error) {
-    // Half a state is worse than none.
-    if (store_) {
-      store_->committer().abandon(error.what());
-    } else {
-      reset();
-    }
-    throw;
-  }
+  replaceState([&] { loadSnapshot(*this, *snapshot); });
 }
 
 }  // namespace batchite::emulator

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <list>
 #include <memory>
 #include <optional>
 #include <set>
@@ -20,11 +19,13 @@
 #include "emulator/skipper.hpp"
 #include "emulator/storage/azurite.hpp"
 #include "emulator/storage/linked_storage.hpp"
+#include "emulator/waiters.hpp"
 
 namespace batchite::emulator {
 
 class Database;
 class DataStore;
+struct Roster;
 
 /// Gives the accounts their requests and their time. Once `loop` has started, only its thread may
 /// call what is not `const`.
@@ -48,6 +49,7 @@ class Engine final : private api::Accounts {
   EventLoop& loop() { return loop_; }
   LinkedStorage& storage() { return storage_; }
   Log& log() { return log_; }
+  [[nodiscard]] const std::shared_ptr<OpenConnections>& connections() const { return connections_; }
   [[nodiscard]] Time now() const { return clock_.now(); }
   /// What every real task gets besides Azure's own.
   const NameValues& taskVariables();
@@ -56,8 +58,7 @@ class Engine final : private api::Accounts {
   /// Does a slice of what is due, and arranges to be called again when there is more.
   void catchUp();
   void advance(Duration by, std::function<void()> done);
-  void waitUntil(std::function<bool()> condition, RealTime deadline,
-                 std::function<void(bool)> done);
+  void hold(Waiters::Wait wait);
   void reset();
   /// Destroys it on another thread, because that can take seconds. A reset's answer waits for it.
   void dispose(std::shared_ptr<void> garbage);
@@ -66,21 +67,19 @@ class Engine final : private api::Accounts {
   /// Null without the option `data`.
   DataStore* store() { return store_.get(); }
 
-  // For snapshots:
+  // For the store and snapshots:
 
   [[nodiscard]] const ById<std::shared_ptr<HostedAccount>>& accounts() const { return accounts_; }
+  [[nodiscard]] const std::set<std::string, LessNoCase>& closedNames() const {
+    return closedNames_;
+  }
   api::management::Plane& management() { return service_.management(); }
+  /// How often all the state has been replaced.
+  [[nodiscard]] std::uint64_t resets() const { return resets_; }
+  /// Ends all tasks, and leaves just the accounts of `roster`, empty, at `time`.
+  void beginAgain(const Roster& roster, Time time);
 
  private:
-  friend class DataStore;
-  friend class StateCopy;
-
-  struct Waiter {
-    std::function<bool()> condition;
-    RealTime deadline;
-    std::function<void(bool)> done;
-  };
-
   api::BatchAccount& home() override { return home_->identity(); }
   api::BatchAccount* find(std::string_view name) override;
   [[nodiscard]] bool wasClosed(std::string_view name) const override {
@@ -89,15 +88,21 @@ class Engine final : private api::Accounts {
   api::BatchAccount& open(const std::string& name) override;
   void close(api::BatchAccount& account) override;
 
+  /// Empties the account if it is open, and else opens it, on `port` if that is free.
+  api::BatchAccount& reopen(const std::string& name, const std::string& key, int port);
+  /// Leaves only the home account, empty, at the time of the start.
+  void clear();
+  /// Leaves no half of a state behind if `load` throws.
+  void replaceState(const std::function<void()>& load);
   /// Gives the home account, which is empty, the records of the option `state`.
   void seedHome();
   api::Reply afterConsequences(api::Reply reply);
+  api::Reply afterDelay(api::Reply reply);
   /// Gives an engine that is empty the state that the options ask for.
   void begin();
   void serve(const api::Request& request, HostedAccount& listener, api::Reply reply);
   api::Reply whenStored(const api::Request& request, HostedAccount& listener, api::Reply reply);
   void onAlarm();
-  void releaseWaiters();
 
   std::unique_ptr<Azurite> azurite_;  ///< Before the options, which name its account.
   const Options options_;
@@ -107,12 +112,13 @@ class Engine final : private api::Accounts {
   const Access access_;
   LinkedStorage storage_{options_.storage, access_.keyring(), service_.issuer()};
   std::optional<NameValues> taskVariables_;
+  const Time firstTime_;
   Clock clock_;
-  const Clock firstClock_;
   Skipper skipper_;
   std::uint64_t resets_ = 0;
   bool behind_ = false;
-  std::list<Waiter> waiters_;
+  Waiters waiters_;
+  std::shared_ptr<OpenConnections> connections_ = std::make_shared<OpenConnections>();
   std::set<std::string, LessNoCase> closedNames_;
   std::unique_ptr<DataStore> store_;
   std::unique_ptr<Database> firstSnapshot_;  ///< Kept open, so that its file may go or change.

@@ -1,7 +1,6 @@
 #include "emulator/hosted_account.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
@@ -56,9 +55,15 @@ std::shared_ptr<HostedAccount> HostedAccount::open(Engine& engine, const std::st
   };
   hosted->server_.emplace(engine.loop().context(), engine.options().host, port,
                           Server::Handlers{handler, tlsContext, handshakeFailed,
-                                           engine.options().storage.productionHost(), takeTunnel});
+                                           engine.options().storage.productionHost(), takeTunnel},
+                          engine.connections());
   hosted->identity_.port = hosted->server_->port();
   return hosted;
+}
+
+std::shared_ptr<HostedAccount> HostedAccount::makeDetached(Engine& engine,
+                                                           const std::string& name) {
+  return std::shared_ptr<HostedAccount>(new HostedAccount(engine, name, engine.options().key));
 }
 
 void HostedAccount::close() {
@@ -68,6 +73,7 @@ void HostedAccount::close() {
 }
 
 void HostedAccount::restart(const std::string& key) {
+  ++revision_;
   nodesLease_.reset();
   // In a data folder, its files are about to be reused or removed, so its tasks must end first.
   if (engine_.store() != nullptr) nodes_.reset();
@@ -148,6 +154,11 @@ void HostedAccount::addCredentials(scheduler::StartProcess& process) {
       {"AZ_BATCH_AUTHENTICATION_TOKEN", engine_.issuer().issue(claims, wallClock())});
 }
 
+bool HostedAccount::runUntil(Time time, std::size_t budget) {
+  if (account_->timeline.nextDue() <= time || isMidInstant(*account_)) ++revision_;
+  return scheduler::runUntil(*account_, time, budget);
+}
+
 bool HostedAccount::emptyOutbox() {
   // Taken first, so that nothing is done twice if one of them throws.
   scheduler::Outbox outbox = std::exchange(account_->outbox, {});
@@ -164,6 +175,7 @@ bool HostedAccount::emptyOutbox() {
     }
     journal_.events.add(std::move(change));
   }
+  if (!outbox.changes.empty()) ++revision_;
   return !outbox.changes.empty();
 }
 
@@ -185,6 +197,12 @@ void HostedAccount::applyOnceStored(std::vector<scheduler::Effect> effects) {
       });
 }
 
+std::string HostedAccount::whyStopped() {
+  DataStore* store = engine_.store();
+  if (store == nullptr || !store->committer().paused()) return {};
+  return "Nothing moves until the state can be saved again: " + store->committer().failure();
+}
+
 Time HostedAccount::wallClock() {
   return wallTime();
 }
@@ -197,22 +215,19 @@ void HostedAccount::reset() {
   engine_.reset();
 }
 
-void HostedAccount::saveSnapshot(const std::string& file,
-                                 std::function<void(std::string)> done) try {
+void HostedAccount::saveSnapshot(const std::string& file, std::function<void(std::string)> done) {
   saveSnapshotOf(engine_, file, std::move(done));
-} catch (const std::runtime_error& error) {
-  throw std::invalid_argument(error.what());
 }
 
 void HostedAccount::restoreSnapshot(const std::string& file) {
   engine_.restoreSnapshot(file);
 }
 
-void HostedAccount::waitUntil(std::function<bool()> condition, Duration timeout,
-                              std::function<void(bool)> done) {
-  engine_.waitUntil([this, condition = std::move(condition)] { return isClosed() || condition(); },
-                    std::chrono::steady_clock::now() + timeout,
-                    [self = shared_from_this(), done = std::move(done)](bool met) { done(met); });
+void HostedAccount::waitUntil(const api::Request& request, std::function<bool()> condition,
+                              Duration timeout, std::function<void()> done) {
+  engine_.hold({[this, condition = std::move(condition)] { return isClosed() || condition(); },
+                std::chrono::steady_clock::now() + timeout, request.isAbandoned,
+                [self = shared_from_this(), done = std::move(done)] { done(); }});
 }
 
 void HostedAccount::later(std::function<void()> work) {
@@ -226,10 +241,16 @@ void HostedAccount::withFiles(api::FileWork work, api::Reply reply) {
     return;
   }
   // Behind the effects that wait for their commit.
-  engine_.store()->committer().whenSettled(
-      [self = shared_from_this(), work = std::move(work), reply = std::move(reply)] {
-        self->workOnFiles(work, reply);
-      });
+  Committer& committer = engine_.store()->committer();
+  committer.whenSettled([&committer, losses = committer.losses(), self = shared_from_this(),
+                         work = std::move(work), reply = std::move(reply)] {
+    if (losses == committer.losses()) {
+      self->workOnFiles(work, reply);
+    } else {
+      // The work rests on a state that has gone.
+      reply({.status = 500, .note = committer.causeOfLoss()});
+    }
+  });
 }
 
 void HostedAccount::workOnFiles(api::FileWork work, api::Reply reply) {

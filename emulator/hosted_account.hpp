@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -25,11 +27,15 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
   /// Listens at once. Throws `std::runtime_error` if it cannot.
   static std::shared_ptr<HostedAccount> open(Engine& engine, const std::string& name,
                                              const std::string& key, int port);
+  /// One with no port, to try stored records out on.
+  static std::shared_ptr<HostedAccount> makeDetached(Engine& engine, const std::string& name);
   /// Frees its port, and ends its tasks.
   void close();
   /// Back to the state in which it was opened, on the same port.
   void restart(const std::string& key);
 
+  /// As `scheduler::runUntil`.
+  bool runUntil(Time time, std::size_t budget);
   /// Carries out and reports what the scheduler has asked for. Returns whether a record changed.
   bool emptyOutbox();
 
@@ -43,14 +49,16 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
   scheduler::Account& account() override { return *account_; }
   api::Journal& journal() override { return journal_; }
   [[nodiscard]] bool isClosed() const override { return !server_; }
+  [[nodiscard]] std::uint64_t revision() const override { return revision_; }
+  std::string whyStopped() override;
   api::AccountStorage& storage() override { return storage_; }
   Time wallClock() override;
   void advance(Duration by, std::function<void()> done) override;
   void reset() override;
   void saveSnapshot(const std::string& file, std::function<void(std::string)> done) override;
   void restoreSnapshot(const std::string& file) override;
-  void waitUntil(std::function<bool()> condition, Duration timeout,
-                 std::function<void(bool)> done) override;
+  void waitUntil(const api::Request& request, std::function<bool()> condition, Duration timeout,
+                 std::function<void()> done) override;
   void later(std::function<void()> work) override;
   void withFiles(api::FileWork work, api::Reply reply) override;
   void warn(std::string_view message) override;
@@ -70,6 +78,7 @@ class HostedAccount final : public api::Host, public std::enable_shared_from_thi
   api::Journal journal_;
   HostedStorage storage_{engine_, *this};
   std::unique_ptr<scheduler::Account> account_;
+  std::uint64_t revision_ = 0;
   std::optional<Server> server_;
   std::shared_ptr<NodeHost> nodes_;   ///< Made at first use.
   std::shared_ptr<void> nodesLease_;  ///< A host's reports count only while its lease lives.

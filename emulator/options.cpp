@@ -306,6 +306,8 @@ Options parseOptions(std::string_view json) {
       {"data", [&](It it) { options.data = readLocalPath(it); }},
       {"snapshot", [&](It it) { options.snapshot = readLocalPath(it); }},
   });
+  options.givesTasks = document.contains("tasks");
+  options.givesRules = document.contains("rules");
   if (!options.snapshot.empty() && !options.state.entries.empty()) {
     throw std::invalid_argument("snapshot and state: each says what to start from, so give one");
   }

@@ -50,6 +50,9 @@ struct Options {
   /// `vmSizes`.
   scheduler::Settings scheduler;
   SeededState state;
+  // Whether these were given at all, if only with their default values.
+  bool givesTasks = false;
+  bool givesRules = false;
 };
 
 /// Reads JSON, comments allowed. Throws `std::invalid_argument` with one line naming the cause.

@@ -72,15 +72,6 @@ std::string readSeedVersion(const api::JsonField& field) {
   return field.text();
 }
 
-void anchorSeedList(nlohmann::json& list, const std::filesystem::path& folder) {
-  if (!list.is_array()) return;
-  for (nlohmann::json& item : list) {
-    if (item.is_string() && !item.get<std::string>().empty()) {
-      item = (folder / item.get<std::string>()).string();
-    }
-  }
-}
-
 }  // namespace
 
 SeededState readSeededState(const api::JsonField& state) {
@@ -104,15 +95,6 @@ SeededState readSeededState(const api::JsonField& state) {
        }},
   });
   return seeded;
-}
-
-void anchorSeedFiles(nlohmann::json& state, const std::filesystem::path& folder) {
-  if (!state.is_object()) return;
-  for (nlohmann::json& member : state) {
-    anchorSeedList(member, folder);
-    if (!member.is_object()) continue;
-    for (nlohmann::json& tasks : member) anchorSeedList(tasks, folder);
-  }
 }
 
 void seedAccount(const SeededState& state, api::Host& host, bool strictImages) {

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
-
-#include <nlohmann/json_fwd.hpp>
 
 // The option `state`: pools, jobs, schedules and tasks that exist from the start.
 
@@ -29,9 +26,6 @@ struct SeededState {
 
 /// Reads the files that it names too, so that a reset does not depend on them.
 SeededState readSeededState(const api::JsonField& state);
-
-/// Makes the relative paths in the option's value start from `folder`.
-void anchorSeedFiles(nlohmann::json& state, const std::filesystem::path& folder);
 
 /// Adds the records by the data plane's own operations. Nothing runs until the account is next
 /// given time. Throws `std::invalid_argument`, with the entry's place, at the first that Azure

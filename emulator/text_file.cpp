@@ -1,6 +1,5 @@
 #include "emulator/text_file.hpp"
 
-#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <stdexcept>
@@ -11,30 +10,9 @@
 #include <nlohmann/json.hpp>
 
 #include "api/control/strict_json.hpp"
+#include "emulator/whole_file.hpp"
 
 namespace batchite::emulator {
-namespace {
-
-constexpr std::size_t maxSmallFileBytes = 16UL * 1024 * 1024;
-
-}  // namespace
-
-std::string readToEnd(std::FILE* file) {
-  std::string text;
-  std::array<char, 4096> piece{};
-  while (std::feof(file) == 0) {
-    text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), file));
-    if (std::ferror(file) != 0) throw std::system_error(errno, std::generic_category());
-    if (text.size() > maxSmallFileBytes) throw std::runtime_error("the file is over 16 MiB");
-  }
-  return text;
-}
-
-std::string readSmallFile(const std::filesystem::path& path) {
-  const OpenFile file(std::fopen(path.c_str(), "re"));
-  if (!file) throw std::system_error(errno, std::generic_category());
-  return readToEnd(file.get());
-}
 
 nlohmann::json readJsonFile(const std::filesystem::path& path) {
   const std::optional<std::string> text = decodeText(readSmallFile(path));

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -12,16 +10,7 @@
 
 namespace batchite::emulator {
 
-struct FileCloser {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using OpenFile = std::unique_ptr<std::FILE, FileCloser>;
-
-// These refuse more than 16 MiB. What they throw gives the cause, without the path.
-
-std::string readToEnd(std::FILE* file);
-std::string readSmallFile(const std::filesystem::path& path);
-/// Takes what `decodeText` and `parseStrictJson` take.
+/// Takes what `decodeText` and `parseStrictJson` take. What it throws does not name the path.
 nlohmann::json readJsonFile(const std::filesystem::path& path);
 
 /// As UTF-8, with no byte order mark. Empty unless `bytes` are UTF-8, or UTF-16 with such a mark.

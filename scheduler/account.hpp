@@ -35,6 +35,7 @@ struct RunResult {
   bool retriable = false;  ///< It exited by itself, with a code other than 0.
   ResourceUse use;
   std::shared_ptr<const std::string> containerId;
+  bool leftProcesses = false;
 };
 
 /// The real commands of one kind, as the limit on processes sees them.

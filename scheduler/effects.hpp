@@ -129,7 +129,8 @@ struct ProcessEnded {
   ResourceUse use;
   /// With an exit code, an upload's; without one, that of the input which stopped the command.
   std::optional<TransferFailure> transferFailure;
-  std::string containerId;  ///< If it ran in one.
+  std::string containerId;     ///< If it ran in one.
+  bool leftProcesses = false;  ///< They live on until the run is killed.
 };
 
 /// A run that moves files has passed from one of its stages to the next.

@@ -195,8 +195,7 @@ RunId startRun(Account& account, const RunRequest& request, std::function<void(R
                        request.maxWallClock, countsTowardsLimit(request));
     if (request.kind == RunKind::start || request.kind == RunKind::preparation) {
       run.onEnd = [id, &node = request.node, onEnd = std::move(run.onEnd)](RunResult result) {
-        // A run that was killed, or never began, has left nothing behind.
-        if (!result.failure || result.retriable) node.backgroundRuns.push_back(id);
+        if (result.leftProcesses) node.backgroundRuns.push_back(id);
         onEnd(std::move(result));
       };
     }
@@ -269,6 +268,7 @@ void processEnded(Account& account, const ProcessEnded& ended) {
     result.failure = std::make_shared<const Problem>(transferProblem(*ended.transferFailure));
   }
   result.use = ended.use;
+  result.leftProcesses = ended.leftProcesses;
   if (!ended.containerId.empty()) {
     result.containerId = std::make_shared<const std::string>(ended.containerId);
   }

@@ -62,6 +62,13 @@ constexpr std::string_view takePart(std::string_view& text, std::string_view sep
   return part;
 }
 
+/// Without the blanks and line breaks at either end.
+constexpr std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return text.substr(0, text.find_last_not_of(space) + 1);
+}
+
 /// The number that the whole of `text` spells.
 template <class Number>
 std::optional<Number> parseNumber(std::string_view text) {

@@ -24,6 +24,7 @@ class Page {
   /// The key that the page before this one ended on, or this one paused on; at first empty.
   [[nodiscard]] const std::string& after() const { return after_; }
   [[nodiscard]] std::size_t room() const { return room_; }
+  [[nodiscard]] std::size_t bytes() const { return json_.text().size(); }
   /// How many records it had looked at when it paused.
   [[nodiscard]] std::size_t scanned() const { return scanned_; }
   void pause(std::string lastKey, std::size_t scanned) {
@@ -71,9 +72,11 @@ struct Listing {
 /// A page stops after looking at this many records, however few matched, so that no answer is long
 /// in coming.
 inline constexpr std::size_t maxScannedPerPage = 100'000;
+/// It also ends with the item that takes it past this size.
+inline constexpr std::size_t maxPageBytes = 4UL * 1024 * 1024;
 /// About a tenth of a millisecond, after which other requests get a turn.
 inline constexpr std::size_t scannedPerSlice = 1000;
-inline constexpr std::size_t scannedPerItemWritten = 20;
+inline constexpr std::size_t bytesWrittenPerScan = 64;
 
 /// Lists a `ById` of records, or of pointers to them.
 template <class Record, class Records>
@@ -107,11 +110,13 @@ Response listAnswer(const Call& call, const Listing<Record>& listing, const Reco
       record = &entry->second;
     }
     const bool matches = filter.matches(read);
-    if ((matches && page->room() == 0) || ++scanned * cost > maxScannedPerPage) {
+    const std::size_t bytes = page->bytes();
+    const bool full = page->room() == 0 || bytes > maxPageBytes;
+    if ((matches && full) || ++scanned * cost > maxScannedPerPage) {
       return page->finishBehind(lastKey);
     }
     if (matches) listing.writeMembers(page->addItem(), call, *record);
-    work += cost + (matches ? scannedPerItemWritten : 0);
+    work += cost + (page->bytes() - bytes) / bytesWrittenPerScan;
     lastKey = entry->first;
   }
   return page->finish();

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <stdexcept>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
@@ -19,7 +20,10 @@ namespace {
 constexpr Time lastTime = std::chrono::sys_days(std::chrono::year(2262) / 1 / 1);
 
 void health(const Call& call) {
-  call.reply(objectWith("status", "ready"));
+  const bool ready = call.host.whyStopped().empty();
+  Response answer = objectWith("status", ready ? "ready" : "stopped");
+  answer.status = ready ? 200 : 503;
+  call.reply(std::move(answer));
 }
 
 void readClock(const Call& call) {

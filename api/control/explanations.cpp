@@ -99,6 +99,9 @@ void answerWithErrorOutput(Host& host, Explanations explanations,
 
 void explain(const Call& call) {
   const Query query(call, {"job", "task", "pool"});
+  if (const std::string cause = call.host.whyStopped(); !cause.empty()) {
+    throw BatchError(errors::internalError, cause);
+  }
   answerWithErrorOutput(call.host, explainSubject(call.host.account(), query), listOfExplanations,
                         call.reply);
 }

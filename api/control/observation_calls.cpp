@@ -155,8 +155,8 @@ template <class Entry>
 void answerFromLog(const Call& call, const BoundedLog<Entry>& log) {
   const auto reader = std::make_shared<LogReader<Entry>>(log, call.target.query);
   call.host.waitUntil(
-      [reader] { return reader->findMatch(); }, reader->wait(),
-      [reader, &host = call.host, reply = call.reply, exchange = call.exchange](bool) {
+      call.request, [reader] { return reader->findMatch(); }, reader->wait(),
+      [reader, &host = call.host, reply = call.reply, exchange = call.exchange] {
         reply(host.isClosed() ? accountDeleted(exchange) : reader->answer());
       });
 }
@@ -178,6 +178,14 @@ struct RestQuery {
                                           : std::nullopt;
     }
     return scheduler::unrest(account);
+  }
+
+  [[nodiscard]] bool holds(const scheduler::Account& account) const {
+    // A busy pool is quickly found, where the jobs may be thousands that have long ended.
+    const auto isBusy = [&](const auto& entry) {
+      return scheduler::unrest(account, entry.second).has_value();
+    };
+    return (job || pool || std::ranges::none_of(account.pools, isBusy)) && !unrest(account);
   }
 
   /// Of what `unrest` has found.
@@ -217,6 +225,10 @@ void answerWait(Host& host, const RestQuery& query, const Exchange& exchange, co
   const auto unrest = query.unrest(host.account());
   if (!unrest) {
     reply(objectWith("now", host.account().now()));
+    return;
+  }
+  if (const std::string cause = host.whyStopped(); !cause.empty()) {
+    reply(errorResponse(BatchError(errors::internalError, cause), exchange));
     return;
   }
   scheduler::Explanations explanations = query.explain(host.account());
@@ -275,8 +287,11 @@ void readRequest(const Call& call) {
 void waitForRest(const Call& call) {
   const RestQuery query = readRestQuery(call);
   Host& host = call.host;
-  host.waitUntil([&host, query] { return !query.unrest(host.account()); }, query.timeout,
-                 [&host, query, reply = call.reply, exchange = call.exchange](bool) {
+  const auto atRest = [&host, query, seen = std::optional<std::uint64_t>()]() mutable {
+    return std::exchange(seen, host.revision()) != host.revision() && query.holds(host.account());
+  };
+  host.waitUntil(call.request, atRest, query.timeout,
+                 [&host, query, reply = call.reply, exchange = call.exchange] {
                    answerWait(host, query, exchange, reply);
                  });
 }

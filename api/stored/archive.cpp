@@ -1,6 +1,7 @@
 #include "api/stored/archive.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <nlohmann/json.hpp>
 
@@ -65,7 +66,14 @@ void Archive::transfer(std::uint64_t& number) {
 }
 
 void Archive::transfer(double& number) {
-  transferScalar(in_, out_, number);
+  // JSON has no number for infinity or NaN.
+  if (loading() && in_->is_string()) {
+    number = parseNumber<double>(in_->get<std::string>()).value();
+  } else if (!loading() && !std::isfinite(number)) {
+    out_.value(std::to_string(number));
+  } else {
+    transferScalar(in_, out_, number);
+  }
 }
 
 void Archive::transfer(std::string& text) {

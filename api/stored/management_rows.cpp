@@ -138,14 +138,15 @@ void saveWholeManagement(management::State& state, Rows& rows) {
   saveOperationsAfter(state, 0, rows);
 }
 
-std::unique_ptr<management::State> loadManagement(RowSource& source, Accounts& accounts) {
+std::unique_ptr<management::State> loadManagement(RowSource& source,
+                                                  const ById<BatchAccount*>& accounts) {
   auto state = std::make_unique<management::State>();
   source.forEach("", groupKind, [&](const auto&, const auto&, std::string_view body) {
     management::ResourceGroup group;
     Archive::load(body, [&](Archive& archive) { members(archive, group); });
     for (auto& [name, record] : group.holdings<management::HeldAccounts>().records) {
-      record.account = accounts.find(name);
-      if (record.account == nullptr) throw std::runtime_error(fmt::format("{} is missing", name));
+      if (!accounts.contains(name)) throw std::runtime_error(fmt::format("{} is missing", name));
+      record.account = accounts.at(name);
     }
     const std::string id = group.id;
     state->groups.emplace(id, std::move(group));

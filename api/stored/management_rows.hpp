@@ -18,7 +18,8 @@ namespace batchite::api::stored {
 void saveManagementChanges(management::State& state, Rows& rows);
 void saveWholeManagement(management::State& state, Rows& rows);
 
-/// Null if none is stored. The accounts that it names must be open.
-std::unique_ptr<management::State> loadManagement(RowSource& source, Accounts& accounts);
+/// Null if none is stored. The accounts that it names must be among `accounts`.
+std::unique_ptr<management::State> loadManagement(RowSource& source,
+                                                  const ById<BatchAccount*>& accounts);
 
 }  // namespace batchite::api::stored

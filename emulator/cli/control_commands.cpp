@@ -114,4 +114,9 @@ int advanceClock(const AdvanceArguments& arguments) {
   return 0;
 }
 
+int resetEmulator(std::optional<int> port) {
+  printNow(callControl(port, "POST", "reset").at("now").get<std::string>() + '\n');
+  return 0;
+}
+
 }  // namespace batchite::cli

@@ -43,7 +43,8 @@ struct AdvanceArguments {
   std::string by;
 };
 
-/// Prints the new time.
+// These print the new time.
 int advanceClock(const AdvanceArguments& arguments);
+int resetEmulator(std::optional<int> port);
 
 }  // namespace batchite::cli

@@ -12,9 +12,13 @@ namespace batchite::cli {
 
 int printEnv(const EnvArguments& arguments) {
   // This shell may trust other authorities, and have other Java options, than the server's did.
-  const auto variables =
-      emulator::tls::withTrustAndProxy(findServing(arguments.port.value_or(defaultPort)).at("env"),
-                                       emulator::tls::userNetworkVariables());
+  const auto variables = emulator::tls::withTrustAndProxy(
+      [&] {
+        return findServing(arguments.port.value_or(defaultPort))
+            .at("env")
+            .get<emulator::tls::Variables>();
+      },
+      emulator::tls::userNetworkVariables());
   for (const auto& [name, value] : variables) {
     printNow(fmt::format("export {}='{}'\n", name, boost::replace_all_copy(value, "'", R"('\'')")));
   }

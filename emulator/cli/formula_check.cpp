@@ -14,6 +14,7 @@
 #include <fmt/format.h>
 
 #include "emulator/text_file.hpp"
+#include "emulator/whole_file.hpp"
 #include "scheduler/autoscale/formula.hpp"
 #include "scheduler/autoscale/lexer.hpp"
 #include "scheduler/autoscale/names.hpp"

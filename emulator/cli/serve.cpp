@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "api/printable.hpp"
 #include "emulator/cli/commands.hpp"
 #include "emulator/cli/user_files.hpp"
 #include "scheduler/text.hpp"
@@ -31,14 +32,15 @@ std::string banner(const Emulator& emulator, const nlohmann::json& options, bool
       "  Endpoint  {}\n"
       "  Account   {}\n"
       "  Clock     {}, with {} timing\n"
-      "  Tasks     {}\n\n"
+      "  Tasks     {}\n"
+      "  State     {}\n\n"
       "Watch it work at\n\n"
       "  {}\n\n"
       "{}\n\n"
       "Ctrl-C stops it.\n",
       version(), emulator.endpoint(), emulator.account(), lower(options.value("clock", "skip")),
       lower(options.value("timing", "instant")), lower(options.value("tasks", "process")),
-      emulator.dashboardUrl(), advice);
+      "in " + api::printable(options.value("data", "memory")), emulator.dashboardUrl(), advice);
 }
 
 }  // namespace

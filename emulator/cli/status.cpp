@@ -84,7 +84,8 @@ std::string statusSection(const nlohmann::json& page, std::string_view plural, S
 
 std::string statusText(const nlohmann::json& status) {
   return fmt::format(
-      "{}\n\n{}\n{}\n{}", status.value("now", ""),
+      "{}\n\n{}{}\n{}\n{}", status.value("now", ""),
+      status.contains("stopped") ? api::printable(status.value("stopped", "")) + "\n\n" : "",
       statusSection(status.at("pools"), "pools",
                     {"pool", "state", "size", "dedicated", "spot", "slots", "nodes", "why"},
                     poolRow),

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "emulator/text_file.hpp"
+#include "emulator/whole_file.hpp"
 
 // What `serve` keeps in the user's config folder. Only the user can read it, and no reader ever
 // sees half a file. Failures are thrown as `std::runtime_error`.

@@ -11,6 +11,7 @@
 
 #include "emulator/nodes/command_line.hpp"
 #include "emulator/nodes/launch_error.hpp"
+#include "emulator/nodes/layout.hpp"
 
 namespace batchite::emulator {
 namespace {

@@ -17,13 +17,6 @@ namespace {
 /// Linux's own limit on links in one path.
 constexpr int maxLinks = 40;
 
-std::optional<std::string> readLink(const Descriptor& folder, const std::string& name) {
-  std::array<char, PATH_MAX> target{};
-  const ssize_t size = ::readlinkat(folder.get(), name.c_str(), target.data(), target.size());
-  if (size < 0) return std::nullopt;
-  return std::string(target.data(), static_cast<std::size_t>(size));
-}
-
 Time timeOf(const statx_timestamp& stamp) {
   // A task can date a file beyond what `Time` holds, so keep to the years 1 to 9999.
   const std::chrono::seconds seconds(
@@ -125,6 +118,13 @@ std::optional<api::FileInfo> describeFile(const Descriptor& parent, const std::s
       .created = hasBirth ? std::min(timeOf(status.stx_btime), modified) : modified,
       .modified = modified,
       .mode = status.stx_mode};
+}
+
+std::optional<std::string> readLink(const Descriptor& folder, const std::string& name) {
+  std::array<char, PATH_MAX> target{};
+  const ssize_t size = ::readlinkat(folder.get(), name.c_str(), target.data(), target.size());
+  if (size < 0) return std::nullopt;
+  return std::string(target.data(), static_cast<std::size_t>(size));
 }
 
 bool isMissing(int error) {

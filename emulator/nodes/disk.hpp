@@ -49,6 +49,9 @@ bool makeFolder(const Descriptor& parent, const std::string& name);
 /// Describes `name`, or with an empty name `parent` itself, be it a link or a pipe.
 std::optional<api::FileInfo> describeFile(const Descriptor& parent, const std::string& name);
 
+/// Nothing if `name` is not a link.
+std::optional<std::string> readLink(const Descriptor& folder, const std::string& name);
+
 /// Whether `errno` means that a path leads to nothing.
 bool isMissing(int error);
 

@@ -103,6 +103,12 @@ void DiskFiles::put(const std::string& disk, const api::FileInfo& info, std::str
     makeFolder(entry->folder, entry->name);
     return;
   }
+  if (S_ISLNK(info.mode)) {
+    if (::symlinkat(content.c_str(), entry->folder.get(), entry->name.c_str()) == 0 ||
+        errno == EEXIST)
+      return;
+    throwSystemError("make the link", info.name);
+  }
   writeFile(*entry, content, info.modified);
   ::fchmodat(entry->folder.get(), entry->name.c_str(), info.mode & ACCESSPERMS, 0);
 }

@@ -1,12 +1,14 @@
 #include "emulator/nodes/disk_listing.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <string_view>
 #include <utility>
 
 #include <dirent.h>
 #include <fcntl.h>
 
+#include "emulator/nodes/layout.hpp"
 #include "emulator/nodes/listing.hpp"
 
 namespace batchite::emulator {
@@ -35,8 +37,13 @@ std::vector<std::string> readSortedNames(const Descriptor& folder) {
 
 class ListedDisk final : public ListedFolder {
  public:
-  ListedDisk(DiskLister& lister, const Disk& disk, PathNames path, Descriptor folder)
-      : lister_(lister), disk_(disk), path_(std::move(path)), folder_(std::move(folder)) {}
+  ListedDisk(DiskLister& lister, const Disk& disk, bool showsLinks, PathNames path,
+             Descriptor folder)
+      : lister_(lister),
+        disk_(disk),
+        showsLinks_(showsLinks),
+        path_(std::move(path)),
+        folder_(std::move(folder)) {}
 
   void forEachName(const std::string& first, bool resumed,
                    const std::function<bool(const std::string&)>& visit) override {
@@ -47,6 +54,7 @@ class ListedDisk final : public ListedFolder {
 
   std::optional<api::FileInfo> describe(const std::string& name) override {
     auto info = describeFile(folder_, name);
+    if (info && S_ISLNK(info->mode) && showsLinks_) return withLinkTarget(*info, name);
     if (info && S_ISLNK(info->mode)) info = describeTarget(name);
     return isServed(info) ? info : std::nullopt;
   }
@@ -55,7 +63,8 @@ class ListedDisk final : public ListedFolder {
   std::unique_ptr<ListedFolder> enter(const std::string& name) override {
     Descriptor child = openFolder(folder_, name);
     if (!child || ::faccessat(child.get(), ".", R_OK | X_OK, 0) != 0) return nullptr;
-    return std::make_unique<ListedDisk>(lister_, disk_, pathOf(name), std::move(child));
+    return std::make_unique<ListedDisk>(lister_, disk_, showsLinks_, pathOf(name),
+                                        std::move(child));
   }
 
  private:
@@ -63,6 +72,18 @@ class ListedDisk final : public ListedFolder {
     PathNames path = path_;
     path.push_back(name);
     return path;
+  }
+
+  [[nodiscard]] std::optional<api::FileInfo> withLinkTarget(api::FileInfo info,
+                                                            const std::string& link) const {
+    const auto target = readLink(folder_, link);
+    if (!target || (!path_.empty() && path_.front() == "fsmounts")) return std::nullopt;
+    std::filesystem::path here = disk_.path();
+    for (const std::string& name : path_) here /= name;
+    info.linkTarget = liesIn(*target, disk_.path())
+                          ? std::filesystem::path(*target).lexically_relative(here).string()
+                          : *target;
+    return info;
   }
 
   /// One link into a closed folder does not fail the whole listing.
@@ -78,6 +99,7 @@ class ListedDisk final : public ListedFolder {
 
   DiskLister& lister_;
   const Disk& disk_;
+  bool showsLinks_;
   PathNames path_;
   Descriptor folder_;
 };
@@ -89,7 +111,9 @@ std::vector<api::FileInfo> DiskLister::list(const Disk& disk, const std::string&
   const auto open = [&](const PathNames& path) -> std::unique_ptr<ListedFolder> {
     const auto entry = disk.find(path, Disk::Walk::follow);
     Descriptor folder = entry ? openFolder(entry->folder, entry->name) : Descriptor();
-    return folder ? std::make_unique<ListedDisk>(*this, disk, path, std::move(folder)) : nullptr;
+    return folder ? std::make_unique<ListedDisk>(*this, disk, listing.showsLinks, path,
+                                                 std::move(folder))
+                  : nullptr;
   };
   return listPage(open, directory, listing);
 }

@@ -46,4 +46,8 @@ std::vector<TaskEntry> taskEntries(scheduler::OperatingSystem os,
   return entries;
 }
 
+bool liesIn(std::string_view path, std::string_view folder) {
+  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
+
 }  // namespace batchite::emulator

@@ -29,6 +29,9 @@ inline constexpr std::size_t maxPathDepth = 100;
 /// The names along a path.
 using PathNames = std::vector<std::string>;
 
+/// Whether `path` is `folder`, or lies in it.
+bool liesIn(std::string_view path, std::string_view folder);
+
 /// Cuts at each slash, and drops empty names and `.`.
 PathNames splitPath(std::string_view path);
 

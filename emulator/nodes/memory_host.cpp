@@ -181,7 +181,7 @@ class MemoryFiles final : public api::NodeFiles {
 
   void put(const std::string& diskName, const api::FileInfo& info, std::string content) override {
     const auto path = parsePath(info.name);
-    if (!path || path->empty()) return;
+    if (!path || path->empty() || S_ISLNK(info.mode)) return;
     MemoryFolder* parent = parentForChange(disk(diskName, info.modified), *path, info.modified);
     if (parent == nullptr) return;
     if (info.isDirectory) {

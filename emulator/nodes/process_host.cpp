@@ -144,6 +144,10 @@ class ProcessHost final : public NodeHost {
                 .outputFile = directory + "/stdout.txt",
                 .errorFile = directory + "/stderr.txt",
                 .variables = taskEnvironment(settings_, run, diskPath)};
+    if (run.ensemble && settings_.isolate) {
+      // The sandbox shows its neighbours' disks, which they may not have used yet.
+      for (const scheduler::NodeAddress& node : run.ensemble->nodes) scratch_.disk(node.disk);
+    }
     const RunSite site{settings_, run, diskPath};
     if (!site.runsEntryPoint()) plan.arguments = commandWords(run, plan.variables);
     wrapCommand(site, plan);

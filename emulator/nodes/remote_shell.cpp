@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "emulator/tls/files.hpp"
+#include "emulator/whole_file.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -107,10 +107,10 @@ void addRemoteShell(const RunSite& site, const EnsembleView& view, Environment& 
   variables.try_emplace("TMPDIR", fmt::format("{}/{}/tmp", view.root, folder));
 
   const std::filesystem::path ssh = site.makeFolder(folder + "/bin") + "/ssh";
-  tls::writePrivately(ssh, sshFor(site, view));
+  writePrivately(ssh, sshFor(site, view));
   std::filesystem::permissions(ssh, std::filesystem::perms::owner_all);
   const std::filesystem::path temporary = site.makeFolder(folder + "/tmp");
-  tls::writePrivately(temporary.parent_path() / "enter", entryFor(site, view, variables));
+  writePrivately(temporary.parent_path() / "enter", entryFor(site, view, variables));
   addOpenMpiDefaults(site, variables);
 }
 

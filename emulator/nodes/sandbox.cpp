@@ -8,7 +8,7 @@
 
 #include "emulator/nodes/launch_error.hpp"
 #include "emulator/nodes/layout.hpp"
-#include "emulator/tls/files.hpp"
+#include "emulator/whole_file.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -26,11 +26,6 @@ echo "The program $0 does not exist in the node's sandbox."; exit 127)";
 
 std::string trustFileInside(const std::filesystem::path& file) {
   return "/mnt/batch/trust" / file.filename();
-}
-
-void makeDisk(const std::filesystem::path& disk) {
-  if (!std::filesystem::create_directory(disk)) return;
-  for (const char* folder : standardFolders) std::filesystem::create_directory(disk / folder);
 }
 
 void extend(CommandWords& words, const CommandWords& more) {
@@ -86,8 +81,6 @@ CommandWords Sandbox::machineOptions() const {
     extend(words, {"--ro-bind", file, trustFileInside(file)});
   if (site_.run.ensemble) {
     for (const scheduler::NodeAddress& node : site_.run.ensemble->nodes) {
-      // A neighbour may not have used its disk yet.
-      makeDisk(site_.disksPath() + '/' + node.disk);
       extend(words, {"--bind", site_.disksPath() + '/' + node.disk,
                      fmt::format("{}/{}", sandboxDisks, node.disk)});
     }
@@ -114,11 +107,11 @@ std::string Sandbox::hostsFile() const {
   const scheduler::StartProcess& run = site_.run;
   std::string file = site_.makeFolder(run.ensemble ? run.ensemble->folder : "volatile") + "/hosts";
   if (std::filesystem::is_regular_file(std::filesystem::symlink_status(file))) return file;
-  std::string hosts = tls::readIfPossible("/etc/hosts");
+  std::string hosts = readIfPossible("/etc/hosts");
   for (const auto& node : run.ensemble ? run.ensemble->nodes : std::vector{run.node}) {
     hosts += fmt::format("\n{} {}", node.ip, node.hostName);
   }
-  tls::writePrivately(file, hosts + '\n');
+  writePrivately(file, hosts + '\n');
   return file;
 }
 

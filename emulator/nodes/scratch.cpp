@@ -21,6 +21,7 @@ Scratch::~Scratch() {
 const std::string& Scratch::path() {
   if (path_.empty() && !keptPath_.empty()) {
     std::filesystem::create_directories(keptPath_);
+    std::filesystem::permissions(keptPath_, std::filesystem::perms::owner_all);
     path_ = keptPath_;
   } else if (path_.empty()) {
     // Canonical, so that a task's `pwd` agrees with its variables.

@@ -141,6 +141,7 @@ scheduler::ProcessEnded SupervisorLink::decodeEnd(const supervisor::Report& repo
   const std::string& program = running.program;
   if (report.event == Event::exited) {
     scheduler::ProcessEnded ended{report.run, report.code, "", resourceUse(report.use)};
+    ended.leftProcesses = report.leftProcesses;
     const std::string_view printed = printedBy(report);
     if (running.inContainer)
       ended.containerId = api::printable(printed.substr(printed.rfind('\n') + 1));

@@ -81,8 +81,4 @@ void wrapCommand(const RunSite& site, Launch& plan) {
   }
 }
 
-bool liesIn(std::string_view path, std::string_view folder) {
-  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
-}
-
 }  // namespace batchite::emulator

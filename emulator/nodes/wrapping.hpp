@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "emulator/nodes/launch.hpp"
@@ -35,8 +34,5 @@ struct RunSite {
 /// Completes a plan that has its arguments and variables, so that it runs where it should: on this
 /// machine, in its node's sandbox, or in a container.
 void wrapCommand(const RunSite& site, Launch& plan);
-
-/// Whether `path` is `folder`, or lies in it.
-bool liesIn(std::string_view path, std::string_view folder);
 
 }  // namespace batchite::emulator

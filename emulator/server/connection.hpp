@@ -10,7 +10,6 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <utility>
 
 #include <boost/asio/buffer.hpp>
@@ -18,6 +17,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/status.hpp>
+#include <poll.h>
 
 #include "api/http.hpp"
 #include "emulator/server/limits.hpp"
@@ -35,18 +35,16 @@ namespace batchite::emulator {
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   using SteadyClock = std::chrono::steady_clock;
-  /// The open connections of a port. Each enters and leaves by itself.
-  using Roster = std::unordered_set<Connection*>;
 
   Connection(TcpSocket socket, std::shared_ptr<const Server::Handlers> handlers,
-             std::shared_ptr<Roster> roster)
+             std::shared_ptr<OpenConnections> open)
       : stream_(std::move(socket)),
         timer_(stream_.socket().get_executor()),
         handlers_(std::move(handlers)),
-        roster_(std::move(roster)) {
-    roster_->insert(this);
+        open_(std::move(open)) {
+    open_->all.insert(this);
   }
-  ~Connection() { roster_->erase(this); }
+  ~Connection() { open_->remove(this); }
 
   void start() {
     watchUntil(SteadyClock::now() + http_limits::idle);
@@ -62,7 +60,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     // NOLINTNEXTLINE(bugprone-unused-return-value)
     stream_.socket().close(ignored);
     timer_.cancel();
-    roster_->erase(this);
+    open_->remove(this);
   }
 
  private:
@@ -183,12 +181,21 @@ class Connection : public std::enable_shared_from_this<Connection> {
     keepAlive_ = parser_->is_done() && parser_->keep_alive();
     deadline_ = SteadyClock::time_point::max();
     request.secure = stream_.isSecure();
+    request.isAbandoned = [weak = weak_from_this()] {
+      const auto self = weak.lock();
+      return !self || self->clientHasLeft();
+    };
     if (request.method == "CONNECT") {
       requestedTunnel_ = lower(request.target.substr(0, request.target.rfind(':')));
     }
     handlers_->request(request, [weak = weak_from_this()](api::Response response) {
       if (const auto self = weak.lock()) self->respond(std::move(response));
     });
+  }
+
+  bool clientHasLeft() {
+    pollfd socket{.fd = stream_.socket().native_handle(), .events = POLLRDHUP};
+    return ::poll(&socket, 1, 0) > 0;
   }
 
   void refuse(int status, const std::string& cause) {
@@ -221,6 +228,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
     if (!isHead_ && framing.contentLength) {
       if (response.stream) {
+        open_->makeRoom(this);
+        open_->servingFiles.insert(this);
         source_ = std::move(response.stream);
         unread_ = *framing.contentLength;
         readPiece();
@@ -249,7 +258,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       write(&Connection::continueResponse);
       return;
     }
-    source_.reset();
+    if (std::exchange(source_, nullptr)) open_->servingFiles.erase(this);
     std::string().swap(body_);  // An idle connection must not hold on to a large answer.
     if (keepAlive_) {
       beginRequest();
@@ -331,7 +340,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   SteadyClock::time_point quietSince_;
   SteadyClock::time_point deadline_;
   std::shared_ptr<const Server::Handlers> handlers_;
-  std::shared_ptr<Roster> roster_;
+  std::shared_ptr<OpenConnections> open_;
 
   bool atFirstByte_ = true;
   std::optional<std::string> requestedTunnel_;  ///< While a `CONNECT` awaits its answer.

@@ -12,7 +12,8 @@ inline constexpr std::size_t headerBytes = 64UL * 1024;
 /// look for an answer only once they have sent everything.
 inline constexpr std::uint64_t drainBytes = 64UL * 1024 * 1024;
 
-/// On one port, and never more than half of the descriptors that the process may have.
+/// On all ports, and never more than half of the descriptors that the process may have. One that
+/// serves a file counts twice.
 inline constexpr std::size_t connections = 10'000;
 /// With no descriptor left, a connection that has been quiet for this long gives way to a new one.
 inline constexpr std::chrono::seconds quietWhenShort{1};

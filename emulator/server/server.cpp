@@ -36,21 +36,29 @@ boost::system::error_code adoptDescriptor(Socket& socket, Tcp protocol, int desc
   return error;
 }
 
-/// The other half of the descriptors is for files, tasks and the host program.
-std::size_t mostConnections() {
+/// The other half of the descriptors is for tasks, their files and the host program.
+std::size_t connectionBudget() {
   rlimit descriptors{};
   ::getrlimit(RLIMIT_NOFILE, &descriptors);
   return std::clamp<rlim_t>(descriptors.rlim_cur / 2, 1, http_limits::connections);
 }
 
-/// The connection to give up for a new one: the one that has been quiet for longest. Those that
-/// await an answer are quiet through no fault of theirs, and are spared unless they are the most.
-Connection* leastMissed(const Connection::Roster& roster) {
+}  // namespace
+
+// These are here because they need all of `Connection`, which is slow to compile.
+
+void OpenConnections::makeRoom(const Connection* spared) const {
+  if (all.size() + servingFiles.size() < connectionBudget()) return;
+  if (Connection* connection = leastMissed(spared)) connection->close();
+}
+
+Connection* OpenConnections::leastMissed(const Connection* spared) const {
   struct Group {
     std::size_t size = 0;
     Connection* quietest = nullptr;
   } awaiting, others;
-  for (Connection* connection : roster) {
+  for (Connection* connection : all) {
+    if (connection == spared) continue;
     Group& group = connection->awaitsAnswer() ? awaiting : others;
     if (group.size++ == 0 || connection->quietSince() < group.quietest->quietSince()) {
       group.quietest = connection;
@@ -59,15 +67,15 @@ Connection* leastMissed(const Connection::Roster& roster) {
   return awaiting.size > others.size ? awaiting.quietest : others.quietest;
 }
 
-}  // namespace
-
 class Server::Listener : public std::enable_shared_from_this<Listener> {
  public:
-  Listener(asio::io_context& context, const Tcp::endpoint& address, Handlers handlers)
+  Listener(asio::io_context& context, const Tcp::endpoint& address, Handlers handlers,
+           std::shared_ptr<OpenConnections> open)
       : context_(context),
         acceptor_(context),
         pause_(context),
-        handlers_(std::make_shared<const Handlers>(std::move(handlers))) {
+        handlers_(std::make_shared<const Handlers>(std::move(handlers))),
+        open_(std::move(open)) {
     const int descriptor = ::socket(address.protocol().family(), SOCK_STREAM | newSocketFlags, 0);
     if (const auto error = adoptDescriptor(acceptor_, address.protocol(), descriptor)) {
       throw boost::system::system_error(error);
@@ -115,7 +123,7 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
   }
 
   bool closeQuietConnection() {
-    Connection* connection = leastMissed(*roster_);
+    Connection* connection = open_->leastMissed();
     const auto now = Connection::SteadyClock::now();
     if (connection == nullptr || now - connection->quietSince() < http_limits::quietWhenShort) {
       return false;
@@ -133,10 +141,10 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
   }
 
   void serve(TcpSocket socket) {
-    if (roster_->size() >= mostConnections()) leastMissed(*roster_)->close();
+    open_->makeRoom();
     boost::system::error_code ignored;
     socket.set_option(Tcp::no_delay(true), ignored);  // NOLINT(bugprone-unused-return-value)
-    std::make_shared<Connection>(std::move(socket), handlers_, roster_)->start();
+    std::make_shared<Connection>(std::move(socket), handlers_, open_)->start();
   }
 
   asio::io_context& context_;
@@ -144,14 +152,15 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
   Tcp::endpoint address_;
   asio::steady_timer pause_;
   std::shared_ptr<const Handlers> handlers_;
-  std::shared_ptr<Connection::Roster> roster_ = std::make_shared<Connection::Roster>();
+  std::shared_ptr<OpenConnections> open_;
 };
 
-Server::Server(asio::io_context& context, const std::string& host, int port, Handlers handlers) {
+Server::Server(asio::io_context& context, const std::string& host, int port, Handlers handlers,
+               std::shared_ptr<OpenConnections> open) {
   try {
     const Tcp::endpoint address(asio::ip::make_address(host == "localhost" ? "127.0.0.1" : host),
                                 static_cast<asio::ip::port_type>(port));
-    listener_ = std::make_shared<Listener>(context, address, std::move(handlers));
+    listener_ = std::make_shared<Listener>(context, address, std::move(handlers), std::move(open));
   } catch (const boost::system::system_error& error) {
     const bool taken = error.code() == asio::error::address_in_use;
     throw std::runtime_error(

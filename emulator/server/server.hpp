@@ -5,6 +5,7 @@
 #include <string>
 
 #include "api/http.hpp"
+#include "emulator/server/open_connections.hpp"
 #include "emulator/tls/keyring.hpp"
 
 namespace boost::asio {
@@ -30,7 +31,8 @@ class Server {
   };
 
   /// Listens at once. Throws `std::runtime_error` with one line for the user if it cannot.
-  Server(boost::asio::io_context& context, const std::string& host, int port, Handlers handlers);
+  Server(boost::asio::io_context& context, const std::string& host, int port, Handlers handlers,
+         std::shared_ptr<OpenConnections> open);
   /// Call it on that thread, or after `context` has stopped. Open connections stay until they end.
   ~Server();
 

@@ -17,7 +17,7 @@
 #include "emulator/nodes/launch_error.hpp"
 #include "emulator/nodes/scratch.hpp"
 #include "emulator/nodes/supervisor_link.hpp"
-#include "emulator/tls/files.hpp"
+#include "emulator/whole_file.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -71,7 +71,7 @@ Azurite::Azurite(const std::string& accountName)
   const auto deadline = std::chrono::steady_clock::now() + azuritePatience;
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
     const bool ended = process_->ended;
-    std::string log = tls::readIfPossible(plan.outputFile);
+    std::string log = readIfPossible(plan.outputFile);
     if (ended || std::chrono::steady_clock::now() > deadline) {
       std::ranges::replace(log, '\n', ' ');
       throw std::runtime_error(

@@ -24,18 +24,23 @@
 namespace batchite::emulator {
 namespace {
 
+void limitPauses(const Descriptor& socket, std::chrono::seconds longest) {
+  const timeval patience{.tv_sec = longest.count()};
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+}
+
 /// Requests, read with blocking calls. A body is never held, as the server's connections hold one.
 class TunnelClient {
  public:
   TunnelClient(const Descriptor& socket, const tls::Context& context)
       : tls_(tls::checked(SSL_new(context.get()))) {
-    const timeval patience{.tv_sec = http_limits::idle.count()};
     ::fcntl(socket.get(), F_SETFL, 0);
-    ::setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    limitPauses(socket, http_limits::header);
     if (SSL_set_fd(tls_.get(), socket.get()) != 1 || SSL_accept(tls_.get()) != 1) {
       throw std::runtime_error("The TLS handshake failed; does the client trust BATCHITE_CA_FILE?");
     }
+    limitPauses(socket, http_limits::idle);
   }
 
   /// Nothing once the client has left.

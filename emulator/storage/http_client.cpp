@@ -26,11 +26,6 @@ constexpr int maxHttpAttempts = 3;
 constexpr long maxRedirects = 10;
 constexpr std::size_t maxAnswerHeadBytes = 256UL * 1024;
 
-std::string_view withoutBlanks(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-}
-
 /// One attempt: libcurl's handle for it, and what its callbacks share.
 class CurlTransfer {
  public:
@@ -128,13 +123,13 @@ class CurlTransfer {
     if (headBytes_ > maxAnswerHeadBytes) {
       throw HttpError("The answer's headers are over 256 KiB");
     }
-    std::string_view line = withoutBlanks({bytes.data(), bytes.size()});
+    std::string_view line = trimmed({bytes.data(), bytes.size()});
     if (line.starts_with("HTTP/")) {
       takePart(line, " ");
       const int status = parseNumber<int>(takePart(line, " ")).value_or(0);
       answer_ = {status, std::string(line)};
     } else if (const std::string_view name = takePart(line, ":"); !name.empty()) {
-      answer_.headers.push_back({std::string(name), std::string(withoutBlanks(line))});
+      answer_.headers.push_back({std::string(name), std::string(trimmed(line))});
     }
     return bytes.size();
   }

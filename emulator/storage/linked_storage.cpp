@@ -72,14 +72,24 @@ void LinkedStorage::uploadText(const scheduler::OutputFile& destination, std::st
   post(errands_, serverOf(destination.containerUrl), work, std::move(done));
 }
 
+bool LinkedStorage::hasRoomForTunnel() const {
+  return openTunnels_ < maxBlobTunnels;
+}
+
 void LinkedStorage::serveTunnel(Descriptor socket, Done done) {
+  // Several can be granted the last place at once.
+  if (!hasRoomForTunnel()) return done({.failure = "too many are open"});
+  ++openTunnels_;
   const auto work = [this, socket = std::make_shared<Descriptor>(std::move(socket))] {
     const Descriptor owned = std::move(*socket);
     serveBlobTunnel(owned, keyring_.contextFor(options_.productionHost(), wallTime()), options_,
                     issuer_, stop_.get_token());
     return api::StorageOutcome();
   };
-  post(tunnels_, "", work, std::move(done));
+  post(tunnels_, "", work, [this, done = std::move(done)](api::StorageOutcome outcome) {
+    --openTunnels_;
+    done(std::move(outcome));
+  });
 }
 
 void LinkedStorage::post(TransferThreads& threads, const std::string& lane,

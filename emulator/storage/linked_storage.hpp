@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cstddef>
 #include <functional>
 #include <stop_token>
 #include <string>
@@ -28,6 +30,7 @@ class LinkedStorage {
   /// Only if an account is linked.
   void runErrand(const api::PackageErrand& errand, Done done);
   void uploadText(const scheduler::OutputFile& destination, std::string text, Done done);
+  [[nodiscard]] bool hasRoomForTunnel() const;
   /// Takes a client that has been granted a tunnel to the production account.
   void serveTunnel(Descriptor socket, Done done);
 
@@ -39,6 +42,7 @@ class LinkedStorage {
   const tls::Keyring& keyring_;
   const api::identity::TokenIssuer& issuer_;
   std::stop_source stop_;
+  std::atomic<std::size_t> openTunnels_ = 0;
   TransferThreads errands_;
   TransferThreads tunnels_;
 };

@@ -134,18 +134,4 @@ void readLocalPackages(const api::JsonField& field, StorageOptions& options,
   }
 }
 
-void anchorStoragePaths(nlohmann::json& options, const std::string& folder) {
-  const auto anchor = [&](nlohmann::json& path) {
-    if (!path.is_string() || path.get<std::string>().empty()) return;
-    path = (std::filesystem::path(folder) / path.get<std::string>()).string();
-  };
-  if (options.contains("mounts")) {
-    for (nlohmann::json& path : options["mounts"]) anchor(path);
-  }
-  if (!options.contains("packages")) return;
-  for (nlohmann::json& package : options["packages"]) {
-    if (package.contains("path")) anchor(package["path"]);
-  }
-}
-
 }  // namespace batchite::emulator

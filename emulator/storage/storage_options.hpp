@@ -4,8 +4,6 @@
 #include <optional>
 #include <string>
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "scheduler/settings.hpp"
 #include "scheduler/text.hpp"
 #include "scheduler/time.hpp"
@@ -47,8 +45,5 @@ Duration readTransferTimeout(const api::JsonField& field);
 std::map<std::string, std::string> readMountFolders(const api::JsonField& field);
 void readLocalPackages(const api::JsonField& field, StorageOptions& options,
                        ById<scheduler::Application>& applications);
-
-/// Makes the relative paths of a config file's `packages` and `mounts` start at its folder.
-void anchorStoragePaths(nlohmann::json& options, const std::string& folder);
 
 }  // namespace batchite::emulator

@@ -24,7 +24,7 @@ bool Committer::hasNews() const {
 }
 
 void Committer::abandon(std::string cause) {
-  failure_ = std::move(cause);
+  causeOfLoss_ = failure_ = std::move(cause);
   unusable_ = true;
   retry_ = RealTime::min();
 }
@@ -104,6 +104,7 @@ void Committer::fail(const std::string& cause) {
 
 void Committer::reload(std::vector<std::function<void()>> waiters) {
   ++losses_;
+  causeOfLoss_ = failure_;
   std::ranges::move(next_.waiters, std::back_inserter(waiters));
   next_ = {};
   retry_ = std::chrono::steady_clock::now() + commitRetryPause;

@@ -52,6 +52,8 @@ class Committer {
   void abandon(std::string cause);
 
   [[nodiscard]] std::uint64_t losses() const { return losses_; }
+  /// Of the latest, even if commits have succeeded since.
+  [[nodiscard]] const std::string& causeOfLoss() const { return causeOfLoss_; }
   /// Why the last commit failed; empty if it did not.
   [[nodiscard]] const std::string& failure() const { return failure_; }
   /// Nothing should happen by itself, since it could not be saved.
@@ -83,6 +85,7 @@ class Committer {
   bool posted_ = false;
   bool unusable_ = false;
   std::string failure_;
+  std::string causeOfLoss_;
   RealTime retry_;
   std::uint64_t losses_ = 0;
   WorkQueue writer_;

@@ -14,6 +14,13 @@ namespace batchite::emulator {
 namespace {
 
 constexpr std::string_view nodesMark = ".disks-";
+constexpr std::size_t nodesDigits = 8;
+
+/// The user may have had a folder called `nodes` here already.
+bool isNodesName(std::string_view name) {
+  const std::size_t end = name.find_last_not_of("0123456789abcdef") + 1;
+  return name.size() - end == nodesDigits && name.substr(0, end).ends_with(nodesMark);
+}
 
 void removeEntriesIf(const std::string& folder, const auto& unwanted) {
   std::error_code missing;
@@ -39,14 +46,26 @@ DataFolder::DataFolder(const std::string& path) {
     if (errno != EWOULDBLOCK) throwSystemError("lock the data folder", path);
     throw std::runtime_error(fmt::format("the data folder {} is in use by another emulator", path));
   }
-  // SQLite would take it for a new database, and the nodes' files would then be cleared away.
+  // SQLite would take it for a new database.
   if (fs::file_size(databasePath(), error) == 0 && fs::exists(pathOfNodes(""))) {
     throw std::runtime_error(databasePath() + " is damaged: it is empty");
+  }
+  if (!fs::exists(databasePath()) && !fs::exists(databasePath() + "-wal")) requireNoNodes();
+}
+
+void DataFolder::requireNoNodes() const {
+  std::error_code missing;
+  for (const auto& entry : std::filesystem::directory_iterator(pathOfNodes(""), missing)) {
+    if (!isNodesName(entry.path().filename().string())) continue;
+    throw std::runtime_error(
+        fmt::format("{0} holds nodes' files but no state; put back state.db and state.db-wal, or "
+                    "remove {0}/nodes",
+                    path_));
   }
 }
 
 std::string DataFolder::newNodesName(const std::string& account) {
-  return fmt::format("{}{}{:08x}", account, nodesMark, std::random_device()());
+  return fmt::format("{}{}{:0{}x}", account, nodesMark, std::random_device()(), nodesDigits);
 }
 
 void DataFolder::discardNodes(const std::string& name) {
@@ -54,9 +73,8 @@ void DataFolder::discardNodes(const std::string& name) {
 }
 
 void DataFolder::keepOnlyNodes(const std::set<std::string>& names) const {
-  // The user may have had a folder called `nodes` here already.
   removeEntriesIf(pathOfNodes(""), [&](const std::string& name) {
-    return name.find(nodesMark) != std::string::npos && !names.contains(name);
+    return isNodesName(name) && !names.contains(name);
   });
 }
 

@@ -23,6 +23,8 @@ class DataFolder {
   }
   static std::string newNodesName(const std::string& account);
 
+  /// For a folder with no state. Throws `std::runtime_error` rather than let files be cleared away.
+  void requireNoNodes() const;
   /// On another thread.
   void discardNodes(const std::string& name);
   // These remove what a run that was cut short has left.

@@ -13,13 +13,11 @@ namespace {
 
 using api::stored::Row;
 
-bool forManagement(const api::Request& request) {
-  return startsWithNoCase(request.target, "/subscriptions");
-}
-
 /// In place of `lost`, in its plane's shape.
-api::Response unsavedAnswer(const api::Response& lost, bool management, const std::string& cause,
-                            Time now) {
+api::Response unsavedAnswer(const api::Response& lost, const std::string& target,
+                            const std::string& cause, Time now) {
+  const bool management =
+      api::management::isManagementPath(api::parseTarget(target).value_or(api::Target()));
   const std::string reason = "The state could not be saved: " + cause;
   const std::string id(api::findNoCase(lost.headers, "request-id").value_or(""));
   api::Response answer =
@@ -51,16 +49,15 @@ bool DataStore::load() {
     copy_.load(database, roster_, clock_.resumption(wallTime()));
     replaced_ = false;
     advanced_ = true;
-    for (const auto& [name, hosted] : engine_.accounts_) {
+    rosterChanged_ = true;  // Its ports and options may differ from the last run's.
+    for (const auto& [name, hosted] : engine_.accounts()) {
       hosted->nodesName = roster_.accounts.at(name).nodes;
       folders.insert(hosted->nodesName);
       folder_.keepOnlyDisks(hosted->nodesName, hosted->diskNames());
-      if (hosted != engine_.home_ && hosted->identity().port != roster_.accounts.at(name).port) {
-        rosterChanged_ = true;
-      }
       hosted->emptyOutbox();
     }
   }
+  if (!roster) folder_.requireNoNodes();
   folder_.keepOnlyNodes(folders);
   database.accept();
   return roster.has_value();
@@ -73,13 +70,13 @@ void DataStore::saveFirstState() {
 }
 
 bool DataStore::managementChanged() const {
-  const api::management::State* state = engine_.service_.management().state();
+  const api::management::State* state = engine_.management().state();
   return state != nullptr && !state->unsavedGroups.empty();
 }
 
 bool DataStore::hasChanges() const {
   if (replaced_ || advanced_ || managementChanged()) return true;
-  for (const auto& [name, hosted] : engine_.accounts_) {
+  for (const auto& [name, hosted] : engine_.accounts()) {
     const auto& unsaved = hosted->account().unsaved;
     if (!unsaved || !unsaved->parts.empty()) return true;
   }
@@ -105,11 +102,11 @@ void DataStore::takeChanges(api::stored::Rows& rows) {
   const bool managed = managementChanged();
   if (replaced) rows.push_back({Row::Action::eraseAll});
   if (std::exchange(rosterChanged_, false) || replaced || managed) takeRoster(rows);
-  if (api::management::State* state = engine_.service_.management().state()) {
+  if (api::management::State* state = engine_.management().state()) {
     if (replaced) api::stored::saveWholeManagement(*state, rows);
     api::stored::saveManagementChanges(*state, rows);
   }
-  for (const auto& [name, hosted] : engine_.accounts_) {
+  for (const auto& [name, hosted] : engine_.accounts()) {
     scheduler::Account& account = hosted->account();
     if (managed) account.touch(scheduler::Part::applications);
     const auto parts = std::exchange(account.unsaved, scheduler::Unsaved{});
@@ -141,8 +138,8 @@ void DataStore::resume() {
 
 api::Reply DataStore::guard(const api::Request& request, api::Reply reply,
                             std::function<void(api::Reply)> again) {
-  return [this, losses = committer_.losses(), management = forManagement(request),
-          reply = std::move(reply), again = std::move(again)](api::Response response) {
+  return [this, losses = committer_.losses(), target = request.target, reply = std::move(reply),
+          again = std::move(again)](api::Response response) {
     committer_.whenSettled([=, this, response = std::move(response)]() mutable {
       if (losses == committer_.losses() && !committer_.unusable()) {
         reply(std::move(response));
@@ -150,7 +147,7 @@ api::Reply DataStore::guard(const api::Request& request, api::Reply reply,
         // Not from here, which may be in the middle of the engine's own work.
         engine_.loop().post([again, reply] { again(reply); });
       } else {
-        reply(unsavedAnswer(response, management, committer_.failure(), engine_.now()));
+        reply(unsavedAnswer(response, target, committer_.causeOfLoss(), engine_.now()));
       }
     });
   };

@@ -1,5 +1,6 @@
 #include "emulator/store/database.hpp"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <initializer_list>
@@ -24,6 +25,9 @@ using api::stored::Row;
 constexpr int storedFormat = 1;
 constexpr int dataApplicationId = 0x42617444;      // "BatD"
 constexpr int snapshotApplicationId = 0x42617453;  // "BatS"
+
+/// The size at which SQLite starts its log anew.
+constexpr std::uintmax_t logReserveBytes = 4U << 20U;
 
 constexpr const char* storedSchema = R"(
 CREATE TABLE records(
@@ -126,6 +130,8 @@ Database::Database(std::string path, Use use) : path_(std::move(path)) {
     throwSystemError("open", path_);
   }
   if (!std::filesystem::is_regular_file(path_)) throw std::runtime_error(path_ + " is not a file");
+  if (use == Use::readSnapshot && !isSnapshot(path_))
+    throw std::runtime_error(path_ + " is not a snapshot");
 
   sqlite3* connection = nullptr;
   const int access = use == Use::readSnapshot ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
@@ -193,6 +199,13 @@ void Database::checkContent() {
 
 void Database::accept() {
   sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+  // Tasks write to the same disk. With room set aside for the log, one that fills the disk fails by
+  // itself, and that can be committed. SQLite locks no part of this file, so it may be opened.
+  const Descriptor log(::open((path_ + "-wal").c_str(), O_WRONLY | O_CLOEXEC));
+  std::error_code unknown;
+  const std::uintmax_t room = std::filesystem::space(path_, unknown).available / 4;
+  ::fallocate(log.get(), FALLOC_FL_KEEP_SIZE, 0,
+              static_cast<off_t>(std::min(room, logReserveBytes)));
 }
 
 void Database::forEach(std::string_view account, std::string_view kind, const Visit& visit) {

@@ -27,7 +27,8 @@ class Database final : public api::stored::RowSource {
   static bool isSnapshot(const std::string& path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  /// Until this call, closing it leaves the log of an earlier run as it is.
+  /// Reserves disk space for commits. Until this call, closing it leaves the log of an earlier run
+  /// as it is.
   void accept();
 
   void forEach(std::string_view account, std::string_view kind, const Visit& visit) override;

@@ -35,10 +35,14 @@ struct Roster {
   std::string resourceGroup;
   ById<RosterEntry> accounts;
   std::set<std::string, LessNoCase> closedNames;
+  /// Whether these options were keeping command lines from being run.
+  bool tasksSimulate = false;
+  bool rulesSimulate = false;
 
   void members(api::stored::Archive& archive) {
     archive("home", home)("subscription", subscription)("resourceGroup", resourceGroup);
     archive("accounts", accounts)("closedNames", closedNames);
+    archive("tasksSimulate", tasksSimulate)("rulesSimulate", rulesSimulate);
   }
 };
 

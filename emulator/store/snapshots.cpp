@@ -10,10 +10,9 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
-#include "api/stored/management_rows.hpp"
 #include "emulator/engine.hpp"
-#include "emulator/nodes/descriptor.hpp"
 #include "emulator/store/state_copy.hpp"
 
 namespace batchite::emulator {
@@ -43,28 +42,33 @@ std::string readForSnapshot(api::NodeFiles& files, const scheduler::Location& fi
 class SnapshotDraft {
  public:
   SnapshotDraft(const std::string& file, api::stored::Rows rows, std::size_t accounts)
-      : file_(file),
-        draft_{fmt::format("{}.{:08x}.tmp", file, std::random_device()())},
+      : draft_{fmt::format("{}.{:08x}.tmp", file, std::random_device()())},
         database_(draft_.path, Database::Use::writeSnapshot),
         rows_(std::move(rows)),
         accountsLeft_(accounts) {}
 
-  /// Returns the cause of a failure, or nothing. The last account's part completes the file.
+  /// Returns the cause of a failure, or nothing. The last account's part completes the draft.
   std::string addFiles(const std::string& account, const std::set<std::string>& disks,
                        api::NodeFiles& files) try {
     const std::scoped_lock lock(mutex_);
     for (const std::string& disk : disks) {
-      for (const api::FileInfo& info : files.list({disk, ""}, {.recursive = true})) {
-        database_.addFile(account, disk, info,
-                          info.isDirectory ? "" : readForSnapshot(files, {disk, info.name}));
+      for (const auto& info : files.list({disk, ""}, {.recursive = true, .showsLinks = true})) {
+        database_.addFile(
+            account, disk, info,
+            S_ISREG(info.mode) ? readForSnapshot(files, {disk, info.name}) : info.linkTarget);
       }
     }
-    if (--accountsLeft_ > 0) return {};
-    database_.commit(rows_);
-    if (std::rename(draft_.path.c_str(), file_.c_str()) != 0) throwSystemError("write", file_);
+    if (--accountsLeft_ == 0) database_.commit(std::exchange(rows_, {}));
     return {};
   } catch (const std::exception& error) {
     return error.what();
+  }
+
+  /// Returns the cause of a failure, or nothing.
+  [[nodiscard]] std::string publishAs(const std::string& file) const {
+    std::error_code error;
+    std::filesystem::rename(draft_.path, file, error);
+    return error ? fmt::format("Cannot write {}: {}", file, error.message()) : "";
   }
 
  private:
@@ -73,7 +77,6 @@ class SnapshotDraft {
     ~Temporary() { std::remove(path.c_str()); }
   };
 
-  std::string file_;
   Temporary draft_;
   std::mutex mutex_;
   Database database_;
@@ -81,46 +84,57 @@ class SnapshotDraft {
   std::size_t accountsLeft_;
 };
 
+std::shared_ptr<SnapshotDraft> beginSnapshot(Engine& engine, const std::string& file) try {
+  std::error_code missing;
+  if (std::filesystem::exists(file, missing) && std::filesystem::file_size(file, missing) != 0 &&
+      !Database::isSnapshot(file)) {
+    throw std::invalid_argument(file + " exists and is not a snapshot, so it is not replaced");
+  }
+  return std::make_shared<SnapshotDraft>(file, StateCopy(engine).saveAll(),
+                                         engine.accounts().size());
+} catch (const std::system_error& error) {
+  throw std::invalid_argument(fmt::format("Cannot write {}: {}", file, error.code().message()));
+}
+
 }  // namespace
 
 void saveSnapshotOf(Engine& engine, const std::string& file,
                     std::function<void(std::string)> done) {
-  std::error_code missing;
-  if (std::filesystem::exists(file, missing) && std::filesystem::file_size(file, missing) != 0 &&
-      !Database::isSnapshot(file)) {
-    throw std::runtime_error(file + " exists and is not a snapshot, so it is not replaced");
-  }
-  const auto& accounts = engine.accounts();
-  const StateCopy copy(engine);
-  api::stored::Rows rows;
-  StateCopy::save(copy.roster(), rows);
-  StateCopy::save(copy.clock(), rows);
-  if (auto* state = engine.management().state()) api::stored::saveWholeManagement(*state, rows);
-  for (const auto& [name, hosted] : accounts)
-    copy.saveWhole(*hosted, /*withGivenRules=*/true, rows);
-
-  const auto draft = std::make_shared<SnapshotDraft>(file, std::move(rows), accounts.size());
   struct Outcome {
     std::size_t left;
+    std::shared_ptr<SnapshotDraft> draft;
     std::string failure;
-    std::function<void(std::string)> done;
   };
-  const auto outcome = std::make_shared<Outcome>(Outcome{accounts.size(), "", std::move(done)});
-  for (const auto& [name, hosted] : accounts) {
+  const auto outcome =
+      std::make_shared<Outcome>(Outcome{engine.accounts().size(), beginSnapshot(engine, file)});
+  const api::Reply takePart = [&engine, resets = engine.resets(), outcome, file,
+                               done = std::move(done)](const api::Response& part) {
+    std::string& failure = outcome->failure;
+    if (failure.empty()) failure = part.note;
+    if (--outcome->left > 0) return;
+    // The files would then not be those of the records.
+    if (failure.empty() && resets != engine.resets()) failure = "The state was replaced meanwhile";
+    if (failure.empty()) failure = outcome->draft->publishAs(file);
+    outcome->draft.reset();
+    done(failure);
+  };
+  for (const auto& [name, hosted] : engine.accounts()) {
     hosted->withFiles(
-        [draft, account = name, disks = hosted->diskNames()](api::NodeFiles& files) {
-          return api::Response{.note = draft->addFiles(account, disks, files)};
+        [&draft = *outcome->draft, account = name,
+         disks = hosted->diskNames()](api::NodeFiles& files) {
+          return api::Response{.note = draft.addFiles(account, disks, files)};
         },
-        [outcome](const api::Response& response) {
-          if (outcome->failure.empty()) outcome->failure = response.note;
-          if (--outcome->left == 0) outcome->done(outcome->failure);
-        });
+        takePart);
   }
 }
 
 std::unique_ptr<Database> openSnapshot(Engine& engine, const std::string& file) {
   auto snapshot = std::make_unique<Database>(file, Database::Use::readSnapshot);
-  if (!StateCopy(engine).readRoster(*snapshot)) throw std::runtime_error(file + " holds no state");
+  const StateCopy copy(engine);
+  const std::optional<Roster> roster = copy.readRoster(*snapshot);
+  if (!roster) throw std::runtime_error(file + " holds no state");
+  StateCopy::readClock(*snapshot);
+  copy.check(*snapshot, *roster);
   return snapshot;
 }
 

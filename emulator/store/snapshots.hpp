@@ -13,8 +13,8 @@ namespace batchite::emulator {
 class Engine;
 
 /// Takes the records at once, and the files on the nodes' own threads. `file` is replaced only by a
-/// complete snapshot, and only if it is one itself: else this throws `std::runtime_error`. `done`
-/// gets the cause of a later failure, or nothing.
+/// complete snapshot, and only if it is one itself: else, or if it cannot be made, this throws
+/// `std::invalid_argument`. `done` gets the cause of a later failure, or nothing.
 void saveSnapshotOf(Engine& engine, const std::string& file, std::function<void(std::string)> done);
 
 /// Throws `std::runtime_error` unless it is sound, and of this engine's home account.

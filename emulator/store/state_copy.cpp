@@ -1,5 +1,6 @@
 #include "emulator/store/state_copy.hpp"
 
+#include <memory>
 #include <stdexcept>
 #include <utility>
 
@@ -37,13 +38,28 @@ std::string storedFormOf(std::vector<scheduler::Rule> rules) {
   return Archive::save([&](Archive& archive) { archive("rules", rules); });
 }
 
+using Accounts = ById<std::shared_ptr<HostedAccount>>;
+
+/// Fills accounts that are empty, and returns the management plane's state.
+std::unique_ptr<api::management::State> readRecords(api::stored::RowSource& source,
+                                                    const Accounts& accounts) {
+  ById<api::BatchAccount*> identities;
+  for (const auto& [name, hosted] : accounts) {
+    loadAccount(hosted->account(), name, source, *api::stored::makeRequestSpecs(*hosted));
+    identities.emplace(name, &hosted->identity());
+  }
+  return api::stored::loadManagement(source, identities);
+}
+
 }  // namespace
 
 Roster StateCopy::roster() const {
   const Options& options = engine_.options();
   Roster roster{options.account, options.subscription, options.resourceGroup};
-  roster.closedNames = engine_.closedNames_;
-  for (const auto& [name, hosted] : engine_.accounts_) {
+  roster.closedNames = engine_.closedNames();
+  roster.tasksSimulate = options.scheduler.simulateTasks;
+  roster.rulesSimulate = !options.scheduler.rules.empty();
+  for (const auto& [name, hosted] : engine_.accounts()) {
     const api::BatchAccount& account = hosted->identity();
     const std::string& primary = account.key(0).text();
     roster.accounts[name] = {primary == options.key ? "" : primary,
@@ -95,6 +111,17 @@ std::optional<Roster> StateCopy::readRoster(Database& database) const {
   require("account", roster->home, engine_.options().account);
   require("subscription", roster->subscription, engine_.options().subscription);
   require("resourceGroup", roster->resourceGroup, engine_.options().resourceGroup);
+  const auto requireAgain = [&](const char* option, bool simulated, bool given) {
+    if (!simulated || given) return;
+    throw std::runtime_error(
+        fmt::format("{} was made with the option {}, without which the commands that it simulated "
+                    "would run for "
+                    "real; give it again, with any value",
+                    database.path(), option));
+  };
+  requireAgain("tasks", roster->tasksSimulate, engine_.options().givesTasks);
+  requireAgain("rules", roster->rulesSimulate,
+               engine_.options().givesRules || engine_.options().scheduler.simulateTasks);
   return roster;
 }
 
@@ -104,47 +131,34 @@ StoredClock StateCopy::readClock(Database& database) {
   return *clock;
 }
 
-/// An account that stays keeps its port, and so its clients' connections.
-void StateCopy::openAccounts(const Roster& roster) {
-  for (auto entry = engine_.accounts_.begin(); entry != engine_.accounts_.end();) {
-    api::BatchAccount& account = entry++->second->identity();
-    if (!roster.accounts.contains(account.name())) engine_.close(account);
+api::stored::Rows StateCopy::saveAll() const {
+  api::stored::Rows rows;
+  Roster accounts = roster();
+  accounts.rulesSimulate = false;  // The rules themselves go along.
+  save(std::move(accounts), rows);
+  save(clock(), rows);
+  if (auto* state = engine_.management().state()) api::stored::saveWholeManagement(*state, rows);
+  for (const auto& [name, hosted] : engine_.accounts()) {
+    saveWhole(*hosted, /*withGivenRules=*/true, rows);
   }
-  engine_.closedNames_ = roster.closedNames;
-  for (const auto& [name, entry] : roster.accounts) {
-    const std::string& key = entry.primaryKey.empty() ? engine_.options().key : entry.primaryKey;
-    if (engine_.accounts_.contains(name)) {
-      engine_.accounts_.at(name)->restart(key);
-    } else {
-      try {
-        engine_.accounts_.emplace(name, HostedAccount::open(engine_, name, key, entry.port));
-      } catch (const std::runtime_error&) {
-        const auto moved = HostedAccount::open(engine_, name, key, 0);
-        engine_.accounts_.emplace(name, moved);
-        moved->warn(fmt::format("port {} is taken, so it now answers on port {}", entry.port,
-                                moved->identity().port));
-      }
-    }
-    api::BatchAccount& account = engine_.accounts_.at(name)->identity();
-    account.setKey(1, entry.secondaryKey);
-    account.takesSharedKey = entry.takesSharedKey;
-    account.takesEntraTokens = entry.takesEntraTokens;
-    account.takesTaskTokens = entry.takesTaskTokens;
-  }
+  return rows;
 }
 
-void StateCopy::load(Database& database, const Roster& roster, Time time) {
-  ++engine_.resets_;
-  engine_.clock_ = Clock(time, clock().speed);
-  engine_.service_.reset();
-  openAccounts(roster);
-  for (const auto& [name, hosted] : engine_.accounts_) {
-    scheduler::Account& account = hosted->account();
-    loadAccount(account, name, database, *api::stored::makeRequestSpecs(*hosted));
-    if (!engine_.options().data.empty()) account.unsaved.emplace();
-    resumeAt(account, time);
+void StateCopy::check(api::stored::RowSource& source, const Roster& roster) const {
+  Accounts accounts;
+  for (const auto& [name, entry] : roster.accounts) {
+    accounts.emplace(name, HostedAccount::makeDetached(engine_, name));
   }
-  engine_.service_.management().restore(api::stored::loadManagement(database, engine_));
+  readRecords(source, accounts);
+}
+
+void StateCopy::load(api::stored::RowSource& source, const Roster& roster, Time time) {
+  engine_.beginAgain(roster, time);
+  engine_.management().restore(readRecords(source, engine_.accounts()));
+  for (const auto& [name, hosted] : engine_.accounts()) {
+    if (!engine_.options().data.empty()) hosted->account().unsaved.emplace();
+    resumeAt(hosted->account(), time);
+  }
 }
 
 }  // namespace batchite::emulator

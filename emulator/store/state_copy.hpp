@@ -23,16 +23,18 @@ class StateCopy {
   static void save(StoredClock clock, api::stored::Rows& rows);
   /// Rules that come from the options are left out, unless `withGivenRules`.
   void saveWhole(HostedAccount& account, bool withGivenRules, api::stored::Rows& rows) const;
+  /// With the rules, as for a snapshot.
+  [[nodiscard]] api::stored::Rows saveAll() const;
 
   /// Empty if the database holds no state. Refuses that of another home account.
   [[nodiscard]] std::optional<Roster> readRoster(Database& database) const;
   static StoredClock readClock(Database& database);
+  /// Reads every record as `load` would, and throws as that would, but changes nothing.
+  void check(api::stored::RowSource& source, const Roster& roster) const;
   /// Ends all tasks, replaces all the state, and goes on at `time`.
-  void load(Database& database, const Roster& roster, Time time);
+  void load(api::stored::RowSource& source, const Roster& roster, Time time);
 
  private:
-  void openAccounts(const Roster& roster);
-
   Engine& engine_;
 };
 

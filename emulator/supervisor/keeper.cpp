@@ -66,11 +66,18 @@ int awaitChildOrStop(const timespec* timeout = nullptr) {
   return ::sigtimedwait(&signals, nullptr, timeout);
 }
 
+/// Reaps the children that have ended, and tells whether any lives.
+bool hasLivingChildren() {
+  pid_t child = 0;
+  do {
+    child = ::waitpid(-1, nullptr, WNOHANG);
+  } while (child > 0);
+  return child == 0;
+}
+
 /// Reaps what the command left running, until none is left or we are told to stop.
 void awaitLeftovers() {
-  for (;;) {
-    const pid_t child = ::waitpid(-1, nullptr, WNOHANG);
-    if (child < 0 || (child == 0 && awaitChildOrStop() == SIGTERM)) return;
+  while (hasLivingChildren() && awaitChildOrStop() != SIGTERM) {
   }
 }
 
@@ -93,6 +100,7 @@ class Keeper {
       if (const pid_t command = spawn(takeCommand(text_), -1)) report_.code = await(command, {});
     }
     if (!keepsLeftovers()) endDescendants();
+    report_.leftProcesses = keepsLeftovers() && hasLivingChildren();
     ::getrusage(RUSAGE_CHILDREN, &report_.use);
     if (request_.hasCleanUp) runCleanUp(cleanUp);
   }

@@ -54,6 +54,7 @@ struct Report {
   std::uint64_t run = 0;
   Event event = Event::exited;
   int code = 0;
+  bool leftProcesses = false;  ///< Which live on until `Action::kill`.
   rusage use{};
   std::size_t step = 0;  ///< Which one failed.
   /// The end of what the last set-up step printed, up to a NUL.

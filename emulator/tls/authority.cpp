@@ -87,7 +87,10 @@ Credential certify(const Credential* issuer, std::string_view role, Time now,
     checked(X509_add_ext(certificate, extension.get(), -1));
   }
   checked(X509_sign(certificate, signer.key.get(), EVP_sha256()));
-  if (issuer != nullptr) made.chain.emplace_back(checked(X509_dup(issuer->certificate())));
+  if (issuer != nullptr) {
+    checked(X509_up_ref(issuer->certificate()));
+    made.chain.emplace_back(issuer->certificate());
+  }
   return made;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <future>
 #include <set>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,7 @@
 
 #include "emulator/tls/files.hpp"
 #include "emulator/tls/trust_store.hpp"
+#include "emulator/whole_file.hpp"
 
 namespace batchite::emulator::tls {
 namespace {
@@ -92,14 +94,19 @@ void addFileOrFolder(TrustStore& store, const fs::path& path) {
   store.addPem(readIfPossible(path));
 }
 
-void setTrust(Variables& own, JavaOptions& java, const Variables& user) {
-  const fs::path caFile = own.at("BATCHITE_CA_FILE");
-  TrustStore store;
-  store.addPem(readPemOrStore(caFile));
-  // The variables mostly name the system's bundle, and reading that is a large part of the start.
+/// All that the system and the user trust already.
+TrustStore readTrust(const Variables& user) {
+  // The variables mostly name the system's bundle, which is to be read once.
   std::set<std::string> sources(systemBundles.begin(), systemBundles.end());
   for (const char* name : bundleVariables) sources.insert(valueIn(user, name));
+  TrustStore store;
   for (const std::string& source : sources) addFileOrFolder(store, source);
+  return store;
+}
+
+void setTrust(Variables& own, JavaOptions& java, const Variables& user, TrustStore store) {
+  const fs::path caFile = own.at("BATCHITE_CA_FILE");
+  store.addPem(readSmallFile(caFile));
   const fs::path bundle = writeByContent(caFile.parent_path(), "bundle", "pem", store.pem());
   for (const char* name : bundleVariables) own[name] = bundle;
 
@@ -149,9 +156,12 @@ Variables userNetworkVariables() {
   return variables;
 }
 
-Variables withTrustAndProxy(Variables own, const Variables& user) {
+Variables withTrustAndProxy(const std::function<Variables()>& makeOwn, const Variables& user) {
+  // Making an authority and reading the bundles are the two large parts of a start.
+  std::future<TrustStore> trusted = std::async(readTrust, std::cref(user));
+  Variables own = makeOwn();
   JavaOptions java(valueIn(user, javaOptionsVariable));
-  setTrust(own, java, user);
+  setTrust(own, java, user, trusted.get());
   setProxy(own, java, user);
   own[javaOptionsVariable] = java.text();
   return own;

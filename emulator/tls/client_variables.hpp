@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -10,11 +11,12 @@ using Variables = std::map<std::string, std::string>;
 /// Those of this process's variables that `withTrustAndProxy` builds on.
 Variables userNetworkVariables();
 
-/// Adds what makes each runtime trust `BATCHITE_CA_FILE`, reach `IDENTITY_ENDPOINT` and
-/// `AZURE_AUTHORITY_HOST` with no proxy, and use `HTTPS_PROXY` if that is among `own`. What the
-/// system and `user` trust stays trusted. Given its own result as `user`, it gives that again.
+/// To the emulator's own variables, adds what makes each runtime trust `BATCHITE_CA_FILE`, reach
+/// `IDENTITY_ENDPOINT` and `AZURE_AUTHORITY_HOST` with no proxy, and use `HTTPS_PROXY` if that is
+/// among them. What the system and `user` trust stays trusted. Given its own result as `user`, it
+/// gives that again.
 ///
 /// It writes bundles beside `BATCHITE_CA_FILE`, and throws `std::runtime_error` if it cannot.
-Variables withTrustAndProxy(Variables own, const Variables& user);
+Variables withTrustAndProxy(const std::function<Variables()>& makeOwn, const Variables& user);
 
 }  // namespace batchite::emulator::tls

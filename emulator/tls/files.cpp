@@ -1,56 +1,19 @@
 #include "emulator/tls/files.hpp"
 
-#include <array>
-#include <cerrno>
-#include <cstdio>
 #include <cstdlib>
 #include <span>
 #include <system_error>
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include "emulator/nodes/descriptor.hpp"
 #include "emulator/nodes/supervisor_link.hpp"
 #include "emulator/tls/openssl.hpp"
+#include "emulator/whole_file.hpp"
 
 namespace batchite::emulator::tls {
 
 namespace fs = std::filesystem;
-
-std::string readPemOrStore(const fs::path& path) {
-  constexpr std::size_t maxBytes = 16UL * 1024 * 1024;
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throwSystemError("read", path.string());
-  std::string bytes;
-  std::array<char, 16UL * 1024> piece{};
-  while (bytes.size() <= maxBytes) {
-    const ssize_t count = ::read(file.get(), piece.data(), piece.size());
-    if (count == 0) return bytes;
-    if (count > 0) bytes.append(piece.data(), static_cast<std::size_t>(count));
-    if (count < 0 && errno != EINTR) throwSystemError("read", path.string());
-  }
-  errno = EFBIG;
-  throwSystemError("read", path.string());
-}
-
-std::string readIfPossible(const fs::path& path) {
-  try {
-    return readPemOrStore(path);
-  } catch (const std::system_error&) {
-    return {};
-  }
-}
-
-void writePrivately(const fs::path& path, std::string_view bytes) {
-  std::string draft = path.string() + ".XXXXXX";
-  const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
-  if (file && writeAll(file, bytes) && std::rename(draft.c_str(), path.c_str()) == 0) return;
-  const int cause = errno;
-  if (file) ::unlink(draft.c_str());
-  errno = cause;
-  throwSystemError("write", path.string());
-}
 
 fs::path writeByContent(const fs::path& folder, std::string_view stem, std::string_view extension,
                         std::string_view bytes) {

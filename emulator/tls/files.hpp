@@ -13,14 +13,6 @@ class SupervisorLink;
 
 namespace batchite::emulator::tls {
 
-/// Refuses more than 16 MiB.
-std::string readPemOrStore(const std::filesystem::path& path);
-/// The same, but empty if it cannot be read.
-std::string readIfPossible(const std::filesystem::path& path);
-
-/// Only the user can read the file, and no reader ever sees half of it.
-void writePrivately(const std::filesystem::path& path, std::string_view bytes);
-
 /// Writes `folder/STEM-DIGEST.EXTENSION`. Such a file never changes, so emulators and shells can
 /// share a folder.
 std::filesystem::path writeByContent(const std::filesystem::path& folder, std::string_view stem,

@@ -12,6 +12,7 @@
 #include "api/azure_hosts.hpp"
 #include "emulator/tls/authority.hpp"
 #include "emulator/tls/files.hpp"
+#include "emulator/whole_file.hpp"
 
 namespace batchite::emulator::tls {
 namespace {
@@ -51,11 +52,17 @@ struct UserCertificate {  // NOLINT(misc-use-internal-linkage)
 
 namespace {
 
+std::string readUserPem(const std::string& path) try {
+  return readSmallFile(path);
+} catch (const std::runtime_error& error) {
+  throw std::runtime_error("Cannot read " + path + ": " + error.what());
+}
+
 std::optional<UserCertificate> readUserCertificate(const Options& options) {
   if (options.tlsCertificate.empty()) return std::nullopt;
   try {
     Credential credential =
-        Credential::read(readPemOrStore(options.tlsCertificate), readPemOrStore(options.tlsKey));
+        Credential::read(readUserPem(options.tlsCertificate), readUserPem(options.tlsKey));
     Context context = serverContext(credential);
     return UserCertificate{std::move(credential), std::move(context)};
   } catch (const std::exception& error) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include <openssl/pem.h>
 #include <openssl/pkcs12.h>
@@ -54,7 +55,7 @@ void TrustStore::addPem(std::string_view text) {
     unsigned char* der = nullptr;
     long size = 0;
     if (PEM_read_bio(reader.get(), &label, &header, &der, &size) == 0) continue;
-    if (std::string_view(label) == PEM_STRING_X509) certificates_.emplace(der, der + size);
+    if (std::string_view(label) == PEM_STRING_X509) add({der, der + size});
     OPENSSL_free(label);
     OPENSSL_free(header);
     OPENSSL_free(der);
@@ -79,7 +80,7 @@ void TrustStore::addJks(std::string_view bytes) {
     for (auto chain = isKey ? takeNumber(bytes, 4) : 1; chain > 0 && !bytes.empty(); --chain) {
       takeSized(bytes, 2);  // The type.
       const std::string_view der = takeSized(bytes, 4);
-      if (!isKey && !bytes.empty()) certificates_.emplace(der);
+      if (!isKey && !bytes.empty()) add(std::string(der));
     }
   }
 }
@@ -89,27 +90,33 @@ void TrustStore::addPkcs12(std::string_view bytes, const std::string& password) 
   STACK_OF(X509)* found = nullptr;
   if (store) PKCS12_parse(store.get(), password.c_str(), nullptr, nullptr, &found);
   while (const Certificate certificate{sk_X509_pop(found)}) {
-    certificates_.insert(writtenBy([&](BIO* bio) { i2d_X509_bio(bio, certificate.get()); }));
+    add(writtenBy([&](BIO* bio) { i2d_X509_bio(bio, certificate.get()); }));
   }
   sk_X509_free(found);
   ERR_clear_error();
 }
 
-std::string TrustStore::pem() const {
-  return writtenBy([&](BIO* bio) {
-    for (const std::string& der : certificates_) {
-      checked(PEM_write_bio(bio, PEM_STRING_X509, "",
-                            reinterpret_cast<const unsigned char*>(der.data()),
-                            static_cast<long>(der.size())));
-    }
+void TrustStore::add(std::string der) {
+  if (der.empty() || certificates_.contains(der)) return;
+  std::string text = writtenBy([&](BIO* bio) {
+    checked(PEM_write_bio(bio, PEM_STRING_X509, "",
+                          reinterpret_cast<const unsigned char*>(der.data()),
+                          static_cast<long>(der.size())));
   });
+  certificates_.emplace(std::move(der), std::move(text));
+}
+
+std::string TrustStore::pem() const {
+  std::string all;
+  for (const auto& [der, text] : certificates_) all += text;
+  return all;
 }
 
 std::string TrustStore::javaStore() const {
   std::string bytes(jksHeader);
   appendNumber(bytes, certificates_.size(), 4);
   int alias = 0;
-  for (const std::string& der : certificates_) {
+  for (const auto& [der, text] : certificates_) {
     appendNumber(bytes, jksCertificateTag, 4);
     appendSized(bytes, std::to_string(++alias), 2);
     appendNumber(bytes, 0, 8);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -20,10 +20,12 @@ class TrustStore {
   [[nodiscard]] std::string javaStore() const;
 
  private:
+  void add(std::string der);
   void addJks(std::string_view bytes);
   void addPkcs12(std::string_view bytes, const std::string& password);
 
-  std::set<std::string> certificates_;  ///< In DER. Decoding them all would take 50 ms.
+  /// From DER to PEM. Parsing them all would take 50 ms.
+  std::map<std::string, std::string> certificates_;
 };
 
 }  // namespace batchite::emulator::tls

@@ -8,11 +8,6 @@
 
 namespace batchite::hpc {
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 Words split(std::string_view text, std::string_view separators) {
   Words parts;
   while (!text.empty()) {

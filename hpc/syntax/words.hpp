@@ -11,7 +11,6 @@ using Words = std::vector<std::string>;
 
 inline constexpr std::string_view blanks = " \t";
 
-std::string_view trimmed(std::string_view text);
 /// The parts that are not empty.
 Words split(std::string_view text, std::string_view separators);
 /// The same, but separators between quotes are text, and the quotes are dropped.

@@ -85,6 +85,49 @@ def test_a_crowd_leaves_descriptors_for_tasks(serve, connect):
     assert server.call("GET", path).content == b"room\n"
 
 
+def test_stalled_downloads_leave_descriptors_for_tasks(serve, connect):
+    server = serve("--auth", "none")
+    path = output_of(server, "truncate -s 1T ../stdout.txt")
+    wait_for_job(server, "j")
+    allow_descriptors(server, 100)
+    for _ in range(60):
+        assert connect(server, unsigned("GET", path)).answer(has_body=False).status == 200
+    assert descriptors(server.process.pid) < 75
+
+    server.close()
+    post(server, "/jobs/j/tasks", {"id": "next", "commandLine": "echo room"})
+    wait_for_job(server, "j")
+    assert server.call("GET", "/jobs/j/tasks/next/files/stdout.txt").content == b"room\n"
+
+
+def test_a_wait_ends_when_its_client_leaves(server, connect):
+    keep_unrest(server)
+    before = descriptors(server.process.pid)
+    staying = connect(server, LONG_WAIT)
+    for first_bytes in (LONG_WAIT, b"GET /_batchite/events?id=x&wait=PT10M" + HEALTH[21:]):
+        leaving = connect(server, first_bytes)
+        assert task_counts(server, "stuck")["active"] == 1
+        wait_until(lambda: descriptors(server.process.pid) == before + 2)
+        leaving.close()
+        wait_until(lambda: descriptors(server.process.pid) == before + 1)
+    assert server.call("DELETE", "/jobs/stuck").status == 202
+    assert staying.answer().status == 200
+
+
+def test_past_128_tunnels_to_storage_the_next_is_refused(serve, connect):
+    storage = "AccountName=local;AccountKey=a2V5;BlobEndpoint=http://127.0.0.1:1/local"
+    server = serve(config={"intercept": True, "storage": storage, "storageName": "contoso"})
+    request = b"CONNECT contoso.blob.core.windows.net:443 HTTP/1.1\r\n\r\n"
+    silent = []
+    for _ in range(128):
+        silent.append(connect(server, request))
+        assert silent[-1].answer().status == 200
+    assert connect(server).still_serves()
+    assert connect(server, request).answer().status == 503
+    silent[0].close()
+    wait_until(lambda: connect(server, request).answer().status == 200)
+
+
 def test_with_no_descriptor_left_a_newcomer_is_still_served(server, connect):
     allow_descriptors(server, descriptors(server.process.pid) + 2)
     holders = [connect(server) for _ in range(2)]

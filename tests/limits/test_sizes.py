@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.workload import add_job
+from support.workload import add_job, pages, post
 
 MIB = 1024 * 1024
 
@@ -41,6 +41,16 @@ def test_a_filter_nests_32_levels(server, levels, status):
     answer = server.call("GET", f"/jobs?$filter={'(' * levels}id eq 'j'{')' * levels}")
     assert answer.status == status
     assert (b"nested more than 32 levels" in answer.content) == (status == 400)
+
+
+def test_a_page_ends_past_4_mib(server):
+    add_job(server, "j", "p")
+    files = [{"httpUrl": "http://127.0.0.1/" + "x" * 900, "filePath": "f"}] * 1000
+    ids = [f"t{number}" for number in range(7)]
+    for id in ids:
+        post(server, "/jobs/j/tasks", {"id": id, "commandLine": "a", "resourceFiles": files})
+    listed = [json.loads(page)["value"] for page in pages(server, "/jobs/j/tasks")]
+    assert [[task["id"] for task in page] for page in listed] == [ids[:5], ids[5:]]
 
 
 def test_the_request_log_keeps_32_mib(server):

@@ -50,10 +50,8 @@ void Machine::perform(const Account& account) {
 
 void Machine::end(const ProcessEnded& ended) {
   auto process = running_.extract(ended.run);
-  const RunKind kind = process.mapped().kind;
-  if (std::holds_alternative<int>(ended.outcome) && keepsLeftovers(kind)) {
+  if (ended.leftProcesses && keepsLeftovers(process.mapped().kind))
     leftBehind_.insert(std::move(process));
-  }
 }
 
 std::vector<RunId> Machine::running() const {

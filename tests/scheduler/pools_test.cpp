@@ -189,17 +189,24 @@ TEST_CASE_METHOD(Harness, "The failure of a start task that is not waited for ch
 TEST_CASE_METHOD(Harness, "What a start task leaves running is killed once, when its node halts") {
   Node& node = firstNode(pool(startingWith({.commandLine = "process", .waitForSuccess = false})));
   const RunId run = effects<StartProcess>().at(0).run;
-  if (GENERATE(true, false)) processEnded(account, {run, 0});
+  if (GENERATE(true, false))
+    processEnded(account, {.run = run, .outcome = 0, .leftProcesses = true});
   CHECK(effects<KillProcess>().empty());
   rebootNode(account, node, Deallocation::requeue);
   REQUIRE(effects<KillProcess>().size() == 1);
   CHECK(effects<KillProcess>()[0].run == run);
 }
 
+TEST_CASE_METHOD(Harness, "A node keeps no trace of a start task that left nothing running") {
+  Node& node = firstNode(pool(startingWith({.commandLine = "process"})));
+  processEnded(account, {effects<StartProcess>().at(0).run, 0});
+  CHECK(node.backgroundRuns.empty());
+}
+
 TEST_CASE_METHOD(Harness, "What a start task leaves running is killed before its retry") {
   pool(startingWith({.commandLine = "process", .constraints = {.maxRetries = 1}}));
   const RunId run = effects<StartProcess>().at(0).run;
-  processEnded(account, {run, 1});
+  processEnded(account, {.run = run, .outcome = 1, .leftProcesses = true});
   REQUIRE(effects<KillProcess>().size() == 1);
   CHECK(effects<KillProcess>()[0].run == run);
   CHECK(effects<StartProcess>().size() == 2);

@@ -140,6 +140,7 @@ class Simulation {
     ProcessEnded ended{runs.at(workload_.below(static_cast<int>(runs.size()))),
                        workload_.pick({0, 0, 0, 1, -9})};
     if (workload_.oneIn(10)) ended.outcome = static_cast<LaunchFault>(workload_.below(3));
+    ended.leftProcesses = std::holds_alternative<int>(ended.outcome) && !workload_.oneIn(3);
     endProcess(ended);
   }
 

@@ -79,6 +79,53 @@ def test_a_refusal_leaves_the_log_of_a_killed_run_alone(start, restart, folder):
         start()
 
 
+@pytest.mark.parametrize("lost", [["state.db-wal"], ["state.db-wal", "state.db"]])
+def test_files_are_not_cleared_away_when_the_state_has_gone_missing(start, folder, lost):
+    batch = start()
+    batch.submit(task())
+    batch.advance("PT1S")
+    batch.server.process.kill()
+    batch.server.process.wait()
+    files = contents(folder / "nodes")
+    for name in lost:
+        (folder / name).rename(folder.parent / name)
+
+    with pytest.raises(RuntimeError, match="holds nodes' files but no state"):
+        start()
+
+    assert contents(folder / "nodes") == files != {}
+    for name in lost:
+        (folder.parent / name).rename(folder / name)
+    assert start().ids("/jobs/j/tasks") == ["t"]
+
+
+def test_a_folder_that_was_there_keeps_its_own_files_and_hides_those_of_tasks(start, folder):
+    own = folder / "nodes/web.disks-old"
+    own.mkdir(parents=True)
+    batch = start()
+    batch.submit(task())
+    batch.advance("PT1S")
+    (made,) = set((folder / "nodes").iterdir()) - {own}
+    assert own.is_dir()
+    assert made.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    ("before", "option", "consent"),
+    [({}, "tasks", "process"), ({"tasks": None, "rules": [{"exitCode": 0}]}, "rules", [])],
+)
+def test_what_was_simulated_does_not_run_unasked(start, restart, tmp_path, before, option, consent):
+    batch = start(**before)
+    batch.submit(task(command=f"touch {tmp_path}/ran"))
+
+    with pytest.raises(RuntimeError, match=f"option {option}, without which the commands"):
+        restart(batch, tasks=None)
+    assert not (tmp_path / "ran").exists()
+
+    assert start(**{"tasks": None, option: consent}).finished()["exitCode"] == 0
+    assert (tmp_path / "ran").exists()
+
+
 def test_a_file_is_no_folder(start, folder):
     folder.write_text("notes")
     with pytest.raises(RuntimeError, match=f"Cannot make the data folder {folder}"):

@@ -1,8 +1,12 @@
 """Commits that fail, on a small file system or under a limit on the size of files."""
 
+import json
 import resource
 import shlex
+import shutil
+import signal
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,6 +14,7 @@ import pytest
 from management.wire import Arm
 from store.world import LAB, REAL, STILL
 from support import Server
+from support.raw import Wire, unsigned
 from wire.batch import Batch, job, outcome, task, values
 
 
@@ -25,7 +30,7 @@ def small_disk(program, tmp_path, folder):
     launcher = tmp_path / "launcher"
     launcher.write_text(f'#!/bin/sh\nexec {script} "$@"\n')
     launcher.chmod(0o755)
-    server = Server(launcher, tmp_path, config=STILL | {"data": str(folder)})
+    server = Server(launcher, tmp_path, config=STILL | {"data": str(folder), "tasks": "process"})
     yield Batch(server), Path(f"/proc/{server.process.pid}/root{folder}")
     server.stop()
 
@@ -56,6 +61,55 @@ def test_a_full_disk_refuses_writes_until_there_is_room(small_disk):
     (inside / "ballast").unlink()
     batch.post("/jobs/j/tasks", task("big", "x" * 90_000))
     assert batch.ids("/jobs/j/tasks") == ["big", *added]
+
+
+def test_a_task_that_fills_the_disk_fails_and_can_be_deleted(small_disk):
+    batch, inside = small_disk
+    batch.submit(task("greedy", "head -c 5M /dev/zero"))
+    assert batch.finished("greedy")["exitCode"] == 1
+    assert shutil.disk_usage(inside).free == 0
+
+    batch.ok("DELETE", "/jobs/j/tasks/greedy")
+    batch.server.wait_until(lambda: shutil.disk_usage(inside).free > 500_000)
+    batch.post("/jobs/j/tasks", task())
+    assert batch.finished()["exitCode"] == 0
+
+
+def test_the_cause_of_the_standstill_is_told(start):
+    batch = start(logLevel="off")
+    batch.submit(task())
+    limit_files(batch, 0)
+    assert batch.call("POST", "/jobs", job("lost")).status == 500
+
+    control = batch.server.control
+    cause = control("GET", "/_batchite/status").json["stopped"]
+    assert cause.startswith("Nothing moves until the state can be saved again: ")
+    assert cause.endswith("state.db: disk I/O error")
+    assert values(control("GET", "/_batchite/why?job=j"))["Reason"] == cause
+    assert values(control("POST", "/_batchite/wait", {"timeout": "PT0S"}))["Reason"] == cause
+    assert control("GET", "/_batchite/health").status == 503
+
+    limit_files(batch, resource.RLIM_INFINITY)
+    batch.server.wait_until(lambda: control("GET", "/_batchite/health").status == 200)
+    assert "stopped" not in control("GET", "/_batchite/status").json
+
+
+def test_a_file_outlasts_a_deletion_that_is_refused(start):
+    batch = start(logLevel="off", auth="none")
+    batch.submit(task())
+    batch.advance("PT1S")
+    path = "/jobs/j/tasks/t/files/stdout.txt"
+    with closing(Wire(batch.server)) as adding, closing(Wire(batch.server)) as deleting:
+        assert adding.still_serves() and deleting.still_serves()
+        limit_files(batch, 0)
+        # So that it reads both at once, and the deletion waits for the other's commit.
+        batch.server.process.send_signal(signal.SIGSTOP)
+        adding.send(unsigned("POST", "/jobs", json.dumps(job("lost")).encode()))
+        deleting.send(unsigned("DELETE", path))
+        batch.server.process.send_signal(signal.SIGCONT)
+        assert adding.answer().status == 500
+        deletion = deleting.answer().status
+    assert (deletion, batch.call("GET", path).status) in [(500, 200), (200, 404)]
 
 
 def test_memory_goes_back_to_the_disk_on_every_plane(start, restart, tmp_path):
@@ -100,3 +154,14 @@ def test_a_delayed_answer_does_not_acknowledge_a_lost_write(start):
     assert batch.call("POST", "/jobs", job()).status == 500
     limit_files(batch, resource.RLIM_INFINITY)
     assert batch.ids("/jobs") == []
+
+
+def test_a_delayed_answer_stands_though_a_later_write_is_lost(start):
+    batch = start(logLevel="off", auth="none")
+    batch.fault("latency", delay="PT1S", operation="Job_Add")
+    with closing(Wire(batch.server)) as slow:
+        slow.send(unsigned("POST", "/jobs", json.dumps(job()).encode()))
+        batch.server.wait_until(lambda: batch.ids("/jobs") == ["j"])
+        limit_files(batch, 0)
+        assert batch.call("POST", "/jobs/j/tasks", task()).status == 500
+        assert slow.answer().status == 201

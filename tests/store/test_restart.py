@@ -78,6 +78,18 @@ def test_a_running_task_is_requeued_and_finished_files_stay(start, restart, tmp_
     assert batch.ok("GET", "/jobs/j/tasks/done/files/stdout.txt").content == b"kept\n"
 
 
+@pytest.mark.parametrize(("command", "reboots"), [("true", False), ("sleep 600 &", True)])
+def test_a_node_reboots_for_what_its_start_task_left_running(start, restart, command, reboots):
+    batch = start(**REAL)
+    batch.post("/pools", pool(nodes=1, startTask={"commandLine": f"sh -c '{command}'"}))
+    batch.server.wait_until(lambda: batch.state(batch.node()) == "idle")
+    batch.advance("PT1M")
+
+    batch = restart(batch, **REAL)
+
+    assert (batch.get(batch.node())["lastBootTime"] == "2030-01-01T00:01:00Z") == reboots
+
+
 def test_files_stay_after_an_orderly_stop_and_go_with_their_job(start, folder):
     batch = start(**REAL)
     batch.submit(task("t", "echo kept"))

@@ -1,7 +1,10 @@
 """Saving and restoring the whole state."""
 
 import os
+import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -78,6 +81,23 @@ def test_real_files_come_back_and_running_tasks_start_again(start, file):
     assert batch.finished("shared")["exitCode"] == 0
 
 
+def test_links_come_back_as_links(start, file):
+    first = start(data=None, **REAL)
+    make = "mkdir lib; echo in > lib/a; ln -s lib near; ln -s $PWD/lib whole; ln -s /bin/cat off"
+    first.submit(task(command=f"sh -c 'cd $AZ_BATCH_NODE_SHARED_DIR; {make}'"))
+    assert first.finished()["exitCode"] == 0
+    succeed(first, "save", file)
+    first.server.stop()
+
+    batch = start(data=None, snapshot=str(file), **REAL)
+
+    use = "cd $AZ_BATCH_NODE_SHARED_DIR; ./off near/a whole/a; readlink near whole off"
+    batch.post("/jobs/j/tasks", task("use", f"sh -c '{use}'"))
+    batch.finished("use")
+    output = batch.ok("GET", "/jobs/j/tasks/use/files/stdout.txt").content
+    assert output.split() == [b"in", b"in", b"lib", b"lib", b"/bin/cat"]
+
+
 def test_a_bad_file_is_refused_and_nothing_changes(start, file, tmp_path):
     batch = start(data=None)
     batch.submit(task())
@@ -85,16 +105,20 @@ def test_a_bad_file_is_refused_and_nothing_changes(start, file, tmp_path):
     damaged, notes = tmp_path / "damaged", tmp_path / "notes.txt"
     damaged.write_bytes(file.read_bytes().replace(b"/bin/true", b"/bin/tree"))
     notes.write_text("mine")
+    orphaned = shutil.copy(file, tmp_path / "orphaned")
+    with closing(sqlite3.connect(orphaned)) as connection, connection:
+        connection.execute("DELETE FROM records WHERE kind = 'job'")
     before = batch.everything(), sorted(tmp_path.iterdir())
 
     for action, path, cause in [
         ("restore", damaged, f"{damaged} is damaged"),
-        ("restore", notes, f"{notes} is"),
+        ("restore", orphaned, "the task 't' cannot be read"),
+        ("restore", notes, f"{notes} is not a snapshot"),
         ("restore", tmp_path / "none", "No such file"),
         ("restore", tmp_path, "is not a file"),
         ("restore", "relative", "an absolute path"),
         ("save", notes, "exists and is not a snapshot"),
-        ("save", tmp_path / "none/file", "No such file"),
+        ("save", tmp_path / "none/file", "none/file: No such file"),
     ]:
         answer = call(batch, action, path)
         assert answer.status == 400
@@ -105,7 +129,21 @@ def test_a_bad_file_is_refused_and_nothing_changes(start, file, tmp_path):
         start(snapshot=str(file), account="other")
 
 
-def test_the_command(start, program, file):
+def test_a_reset_that_fails_leaves_no_half_of_a_state(start, file):
+    first = start(data=None)
+    first.submit(task())
+    succeed(first, "save", file)
+    batch = start(data=None, snapshot=str(file))
+    with closing(sqlite3.connect(file)) as connection, connection:
+        connection.execute("DELETE FROM records WHERE kind = 'job'")
+
+    answer = batch.server.control("POST", "/_batchite/reset")
+
+    assert (answer.status, batch.ids("/pools")) == (500, [])
+    assert f"{file} is damaged" in values(answer)["Reason"]
+
+
+def test_the_commands(start, program, file):
     batch = start(data=None)
     env = os.environ | {
         "BATCHITE_ENDPOINT": batch.server.endpoint,
@@ -121,3 +159,8 @@ def test_the_command(start, program, file):
     assert run("restore") == "restored the state at 2030-01-01T00:00:00Z\n"
     assert batch.ids("/jobs") == []
     assert file.stat().st_mode & 0o077 == 0
+
+    batch.post("/jobs", job())
+    batch.advance("PT1H")
+    assert subprocess.check_output([program, "reset"], env=env) == b"2030-01-01T00:00:00Z\n"
+    assert batch.ids("/jobs") == []

@@ -151,6 +151,8 @@ void viewStatus(const Call& call) {
   const Account& account = call.host.account();
   JsonWriter json;
   writeTotals(json.beginObject().member("now", account.now()), account);
+  if (const std::string cause = call.host.whyStopped(); !cause.empty())
+    json.member("stopped", cause);
   writeQuota(json.key("quota"), account);
   if (query.text("top") != "0") {
     writePoolPage(json.key("pools"), account, query);

@@ -109,7 +109,7 @@ void addTaskLogFlags(CLI::App& command, TaskLogArguments& arguments) {
   command.add_flag("-f,--follow", arguments.follow, "Go on until the task completes");
 }
 
-void addDashboardFlags(CLI::App& command, std::optional<int>& port) {
+void addOnlyPortFlag(CLI::App& command, std::optional<int>& port) {
   addPortFlag(command, port);
 }
 
@@ -150,10 +150,12 @@ void addControlCommands(CLI::App& app, CommandTable& table) {
             printStatus);
   table.add(app.add_subcommand("logs", "Print a task's stdout and stderr"), addTaskLogFlags,
             printTaskLogs);
-  table.add(app.add_subcommand("dashboard", "Print the link to the dashboard"), addDashboardFlags,
+  table.add(app.add_subcommand("dashboard", "Print the link to the dashboard"), addOnlyPortFlag,
             printDashboardLink);
   table.add(app.add_subcommand("advance", "Move a running emulator's clock"), addAdvanceFlags,
             advanceClock);
+  table.add(app.add_subcommand("reset", "Kill all tasks, and go back to the state at start"),
+            addOnlyPortFlag, resetEmulator);
 }
 
 void addAccountCommands(CLI::App& app, CommandTable& table) {
