@@ -1,14 +1,18 @@
 // Every plane's request handler, and the scheduler behind it. An input is a JSON list of steps:
-// ["METHOD target", body, headers], or a number of seconds to advance the clock by.
+// ["METHOD target", body, headers], or a number of seconds to advance the clock by. At its end,
+// the state is stored and read back.
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <string>
 #include <utility>
 
+#include <boost/asio/io_context.hpp>
 #include <nlohmann/json.hpp>
 
 #include "emulator/engine.hpp"
+#include "emulator/store/state_copy.hpp"
 #include "tests/fuzz/support/target.hpp"
 
 namespace batchite::fuzz {
@@ -52,13 +56,41 @@ void checkAnswer(const api::Response& response) {
   }
 }
 
+/// What a database would hold after these rows.
+class HeldRows final : public api::stored::RowSource {
+ public:
+  explicit HeldRows(const api::stored::Rows& rows) {
+    for (const api::stored::Row& row : rows) {
+      if (row.action != api::stored::Row::Action::put) continue;
+      tables_[{row.account, std::string(row.kind)}][row.owner][row.id] = row.body;
+    }
+  }
+
+  void forEach(std::string_view account, std::string_view kind, const Visit& visit) override {
+    for (const auto& [owner, bodies] : tables_[{std::string(account), std::string(kind)}]) {
+      for (const auto& [id, body] : bodies) visit(owner, id, body);
+    }
+  }
+
+ private:
+  std::map<std::pair<std::string, std::string>, ById<ById<std::string>>> tables_;
+};
+
+/// All that was accepted can be read back, or it would cost the user the whole data folder.
+void restart(emulator::Engine& engine) {
+  emulator::StateCopy copy(engine);
+  HeldRows rows(copy.saveAll());
+  copy.load(rows, copy.roster(), engine.now());
+  engine.catchUp();
+}
+
 }  // namespace
 
 void tryInput(std::string_view input) {
   const json steps = json::parse(input, nullptr, false, true);
   if (!steps.is_array()) return;
 
-  // The loop never runs, so an answer that is held back holds up nothing.
+  // The loop does only what is ready, so an answer that is held back holds up nothing.
   emulator::EventLoop loop;
   emulator::Engine engine(emulator::parseOptions(options), loop);
   for (const json& step : steps) {
@@ -72,7 +104,10 @@ void tryInput(std::string_view input) {
       if (request.body.find("\"file\"") != std::string::npos) continue;
       engine.handleInProcess(std::move(request), checkAnswer);
     }
+    loop.context().poll();
   }
+  restart(engine);
+  loop.context().poll();
 }
 
 }  // namespace batchite::fuzz
