@@ -131,6 +131,14 @@ int Emulator::addFault(std::string_view fault) {
   return nlohmann::json::parse(impl_->control("POST", "faults", std::string(fault))).at("id");
 }
 
+void Emulator::removeFault(int id) {
+  impl_->control("DELETE", "faults/" + std::to_string(id));
+}
+
+void Emulator::clearFaults() {
+  impl_->control("DELETE", "faults");
+}
+
 void Emulator::waitUntilAtRest(std::chrono::milliseconds timeout) {
   impl_->control("POST", "wait", nlohmann::json{{"timeout", formatDuration(timeout)}}.dump());
 }

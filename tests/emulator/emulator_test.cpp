@@ -95,6 +95,18 @@ TEST_CASE_METHOD(ManualFixture, "reset goes back to the start, and the same step
   CHECK(historyOf(other) == first);
 }
 
+TEST_CASE_METHOD(ManualFixture, "faults can be removed, singly or all at once") {
+  const auto status = [&] { return emulator.send({"GET", "/jobs?api-version=2025-06-01"}).status; };
+  const int first = emulator.addFault(R"({"kind": "error", "status": 429, "count": 9})");
+  emulator.addFault(R"({"kind": "error", "status": 503, "count": 9})");
+  CHECK(status() == 429);
+  emulator.removeFault(first);
+  CHECK(status() == 503);
+  CHECK_THROWS_AS(emulator.removeFault(first), std::runtime_error);
+  emulator.clearFaults();
+  CHECK(status() == 200);
+}
+
 TEST_CASE_METHOD(ManualFixture, "ETags rise while the clock stands still") {
   addJob("j", "p");
   const std::string before = get("/jobs/j")["eTag"];

@@ -63,6 +63,9 @@ class Emulator {
   /// Adds the fault that this JSON object describes, and returns its id. Throws
   /// `std::invalid_argument` if it is bad.
   int addFault(std::string_view fault);
+  /// What it has done stays done. Throws `std::runtime_error` if there is no such fault.
+  void removeFault(int id);
+  void clearFaults();
   /// Returns once nothing is under way. Throws `std::runtime_error`, saying what still is, after
   /// `timeout` of real time.
   void waitUntilAtRest(std::chrono::milliseconds timeout = std::chrono::seconds(30));
