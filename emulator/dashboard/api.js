@@ -22,7 +22,7 @@
  *   tasks: Counts, why: Explanation}} Job
  * @typedef {{dedicatedCores: Usage, lowPriorityCores: Usage, pools: Usage, activeJobs: Usage,
  *   families: (Usage & {name: string})[]}} Quota
- * @typedef {{now: string, nodes: number, tasks: Counts, quota: Quota}} Status
+ * @typedef {{now: string, nodes: number, tasks: Counts, quota: Quota, stopped?: string}} Status
  * @typedef {Record<string, string | number | undefined>} Parameters
  */
 

@@ -57,6 +57,8 @@ export async function pickPool(route) {
   const id =
     route.parameters.pool ??
     (
+      pools.find((pool) => pool.autoScale && pool.usedSlots > 0) ??
+      pools.find((pool) => pool.usedSlots > 0) ??
       pools.find((pool) => pool.autoScale) ??
       pools.find((pool) => pool.why.outlook === "fine") ??
       pools[0]

@@ -168,6 +168,9 @@ function toolbar({ now }) {
 }
 
 function draw() {
+  const outage = page.unreachable
+    ? "The emulator is not answering. This page goes on trying."
+    : page.status?.stopped;
   render(root, [
     h("button.skip", { onclick: () => root.querySelector("main")?.focus() }, "Skip to the content"),
     sidebar(),
@@ -175,13 +178,7 @@ function draw() {
       "div.body",
       {},
       page.status && toolbar(page.status),
-      page.unreachable &&
-        h(
-          "p.outage",
-          { role: "alert" },
-          icon("alert"),
-          "The emulator is not answering. This page goes on trying.",
-        ),
+      outage && h("p.outage", { role: "alert" }, icon("alert"), outage),
       h("main", { key: page.path, tabindex: -1 }, page.content()),
     ),
     h("p.notice", { role: "status" }, page.notice),

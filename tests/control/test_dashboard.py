@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shutil
 import subprocess
 from urllib.parse import urlsplit
@@ -369,3 +370,11 @@ def test_it_asks_nothing_while_hidden_and_says_when_the_emulator_has_gone(still,
     page.evaluate("hide(false)")
     expect(page.get_by_role("alert")).to_contain_text("The emulator is not answering")
     expect(main).to_contain_text("No jobs yet")
+
+
+def test_a_full_disk_is_announced(scene, visit, page, tmp_path):
+    kept = scene(data=str(tmp_path / "data"), logLevel="off")
+    visit(kept)
+    resource.prlimit(kept.server.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    assert kept.server.control("POST", "/_batchite/reset").status == 500
+    expect(page.get_by_role("alert")).to_contain_text("until the state can be saved again")
