@@ -62,6 +62,11 @@ Engine::Engine(Options options, EventLoop& loop)
       home_(HostedAccount::open(*this, options_.account, options_.key, options_.port)),
       port_(home_->identity().port),
       accounts_{{options_.account, home_}} {
+  if (azurite_ && store_) {
+    log_.write(
+        LogLevel::warning, now(),
+        "the data folder keeps no blobs; to keep them, run Azurite yourself and use --storage");
+  }
   if (!options_.snapshot.empty()) firstSnapshot_ = openSnapshot(*this, options_.snapshot);
   if (!store_ || !store_->load()) {
     begin();

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "scheduler/why/phrases.hpp"
+
 namespace batchite::scheduler {
 
 std::optional<std::string> unrest(const Job& job) {
@@ -12,8 +14,8 @@ std::optional<std::string> unrest(const Job& job) {
   const std::int64_t waiting =
       state == JobState::active ? job.counts.active - job.counts.blocked : 0;
   if (waiting > 0 || job.counts.running > 0) {
-    return fmt::format("job {} has {} tasks running and {} waiting for pool {}", job.id,
-                       job.counts.running, waiting, job.poolId);
+    return fmt::format("job {} has {} running and {} waiting for pool {}", job.id,
+                       why::counted(job.counts.running, "task"), waiting, job.poolId);
   }
   if (job.autoTermination.isSet()) return fmt::format("job {} is about to end", job.id);
   return std::nullopt;
@@ -28,7 +30,8 @@ std::optional<std::string> unrest(const Account& account, const Pool& pool) {
   for (const NodeState passing :
        {creating, starting, waitingForStartTask, running, rebooting, reimaging, deallocating}) {
     if (const int nodes = pool.nodesIn(passing); nodes > 0) {
-      return fmt::format("pool {} has {} nodes {}", pool.id, nodes, nameOf(passing));
+      return fmt::format("pool {} has {} {}", pool.id, why::counted(nodes, "node"),
+                         nameOf(passing));
     }
   }
   const auto backlog = account.backlogs.find(pool.id);

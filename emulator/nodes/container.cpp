@@ -131,6 +131,9 @@ SetUpStep creation(const RunSite& site, const Launch& plan, const std::string& e
   if (std::ranges::none_of(options, choosesNetwork))
     words.insert(words.end(), {"--network", "host"});
   for (const auto& [path, readOnly] : volumes) {
+    if (path.find(':') != std::string::npos) {
+      throw LaunchError(fmt::format("The engine cannot mount {}, whose path holds a colon.", path));
+    }
     words.insert(words.end(), {"--volume", fmt::format("{0}:{0}{1}", path, readOnly ? ":ro" : "")});
   }
   if (!container.imageWorkingDirectory) {

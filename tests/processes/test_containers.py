@@ -111,6 +111,11 @@ def test_the_exact_calls(engine, run, monkeypatch):
     assert {call["environment"]["DOCKER_CONTEXT"] for call in engine.calls()} == {"mine"}
 
 
+def test_a_folder_that_the_engine_would_misread_is_named(engine, run, tmp_path):
+    failure = run(contained("true"), data=str(tmp_path / "a:b")).finished()["failureInfo"]
+    assert f"cannot mount {tmp_path}/a:b/nodes/" in failure["details"][-1]["value"]
+
+
 def test_bind_mounts_narrow_folders_and_variables(engine, run):
     mounts = [
         {"source": "Shared", "isReadOnly": True},

@@ -444,7 +444,7 @@ TEST_CASE_METHOD(Harness, "Unrest names what is under way") {
   const Pool& p = pool(poolOf(1));
   CHECK(unrest(account, p) == "pool p is resizing");
   advance(40s);
-  CHECK(unrest(account, p) == "pool p has 1 nodes creating");
+  CHECK(unrest(account, p) == "pool p has 1 node creating");
   advance(2min);
   CHECK(!unrest(account));
   terminateJob(account, j, "done");

@@ -45,7 +45,8 @@ def test_azurite_does_not_outlive_a_killed_emulator(
     serve, azurite_installed, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    server = serve("--azurite")
+    server = serve("--azurite", "--data", str(tmp_path / "data"))
+    assert "the data folder keeps no blobs" in server.log()
     service = BlobServiceClient.from_connection_string(
         server.env["AZURE_STORAGE_CONNECTION_STRING"]
     )
