@@ -10,8 +10,8 @@
 #include <openssl/core_names.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
-#include <openssl/rand.h>
 #include <openssl/sha.h>
+#include <unistd.h>
 
 #include "api/base64.hpp"
 #include "api/string_to_sign.hpp"
@@ -170,7 +170,8 @@ void SharedKey::sign(Request& request, Time wallClock) const {
 
 std::string randomKey() {
   std::array<unsigned char, 64> secret{};  // As long as Azure's.
-  if (RAND_bytes(secret.data(), secret.size()) != 1) {
+  // Not from OpenSSL, whose generator takes milliseconds to set up.
+  if (::getentropy(secret.data(), secret.size()) != 0) {
     throw std::runtime_error("the system's random source gave no key");
   }
   return encodeBase64(charactersOf(secret));

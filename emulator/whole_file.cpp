@@ -35,7 +35,9 @@ std::string readSmallFile(const std::filesystem::path& path) {
 }
 
 std::string readIfPossible(const std::filesystem::path& path) try {
-  return readSmallFile(path);
+  // Many are missing at a start, and the first exception of a process is slow.
+  const OpenFile file(std::fopen(path.c_str(), "re"));
+  return file ? readToEnd(file.get()) : "";
 } catch (const std::runtime_error&) {
   return {};
 }

@@ -117,6 +117,7 @@ Authority Authority::create(const Names& names, Time now) {
 }
 
 std::optional<Authority> Authority::restore(std::string_view saved, const Names& names, Time now) {
+  if (saved.empty()) return std::nullopt;  // OpenSSL would try every decoder on it.
   try {
     Credential issuer = Credential::read(saved, saved);
     const bool usable = issuer.chain.size() == 2 && issuer.isValidAt(now) &&

@@ -107,8 +107,10 @@ TrustStore readTrust(const Variables& user) {
 void setTrust(Variables& own, JavaOptions& java, const Variables& user, TrustStore store) {
   const fs::path caFile = own.at("BATCHITE_CA_FILE");
   store.addPem(readSmallFile(caFile));
-  const fs::path bundle = writeByContent(caFile.parent_path(), "bundle", "pem", store.pem());
-  for (const char* name : bundleVariables) own[name] = bundle;
+  // Each of the two forms takes a millisecond to digest and write.
+  std::future<fs::path> bundle = std::async([&caFile, pem = store.pem()] {
+    return writeByContent(caFile.parent_path(), "bundle", "pem", pem);
+  });
 
   const std::string property = "javax.net.ssl.trustStore";
   std::string userStore = java.take(property);
@@ -119,6 +121,8 @@ void setTrust(Variables& own, JavaOptions& java, const Variables& user, TrustSto
   java.take(property + "Type");
   java.take(property + "Provider");
   java.set(property, writeByContent(caFile.parent_path(), "bundle", "jks", store.javaStore()));
+  const fs::path bundleFile = bundle.get();
+  for (const char* name : bundleVariables) own[name] = bundleFile;
 }
 
 void setProxy(Variables& own, JavaOptions& java, const Variables& user) {

@@ -103,17 +103,25 @@ void TrustStore::add(std::string der) {
                           reinterpret_cast<const unsigned char*>(der.data()),
                           static_cast<long>(der.size())));
   });
+  pemBytes_ += text.size();
   certificates_.emplace(std::move(der), std::move(text));
 }
 
 std::string TrustStore::pem() const {
   std::string all;
+  all.reserve(pemBytes_);
   for (const auto& [der, text] : certificates_) all += text;
   return all;
 }
 
 std::string TrustStore::javaStore() const {
-  std::string bytes(jksHeader);
+  // The checksum also covers Java's usual password, in UTF-16, and a phrase that the format fixes.
+  std::string bytes;
+  bytes.reserve(pemBytes_);
+  for (const char letter : std::string_view("changeit")) bytes += {'\0', letter};
+  const std::size_t start = bytes.append("Mighty Aphrodite").size();
+
+  bytes += jksHeader;
   appendNumber(bytes, certificates_.size(), 4);
   int alias = 0;
   for (const auto& [der, text] : certificates_) {
@@ -123,10 +131,9 @@ std::string TrustStore::javaStore() const {
     appendSized(bytes, "X.509", 2);
     appendSized(bytes, der, 4);
   }
-  // The checksum covers Java's usual password, in UTF-16, and a phrase that the format fixes.
-  std::string password;
-  for (const char letter : std::string_view("changeit")) password += {'\0', letter};
-  return bytes + digestOf(password + "Mighty Aphrodite" + bytes, EVP_sha1());
+  bytes += digestOf(bytes, EVP_sha1());
+  bytes.erase(0, start);
+  return bytes;
 }
 
 }  // namespace batchite::emulator::tls

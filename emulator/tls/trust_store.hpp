@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <string>
 #include <string_view>
@@ -26,6 +27,7 @@ class TrustStore {
 
   /// From DER to PEM. Parsing them all would take 50 ms.
   std::map<std::string, std::string> certificates_;
+  std::size_t pemBytes_ = 0;
 };
 
 }  // namespace batchite::emulator::tls
