@@ -19,7 +19,8 @@ namespace {
 void anchorPaths(nlohmann::json& options, const std::filesystem::path& folder) {
   using nlohmann::json;
   const auto anchor = [&](json& path) {
-    if (path.is_string() && path != "") path = (folder / path.get<std::string>()).string();
+    const auto* text = path.get_ptr<const std::string*>();
+    if (text != nullptr && !text->empty()) path = (folder / *text).string();
   };
   const auto anchorList = [&](json& list) {
     if (list.is_array()) std::for_each(list.begin(), list.end(), anchor);

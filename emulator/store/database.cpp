@@ -20,8 +20,6 @@
 namespace batchite::emulator {
 namespace {
 
-using api::stored::Row;
-
 constexpr int storedFormat = 1;
 constexpr int dataApplicationId = 0x42617444;      // "BatD"
 constexpr int snapshotApplicationId = 0x42617453;  // "BatS"
