@@ -31,7 +31,8 @@ struct Request {
   std::string body;
   bool secure = false;        ///< It came over TLS.
   bool bodyTooLarge = false;  ///< It passed `maxBodyBytes`, and was not kept.
-  /// Whether its client has hung up. Empty in-process. It can be kept, and costs a system call.
+  /// Whether its client has hung up, so that no answer will be sent. Empty in-process. It can be
+  /// kept, and costs a system call.
   std::function<bool()> isAbandoned;
 
   [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const {

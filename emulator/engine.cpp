@@ -126,7 +126,7 @@ void Engine::handle(const api::Request& request, HostedAccount& listener, api::R
   // While the accounts are behind, the alarm does the slices and a read need not wait for more.
   if (!behind_) catchUp();
   const auto hasFaults = [](const auto& entry) { return !entry.second->account().faults.empty(); };
-  if (std::ranges::any_of(accounts_, hasFaults)) reply = afterDelay(std::move(reply));
+  if (std::ranges::any_of(accounts_, hasFaults)) reply = afterDelay(request, std::move(reply));
   if (!onlyReads(request)) reply = afterConsequences(std::move(reply));
 
   // An open dashboard asks every second, which would bury all else.
@@ -192,14 +192,17 @@ api::Reply Engine::afterConsequences(api::Reply reply) {
 }
 
 /// Last of all, so that what happens meanwhile does not change the answer.
-api::Reply Engine::afterDelay(api::Reply reply) {
-  return [this, reply = std::move(reply)](api::Response response) {
-    if (response.delay == Duration::zero()) return reply(std::move(response));
-    const RealTime due = std::chrono::steady_clock::now() + response.delay;
-    hold({.deadline = due, .done = [reply, response = std::move(response)]() mutable {
-            reply(std::move(response));
-          }});
-  };
+api::Reply Engine::afterDelay(const api::Request& request, api::Reply reply) {
+  return
+      [this, isAbandoned = request.isAbandoned, reply = std::move(reply)](api::Response response) {
+        if (response.delay == Duration::zero()) return reply(std::move(response));
+        const RealTime due = std::chrono::steady_clock::now() + response.delay;
+        hold({.deadline = due,
+              .isAbandoned = isAbandoned,
+              .done = [reply, response = std::move(response)]() mutable {
+                reply(std::move(response));
+              }});
+      };
 }
 
 void Engine::dispose(std::shared_ptr<void> garbage) {

@@ -97,7 +97,7 @@ class Engine final : private api::Accounts {
   /// Gives the home account, which is empty, the records of the option `state`.
   void seedHome();
   api::Reply afterConsequences(api::Reply reply);
-  api::Reply afterDelay(api::Reply reply);
+  api::Reply afterDelay(const api::Request& request, api::Reply reply);
   /// Gives an engine that is empty the state that the options ask for.
   void begin();
   void serve(const api::Request& request, HostedAccount& listener, api::Reply reply);

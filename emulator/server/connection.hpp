@@ -183,7 +183,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     request.secure = stream_.isSecure();
     request.isAbandoned = [weak = weak_from_this()] {
       const auto self = weak.lock();
-      return !self || self->clientHasLeft();
+      return !self || self->closeIfClientHasLeft();
     };
     if (request.method == "CONNECT") {
       requestedTunnel_ = lower(request.target.substr(0, request.target.rfind(':')));
@@ -193,9 +193,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     });
   }
 
-  bool clientHasLeft() {
+  bool closeIfClientHasLeft() {
     pollfd socket{.fd = stream_.socket().native_handle(), .events = POLLRDHUP};
-    return ::poll(&socket, 1, 0) > 0;
+    if (::poll(&socket, 1, 0) > 0) close();
+    return !stream_.socket().is_open();
   }
 
   void refuse(int status, const std::string& cause) {

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -104,11 +105,15 @@ def test_a_wait_ends_when_its_client_leaves(server, connect):
     keep_unrest(server)
     before = descriptors(server.process.pid)
     staying = connect(server, LONG_WAIT)
-    for first_bytes in (LONG_WAIT, b"GET /_batchite/events?id=x&wait=PT10M" + HEALTH[21:]):
+    latency = {"kind": "latency", "delay": "PT10M", "operation": "Pool_List"}
+    assert server.control("POST", "/_batchite/faults", latency).status == 201
+    follow = b"GET /_batchite/events?id=x&wait=PT10M" + HEALTH[21:]
+    for first_bytes in (LONG_WAIT, follow, unsigned("GET", "/pools")):
         leaving = connect(server, first_bytes)
         assert task_counts(server, "stuck")["active"] == 1
         wait_until(lambda: descriptors(server.process.pid) == before + 2)
-        leaving.close()
+        leaving.socket.shutdown(socket.SHUT_WR)
+        assert leaving.is_closed()
         wait_until(lambda: descriptors(server.process.pid) == before + 1)
     assert server.call("DELETE", "/jobs/stuck").status == 202
     assert staying.answer().status == 200

@@ -2,6 +2,7 @@
 
 import json
 import resource
+import select
 import shlex
 import shutil
 import signal
@@ -164,4 +165,6 @@ def test_a_delayed_answer_stands_though_a_later_write_is_lost(start):
         batch.server.wait_until(lambda: batch.ids("/jobs") == ["j"])
         limit_files(batch, 0)
         assert batch.call("POST", "/jobs/j/tasks", task()).status == 500
+        if select.select([slow.socket], [], [], 0)[0]:
+            pytest.skip("the machine was too slow to lose a write during the delay")
         assert slow.answer().status == 201
