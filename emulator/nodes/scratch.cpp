@@ -21,7 +21,8 @@ Scratch::~Scratch() {
 const std::string& Scratch::path() {
   if (path_.empty() && !keptPath_.empty()) {
     std::filesystem::create_directories(keptPath_);
-    std::filesystem::permissions(keptPath_, std::filesystem::perms::owner_all);
+    std::error_code unsupported;  // Some file systems have no modes.
+    std::filesystem::permissions(keptPath_, std::filesystem::perms::owner_all, unsupported);
     path_ = keptPath_;
   } else if (path_.empty()) {
     // Canonical, so that a task's `pwd` agrees with its variables.

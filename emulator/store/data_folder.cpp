@@ -9,12 +9,14 @@
 #include <sys/file.h>
 
 #include "emulator/supervisor/remove_tree.hpp"
+#include "emulator/whole_file.hpp"
 
 namespace batchite::emulator {
 namespace {
 
 constexpr std::string_view nodesMark = ".disks-";
 constexpr std::size_t nodesDigits = 8;
+constexpr const char* fillingMark = "/first-start";
 
 /// The user may have had a folder called `nodes` here already.
 bool isNodesName(std::string_view name) {
@@ -53,7 +55,16 @@ DataFolder::DataFolder(const std::string& path) {
   if (!fs::exists(databasePath()) && !fs::exists(databasePath() + "-wal")) requireNoNodes();
 }
 
+void DataFolder::markAsFilling(bool filling) const {
+  if (filling) {
+    writePrivately(path_ + fillingMark, "");
+  } else {
+    std::filesystem::remove(path_ + fillingMark);
+  }
+}
+
 void DataFolder::requireNoNodes() const {
+  if (std::filesystem::exists(path_ + fillingMark)) return;
   std::error_code missing;
   for (const auto& entry : std::filesystem::directory_iterator(pathOfNodes(""), missing)) {
     if (!isNodesName(entry.path().filename().string())) continue;

@@ -59,6 +59,7 @@ bool DataStore::load() {
   }
   if (!roster) folder_.requireNoNodes();
   folder_.keepOnlyNodes(folders);
+  folder_.markAsFilling(!roster);
   database.accept();
   return roster.has_value();
 }
@@ -67,6 +68,7 @@ void DataStore::saveFirstState() {
   api::stored::Rows rows;
   takeChanges(rows);
   committer_.database().commit(rows);
+  folder_.markAsFilling(false);
 }
 
 bool DataStore::managementChanged() const {

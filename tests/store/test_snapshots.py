@@ -81,6 +81,22 @@ def test_real_files_come_back_and_running_tasks_start_again(start, file):
     assert batch.finished("shared")["exitCode"] == 0
 
 
+def test_a_first_start_that_is_cut_short_can_be_repeated(start, program, folder, file):
+    first = start(data=None, rules=[{"stdout": "x" * 500_000}])
+    first.submit(task())
+    first.advance("PT1S")
+    succeed(first, "save", file)
+
+    # There is room for an empty database, but not for the task's output.
+    limited = ["prlimit", "--fsize=400000", program, "exec", "--tasks", "simulated"]
+    command = [*limited, "--data", folder, "--snapshot", file, "--", "true"]
+    assert subprocess.run(command, capture_output=True, check=False).returncode == 1
+    assert any((folder / "nodes").iterdir())
+
+    batch = start(snapshot=str(file))
+    assert len(batch.ok("GET", "/jobs/j/tasks/t/files/stdout.txt").content) == 500_000
+
+
 def test_links_come_back_as_links(start, file):
     first = start(data=None, **REAL)
     make = "mkdir lib; echo in > lib/a; ln -s lib near; ln -s $PWD/lib whole; ln -s /bin/cat off"
