@@ -7,11 +7,13 @@
 #include <future>
 #include <set>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <boost/url/url_view.hpp>
 #include <fmt/format.h>
 
+#include "emulator/signals.hpp"
 #include "emulator/tls/files.hpp"
 #include "emulator/tls/trust_store.hpp"
 #include "emulator/whole_file.hpp"
@@ -94,6 +96,13 @@ void addFileOrFolder(TrustStore& store, const fs::path& path) {
   store.addPem(readIfPossible(path));
 }
 
+auto onOwnThread(auto work) {
+  return std::async(std::launch::async, [work = std::move(work)] {
+    blockAllSignals();
+    return work();
+  });
+}
+
 /// All that the system and the user trust already.
 TrustStore readTrust(const Variables& user) {
   // The variables mostly name the system's bundle, which is to be read once.
@@ -108,7 +117,7 @@ void setTrust(Variables& own, JavaOptions& java, const Variables& user, TrustSto
   const fs::path caFile = own.at("BATCHITE_CA_FILE");
   store.addPem(readSmallFile(caFile));
   // Each of the two forms takes a millisecond to digest and write.
-  std::future<fs::path> bundle = std::async([&caFile, pem = store.pem()] {
+  std::future<fs::path> bundle = onOwnThread([&caFile, pem = store.pem()] {
     return writeByContent(caFile.parent_path(), "bundle", "pem", pem);
   });
 
@@ -162,7 +171,7 @@ Variables userNetworkVariables() {
 
 Variables withTrustAndProxy(const std::function<Variables()>& makeOwn, const Variables& user) {
   // Making an authority and reading the bundles are the two large parts of a start.
-  std::future<TrustStore> trusted = std::async(readTrust, std::cref(user));
+  std::future<TrustStore> trusted = onOwnThread([&user] { return readTrust(user); });
   Variables own = makeOwn();
   JavaOptions java(valueIn(user, javaOptionsVariable));
   setTrust(own, java, user, trusted.get());
