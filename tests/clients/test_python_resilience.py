@@ -50,8 +50,8 @@ def test_a_read_survives_latency_past_its_timeout(server, batch):
     server.control("POST", "/_batchite/faults", {"kind": "latency", "delay": "PT1M"})
 
     assert batch.get_job("j", read_timeout=1).id == "j"
-    # The first answer is still being held back.
-    assert statuses(server, "Job_Get") == [200]
+    # The first was carried out too, though its answer never arrived.
+    assert statuses(server, "Job_Get") == [200, 200]
     assert server.control("GET", "/_batchite/faults").json["value"][0]["strikes"] == 1
 
 

@@ -198,7 +198,7 @@ def test_the_users_certificate_is_served(serve, tmp_path):
         ("--tls-certificate empty --tls-key own", "no certificate in PEM form"),
         ("--tls-certificate locked --tls-key locked", "no unencrypted private key"),
         ("--tls-certificate own --tls-key other", "not that of the first certificate"),
-        ("--tls-certificate /dev/zero --tls-key own", "too large"),
+        ("--tls-certificate /dev/zero --tls-key own", "over 16 MiB"),
         ("--tls-folder . --intercept", "never saved"),
         ("--allow-host .test", "a host name"),
     ],
