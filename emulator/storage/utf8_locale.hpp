@@ -10,14 +10,16 @@ class Utf8Locale {
   Utf8Locale() = default;
   Utf8Locale(const Utf8Locale&) = delete;
   Utf8Locale& operator=(const Utf8Locale&) = delete;
-  ~Utf8Locale() {
-    ::uselocale(earlier_);
-    if (locale_ != nullptr) ::freelocale(locale_);
-  }
+  ~Utf8Locale() { ::uselocale(earlier_); }
 
  private:
-  locale_t locale_ = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  locale_t earlier_ = ::uselocale(locale_);
+  /// Kept for good, since freeing a locale unloads its files.
+  static locale_t shared() {
+    static locale_t locale = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    return locale;
+  }
+
+  locale_t earlier_ = ::uselocale(shared());
 };
 
 }  // namespace batchite::emulator
