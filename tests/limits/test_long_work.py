@@ -1,7 +1,5 @@
 """Long work is done in slices. Others are answered meanwhile, and its author when it is done."""
 
-import signal
-
 import pytest
 
 from support.raw import unsigned
@@ -18,10 +16,9 @@ def together(server, connect):
     def send(*streams):
         wires = [connect(server) for _ in streams]
         assert all(wire.still_serves() for wire in wires)
-        server.process.send_signal(signal.SIGSTOP)
-        for wire, stream in zip(wires, streams, strict=True):
-            wire.send(stream)
-        server.process.send_signal(signal.SIGCONT)
+        with server.paused():
+            for wire, stream in zip(wires, streams, strict=True):
+                wire.send(stream)
         return wires
 
     add_job(server, "j", "p")

@@ -5,7 +5,6 @@ import resource
 import select
 import shlex
 import shutil
-import signal
 import subprocess
 from contextlib import closing
 from pathlib import Path
@@ -104,10 +103,9 @@ def test_a_file_outlasts_a_deletion_that_is_refused(start):
         assert adding.still_serves() and deleting.still_serves()
         limit_files(batch, 0)
         # So that it reads both at once, and the deletion waits for the other's commit.
-        batch.server.process.send_signal(signal.SIGSTOP)
-        adding.send(unsigned("POST", "/jobs", json.dumps(job("lost")).encode()))
-        deleting.send(unsigned("DELETE", path))
-        batch.server.process.send_signal(signal.SIGCONT)
+        with batch.server.paused():
+            adding.send(unsigned("POST", "/jobs", json.dumps(job("lost")).encode()))
+            deleting.send(unsigned("DELETE", path))
         assert adding.answer().status == 500
         deletion = deleting.answer().status
     assert (deletion, batch.call("GET", path).status) in [(500, 200), (200, 404)]

@@ -2,8 +2,10 @@
 
 import json
 import os
+import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +55,17 @@ class Server(Client):
     def log(self) -> str:
         """Standard error so far."""
         return self._log.read_text(errors="replace")
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Holds it still, so that it finds at once all that is sent meanwhile."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            # Its threads run on for a moment after the signal is sent.
+            os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def stop(self) -> int:
         """Sends SIGTERM unless it has ended, and returns the exit status."""
