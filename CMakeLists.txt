@@ -7,11 +7,11 @@ option(BATCHITE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEV
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-# Reading the headers once for a dozen files makes a build from nothing several times faster.
+# Compiling in batches makes a build from nothing several times faster.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 endif()
+include(cmake/batches.cmake)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -36,6 +36,7 @@ find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
+add_subdirectory(base)
 add_subdirectory(scheduler)
 add_subdirectory(api)
 add_subdirectory(hpc)
@@ -46,8 +47,8 @@ if(BATCHITE_INSTALL)
   include(cmake/install.cmake)
 elseif(NOT PROJECT_IS_TOP_LEVEL)
   # A project that includes this one builds only what it links.
-  set_target_properties(batchite batchite_api batchite_c batchite_cxx batchite_emulator batchite_hpc
-    batchite_scheduler batchite_supervisor PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(batchite batchite_api batchite_base batchite_c batchite_cxx batchite_emulator
+    batchite_hpc batchite_scheduler batchite_supervisor PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
 if(BATCHITE_BUILD_TESTS)

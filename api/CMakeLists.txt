@@ -1,5 +1,7 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(batchite_api STATIC ${sources})
-target_link_libraries(batchite_api
-  PUBLIC batchite_scheduler nlohmann_json::nlohmann_json
-  PRIVATE Boost::url OpenSSL::Crypto)
+add_library(batchite_api STATIC)
+add_batch(batchite_api entry . http auth ports)
+add_batch(batchite_api batch batch batch/model batch/pools batch/jobs batch/tasks batch/files)
+add_batch(batchite_api management management batchai)
+add_batch(batchite_api control control control/views)
+add_batch(batchite_api rows rows)
+target_link_libraries(batchite_api PUBLIC batchite_scheduler PRIVATE Boost::url OpenSSL::Crypto)

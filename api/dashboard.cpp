@@ -7,8 +7,8 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "api/identity/tokens.hpp"
-#include "api/path_pattern.hpp"
+#include "api/auth/tokens.hpp"
+#include "api/http/path_pattern.hpp"
 
 namespace batchite::api {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "api/http.hpp"
-#include "api/target.hpp"
+#include "api/http/message.hpp"
+#include "base/url.hpp"
 
 namespace batchite::api {
 

@@ -4,13 +4,13 @@
 #include <memory>
 #include <utility>
 
-#include "api/azure_hosts.hpp"
+#include "api/auth/origin_guard.hpp"
+#include "api/auth/token_endpoints.hpp"
+#include "api/batch/request_faults.hpp"
 #include "api/batch/routes.hpp"
 #include "api/control/control.hpp"
-#include "api/identity/endpoints.hpp"
-#include "api/origin_guard.hpp"
-#include "api/request_faults.hpp"
-#include "scheduler/guid.hpp"
+#include "api/http/azure_hosts.hpp"
+#include "base/guid.hpp"
 
 namespace batchite::api {
 namespace {

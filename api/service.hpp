@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "api/accounts.hpp"
+#include "api/auth/gate.hpp"
+#include "api/auth/tokens.hpp"
 #include "api/dashboard.hpp"
-#include "api/gate.hpp"
-#include "api/http.hpp"
-#include "api/identity/tokens.hpp"
+#include "api/http/message.hpp"
 #include "api/management/plane.hpp"
-#include "api/target.hpp"
+#include "api/ports/accounts.hpp"
+#include "base/url.hpp"
 
 namespace batchite::api {
 

@@ -1,15 +1,17 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp nodes/*.cpp server/*.cpp simulation/*.cpp
-  storage/*.cpp store/*.cpp tls/*.cpp)
-add_library(batchite_emulator STATIC ${sources})
+add_library(batchite_emulator STATIC)
+add_batch(batchite_emulator engine engine config persistence)
+add_batch(batchite_emulator server server platform)
+add_batch(batchite_emulator nodes nodes nodes/commands nodes/disks nodes/transfers)
+add_batch(batchite_emulator blobs blobs tls)
+add_batch(batchite_emulator simulation simulation)
 add_library(batchite::emulator ALIAS batchite_emulator)
 target_include_directories(batchite_emulator PUBLIC include)
 target_compile_features(batchite_emulator INTERFACE cxx_std_17)
 target_compile_definitions(batchite_emulator PRIVATE BATCHITE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(batchite_emulator
   PRIVATE batchite_api batchite_hpc Boost::url OpenSSL::SSL spdlog::spdlog Threads::Threads)
-# These two are loaded at first use, so only their headers are needed here.
-target_include_directories(batchite_emulator SYSTEM
-  PRIVATE ${CURL_INCLUDE_DIRS} ${LibArchive_INCLUDE_DIRS})
+# libarchive is loaded at first use, so only its headers are needed here.
+target_include_directories(batchite_emulator SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
 target_link_libraries(batchite_emulator PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(batchite_emulator PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
 

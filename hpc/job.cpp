@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "api/http.hpp"
+#include "api/http/message.hpp"
 #include "hpc/refusal.hpp"
 
 namespace batchite::hpc {

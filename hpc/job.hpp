@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "hpc/partition.hpp"
 #include "hpc/syntax/lists.hpp"
 #include "hpc/syntax/words.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::hpc {
 

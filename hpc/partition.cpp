@@ -8,7 +8,7 @@
 #include "hpc/refusal.hpp"
 #include "hpc/syntax/lists.hpp"
 #include "hpc/syntax/words.hpp"
-#include "scheduler/vm_sizes.hpp"
+#include "scheduler/pools/vm_sizes.hpp"
 
 namespace batchite::hpc {
 namespace {

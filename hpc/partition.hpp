@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.hpp"
 #include "hpc/syntax/times.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::hpc {
 

@@ -11,9 +11,9 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "api/printable.hpp"
+#include "base/printable.hpp"
+#include "base/text.hpp"
 #include "hpc/refusal.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::hpc {
 namespace {
@@ -24,7 +24,7 @@ bool writeAll(std::FILE* file, std::string_view text) {
 
 void writeLines(const std::string& prefix, std::string_view lines) {
   while (!lines.empty()) {
-    writeError(fmt::format("{}{}\n", prefix, api::printable(takePart(lines, "\n"))));
+    writeError(fmt::format("{}{}\n", prefix, printable(takePart(lines, "\n"))));
   }
 }
 

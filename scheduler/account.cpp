@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "scheduler/faults.hpp"
-#include "scheduler/placement.hpp"
-#include "scheduler/process_limit.hpp"
+#include "scheduler/faults/faults.hpp"
+#include "scheduler/runs/process_limit.hpp"
+#include "scheduler/tasks/placement.hpp"
 
 namespace batchite::scheduler {
 

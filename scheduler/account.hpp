@@ -13,19 +13,19 @@
 #include <unordered_map>
 #include <vector>
 
-#include "scheduler/activity.hpp"
-#include "scheduler/changes.hpp"
+#include "base/random.hpp"
 #include "scheduler/effects.hpp"
-#include "scheduler/random.hpp"
+#include "scheduler/records/activity.hpp"
 #include "scheduler/records/certificate.hpp"
+#include "scheduler/records/changes.hpp"
 #include "scheduler/records/fault.hpp"
 #include "scheduler/records/job.hpp"
 #include "scheduler/records/pool.hpp"
 #include "scheduler/records/schedule.hpp"
+#include "scheduler/records/timers.hpp"
+#include "scheduler/records/unsaved.hpp"
+#include "scheduler/records/usage.hpp"
 #include "scheduler/settings.hpp"
-#include "scheduler/timers.hpp"
-#include "scheduler/unsaved.hpp"
-#include "scheduler/usage.hpp"
 
 namespace batchite::scheduler {
 

@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
+#include "base/text.hpp"
+#include "base/time.hpp"
 #include "scheduler/rules.hpp"
-#include "scheduler/text.hpp"
-#include "scheduler/time.hpp"
 #include "scheduler/transfers.hpp"
 
 namespace batchite::scheduler {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "scheduler/text.hpp"
+#include "base/text.hpp"
 
 namespace batchite {
 

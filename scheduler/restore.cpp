@@ -3,17 +3,17 @@
 #include <utility>
 #include <vector>
 
-#include "scheduler/autoscaler.hpp"
-#include "scheduler/certificates.hpp"
-#include "scheduler/faults.hpp"
-#include "scheduler/jobs.hpp"
-#include "scheduler/nodes.hpp"
-#include "scheduler/placement.hpp"
-#include "scheduler/pools.hpp"
-#include "scheduler/resize.hpp"
-#include "scheduler/retention.hpp"
-#include "scheduler/schedules.hpp"
-#include "scheduler/task_queues.hpp"
+#include "scheduler/faults/faults.hpp"
+#include "scheduler/jobs/jobs.hpp"
+#include "scheduler/jobs/schedules.hpp"
+#include "scheduler/pools/autoscaler.hpp"
+#include "scheduler/pools/certificates.hpp"
+#include "scheduler/pools/nodes.hpp"
+#include "scheduler/pools/pools.hpp"
+#include "scheduler/pools/resize.hpp"
+#include "scheduler/tasks/placement.hpp"
+#include "scheduler/tasks/retention.hpp"
+#include "scheduler/tasks/task_queues.hpp"
 
 namespace batchite::scheduler {
 namespace {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "scheduler/text.hpp"
-#include "scheduler/time.hpp"
+#include "base/text.hpp"
+#include "base/time.hpp"
 
 namespace batchite::scheduler {
 

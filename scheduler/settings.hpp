@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.hpp"
+#include "base/time.hpp"
+#include "scheduler/pools/vm_sizes.hpp"
 #include "scheduler/records/fault.hpp"
 #include "scheduler/rules.hpp"
-#include "scheduler/text.hpp"
-#include "scheduler/time.hpp"
-#include "scheduler/vm_sizes.hpp"
 
 namespace batchite::scheduler {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "scheduler/text.hpp"
+#include "base/text.hpp"
 
 // What a command takes in and gives out, besides its exit code.
 

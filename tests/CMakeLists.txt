@@ -10,8 +10,8 @@ target_compile_options(batchite_test_main PUBLIC -O0)
 
 # Makes the program FOLDER_tests from the folder's files, linked with the other arguments.
 function(add_test_program folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_executable(${folder}_tests ${sources})
+  add_executable(${folder}_tests)
+  add_batch(${folder}_tests ${folder} ${folder})
   target_link_libraries(${folder}_tests PRIVATE batchite_test_main ${ARGN})
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 300)

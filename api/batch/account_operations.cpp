@@ -3,10 +3,10 @@
 
 #include <fmt/format.h>
 
-#include "api/batch/images.hpp"
 #include "api/batch/operations.hpp"
 #include "api/batch/output.hpp"
-#include "api/batch/pool_output.hpp"
+#include "api/batch/pools/images.hpp"
+#include "api/batch/pools/pool_output.hpp"
 
 namespace batchite::api::batch {
 namespace {

@@ -1,6 +1,6 @@
 #include "api/batch/answers.hpp"
 
-#include "api/quick_text.hpp"
+#include "base/quick_text.hpp"
 
 namespace batchite::api::batch {
 

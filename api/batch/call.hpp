@@ -6,12 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "api/batch/version.hpp"
-#include "api/error_response.hpp"
-#include "api/host.hpp"
-#include "api/http.hpp"
-#include "api/json_writer.hpp"
-#include "api/target.hpp"
+#include "api/batch/model/version.hpp"
+#include "api/http/error_response.hpp"
+#include "api/http/message.hpp"
+#include "api/ports/host.hpp"
+#include "base/json/writer.hpp"
+#include "base/url.hpp"
 #include "scheduler/account.hpp"
 
 namespace batchite::api::batch {

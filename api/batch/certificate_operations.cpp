@@ -4,13 +4,13 @@
 #include <openssl/err.h>
 #include <openssl/pkcs12.h>
 
-#include "api/base64.hpp"
 #include "api/batch/listing.hpp"
-#include "api/batch/models.hpp"
+#include "api/batch/model/models.hpp"
+#include "api/batch/model/validation.hpp"
 #include "api/batch/operations.hpp"
 #include "api/batch/output.hpp"
-#include "api/batch/validation.hpp"
-#include "scheduler/certificates.hpp"
+#include "base/base64.hpp"
+#include "scheduler/pools/certificates.hpp"
 
 namespace batchite::api::batch {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/text.hpp"
+#include "base/text.hpp"
 
 namespace batchite::api::batch {
 namespace {

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "scheduler/time.hpp"
+#include "base/time.hpp"
 
 namespace batchite::api::batch {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/quick_text.hpp"
+#include "base/quick_text.hpp"
 
 namespace batchite::api::batch {
 namespace {

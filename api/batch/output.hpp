@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "api/batch/call.hpp"
-#include "api/json_writer.hpp"
+#include "base/json/writer.hpp"
 #include "scheduler/records/common.hpp"
 
 namespace batchite::api::batch {

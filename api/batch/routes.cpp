@@ -5,7 +5,7 @@
 #include <system_error>
 #include <utility>
 
-#include "api/path_pattern.hpp"
+#include "api/http/path_pattern.hpp"
 
 namespace batchite::api::batch {
 namespace {

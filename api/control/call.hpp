@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "api/error_response.hpp"
-#include "api/host.hpp"
-#include "api/http.hpp"
-#include "api/json_writer.hpp"
-#include "api/target.hpp"
+#include "api/http/error_response.hpp"
+#include "api/http/message.hpp"
+#include "api/ports/host.hpp"
+#include "base/json/writer.hpp"
+#include "base/url.hpp"
 
 namespace batchite::api::control {
 

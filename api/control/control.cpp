@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 
 #include "api/control/rules_json.hpp"
-#include "api/control/strict_json.hpp"
 #include "api/control/views/views.hpp"
-#include "api/path_pattern.hpp"
+#include "api/http/path_pattern.hpp"
+#include "base/json/strict.hpp"
 #include "scheduler/autoscale/names.hpp"
 #include "scheduler/errors.hpp"
 

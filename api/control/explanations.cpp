@@ -8,7 +8,7 @@
 
 #include "api/control/file_text.hpp"
 #include "api/control/query.hpp"
-#include "api/printable.hpp"
+#include "base/printable.hpp"
 #include "scheduler/errors.hpp"
 
 namespace batchite::api::control {

@@ -3,7 +3,7 @@
 #include "api/control/call.hpp"
 #include "api/control/faults_json.hpp"
 #include "scheduler/errors.hpp"
-#include "scheduler/faults.hpp"
+#include "scheduler/faults/faults.hpp"
 
 namespace batchite::api::control {
 namespace {

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/batch/routes.hpp"
-#include "api/host.hpp"
+#include "api/ports/host.hpp"
 #include "scheduler/rules.hpp"
 
 namespace batchite::api {

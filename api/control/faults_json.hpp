@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/control/strict_json.hpp"
+#include "base/json/strict.hpp"
 #include "scheduler/records/fault.hpp"
 
 namespace batchite::api {

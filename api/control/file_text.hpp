@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "api/node_files.hpp"
+#include "api/ports/node_files.hpp"
 
 namespace batchite::api::control {
 

@@ -4,12 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/batch/value.hpp"
+#include "api/batch/model/value.hpp"
 #include "api/control/call.hpp"
 #include "api/control/explanations.hpp"
-#include "api/control/strict_json.hpp"
 #include "api/control/views/page.hpp"
-#include "api/json_depth.hpp"
+#include "base/json/depth.hpp"
+#include "base/json/strict.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/rest.hpp"
 

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "api/control/strict_json.hpp"
+#include "base/json/strict.hpp"
+#include "base/text.hpp"
 #include "scheduler/records/node.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::api {
 

@@ -8,7 +8,7 @@
 
 #include "api/control/call.hpp"
 #include "api/control/prices.hpp"
-#include "scheduler/metrics.hpp"
+#include "scheduler/pools/metrics.hpp"
 
 namespace batchite::api {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/control/strict_json.hpp"
+#include "base/json/strict.hpp"
 
 namespace batchite::api {
 namespace {

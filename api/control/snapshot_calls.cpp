@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/control/call.hpp"
-#include "api/control/strict_json.hpp"
+#include "base/json/strict.hpp"
 #include "scheduler/errors.hpp"
 
 namespace batchite::api::control {

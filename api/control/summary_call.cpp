@@ -11,10 +11,10 @@
 
 #include "api/control/call.hpp"
 #include "api/control/file_text.hpp"
+#include "base/text.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/rest.hpp"
-#include "scheduler/tasks.hpp"
-#include "scheduler/text.hpp"
+#include "scheduler/tasks/tasks.hpp"
 #include "scheduler/why/explanations.hpp"
 
 // What a fixture shows when a test fails. As a control call, it is out of request faults' reach.

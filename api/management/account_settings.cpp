@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/identity/tokens.hpp"
+#include "api/auth/tokens.hpp"
 #include "api/management/arm_error.hpp"
 
 namespace batchite::api::management {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/management/json.hpp"
-#include "scheduler/time.hpp"
+#include "base/time.hpp"
 
 namespace batchite::api::management {
 

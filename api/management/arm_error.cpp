@@ -1,6 +1,6 @@
 #include "api/management/arm_error.hpp"
 
-#include "api/json_writer.hpp"
+#include "base/json/writer.hpp"
 
 namespace batchite::api::management {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "api/error_response.hpp"
-#include "api/http.hpp"
+#include "api/http/error_response.hpp"
+#include "api/http/message.hpp"
 
 namespace batchite::api::management {
 

@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/azure_hosts.hpp"
 #include "api/batch/call.hpp"
+#include "api/http/azure_hosts.hpp"
 #include "api/management/account_settings.hpp"
 #include "api/management/long_operations.hpp"
 #include "api/management/paging.hpp"

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "api/host.hpp"
 #include "api/management/call.hpp"
 #include "api/management/resource_groups.hpp"
+#include "api/ports/host.hpp"
 
 namespace batchite::api::management {
 

@@ -6,13 +6,13 @@
 #include <string_view>
 #include <vector>
 
-#include "api/account_storage.hpp"
-#include "api/accounts.hpp"
-#include "api/error_response.hpp"
-#include "api/http.hpp"
+#include "api/http/error_response.hpp"
+#include "api/http/message.hpp"
 #include "api/management/arm_error.hpp"
 #include "api/management/json.hpp"
-#include "api/target.hpp"
+#include "api/ports/account_storage.hpp"
+#include "api/ports/accounts.hpp"
+#include "base/url.hpp"
 
 namespace batchite::api::management {
 

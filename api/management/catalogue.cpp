@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/identity/tokens.hpp"
+#include "api/auth/tokens.hpp"
 #include "api/management/batch_accounts.hpp"
 #include "api/management/paging.hpp"
 #include "api/management/resource_groups.hpp"

@@ -1,4 +1,4 @@
-#include "scheduler/certificates.hpp"
+#include "scheduler/pools/certificates.hpp"
 
 #include <array>
 

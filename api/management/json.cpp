@@ -8,8 +8,8 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "api/json_depth.hpp"
 #include "api/management/arm_error.hpp"
+#include "base/json/depth.hpp"
 
 namespace batchite::api::management {
 namespace {

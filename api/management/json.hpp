@@ -7,7 +7,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "api/http.hpp"
+#include "api/http/message.hpp"
 #include "scheduler/errors.hpp"
 
 namespace batchite::api::management {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "api/host.hpp"
-#include "api/json_writer.hpp"
+#include "api/ports/host.hpp"
+#include "base/json/writer.hpp"
 
 namespace batchite::api::management {
 namespace {

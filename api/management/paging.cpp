@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/batch/value.hpp"
+#include "api/batch/model/value.hpp"
 
 namespace batchite::api::management {
 namespace {

@@ -3,13 +3,13 @@
 #include <array>
 #include <utility>
 
+#include "api/batchai/routes.hpp"
+#include "api/http/path_pattern.hpp"
 #include "api/management/batch_accounts.hpp"
-#include "api/management/batchai/routes.hpp"
 #include "api/management/call.hpp"
 #include "api/management/long_operations.hpp"
 #include "api/management/resource_groups.hpp"
 #include "api/management/state.hpp"
-#include "api/path_pattern.hpp"
 
 namespace batchite::api::management {
 namespace {

@@ -3,11 +3,11 @@
 #include <memory>
 #include <string>
 
-#include "api/account_storage.hpp"
-#include "api/accounts.hpp"
-#include "api/error_response.hpp"
-#include "api/http.hpp"
-#include "api/target.hpp"
+#include "api/http/error_response.hpp"
+#include "api/http/message.hpp"
+#include "api/ports/account_storage.hpp"
+#include "api/ports/accounts.hpp"
+#include "base/url.hpp"
 
 namespace batchite::api::management {
 

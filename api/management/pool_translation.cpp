@@ -6,8 +6,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/batch/models.hpp"
-#include "api/batch/value.hpp"
+#include "api/batch/model/models.hpp"
+#include "api/batch/model/value.hpp"
 
 namespace batchite::api::management {
 namespace {

@@ -1,23 +1,23 @@
 // Pools have no state here. The data plane's readers judge them, and the scheduler keeps them.
 
-#include "scheduler/pools.hpp"
+#include "scheduler/pools/pools.hpp"
 
 #include <array>
 #include <utility>
 
 #include <nlohmann/json.hpp>
 
-#include "api/batch/models.hpp"
-#include "api/batch/pool_input.hpp"
-#include "api/batch/validation.hpp"
+#include "api/batch/model/models.hpp"
+#include "api/batch/model/validation.hpp"
+#include "api/batch/pools/pool_input.hpp"
 #include "api/management/account_settings.hpp"
 #include "api/management/batch_accounts.hpp"
 #include "api/management/data_plane.hpp"
 #include "api/management/long_operations.hpp"
 #include "api/management/paging.hpp"
 #include "api/management/pool_translation.hpp"
-#include "scheduler/autoscaler.hpp"
-#include "scheduler/resize.hpp"
+#include "scheduler/pools/autoscaler.hpp"
+#include "scheduler/pools/resize.hpp"
 
 namespace batchite::api::management {
 namespace {

@@ -11,8 +11,8 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
-#include "api/control/strict_json.hpp"
-#include "emulator/config_file.hpp"
+#include "base/json/strict.hpp"
+#include "emulator/config/config_file.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -40,8 +40,8 @@ nlohmann::json readParentOptions() {
       throw std::invalid_argument("the options are over 16 MiB");
     }
   }
-  nlohmann::json options = api::parseStrictJson(text);
-  if (!options.is_object()) api::JsonField(options).expected("an object");
+  nlohmann::json options = parseStrictJson(text);
+  if (!options.is_object()) JsonField(options).expected("an object");
   return options;
 }
 

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/printable.hpp"
-#include "api/target.hpp"
+#include "base/printable.hpp"
+#include "base/url.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
 
@@ -56,8 +56,8 @@ std::string queryFor(const std::vector<std::string>& matches) {
     if (equals == std::string::npos) {
       throw std::invalid_argument("expected COLUMN=GLOB, not '" + match + "'");
     }
-    query += '&' + api::percentEncode(match.substr(0, equals)) + '=' +
-             api::percentEncode(match.substr(equals + 1));
+    query += '&' + percentEncode(match.substr(0, equals)) + '=' +
+             percentEncode(match.substr(equals + 1));
   }
   return query;
 }
@@ -71,7 +71,7 @@ int manageFaults(const FaultArguments& arguments) {
   }
   if (removes) {
     const std::string path =
-        arguments.id == "all" ? "faults" : "faults/" + api::percentEncode(arguments.id);
+        arguments.id == "all" ? "faults" : "faults/" + percentEncode(arguments.id);
     printNow(fmt::format("{} removed\n",
                          callControl(arguments.port, "DELETE", path).at("removed").get<int>()));
   } else if (arguments.action == "list") {
@@ -94,7 +94,7 @@ int printLog(const std::string& log, const LogArguments& arguments) {
     }
     for (const json& entry : page.at("value")) {
       printNow((arguments.json ? entry.dump(-1, ' ', /*ensure_ascii=*/true)
-                               : api::printable(describeEntry(entry))) +
+                               : printable(describeEntry(entry))) +
                '\n');
     }
     if (!arguments.follow && !page.at("more")) return 0;

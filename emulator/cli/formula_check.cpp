@@ -13,13 +13,13 @@
 
 #include <fmt/format.h>
 
-#include "emulator/text_file.hpp"
-#include "emulator/whole_file.hpp"
+#include "base/io/text_file.hpp"
+#include "base/io/whole_file.hpp"
+#include "base/text.hpp"
 #include "scheduler/autoscale/formula.hpp"
 #include "scheduler/autoscale/lexer.hpp"
 #include "scheduler/autoscale/names.hpp"
 #include "scheduler/autoscale/traps.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -73,7 +73,7 @@ std::string readFormula(const std::string& path) {
   std::string bytes = readFormulaBytes(path);
   if (bytes.size() > maxFormulaFileBytes) return bytes;  // The parser refuses it by its length.
 
-  std::optional<std::string> text = emulator::decodeText(std::move(bytes));
+  std::optional<std::string> text = decodeText(std::move(bytes));
   if (!text) {
     refuseCheck(path + " is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8");
   }

@@ -9,8 +9,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/printable.hpp"
-#include "emulator/config_file.hpp"
+#include "base/printable.hpp"
+#include "emulator/config/config_file.hpp"
 
 namespace batchite::cli {
 
@@ -66,7 +66,7 @@ void printNow(std::string_view text) {
 }
 
 void complain(std::string_view message) {
-  std::fprintf(stderr, "batchite: %s\n", api::printable(message).c_str());
+  std::fprintf(stderr, "batchite: %s\n", printable(message).c_str());
 }
 
 }  // namespace batchite::cli

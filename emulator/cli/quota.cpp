@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/printable.hpp"
+#include "base/printable.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
 
@@ -27,7 +27,7 @@ std::string quotaTable(const nlohmann::json& quota) {
   std::string table = fmt::format(quotaColumns, "", "used", "left", "limit");
   table += quotaRow("dedicated cores", quota.at("dedicatedCores"));
   for (const nlohmann::json& family : quota.at("families")) {
-    table += quotaRow("  " + api::printable(family.at("name").get<std::string>()), family);
+    table += quotaRow("  " + printable(family.at("name").get<std::string>()), family);
   }
   return table + quotaRow("low-priority cores", quota.at("lowPriorityCores")) +
          quotaRow("pools", quota.at("pools")) +

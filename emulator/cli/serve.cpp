@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/printable.hpp"
+#include "base/printable.hpp"
+#include "base/text.hpp"
 #include "emulator/cli/commands.hpp"
 #include "emulator/cli/user_files.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -40,7 +40,7 @@ std::string banner(const Emulator& emulator, const nlohmann::json& options, bool
       "Ctrl-C stops it.\n",
       version(), emulator.endpoint(), emulator.account(), lower(options.value("clock", "skip")),
       lower(options.value("timing", "instant")), lower(options.value("tasks", "process")),
-      "in " + api::printable(options.value("data", "memory")), emulator.dashboardUrl(), advice);
+      "in " + printable(options.value("data", "memory")), emulator.dashboardUrl(), advice);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "api/control/report.hpp"
-#include "api/printable.hpp"
+#include "base/printable.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
 #include "emulator/cli/user_files.hpp"
@@ -29,9 +29,9 @@ using nlohmann::json;
 /// Gives `read` the file's JSON, and puts the file's name before whatever is wrong with it.
 auto readJsonFile(const std::string& path, auto read) {
   try {
-    return read(api::parseStrictJson(readSmallFile(path)));
+    return read(parseStrictJson(readSmallFile(path)));
   } catch (const std::exception& error) {
-    throw std::invalid_argument(api::printable(fmt::format("{}: {}", path, error.what())));
+    throw std::invalid_argument(printable(fmt::format("{}: {}", path, error.what())));
   }
 }
 
@@ -70,13 +70,12 @@ class Results {
     printNow(simulation::tableText(record));
     write(record_, simulation::recordText(record));
     write(page_, simulation::pageHtml(record));
-    printNow(
-        fmt::format("Record: {}\nPlots:  {}\n", api::printable(record_), api::printable(page_)));
+    printNow(fmt::format("Record: {}\nPlots:  {}\n", printable(record_), printable(page_)));
   }
 
  private:
   static void write(const std::string& path, std::string_view text) {
-    const OpenFile file(std::fopen(path.c_str(), "we"));
+    const StdioFile file(std::fopen(path.c_str(), "we"));
     if (!file || std::fwrite(text.data(), 1, text.size(), file.get()) != text.size() ||
         std::fflush(file.get()) != 0) {
       throw std::system_error(errno, std::generic_category(), "cannot write " + path);
@@ -96,7 +95,7 @@ class ProgressLine {
     due_ = now + (terminal_ ? 200ms : 5000ms);
     shown_ = true;
     fmt::print(stderr, "{}{}: {} of {} tasks done after {}{}", terminal_ ? wipe : "",
-               api::printable(progress.variant), progress.completedTasks, progress.tasks,
+               printable(progress.variant), progress.completedTasks, progress.tasks,
                simulation::formatSpan(std::chrono::duration<double>(progress.simulated).count()),
                terminal_ ? "" : "\n");
   }
@@ -121,7 +120,7 @@ struct SimulateInput {
 SimulateInput readScenarioOrRecord(json document, std::optional<std::uint64_t> seed) {
   std::optional<json> results;
   if (document.contains("format")) {
-    const api::JsonField format(document.at("format"), "format");
+    const JsonField format(document.at("format"), "format");
     if (format.text() != api::recordFormat) format.expected(api::recordFormat);
     if (!document.contains("scenario")) {
       throw std::invalid_argument(
@@ -184,7 +183,7 @@ int report(const ReportArguments& arguments) {
   api::Prices prices;
   if (arguments.pricesFile) {
     prices = readJsonFile(*arguments.pricesFile,
-                          [](const json& given) { return api::readPrices(api::JsonField(given)); });
+                          [](const json& given) { return api::readPrices(JsonField(given)); });
   }
   const Results results(arguments.output, "report", arguments.pricesFile);
   json record = callControl(arguments.port, "GET", "report");

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/json_writer.hpp"
+#include "base/json/writer.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
 
@@ -17,7 +17,7 @@ int manageSnapshot(const SnapshotArguments& arguments) {
   if ((action != "save" && action != "restore") || file.empty()) {
     throw std::invalid_argument("use: batchite snapshot save|restore FILE");
   }
-  api::JsonWriter body;
+  JsonWriter body;
   body.beginObject().member("file", std::filesystem::absolute(file).string()).endObject();
   const std::string now = callControl(port, "POST", "snapshot/" + action, body.take()).at("now");
   printNow(fmt::format("{}d the state at {}\n", action, now));

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "api/dashboard.hpp"
-#include "api/printable.hpp"
+#include "base/printable.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
 #include "emulator/cli/quota.hpp"
@@ -29,13 +29,13 @@ std::string alignedRows(const std::vector<StatusRow>& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const StatusRow& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], api::printable(row[column]).size());
+      widths[column] = std::max(widths[column], printable(row[column]).size());
     }
   }
   std::string text;
   for (const StatusRow& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      text += fmt::format("{:{}}  ", api::printable(row[column]), widths[column]);
+      text += fmt::format("{:{}}  ", printable(row[column]), widths[column]);
     }
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
   }
@@ -85,7 +85,7 @@ std::string statusSection(const nlohmann::json& page, std::string_view plural, S
 std::string statusText(const nlohmann::json& status) {
   return fmt::format(
       "{}\n\n{}{}\n{}\n{}", status.value("now", ""),
-      status.contains("stopped") ? api::printable(status.value("stopped", "")) + "\n\n" : "",
+      status.contains("stopped") ? printable(status.value("stopped", "")) + "\n\n" : "",
       statusSection(status.at("pools"), "pools",
                     {"pool", "state", "size", "dedicated", "spot", "slots", "nodes", "why"},
                     poolRow),

@@ -10,8 +10,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/printable.hpp"
-#include "api/target.hpp"
+#include "base/printable.hpp"
+#include "base/url.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
 
@@ -28,7 +28,7 @@ std::string printableLines(std::string_view text) {
     const std::string_view separator = text.substr(part.size(), 1);
     text.remove_prefix(part.size() + separator.size());
     const bool crlf = separator == "\n" && part.ends_with('\r');
-    lines.append(api::printable(part.substr(0, part.size() - (crlf ? 1 : 0)))).append(separator);
+    lines.append(printable(part.substr(0, part.size() - (crlf ? 1 : 0)))).append(separator);
   }
   return lines;
 }
@@ -37,8 +37,8 @@ std::string printableLines(std::string_view text) {
 
 int printTaskLogs(const TaskLogArguments& arguments) {
   std::string_view rest = arguments.task;
-  const std::string job = api::percentEncode(takePart(rest, "/"));
-  const std::string task = api::percentEncode(rest);
+  const std::string job = percentEncode(takePart(rest, "/"));
+  const std::string task = percentEncode(rest);
   if (job.empty() || task.empty()) throw std::invalid_argument("use: batchite logs JOB/TASK [-f]");
 
   std::string position = "stdout=0&stderr=0";

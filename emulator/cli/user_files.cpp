@@ -11,7 +11,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "api/shared_key.hpp"
+#include "api/auth/shared_key.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -40,12 +40,12 @@ void makePrivateFolder(const fs::path& path) {
 
 /// Writes a locked file of mode 0600 under a passing name, then has `publish` (`link` or `rename`)
 /// give it the name `path`. Null if `link` found that name taken.
-OpenFile publishFile(const fs::path& path, std::string_view text,
-                     int (*publish)(const char*, const char*)) {
+StdioFile publishFile(const fs::path& path, std::string_view text,
+                      int (*publish)(const char*, const char*)) {
   makePrivateFolder(path.parent_path());
   std::string draft = path.string() + ".XXXXXX";
   const int descriptor = mkostemp(draft.data(), O_CLOEXEC);
-  OpenFile file(descriptor < 0 ? nullptr : fdopen(descriptor, "w"));
+  StdioFile file(descriptor < 0 ? nullptr : fdopen(descriptor, "w"));
   const bool published = file &&
                          std::fwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
                          std::fflush(file.get()) == 0 && flock(descriptor, LOCK_EX) == 0 &&
@@ -93,9 +93,9 @@ ServingRecord::~ServingRecord() {
 }
 
 std::optional<std::string> ServingRecord::find(int port) {
-  const OpenFile file(std::fopen(recordPath(port).c_str(), "re"));
+  const StdioFile file(std::fopen(recordPath(port).c_str(), "re"));
   if (!file || flock(fileno(file.get()), LOCK_SH | LOCK_NB) == 0) return std::nullopt;
-  return emulator::readToEnd(file.get());
+  return readToEnd(file.get());
 }
 
 }  // namespace batchite::cli

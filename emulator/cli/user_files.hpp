@@ -5,15 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "emulator/whole_file.hpp"
+#include "base/io/whole_file.hpp"
 
 // What `serve` keeps in the user's config folder. Only the user can read it, and no reader ever
 // sees half a file. Failures are thrown as `std::runtime_error`.
 
 namespace batchite::cli {
-
-using emulator::OpenFile;
-using emulator::readSmallFile;
 
 /// The key that `serve` uses unless it is given one. The first call ever makes it. Throws
 /// `std::invalid_argument` if the file holds something else.
@@ -36,7 +33,7 @@ class ServingRecord {
 
  private:
   std::filesystem::path path_;
-  OpenFile file_;
+  StdioFile file_;
 };
 
 }  // namespace batchite::cli

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/printable.hpp"
-#include "api/target.hpp"
+#include "base/printable.hpp"
+#include "base/url.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/launch.hpp"
 
@@ -14,11 +14,11 @@ namespace batchite::cli {
 namespace {
 
 std::string whyPath(const WhyArguments& arguments) {
-  if (arguments.pool) return "why?pool=" + api::percentEncode(*arguments.pool);
+  if (arguments.pool) return "why?pool=" + percentEncode(*arguments.pool);
   if (!arguments.subject) return "why";
   std::string_view task = *arguments.subject;
-  const std::string path = "why?job=" + api::percentEncode(takePart(task, "/"));
-  return task.empty() ? path : path + "&task=" + api::percentEncode(task);
+  const std::string path = "why?job=" + percentEncode(takePart(task, "/"));
+  return task.empty() ? path : path + "&task=" + percentEncode(task);
 }
 
 std::string subjectOf(const nlohmann::json& explanation) {
@@ -33,7 +33,7 @@ std::string subjectOf(const nlohmann::json& explanation) {
 std::string paragraphOf(const nlohmann::json& explanation) {
   std::string text;
   const auto add = [&](std::string_view indent, std::string_view line) {
-    text += fmt::format("{}{}\n", indent, api::printable(line));
+    text += fmt::format("{}{}\n", indent, printable(line));
   };
   add("", fmt::format("{}: {} ({})", subjectOf(explanation), explanation.value("code", ""),
                       explanation.value("outlook", "")));

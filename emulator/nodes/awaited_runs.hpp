@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "emulator/storage/run_transfers.hpp"
+#include "emulator/nodes/transfers/run_transfers.hpp"
 
 namespace batchite::emulator {
 

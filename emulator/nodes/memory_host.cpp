@@ -6,10 +6,10 @@
 
 #include <sys/stat.h>
 
-#include "emulator/nodes/layout.hpp"
-#include "emulator/nodes/listing.hpp"
+#include "emulator/nodes/disks/layout.hpp"
+#include "emulator/nodes/disks/listing.hpp"
 #include "emulator/nodes/node_host.hpp"
-#include "emulator/nodes/work_queue.hpp"
+#include "emulator/platform/work_queue.hpp"
 
 namespace batchite::emulator {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "api/node_files.hpp"
-#include "emulator/storage/storage_options.hpp"
+#include "api/ports/node_files.hpp"
+#include "emulator/config/storage_options.hpp"
 #include "scheduler/effects.hpp"
 
 namespace batchite::emulator {

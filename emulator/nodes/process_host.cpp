@@ -7,14 +7,14 @@
 #include <fmt/core.h>
 
 #include "emulator/nodes/awaited_runs.hpp"
-#include "emulator/nodes/cmd_shim.hpp"
-#include "emulator/nodes/command_line.hpp"
-#include "emulator/nodes/disk_files.hpp"
-#include "emulator/nodes/launch_error.hpp"
+#include "emulator/nodes/commands/cmd_shim.hpp"
+#include "emulator/nodes/commands/command_line.hpp"
+#include "emulator/nodes/commands/wrapping.hpp"
+#include "emulator/nodes/disks/disk_files.hpp"
 #include "emulator/nodes/node_host.hpp"
-#include "emulator/nodes/supervisor_link.hpp"
-#include "emulator/nodes/work_queue.hpp"
-#include "emulator/nodes/wrapping.hpp"
+#include "emulator/platform/launch_error.hpp"
+#include "emulator/platform/supervisor_link.hpp"
+#include "emulator/platform/work_queue.hpp"
 
 namespace batchite::emulator {
 namespace {

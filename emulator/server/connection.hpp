@@ -19,7 +19,7 @@
 #include <boost/beast/http/status.hpp>
 #include <poll.h>
 
-#include "api/http.hpp"
+#include "api/http/message.hpp"
 #include "emulator/server/limits.hpp"
 #include "emulator/server/request_parser.hpp"
 #include "emulator/server/response_head.hpp"

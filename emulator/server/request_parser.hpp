@@ -9,7 +9,7 @@
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/error.hpp>
 
-#include "api/http.hpp"
+#include "api/http/message.hpp"
 #include "emulator/server/limits.hpp"
 
 namespace batchite::emulator {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "api/quick_text.hpp"
+#include "base/quick_text.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -16,14 +16,13 @@ void finishHeadLine(std::string& head, std::string_view text) {
   const auto isControl = [](unsigned char byte) { return byte < ' ' || byte == '\x7F'; };
   const auto start = static_cast<std::ptrdiff_t>(head.size());
   head += text;
-  if (api::anyByte(text, isControl))
-    std::replace_if(head.begin() + start, head.end(), isControl, ' ');
+  if (anyByte(text, isControl)) std::replace_if(head.begin() + start, head.end(), isControl, ' ');
   head += '\r';
   head += '\n';
 }
 
 bool isHeaderName(std::string_view name) {
-  return !name.empty() && !api::anyByte(name, [](unsigned char byte) {
+  return !name.empty() && !anyByte(name, [](unsigned char byte) {
     const char letter = lower(static_cast<char>(byte));
     return (letter < 'a' || letter > 'z') && (byte < '0' || byte > '9') && byte != '-' &&
            byte != '_';

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "api/http.hpp"
+#include "api/http/message.hpp"
 
 namespace batchite::emulator {
 

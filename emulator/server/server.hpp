@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "api/http.hpp"
+#include "api/http/message.hpp"
 #include "emulator/server/open_connections.hpp"
 #include "emulator/tls/keyring.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "scheduler/runs.hpp"
-#include "scheduler/tasks.hpp"
+#include "scheduler/runs/runs.hpp"
+#include "scheduler/tasks/tasks.hpp"
 
 namespace batchite::simulation {
 

@@ -8,14 +8,13 @@
 #include <nlohmann/json.hpp>
 
 #include "api/control/faults_json.hpp"
-#include "emulator/options.hpp"
-#include "scheduler/faults.hpp"
+#include "emulator/config/options.hpp"
+#include "scheduler/faults/faults.hpp"
 
 namespace batchite::simulation {
 namespace {
 
 using namespace std::chrono_literals;
-using api::JsonField;
 using It = const JsonField&;
 using Keys = std::vector<JsonField::Key>;
 

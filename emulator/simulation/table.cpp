@@ -9,7 +9,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "api/printable.hpp"
+#include "base/printable.hpp"
 
 namespace batchite::simulation {
 namespace {
@@ -193,13 +193,13 @@ std::size_t displayWidth(const std::string& text) {
 /// The labels, then a column for each result. All have the same lines, padded to one width.
 std::vector<std::vector<std::string>> textColumns(const Table& table) {
   std::vector<std::vector<std::string>> columns{{""}};
-  for (const std::string& name : table.names) columns.push_back({api::printable(name)});
+  for (const std::string& name : table.names) columns.push_back({printable(name)});
   for (const auto* rows : {&table.settings, &table.figures}) {
     for (auto& column : columns) column.emplace_back();
     for (const Table::Row& row : *rows) {
-      columns[0].push_back(api::printable(row.label));
+      columns[0].push_back(printable(row.label));
       for (std::size_t at = 0; at < row.cells.size(); ++at) {
-        columns[at + 1].push_back(api::printable(row.cells[at].text));
+        columns[at + 1].push_back(printable(row.cells[at].text));
       }
     }
   }
@@ -251,7 +251,7 @@ Table tabulate(const json& record) {
 std::string tableText(const json& record) {
   const Table table = tabulate(record);
   std::string text;
-  const auto addLine = [&text](const std::string& line) { text += api::printable(line) + '\n'; };
+  const auto addLine = [&text](const std::string& line) { text += printable(line) + '\n'; };
   const auto endParagraph = [&text] {
     if (!text.empty() && !text.ends_with("\n\n")) text += '\n';
   };

@@ -7,7 +7,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "scheduler/text.hpp"
+#include "base/text.hpp"
 
 namespace batchite::simulation {
 

@@ -10,9 +10,9 @@
 
 #include "api/control/report.hpp"
 #include "emulator/simulation/processes.hpp"
-#include "scheduler/jobs.hpp"
-#include "scheduler/metrics.hpp"
-#include "scheduler/pools.hpp"
+#include "scheduler/jobs/jobs.hpp"
+#include "scheduler/pools/metrics.hpp"
+#include "scheduler/pools/pools.hpp"
 
 namespace batchite::simulation {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/time.hpp"
+#include "base/time.hpp"
 
 namespace batchite::simulation {
 

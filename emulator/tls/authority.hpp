@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/time.hpp"
 #include "emulator/tls/credential.hpp"
-#include "scheduler/time.hpp"
 
 namespace batchite::emulator::tls {
 

@@ -13,10 +13,10 @@
 #include <boost/url/url_view.hpp>
 #include <fmt/format.h>
 
-#include "emulator/signals.hpp"
+#include "base/io/whole_file.hpp"
+#include "emulator/platform/signals.hpp"
 #include "emulator/tls/files.hpp"
 #include "emulator/tls/trust_store.hpp"
-#include "emulator/whole_file.hpp"
 
 namespace batchite::emulator::tls {
 namespace {

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/time.hpp"
 #include "emulator/tls/openssl.hpp"
-#include "scheduler/time.hpp"
 
 namespace batchite::emulator::tls {
 

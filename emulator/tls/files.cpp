@@ -6,10 +6,10 @@
 
 #include <fmt/format.h>
 
-#include "emulator/nodes/descriptor.hpp"
-#include "emulator/nodes/supervisor_link.hpp"
+#include "base/io/descriptor.hpp"
+#include "base/io/whole_file.hpp"
+#include "emulator/platform/supervisor_link.hpp"
 #include "emulator/tls/openssl.hpp"
-#include "emulator/whole_file.hpp"
 
 namespace batchite::emulator::tls {
 

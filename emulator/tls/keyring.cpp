@@ -9,10 +9,10 @@
 
 #include <openssl/ssl.h>
 
-#include "api/azure_hosts.hpp"
+#include "api/http/azure_hosts.hpp"
+#include "base/io/whole_file.hpp"
 #include "emulator/tls/authority.hpp"
 #include "emulator/tls/files.hpp"
-#include "emulator/whole_file.hpp"
 
 namespace batchite::emulator::tls {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "emulator/options.hpp"
-#include "scheduler/time.hpp"
+#include "base/time.hpp"
+#include "emulator/config/options.hpp"
 
 struct ssl_ctx_st;  // NOLINT(readability-identifier-naming): OpenSSL's SSL_CTX.
 

@@ -8,14 +8,12 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/curl_library.hpp"
-#include "api/http.hpp"
+#include "api/http/message.hpp"
+#include "base/io/curl_library.hpp"
 #include "hpc/refusal.hpp"
 
 namespace batchite::hpc {
 namespace {
-
-using api::libcurl;
 
 constexpr int maxAttempts = 6;
 constexpr auto firstRetryPause = std::chrono::milliseconds(100);

@@ -9,10 +9,10 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "api/shared_key.hpp"
+#include "api/auth/shared_key.hpp"
+#include "base/text.hpp"
+#include "base/time.hpp"
 #include "hpc/process.hpp"
-#include "scheduler/text.hpp"
-#include "scheduler/time.hpp"
 
 namespace batchite::hpc {
 

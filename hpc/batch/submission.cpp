@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/http.hpp"
+#include "api/http/message.hpp"
 #include "hpc/batch/catch_up.hpp"
 #include "hpc/batch/stored_text.hpp"
 #include "hpc/refusal.hpp"

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "api/printable.hpp"
+#include "base/printable.hpp"
 #include "hpc/batch/catch_up.hpp"
 #include "hpc/commands/commands.hpp"
 #include "hpc/commands/help.hpp"
@@ -145,7 +145,7 @@ std::string formatAccounting(const Arguments& arguments, const std::vector<Accou
   }
   for (const Row& row : rows) {
     addLine([&](const AccountingField& field) {
-      return row.contains(field.name) ? api::printable(row.at(field.name)) : "";
+      return row.contains(field.name) ? printable(row.at(field.name)) : "";
     });
   }
   return table;

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "api/http.hpp"
-#include "api/printable.hpp"
+#include "api/http/message.hpp"
+#include "base/printable.hpp"
 #include "hpc/batch/catch_up.hpp"
 #include "hpc/batch/pools.hpp"
 #include "hpc/commands/job_list.hpp"
@@ -131,7 +131,7 @@ std::string showEntity(const Words& words, bool oneLineEach) {
   }
   std::string text;
   for (Words& lines : partitions ? partitionRecords(name) : jobRecords(name)) {
-    for (std::string& line : lines) line = api::printable(line);
+    for (std::string& line : lines) line = printable(line);
     text += fmt::format("{}\n{}", fmt::join(lines, oneLineEach ? " " : "\n   "),
                         oneLineEach ? "" : "\n");
   }

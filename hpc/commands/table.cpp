@@ -6,9 +6,9 @@
 
 #include <fmt/format.h>
 
-#include "api/printable.hpp"
+#include "base/printable.hpp"
+#include "base/text.hpp"
 #include "hpc/refusal.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::hpc {
 namespace {
@@ -88,7 +88,7 @@ void sortRows(std::vector<Row>& rows, std::string_view keys, std::span<const Fie
 
 std::string cellOf(const Row& row, std::string_view name) {
   const auto cell = row.find(name);
-  return cell != row.end() ? api::printable(cell->second) : "N/A";
+  return cell != row.end() ? printable(cell->second) : "N/A";
 }
 
 std::string fitText(std::string_view text, std::size_t width, bool alignRight) {

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/text.hpp"
+#include "base/text.hpp"
 
 namespace batchite::hpc {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "hpc/refusal.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::hpc {
 namespace {

@@ -7,9 +7,9 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "hpc/refusal.hpp"
 #include "hpc/syntax/lists.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::hpc {
 namespace {

@@ -10,8 +10,8 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "hpc/syntax/words.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::hpc {
 namespace {

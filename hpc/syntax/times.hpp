@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "scheduler/time.hpp"
+#include "base/time.hpp"
 
 namespace batchite::hpc {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "hpc/refusal.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::hpc {
 

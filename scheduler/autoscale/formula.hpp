@@ -8,9 +8,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.hpp"
+#include "base/time.hpp"
 #include "scheduler/autoscale/samples.hpp"
-#include "scheduler/text.hpp"
-#include "scheduler/time.hpp"
 
 namespace batchite::autoscale {
 

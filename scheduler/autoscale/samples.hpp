@@ -6,7 +6,7 @@
 #include <deque>
 #include <vector>
 
-#include "scheduler/time.hpp"
+#include "base/time.hpp"
 
 namespace batchite::autoscale {
 

@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/time.hpp"
 #include "scheduler/autoscale/error.hpp"
-#include "scheduler/time.hpp"
 
 namespace batchite::autoscale {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "scheduler/records/common.hpp"
-#include "scheduler/timers.hpp"
+#include "scheduler/records/timers.hpp"
 
 namespace batchite::scheduler {
 

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.hpp"
+#include "base/time.hpp"
 #include "scheduler/effects.hpp"
-#include "scheduler/text.hpp"
-#include "scheduler/time.hpp"
 
 namespace batchite::scheduler {
 

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "scheduler/random.hpp"
+#include "base/random.hpp"
 #include "scheduler/records/common.hpp"
-#include "scheduler/timers.hpp"
+#include "scheduler/records/timers.hpp"
 
 namespace batchite::scheduler {
 

@@ -13,7 +13,7 @@
 #include "scheduler/records/common.hpp"
 #include "scheduler/records/pool.hpp"
 #include "scheduler/records/task.hpp"
-#include "scheduler/timers.hpp"
+#include "scheduler/records/timers.hpp"
 
 namespace batchite::scheduler {
 

@@ -13,7 +13,7 @@
 
 #include "scheduler/autoscale/formula.hpp"
 #include "scheduler/records/common.hpp"
-#include "scheduler/timers.hpp"
+#include "scheduler/records/timers.hpp"
 
 namespace batchite::scheduler {
 

@@ -9,12 +9,12 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/activity.hpp"
 #include "scheduler/autoscale/formula.hpp"
+#include "scheduler/pools/vm_sizes.hpp"
+#include "scheduler/records/activity.hpp"
 #include "scheduler/records/common.hpp"
 #include "scheduler/records/node.hpp"
-#include "scheduler/timers.hpp"
-#include "scheduler/vm_sizes.hpp"
+#include "scheduler/records/timers.hpp"
 
 namespace batchite::scheduler {
 

@@ -7,7 +7,7 @@
 
 #include "scheduler/records/common.hpp"
 #include "scheduler/records/job.hpp"
-#include "scheduler/timers.hpp"
+#include "scheduler/records/timers.hpp"
 
 namespace batchite::scheduler {
 

@@ -10,7 +10,7 @@
 
 #include "scheduler/records/common.hpp"
 #include "scheduler/records/node.hpp"
-#include "scheduler/timers.hpp"
+#include "scheduler/records/timers.hpp"
 
 namespace batchite::scheduler {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "scheduler/dependencies.hpp"
+#include "scheduler/tasks/dependencies.hpp"
 #include "scheduler/why/explanations.hpp"
 
 namespace batchite::scheduler::why {

@@ -6,11 +6,11 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/eligibility.hpp"
-#include "scheduler/lifetime.hpp"
-#include "scheduler/process_limit.hpp"
 #include "scheduler/rest.hpp"
-#include "scheduler/runs.hpp"
+#include "scheduler/runs/process_limit.hpp"
+#include "scheduler/runs/runs.hpp"
+#include "scheduler/tasks/eligibility.hpp"
+#include "scheduler/tasks/lifetime.hpp"
 #include "scheduler/why/blockage.hpp"
 #include "scheduler/why/explanations.hpp"
 #include "scheduler/why/phrases.hpp"

@@ -7,8 +7,8 @@
 
 #include <fmt/format.h>
 
-#include "scheduler/eligibility.hpp"
-#include "scheduler/runs.hpp"
+#include "scheduler/runs/runs.hpp"
+#include "scheduler/tasks/eligibility.hpp"
 #include "scheduler/why/phrases.hpp"
 
 namespace batchite::scheduler::why {

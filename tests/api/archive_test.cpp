@@ -1,4 +1,4 @@
-#include "api/stored/archive.hpp"
+#include "api/rows/archive.hpp"
 
 #include <cmath>
 #include <limits>
@@ -7,7 +7,7 @@
 
 #include "fixtures/catch2.hpp"
 
-namespace batchite::api::stored {
+namespace batchite::api::rows {
 
 TEST_CASE("Numbers that JSON lacks are stored too") {
   using Limits = std::numeric_limits<double>;
@@ -23,4 +23,4 @@ TEST_CASE("Numbers that JSON lacks are stored too") {
   CHECK(loaded == numbers);
 }
 
-}  // namespace batchite::api::stored
+}  // namespace batchite::api::rows

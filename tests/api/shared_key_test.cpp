@@ -1,4 +1,4 @@
-#include "api/shared_key.hpp"
+#include "api/auth/shared_key.hpp"
 
 #include <fstream>
 #include <string>

@@ -1,4 +1,4 @@
-#include "emulator/storage/blob_urls.hpp"
+#include "emulator/blobs/blob_urls.hpp"
 
 #include <stdexcept>
 #include <string>

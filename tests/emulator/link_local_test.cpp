@@ -1,6 +1,6 @@
 #include <netdb.h>
 
-#include "emulator/storage/http_client.hpp"
+#include "emulator/blobs/http_client.hpp"
 #include "fixtures/catch2.hpp"
 
 namespace {

@@ -1,4 +1,4 @@
-#include "emulator/options.hpp"
+#include "emulator/config/options.hpp"
 
 #include <stdexcept>
 #include <string>

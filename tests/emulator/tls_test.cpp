@@ -6,7 +6,7 @@
 #include <openssl/ssl.h>
 
 #include "batchite/emulator.hpp"
-#include "emulator/clock.hpp"
+#include "emulator/platform/clock.hpp"
 #include "emulator/tls/authority.hpp"
 #include "emulator/tls/files.hpp"
 #include "emulator/tls/keyring.hpp"

@@ -1,9 +1,9 @@
 // A task's command line, split into words and through the `cmd /c` shim. Nothing is run.
 
-#include "emulator/nodes/command_line.hpp"
+#include "emulator/nodes/commands/command_line.hpp"
 
-#include "emulator/nodes/cmd_shim.hpp"
-#include "emulator/nodes/launch_error.hpp"
+#include "emulator/nodes/commands/cmd_shim.hpp"
+#include "emulator/platform/launch_error.hpp"
 #include "tests/fuzz/support/target.hpp"
 
 namespace batchite::fuzz {

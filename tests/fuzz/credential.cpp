@@ -4,9 +4,9 @@
 #include <string>
 #include <variant>
 
-#include "api/identity/tokens.hpp"
-#include "api/shared_key.hpp"
-#include "api/target.hpp"
+#include "api/auth/shared_key.hpp"
+#include "api/auth/tokens.hpp"
+#include "base/url.hpp"
 #include "tests/fuzz/support/target.hpp"
 
 namespace batchite::fuzz {
@@ -20,7 +20,7 @@ void tryInput(std::string_view input) {
   static const api::SharedKey key("batchite", "a2V5");
   const api::Request request{
       "GET", "/pools", {{"ocp-date", formatHttpDate(now)}, {"Authorization", std::string(input)}}};
-  require(key.check(request, *api::parseTarget(request.target), now).has_value(),
+  require(key.check(request, *parseTarget(request.target), now).has_value(),
           "a forged signature is refused");
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "api/target.hpp"
+#include "base/url.hpp"
 #include "emulator/server/request_parser.hpp"
 #include "tests/fuzz/support/target.hpp"
 
@@ -30,8 +30,8 @@ void tryInput(std::string_view input) {
   const auto pieces = readInPackets(input, 7);
   if (!whole || !pieces) return;
   require(whole->target == pieces->target && whole->body == pieces->body, "packets do not matter");
-  static_cast<void>(api::parseTarget(whole->target));
-  static_cast<void>(api::parseQuery(whole->body));
+  static_cast<void>(parseTarget(whole->target));
+  static_cast<void>(parseQuery(whole->body));
 }
 
 }  // namespace batchite::fuzz

@@ -1,6 +1,6 @@
 // The config file.
 
-#include "emulator/options.hpp"
+#include "emulator/config/options.hpp"
 
 #include <stdexcept>
 

@@ -11,8 +11,8 @@
 #include <boost/asio/io_context.hpp>
 #include <nlohmann/json.hpp>
 
-#include "emulator/engine.hpp"
-#include "emulator/store/state_copy.hpp"
+#include "emulator/engine/engine.hpp"
+#include "emulator/persistence/state_copy.hpp"
 #include "tests/fuzz/support/target.hpp"
 
 namespace batchite::fuzz {
@@ -57,11 +57,11 @@ void checkAnswer(const api::Response& response) {
 }
 
 /// What a database would hold after these rows.
-class HeldRows final : public api::stored::RowSource {
+class HeldRows final : public api::rows::RowSource {
  public:
-  explicit HeldRows(const api::stored::Rows& rows) {
-    for (const api::stored::Row& row : rows) {
-      if (row.action != api::stored::Row::Action::put) continue;
+  explicit HeldRows(const api::rows::Rows& rows) {
+    for (const api::rows::Row& row : rows) {
+      if (row.action != api::rows::Row::Action::put) continue;
       tables_[{row.account, std::string(row.kind)}][row.owner][row.id] = row.body;
     }
   }

@@ -6,14 +6,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/control/strict_json.hpp"
+#include "base/json/strict.hpp"
 #include "tests/fuzz/support/target.hpp"
 
 namespace batchite::fuzz {
 
 void tryInput(std::string_view input) {
   try {
-    simulation::readScenario(api::parseStrictJson(input));
+    simulation::readScenario(parseStrictJson(input));
   } catch (const std::invalid_argument& refusal) {
     require(*refusal.what() != '\0', "a refusal has a reason");
   }

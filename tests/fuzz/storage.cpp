@@ -5,10 +5,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/control/strict_json.hpp"
-#include "emulator/storage/blob_listing.hpp"
-#include "emulator/storage/blob_urls.hpp"
-#include "emulator/storage/storage_options.hpp"
+#include "base/json/strict.hpp"
+#include "emulator/blobs/blob_listing.hpp"
+#include "emulator/blobs/blob_urls.hpp"
+#include "emulator/config/storage_options.hpp"
 #include "tests/fuzz/support/target.hpp"
 
 namespace batchite::fuzz {
@@ -24,7 +24,7 @@ void tryInput(std::string_view input) {
       resolveTaskUrl(options, withBlobName(input, "a b"), input.size() % 2 == 0);
     } else {
       const nlohmann::json text = input;
-      readConnectionString(api::JsonField(text));
+      readConnectionString(JsonField(text));
     }
   } catch (const std::runtime_error& refusal) {
     require(*refusal.what() != '\0', "a refusal has a reason");

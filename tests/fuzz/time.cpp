@@ -1,6 +1,6 @@
 // Times and durations: what is read can be written and read again.
 
-#include "scheduler/time.hpp"
+#include "base/time.hpp"
 
 #include "tests/fuzz/support/target.hpp"
 

@@ -1,6 +1,6 @@
 // Work that is done in slices, and histories that stay bounded.
 
-#include "scheduler/schedules.hpp"
+#include "scheduler/jobs/schedules.hpp"
 #include "tests/scheduler/harness.hpp"
 #include "tests/scheduler/memory_store.hpp"
 

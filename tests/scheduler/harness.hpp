@@ -9,9 +9,9 @@
 
 #include "fixtures/catch2.hpp"
 #include "scheduler/errors.hpp"
-#include "scheduler/jobs.hpp"
-#include "scheduler/pools.hpp"
-#include "scheduler/tasks.hpp"
+#include "scheduler/jobs/jobs.hpp"
+#include "scheduler/pools/pools.hpp"
+#include "scheduler/tasks/tasks.hpp"
 #include "tests/scheduler/checkers.hpp"
 #include "tests/scheduler/specs.hpp"
 

@@ -1,6 +1,6 @@
-#include "scheduler/nodes.hpp"
-#include "scheduler/resize.hpp"
-#include "scheduler/schedules.hpp"
+#include "scheduler/jobs/schedules.hpp"
+#include "scheduler/pools/nodes.hpp"
+#include "scheduler/pools/resize.hpp"
 #include "tests/scheduler/harness.hpp"
 
 namespace batchite::scheduler::testing {

@@ -6,13 +6,13 @@
 
 namespace batchite::scheduler::testing {
 
-using api::stored::Archive;
+using api::rows::Archive;
 
 void MemoryStore::save(Account& account, const Unsaved& parts, Table& table) {
-  using Action = api::stored::Row::Action;
-  api::stored::Rows rows;
-  api::stored::saveAccount(account, "account", parts, *this, rows);
-  for (api::stored::Row& row : rows) {
+  using Action = api::rows::Row::Action;
+  api::rows::Rows rows;
+  api::rows::saveAccount(account, "account", parts, *this, rows);
+  for (api::rows::Row& row : rows) {
     const Table::key_type key(row.kind, row.owner, row.id);
     if (row.action == Action::put) table[key] = std::move(row.body);
     if (row.action == Action::erase) table.erase(key);
@@ -23,7 +23,7 @@ void MemoryStore::save(Account& account, const Unsaved& parts, Table& table) {
 
 void MemoryStore::requireHeld(Account& account, std::string_view rule) {
   Table whole;
-  save(account, api::stored::allPartsOf(account), whole);
+  save(account, api::rows::allPartsOf(account), whole);
   for (const auto& [key, body] : whole) {
     if (table_[key] == body) continue;
     expect(false, rule, std::get<0>(key) + ' ' + body + " is stored as " + table_[key]);
@@ -33,13 +33,13 @@ void MemoryStore::requireHeld(Account& account, std::string_view rule) {
 
 void MemoryStore::follow(Account& account) {
   const auto parts = std::exchange(account.unsaved, Unsaved{});
-  save(account, parts ? *parts : api::stored::allPartsOf(account), table_);
+  save(account, parts ? *parts : api::rows::allPartsOf(account), table_);
   requireHeld(account, "every change to what is stored is noted");
 }
 
 std::unique_ptr<Account> MemoryStore::restore(const Settings& settings) {
   auto account = std::make_unique<Account>(settings, Time());
-  api::stored::loadAccount(*account, "account", *this, *this);
+  api::rows::loadAccount(*account, "account", *this, *this);
   account->unsaved.emplace();
   requireHeld(*account, "a restored account is stored as it was");
   return account;

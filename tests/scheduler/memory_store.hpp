@@ -7,12 +7,12 @@
 #include <string>
 #include <tuple>
 
-#include "api/stored/account_rows.hpp"
+#include "api/rows/account_rows.hpp"
 
 namespace batchite::scheduler::testing {
 
 /// Plays the database. It is given only the parts that an account says have changed.
-class MemoryStore final : private api::stored::RowSource, private api::stored::Specs {
+class MemoryStore final : private api::rows::RowSource, private api::rows::Specs {
  public:
   /// Checks that the rows are then those of a save of everything.
   void follow(Account& account);
@@ -28,12 +28,12 @@ class MemoryStore final : private api::stored::RowSource, private api::stored::S
 
   // These specifications come from no request, so they are kept here, by their addresses.
   template <class Spec>
-  void keep(api::stored::Archive& archive, Spec& spec, const void* identity);
-  void members(api::stored::Archive& archive, PoolConfiguration& configuration) override;
-  void members(api::stored::Archive& archive, JobSpec& spec) override;
-  void members(api::stored::Archive& archive, ScheduleSpec& spec) override;
-  void members(api::stored::Archive& archive, std::shared_ptr<const TaskDetails>& task) override;
-  void members(api::stored::Archive& archive, std::shared_ptr<const SpecialTask>& task) override;
+  void keep(api::rows::Archive& archive, Spec& spec, const void* identity);
+  void members(api::rows::Archive& archive, PoolConfiguration& configuration) override;
+  void members(api::rows::Archive& archive, JobSpec& spec) override;
+  void members(api::rows::Archive& archive, ScheduleSpec& spec) override;
+  void members(api::rows::Archive& archive, std::shared_ptr<const TaskDetails>& task) override;
+  void members(api::rows::Archive& archive, std::shared_ptr<const SpecialTask>& task) override;
 
   Table table_;
   std::map<std::uint64_t, std::any> specs_;

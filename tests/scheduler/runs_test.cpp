@@ -1,8 +1,8 @@
-#include "scheduler/runs.hpp"
+#include "scheduler/runs/runs.hpp"
 
-#include "scheduler/lifetime.hpp"
-#include "scheduler/nodes.hpp"
-#include "scheduler/process_limit.hpp"
+#include "scheduler/pools/nodes.hpp"
+#include "scheduler/runs/process_limit.hpp"
+#include "scheduler/tasks/lifetime.hpp"
 #include "tests/scheduler/harness.hpp"
 
 namespace batchite::scheduler::testing {

@@ -1,6 +1,6 @@
-#include "scheduler/exit_conditions.hpp"
-#include "scheduler/nodes.hpp"
-#include "scheduler/runs.hpp"
+#include "scheduler/pools/nodes.hpp"
+#include "scheduler/runs/runs.hpp"
+#include "scheduler/tasks/exit_conditions.hpp"
 #include "tests/scheduler/harness.hpp"
 
 namespace batchite::scheduler::testing {

@@ -1,4 +1,4 @@
-#include "scheduler/time.hpp"
+#include "base/time.hpp"
 
 #include <initializer_list>
 #include <utility>

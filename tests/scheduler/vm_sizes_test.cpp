@@ -1,10 +1,10 @@
-#include "scheduler/vm_sizes.hpp"
+#include "scheduler/pools/vm_sizes.hpp"
 
 #include <fstream>
 #include <sstream>
 
+#include "base/text.hpp"
 #include "fixtures/catch2.hpp"
-#include "scheduler/text.hpp"
 
 namespace batchite::scheduler {
 namespace {

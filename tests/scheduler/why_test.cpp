@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include "scheduler/faults.hpp"
-#include "scheduler/nodes.hpp"
+#include "scheduler/faults/faults.hpp"
+#include "scheduler/pools/nodes.hpp"
 #include "scheduler/why/explanations.hpp"
 #include "tests/scheduler/harness.hpp"
 

@@ -1,14 +1,14 @@
 #include "tests/scheduler/workload.hpp"
 
-#include "scheduler/autoscaler.hpp"
-#include "scheduler/certificates.hpp"
-#include "scheduler/faults.hpp"
-#include "scheduler/jobs.hpp"
-#include "scheduler/nodes.hpp"
-#include "scheduler/pools.hpp"
-#include "scheduler/resize.hpp"
-#include "scheduler/schedules.hpp"
-#include "scheduler/tasks.hpp"
+#include "scheduler/faults/faults.hpp"
+#include "scheduler/jobs/jobs.hpp"
+#include "scheduler/jobs/schedules.hpp"
+#include "scheduler/pools/autoscaler.hpp"
+#include "scheduler/pools/certificates.hpp"
+#include "scheduler/pools/nodes.hpp"
+#include "scheduler/pools/pools.hpp"
+#include "scheduler/pools/resize.hpp"
+#include "scheduler/tasks/tasks.hpp"
 #include "tests/scheduler/specs.hpp"
 
 namespace batchite::scheduler::testing {

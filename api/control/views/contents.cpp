@@ -14,7 +14,7 @@
 #include "api/control/query.hpp"
 #include "api/control/views/progress.hpp"
 #include "api/control/views/views.hpp"
-#include "scheduler/tasks.hpp"
+#include "scheduler/tasks/tasks.hpp"
 
 namespace batchite::api::control {
 namespace {

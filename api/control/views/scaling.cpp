@@ -3,12 +3,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/control/strict_json.hpp"
 #include "api/control/views/views.hpp"
+#include "base/json/strict.hpp"
 #include "scheduler/autoscale/traps.hpp"
-#include "scheduler/autoscaler.hpp"
 #include "scheduler/errors.hpp"
-#include "scheduler/metrics.hpp"
+#include "scheduler/pools/autoscaler.hpp"
+#include "scheduler/pools/metrics.hpp"
 
 namespace batchite::api::control {
 namespace {

@@ -6,7 +6,7 @@
 #include "api/control/views/page.hpp"
 #include "api/control/views/progress.hpp"
 #include "api/control/views/views.hpp"
-#include "scheduler/metrics.hpp"
+#include "scheduler/pools/metrics.hpp"
 
 namespace batchite::api::control {
 namespace {

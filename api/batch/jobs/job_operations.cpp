@@ -1,0 +1,117 @@
+#include <array>
+#include <utility>
+
+#include "api/batch/jobs/job_input.hpp"
+#include "api/batch/jobs/job_output.hpp"
+#include "api/batch/model/models.hpp"
+#include "api/batch/model/validation.hpp"
+#include "api/batch/operations.hpp"
+#include "scheduler/jobs/jobs.hpp"
+
+namespace batchite::api::batch {
+namespace {
+
+using scheduler::Job;
+
+Response addJob(const Call& call) {
+  Value body = readBody(call, bodies::addJob);
+  const Value id = body.take("id");
+  const Job& job = scheduler::addJob(call.account(), id.text(), readJob(call, body, false));
+  // Azure names every new job so.
+  return createdAnswer(call, "/jobs/job-1", job.modified);
+}
+
+Response listJobs(const Call& call) {
+  return listAnswer(call, jobListing, call.account().jobs);
+}
+
+Response listJobsOfSchedule(const Call& call) {
+  return listAnswer(call, scheduledJobListing, call.schedule().jobs);
+}
+
+Response getJob(const Call& call) {
+  return recordAnswer(call, "jobs", call.ifConditionsHold(call.job()), writeJob);
+}
+
+Response changeJob(const Call& call, const Body& shape) {
+  const Value changes = readBody(call, shape);
+  Job& job = call.ifConditionsHold(call.job());
+  Value merged = fromDocument(job.spec.document);
+  merged.apply(changes, shape);
+  scheduler::JobSpec spec = readJob(call, merged, job.schedule != nullptr);
+  checkAutoPoolChange(job.spec, spec, call.version);
+  scheduler::updateJob(call.account(), job, std::move(spec));
+  return changedAnswer(call, 200, job.modified);
+}
+
+Response patchJob(const Call& call) {
+  return changeJob(call, call.version >= v2024_07 ? bodies::patchJobAndNetwork : bodies::patchJob);
+}
+
+Response replaceJob(const Call& call) {
+  return changeJob(call, bodies::replaceJob);
+}
+
+Response deleteJob(const Call& call) {
+  scheduler::deleteJob(call.account(), call.ifConditionsHold(call.job()), call.isForced());
+  return emptyAnswer(202);
+}
+
+Response disableJob(const Call& call) {
+  using scheduler::Deallocation;
+  const Value body = readBody(call, bodies::disableJob);
+  Job& job = call.ifConditionsHold(call.job());
+  // The one other choice, `wait`, is what nodes call `taskcompletion`.
+  scheduler::disableJob(
+      call.account(), job,
+      body["disableTasks"].as<Deallocation>().value_or(Deallocation::taskCompletion));
+  return changedAnswer(call, 202, job.modified);
+}
+
+Response enableJob(const Call& call) {
+  Job& job = call.ifConditionsHold(call.job());
+  scheduler::enableJob(call.account(), job);
+  return changedAnswer(call, 202, job.modified);
+}
+
+Response terminateJob(const Call& call) {
+  const Value body = readBody(call, bodies::terminateJob);
+  Job& job = call.ifConditionsHold(call.job());
+  scheduler::terminateJob(call.account(), job, body["terminateReason"].text(), call.isForced());
+  return changedAnswer(call, 202, job.modified);
+}
+
+Response getTaskCounts(const Call& call) {
+  JsonWriter json = beginAnswer(call.base(), "taskcountsresult/@Element");
+  writeTaskCounts(json, call.job());
+  return finishAnswer(json);
+}
+
+Response listPreparations(const Call& call) {
+  const Job& job = call.job();
+  if (!job.spec.preparation) throw BatchError(errors::jobPreparationTaskOrReleaseTaskNotSpecified);
+  return listAnswer(call, preparationListing, job.nodes);
+}
+
+}  // namespace
+
+std::span<const Operation> jobOperations() {
+  static constexpr auto operations = std::to_array<Operation>({
+      {"Job_Add", "POST", "/jobs", addJob},
+      {"Job_List", "GET", "/jobs", listJobs},
+      {"Job_Get", "GET", "/jobs/{}", getJob},
+      {"Job_Patch", "PATCH", "/jobs/{}", patchJob},
+      {"Job_Update", "PUT", "/jobs/{}", replaceJob},
+      {"Job_Delete", "DELETE", "/jobs/{}", deleteJob},
+      {"Job_Disable", "POST", "/jobs/{}/disable", disableJob},
+      {"Job_Enable", "POST", "/jobs/{}/enable", enableJob},
+      {"Job_Terminate", "POST", "/jobs/{}/terminate", terminateJob},
+      {"Job_GetTaskCounts", "GET", "/jobs/{}/taskcounts", getTaskCounts},
+      {"Job_ListPreparationAndReleaseTaskStatus", "GET",
+       "/jobs/{}/jobpreparationandreleasetaskstatus", listPreparations},
+      {"Job_ListFromJobSchedule", "GET", "/jobschedules/{}/jobs", listJobsOfSchedule},
+  });
+  return operations;
+}
+
+}  // namespace batchite::api::batch

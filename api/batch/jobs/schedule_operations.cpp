@@ -1,0 +1,113 @@
+#include <array>
+#include <utility>
+
+#include "api/batch/jobs/job_input.hpp"
+#include "api/batch/listing.hpp"
+#include "api/batch/model/models.hpp"
+#include "api/batch/model/validation.hpp"
+#include "api/batch/operations.hpp"
+#include "api/batch/output.hpp"
+#include "scheduler/jobs/schedules.hpp"
+
+namespace batchite::api::batch {
+namespace {
+
+using scheduler::Schedule;
+
+void writeSchedule(JsonWriter& json, const Call& call, const Schedule& schedule) {
+  const std::string path = schedulePath(schedule.id);
+  writeIdentity(json, schedule.id, call.base() + path, schedule.created, schedule.modified);
+  writeLifecycle(json, schedule.life);
+  fromDocument(schedule.spec.document).writeMembers(json, call.version);
+  json.key("executionInfo").beginObject().member("nextRunTime", schedule.nextRun);
+  if (schedule.jobsMade > 0) {
+    const std::string id = schedule.jobId(schedule.jobsMade);
+    json.key("recentJob").beginObject().member("url", call.base() + jobPath(id));
+    json.member("id", id).endObject();
+  }
+  json.member("endTime", schedule.ended).endObject();
+  writeStatisticsIfWanted(json, call, path, schedule.created, schedule.statistics, true);
+}
+
+// clang-format off
+constexpr auto scheduleProperties = std::to_array<Filterable<Schedule>>({
+    {"id", FilterKind::id, [](const Schedule& s) -> FilterValue { return s.id; }},
+    {"state", FilterKind::word, [](const Schedule& s) -> FilterValue { return nameOf(s.life.state); }},
+    {"stateTransitionTime", FilterKind::time, [](const Schedule& s) -> FilterValue { return s.life.since; }},
+    {"creationTime", FilterKind::time, [](const Schedule& s) -> FilterValue { return s.created; }},
+    {"lastModified", FilterKind::time, [](const Schedule& s) -> FilterValue { return s.modified; }},
+    {"executionInfo/endTime", FilterKind::time, [](const Schedule& s) { return filterValue(s.ended); }},
+    {"schedule/doNotRunUntil", FilterKind::time, [](const Schedule& s) { return filterValue(s.spec.recurrence.doNotRunUntil); }},
+    {"schedule/doNotRunAfter", FilterKind::time, [](const Schedule& s) { return filterValue(s.spec.recurrence.doNotRunAfter); }},
+});
+// clang-format on
+
+Response addSchedule(const Call& call) {
+  Value body = readBody(call, bodies::addSchedule);
+  const Value id = body.take("id");
+  const Schedule& schedule =
+      scheduler::addSchedule(call.account(), id.text(), readSchedule(call, std::move(body)));
+  return createdAnswer(call, schedulePath(schedule.id), schedule.modified);
+}
+
+Response listSchedules(const Call& call) {
+  return listAnswer(call, Listing<Schedule>{"jobschedules", writeSchedule, scheduleProperties},
+                    call.account().schedules);
+}
+
+Response getSchedule(const Call& call) {
+  return recordAnswer(call, "jobschedules", call.ifConditionsHold(call.schedule()), writeSchedule);
+}
+
+Response scheduleExists(const Call& call) {
+  return emptyAnswer(200, call.ifConditionsHold(call.schedule()).modified);
+}
+
+template <const Body& Shape>
+Response changeSchedule(const Call& call) {
+  const Value changes = readBody(call, Shape);
+  Schedule& schedule = call.ifConditionsHold(call.schedule());
+  Value merged = fromDocument(schedule.spec.document);
+  merged.apply(changes, Shape);
+  scheduler::updateSchedule(call.account(), schedule, readSchedule(call, std::move(merged)));
+  return changedAnswer(call, 200, schedule.modified);
+}
+
+template <bool Enabled>
+Response switchSchedule(const Call& call) {
+  Schedule& schedule = call.ifConditionsHold(call.schedule());
+  scheduler::setScheduleEnabled(call.account(), schedule, Enabled);
+  return changedAnswer(call, 204, schedule.modified);
+}
+
+Response terminateSchedule(const Call& call) {
+  Schedule& schedule = call.ifConditionsHold(call.schedule());
+  scheduler::terminateSchedule(call.account(), schedule, call.isForced());
+  return changedAnswer(call, 202, schedule.modified);
+}
+
+Response deleteSchedule(const Call& call) {
+  scheduler::deleteSchedule(call.account(), call.ifConditionsHold(call.schedule()),
+                            call.isForced());
+  return emptyAnswer(202);
+}
+
+}  // namespace
+
+std::span<const Operation> scheduleOperations() {
+  static constexpr auto operations = std::to_array<Operation>({
+      {"JobSchedule_Add", "POST", "/jobschedules", addSchedule},
+      {"JobSchedule_List", "GET", "/jobschedules", listSchedules},
+      {"JobSchedule_Get", "GET", "/jobschedules/{}", getSchedule},
+      {"JobSchedule_Exists", "HEAD", "/jobschedules/{}", scheduleExists},
+      {"JobSchedule_Patch", "PATCH", "/jobschedules/{}", changeSchedule<bodies::patchSchedule>},
+      {"JobSchedule_Update", "PUT", "/jobschedules/{}", changeSchedule<bodies::replaceSchedule>},
+      {"JobSchedule_Delete", "DELETE", "/jobschedules/{}", deleteSchedule},
+      {"JobSchedule_Disable", "POST", "/jobschedules/{}/disable", switchSchedule<false>},
+      {"JobSchedule_Enable", "POST", "/jobschedules/{}/enable", switchSchedule<true>},
+      {"JobSchedule_Terminate", "POST", "/jobschedules/{}/terminate", terminateSchedule},
+  });
+  return operations;
+}
+
+}  // namespace batchite::api::batch

@@ -1,0 +1,173 @@
+#include <array>
+
+#include <fmt/format.h>
+
+#include "api/batch/model/models.hpp"
+#include "api/batch/model/validation.hpp"
+#include "api/batch/operations.hpp"
+#include "api/batch/output.hpp"
+#include "api/batch/pools/node_logs.hpp"
+#include "api/batch/pools/node_output.hpp"
+#include "scheduler/pools/nodes.hpp"
+
+namespace batchite::api::batch {
+namespace {
+
+using scheduler::Deallocation;
+using scheduler::Node;
+
+Response listNodes(const Call& call) {
+  return listAnswer(call, nodeListing, call.pool().nodes);
+}
+
+Response getNode(const Call& call) {
+  return recordAnswer(call, "nodes", call.node(), writeNode);
+}
+
+/// The one property that these bodies have.
+Deallocation readOption(const Call& call, const Body& body) {
+  return *readBody(call, body).children().front().as<Deallocation>();
+}
+
+void requirePoolKind(const Node& node, bool cloudService, std::string_view operation) {
+  if (node.pool->configuration.cloudService == cloudService) return;
+  throw BatchError(
+      errors::operationNotValidOnNode,
+      fmt::format("Operation {} can be invoked only on pools created with {}", operation,
+                  cloudService ? "cloudServiceConfiguration" : "virtualMachineConfiguration"));
+}
+
+Response rebootNode(const Call& call) {
+  const Deallocation option = readOption(call, bodies::rebootNode);
+  scheduler::rebootNode(call.account(), call.node(), option);
+  return changedAnswer(call, 202);
+}
+
+Response reimageNode(const Call& call) {
+  const Deallocation option = readOption(call, bodies::reimageNode);
+  if (call.version < v2024_07) requirePoolKind(call.node(), true, "reimage");
+  scheduler::reimageNode(call.account(), call.node(), option);
+  return changedAnswer(call, 202);
+}
+
+Response deallocateNode(const Call& call) {
+  const Deallocation option = readOption(call, bodies::deallocateNode);
+  scheduler::deallocateNode(call.account(), call.node(), option);
+  return changedAnswer(call, 202);
+}
+
+Response startNode(const Call& call) {
+  scheduler::startNode(call.account(), call.node());
+  return changedAnswer(call, 202);
+}
+
+Response disableScheduling(const Call& call) {
+  const Deallocation option = readOption(call, bodies::disableScheduling);
+  scheduler::disableScheduling(call.account(), call.node(), option);
+  return changedAnswer(call, 200);
+}
+
+Response enableScheduling(const Call& call) {
+  scheduler::enableScheduling(call.account(), call.node());
+  return changedAnswer(call, 200);
+}
+
+void checkLogin(const Node& node, const Value& user) {
+  if (node.pool->configuration.os != scheduler::OperatingSystem::windows) return;
+  if (user["sshPublicKey"]) {
+    throw invalidSetting("sshPublicKey", "It can be specified only for a Linux node");
+  }
+  if (!user["password"]) throw missingProperty("password");
+}
+
+Response addUser(const Call& call) {
+  const Value user = readBody(call, bodies::addNodeUser);
+  Node& node = call.node();
+  checkLogin(node, user);
+  const std::string& name = user["name"].text();
+  scheduler::addNodeUser(call.account(), node, name);
+  call.host.warnOnce("node users are recorded, but nobody can log in to a virtual node");
+  return createdAnswer(call, nodePath(node.pool->id, node.id) + "/users/" + percentEncode(name));
+}
+
+Response replaceUser(const Call& call) {
+  const Value user = readBody(call, bodies::replaceNodeUser);
+  checkLogin(call.node(), user);
+  scheduler::updateNodeUser(call.account(), call.node(), call.parameters.at(2));
+  return changedAnswer(call, 200);
+}
+
+Response deleteUser(const Call& call) {
+  scheduler::deleteNodeUser(call.account(), call.node(), call.parameters.at(2));
+  return emptyAnswer(200);
+}
+
+Response getLoginSettings(const Call& call) {
+  const Node& node = call.node();
+  requirePoolKind(node, false, "remoteloginsettings");
+  JsonWriter json =
+      beginAnswer(call.base(), "Microsoft.Azure.Batch.Protocol.Entities.RemoteLoginSettings");
+  json.member("remoteLoginIPAddress", publicAddress).member("remoteLoginPort", loginPort(node));
+  if (isDualStack(call, node)) {
+    json.member("ipv6RemoteLoginIPAddress", publicIPv6Address);
+    json.member("ipv6RemoteLoginPort", loginPort(node));
+  }
+  return finishAnswer(json);
+}
+
+Response getRemoteDesktop(const Call& call) {
+  const Node& node = call.node();
+  requirePoolKind(node, true, "rdp");
+  return {
+      .headers = {{"Content-Type", "application/octet-stream"}},
+      .body = fmt::format("full address:s:{}\r\nLoadBalanceInfo:s:Cookie: mstshash=TVM#TVM_IN_{}",
+                          publicAddress, node.ordinal)};
+}
+
+ById<const Value*> extensionsOf(const Node& node) {
+  const Value& pool = fromDocument(node.pool->configuration.document);
+  ById<const Value*> extensions;
+  for (const Value& extension : pool["virtualMachineConfiguration"]["extensions"].children()) {
+    extensions.emplace(extension["name"].text(), &extension);
+  }
+  return extensions;
+}
+
+Response listExtensions(const Call& call) {
+  return listAnswer(call, Listing<Value>{"extensions", writeExtension}, extensionsOf(call.node()));
+}
+
+Response getExtension(const Call& call) {
+  const ById<const Value*> extensions = extensionsOf(call.node());
+  return recordAnswer(call, "extensions",
+                      *findOrRefuse(extensions, call.parameters.at(2), errors::resourceNotFound),
+                      writeExtension);
+}
+
+}  // namespace
+
+std::span<const Operation> nodeOperations() {
+  // clang-format off
+  static constexpr auto operations = std::to_array<Operation>({
+      {"ComputeNode_List", "GET", "/pools/{}/nodes", listNodes},
+      {"ComputeNode_Get", "GET", "/pools/{}/nodes/{}", getNode},
+      {"ComputeNode_Reboot", "POST", "/pools/{}/nodes/{}/reboot", rebootNode},
+      {"ComputeNode_Reimage", "POST", "/pools/{}/nodes/{}/reimage", reimageNode},
+      {"ComputeNode_Deallocate", "POST", "/pools/{}/nodes/{}/deallocate", deallocateNode, since(v2024_07)},
+      {"ComputeNode_Start", "POST", "/pools/{}/nodes/{}/start", startNode, since(v2024_07)},
+      {"ComputeNode_DisableScheduling", "POST", "/pools/{}/nodes/{}/disablescheduling", disableScheduling},
+      {"ComputeNode_EnableScheduling", "POST", "/pools/{}/nodes/{}/enablescheduling", enableScheduling},
+      {"ComputeNode_AddUser", "POST", "/pools/{}/nodes/{}/users", addUser},
+      {"ComputeNode_UpdateUser", "PUT", "/pools/{}/nodes/{}/users/{}", replaceUser},
+      {"ComputeNode_DeleteUser", "DELETE", "/pools/{}/nodes/{}/users/{}", deleteUser},
+      {"ComputeNode_GetRemoteLoginSettings", "GET", "/pools/{}/nodes/{}/remoteloginsettings", getLoginSettings},
+      {"ComputeNode_GetRemoteDesktop", "GET", "/pools/{}/nodes/{}/rdp", getRemoteDesktop, until(v2024_02)},
+      {"ComputeNode_UploadBatchServiceLogs", "POST", "/pools/{}/nodes/{}/uploadbatchservicelogs", uploadNodeLogs},
+      {"ComputeNodeExtension_List", "GET", "/pools/{}/nodes/{}/extensions", listExtensions, since(v2021_06)},
+      {"ComputeNodeExtension_Get", "GET", "/pools/{}/nodes/{}/extensions/{}", getExtension, since(v2021_06)},
+  });
+  // clang-format on
+  return operations;
+}
+
+}  // namespace batchite::api::batch

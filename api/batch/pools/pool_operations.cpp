@@ -1,0 +1,161 @@
+#include <array>
+#include <utility>
+
+#include "api/batch/model/models.hpp"
+#include "api/batch/model/validation.hpp"
+#include "api/batch/operations.hpp"
+#include "api/batch/output.hpp"
+#include "api/batch/pools/pool_input.hpp"
+#include "api/batch/pools/pool_output.hpp"
+#include "scheduler/pools/autoscaler.hpp"
+#include "scheduler/pools/pools.hpp"
+#include "scheduler/pools/resize.hpp"
+
+namespace batchite::api::batch {
+namespace {
+
+using scheduler::Pool;
+
+Response addPool(const Call& call) {
+  Value body = readBody(call, bodies::addPool);
+  scheduler::PoolSpec spec = readPool(call, body);
+  const Pool& pool = scheduler::addPool(call.account(), body["id"].text(), std::move(spec));
+  return createdAnswer(call, poolPath(pool.id), pool.modified);
+}
+
+Response listPools(const Call& call) {
+  return listAnswer(call, poolListing, call.account().pools);
+}
+
+Response getPool(const Call& call) {
+  return recordAnswer(call, "pools", call.ifConditionsHold(call.pool()), writePool);
+}
+
+Response poolExists(const Call& call) {
+  return emptyAnswer(200, call.ifConditionsHold(call.pool()).modified);
+}
+
+Response deletePool(const Call& call) {
+  scheduler::deletePool(call.account(), call.ifConditionsHold(call.pool()));
+  return emptyAnswer(202);
+}
+
+void requireEmptyForMachineChanges(const Pool& pool, const Value& changes) {
+  if (pool.nodes.empty() && pool.target == scheduler::ByTier<int>{}) return;
+  for (const Value& change : changes.children()) {
+    if (!change.name().empty() && !findListed(bodies::patchPool.only, change.name())) {
+      throw invalidState(std::string(change.name()) + " can be changed only in an empty pool");
+    }
+  }
+}
+
+/// A new machine configuration keeps the zone policies that it leaves out.
+void keepZonePolicies(const Value& before, Value& pool) {
+  for (const char* policy : {"placement", "resiliencyPolicy"}) {
+    const auto kept = before["virtualMachineConfiguration"][policy].get<Value::Children>();
+    if (kept) pool.find("virtualMachineConfiguration")->setDefault(policy, *kept);
+  }
+}
+
+Response changePool(const Call& call, const Body& shape, int status) {
+  const Value changes = readBody(call, shape);
+  Pool& pool = call.ifConditionsHold(call.pool());
+  scheduler::requireActive(pool);
+  requireEmptyForMachineChanges(pool, changes);
+  const Value& before = fromDocument(pool.configuration.document);
+  Value merged = before;
+  merged.apply(changes, shape);
+  keepZonePolicies(before, merged);
+  scheduler::updatePool(call.account(), pool, readPoolConfiguration(call, merged));
+  return changedAnswer(call, status, pool.modified);
+}
+
+Response patchPool(const Call& call) {
+  return changePool(call, call.version >= v2024_07 ? bodies::patchEmptyPool : bodies::patchPool,
+                    200);
+}
+
+Response replacePool(const Call& call) {
+  return changePool(call, bodies::replacePool, 204);
+}
+
+scheduler::ResizeOptions readResizeOptions(const Value& body) {
+  return {body["resizeTimeout"].duration(),
+          *body["nodeDeallocationOption"].as<scheduler::Deallocation>()};
+}
+
+Response resizePool(const Call& call) {
+  const Value body = readBody(call, bodies::resizePool);
+  const scheduler::ByTier<std::optional<int>> target{body["targetDedicatedNodes"].get<int>(),
+                                                     body["targetLowPriorityNodes"].get<int>()};
+  if (!target.dedicated && !target.lowPriority) {
+    throw missingProperty("targetDedicatedNodes and/or targetLowPriorityNodes");
+  }
+  Pool& pool = call.ifConditionsHold(call.pool());
+  scheduler::resizePool(call.account(), pool, target, readResizeOptions(body));
+  return changedAnswer(call, 202, pool.modified);
+}
+
+Response stopResize(const Call& call) {
+  Pool& pool = call.ifConditionsHold(call.pool());
+  scheduler::stopResize(call.account(), pool);
+  return changedAnswer(call, 202, pool.modified);
+}
+
+Response removeNodes(const Call& call) {
+  const Value body = readBody(call, bodies::removeNodes);
+  std::vector<std::string> ids;
+  for (const Value& id : body["nodeList"].children()) ids.push_back(id.text());
+  if (ids.empty()) throw invalidSetting("nodeList", "It cannot be empty");
+  Pool& pool = call.ifConditionsHold(call.pool());
+  scheduler::removeNodes(call.account(), pool, ids, readResizeOptions(body));
+  return changedAnswer(call, 202, pool.modified);
+}
+
+Response enableAutoScale(const Call& call) {
+  const Value body = readBody(call, bodies::enableAutoScale);
+  Pool& pool = call.ifConditionsHold(call.pool());
+  scheduler::enableAutoScale(call.account(), pool, body["autoScaleFormula"].get<std::string>(),
+                             body["autoScaleEvaluationInterval"].get<Duration>());
+  return changedAnswer(call, 200, pool.modified);
+}
+
+Response disableAutoScale(const Call& call) {
+  Pool& pool = call.pool();
+  scheduler::disableAutoScale(call.account(), pool);
+  return changedAnswer(call, 200, pool.modified);
+}
+
+Response evaluateAutoScale(const Call& call) {
+  const Value body = readBody(call, bodies::evaluateAutoScale);
+  JsonWriter json =
+      beginAnswer(call.base(), "Microsoft.Azure.Batch.Protocol.Entities.AutoScaleRun");
+  writeAutoScaleRun(
+      json, scheduler::tryFormula(call.account(), call.pool(), body["autoScaleFormula"].text()));
+  Response response = finishAnswer(json);
+  response.headers.push_back({"DataServiceId", call.base() + call.target.encodedPath});
+  return response;
+}
+
+}  // namespace
+
+std::span<const Operation> poolOperations() {
+  static constexpr auto operations = std::to_array<Operation>({
+      {"Pool_Add", "POST", "/pools", addPool},
+      {"Pool_List", "GET", "/pools", listPools},
+      {"Pool_Get", "GET", "/pools/{}", getPool},
+      {"Pool_Exists", "HEAD", "/pools/{}", poolExists},
+      {"Pool_Patch", "PATCH", "/pools/{}", patchPool},
+      {"Pool_Delete", "DELETE", "/pools/{}", deletePool},
+      {"Pool_UpdateProperties", "POST", "/pools/{}/updateproperties", replacePool},
+      {"Pool_Resize", "POST", "/pools/{}/resize", resizePool},
+      {"Pool_StopResize", "POST", "/pools/{}/stopresize", stopResize},
+      {"Pool_RemoveNodes", "POST", "/pools/{}/removenodes", removeNodes},
+      {"Pool_EnableAutoScale", "POST", "/pools/{}/enableautoscale", enableAutoScale},
+      {"Pool_DisableAutoScale", "POST", "/pools/{}/disableautoscale", disableAutoScale},
+      {"Pool_EvaluateAutoScale", "POST", "/pools/{}/evaluateautoscale", evaluateAutoScale},
+  });
+  return operations;
+}
+
+}  // namespace batchite::api::batch

@@ -1,0 +1,149 @@
+#include <array>
+#include <utility>
+#include <variant>
+
+#include <fmt/format.h>
+
+#include "api/batch/model/models.hpp"
+#include "api/batch/model/validation.hpp"
+#include "api/batch/operations.hpp"
+#include "api/batch/output.hpp"
+#include "api/batch/tasks/task_input.hpp"
+#include "api/batch/tasks/task_output.hpp"
+#include "base/quick_text.hpp"
+#include "scheduler/jobs/jobs.hpp"
+#include "scheduler/tasks/tasks.hpp"
+
+namespace batchite::api::batch {
+namespace {
+
+using scheduler::Job;
+using scheduler::Task;
+
+constexpr std::size_t maxTasksPerCollection = 100;
+
+Response addTask(const Call& call) {
+  Value body = readBody(call, bodies::addTask);
+  Job& job = call.job();
+  const Task& task =
+      scheduler::addTask(call.account(), job, readTask(std::move(body), job.spec.maxTaskRetries));
+  return createdAnswer(call, taskPath(job.id, task.spec.id), task.modified);
+}
+
+/// Makes tasks of a collection's items, in their order.
+class CollectionReader {
+ public:
+  explicit CollectionReader(int jobRetries) : jobRetries_(jobRetries) {}
+
+  scheduler::TaskSpec read(CollectionItem& item) {
+    if (auto* error = std::get_if<BatchError>(&item.content)) throw BatchError(std::move(*error));
+    if (auto* value = std::get_if<Value>(&item.content)) {
+      try {
+        last_ = readTask(std::move(*value), jobRetries_, std::get_if<scheduler::TaskSpec>(&last_));
+      } catch (const BatchError& error) {
+        last_ = error;
+      }
+    }
+    if (const auto* error = std::get_if<BatchError>(&last_)) throw BatchError(*error);
+    scheduler::TaskSpec spec = std::get<scheduler::TaskSpec>(last_);
+    if (auto* repetition = std::get_if<Repetition>(&item.content)) {
+      spec.id = item.id;
+      spec.commandLine = std::move(repetition->commandLine);
+    }
+    return spec;
+  }
+
+ private:
+  int jobRetries_;
+  std::variant<std::monostate, scheduler::TaskSpec, BatchError> last_;
+};
+
+Response addTaskCollection(const Call& call) {
+  std::vector<CollectionItem> items = readCollection(call, bodies::addTask, maxTasksPerCollection);
+  Job& job = call.job();
+  scheduler::requireLive(job);
+
+  JsonWriter json = beginAnswer(call.base(), "taskaddresult");
+  json.key("value").beginArray();
+  CollectionReader reader(job.spec.maxTaskRetries);
+  for (CollectionItem& item : items) {
+    const std::string& id = item.id;
+    json.beginObject();
+    try {
+      const Task& task = scheduler::addTask(call.account(), job, reader.read(item));
+      json.member("status", "Success").member("taskId", id).member("eTag", eTagOf(task.modified));
+      json.member("lastModified", task.modified);
+      json.member("location", concatenate({call.base(), taskPath(job.id, id)}));
+    } catch (const BatchError& error) {
+      // The Java client looks for another spelling of the status, and so overlooks these.
+      call.host.warn(fmt::format("task {}/{} was not added: {}", job.id, id, describe(error)));
+      json.member("status", "ClientError").member("taskId", id).key("error").beginObject();
+      writeErrorMembers(json, error, call.exchange);
+      json.endObject();
+    }
+    json.endObject();
+  }
+  return finishAnswer(json.endArray());
+}
+
+Response listTasks(const Call& call) {
+  return listAnswer(call, taskListing, call.job().tasks);
+}
+
+Response getTask(const Call& call) {
+  return recordAnswer(call, "tasks", call.ifConditionsHold(call.task()), writeTask);
+}
+
+Response replaceTask(const Call& call) {
+  const Value body = readBody(call, bodies::replaceTask);
+  Task& task = call.ifConditionsHold(call.task());
+  scheduler::updateTask(call.account(), task,
+                        readConstraints(body["constraints"], task.job->spec.maxTaskRetries));
+  return changedAnswer(call, 200, task.modified);
+}
+
+Response deleteTask(const Call& call) {
+  scheduler::deleteTask(call.account(), call.ifConditionsHold(call.task()));
+  return emptyAnswer(200);
+}
+
+Response terminateTask(const Call& call) {
+  Task& task = call.ifConditionsHold(call.task());
+  scheduler::terminateTask(call.account(), task);
+  return changedAnswer(call, 204, task.modified);
+}
+
+Response reactivateTask(const Call& call) {
+  Task& task = call.ifConditionsHold(call.task());
+  scheduler::reactivateTask(call.account(), task);
+  return emptyAnswer(204, task.modified);
+}
+
+Response listSubtasks(const Call& call) {
+  const Task& task = call.task();
+  Page page(call, "subtaskinfo");
+  for (std::size_t index = 0; index < task.subtaskDisks.size() && page.room() > 0; ++index) {
+    if (task.life.state != scheduler::TaskState::active)
+      writeSubtask(page.addItem(), call, task, index);
+  }
+  return page.finish();
+}
+
+}  // namespace
+
+std::span<const Operation> taskOperations() {
+  static constexpr auto operations = std::to_array<Operation>({
+      {"Task_Get", "GET", "/jobs/{}/tasks/{}", getTask},
+      {"Task_List", "GET", "/jobs/{}/tasks", listTasks},
+      {"Task_Add", "POST", "/jobs/{}/tasks", addTask},
+      {"Task_AddCollection", "POST", "/jobs/{}/addtaskcollection", addTaskCollection},
+      {"Task_Update", "PUT", "/jobs/{}/tasks/{}", replaceTask},
+      {"Task_Delete", "DELETE", "/jobs/{}/tasks/{}", deleteTask},
+      {"Task_Terminate", "POST", "/jobs/{}/tasks/{}/terminate", terminateTask},
+      {"Task_Reactivate", "POST", "/jobs/{}/tasks/{}/reactivate", reactivateTask},
+      {"Task_ListSubtasks", "GET", "/jobs/{}/tasks/{}/subtasksinfo", listSubtasks},
+  });
+  return operations;
+}
+
+}  // namespace batchite::api::batch

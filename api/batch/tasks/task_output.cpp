@@ -1,0 +1,88 @@
+#include "api/batch/tasks/task_output.hpp"
+
+#include <array>
+
+#include "api/batch/model/value.hpp"
+#include "api/batch/output.hpp"
+#include "base/quick_text.hpp"
+#include "scheduler/runs/runs.hpp"
+
+namespace batchite::api::batch {
+namespace {
+
+using namespace scheduler;
+
+void writeNodeInformation(JsonWriter& json, const Call& call, const Task& task, const Disk* disk) {
+  json.key("nodeInfo").beginObject();
+  if (disk != nullptr) {
+    json.member("affinityId", concatenate({"TVM:", disk->nodeId}));
+    json.member("nodeUrl", concatenate({call.base(), nodePath(disk->poolId, disk->nodeId)}));
+    json.member("poolId", disk->poolId).member("nodeId", disk->nodeId);
+    writeTaskRoot(json, call, *disk, taskDirectory(*task.job, task.spec.id));
+  }
+  json.endObject();
+}
+
+// clang-format off
+constexpr auto taskProperties = std::to_array<Filterable<Task>>({
+    {"id", FilterKind::id, [](const Task& t) -> FilterValue { return t.spec.id; }},
+    {"state", FilterKind::word, [](const Task& t) -> FilterValue { return nameOf(t.life.state); }},
+    {"stateTransitionTime", FilterKind::time, [](const Task& t) -> FilterValue { return t.life.since; }},
+    {"creationTime", FilterKind::time, [](const Task& t) -> FilterValue { return t.created; }},
+    {"lastModified", FilterKind::time, [](const Task& t) -> FilterValue { return t.modified; }},
+    {"lastModifiedTime", FilterKind::time, [](const Task& t) -> FilterValue { return t.modified; }},
+    {"executionInfo/result", FilterKind::word, [](const Task& t) { return filterValue(resultOf(t.execution)); }},
+    {"executionInfo/startTime", FilterKind::time, [](const Task& t) { return filterValue(t.execution.start); }},
+    {"executionInfo/endTime", FilterKind::time, [](const Task& t) { return filterValue(t.execution.end); }},
+    {"executionInfo/exitCode", FilterKind::number, [](const Task& t) { return filterValue(t.execution.exitCode); }},
+});
+// clang-format on
+
+}  // namespace
+
+void writeTaskExecution(JsonWriter& json, const Task& task) {
+  writeExecution(json.key("executionInfo").beginObject(), task.execution);
+  json.member("requeueCount", task.requeues).member("lastRequeueTime", task.lastRequeue);
+  json.endObject();
+}
+
+void writeTask(JsonWriter& json, const Call& call, const Task& task) {
+  const TaskSpec& spec = task.spec;
+  const std::string path = taskPath(task.job->id, spec.id);
+  writeIdentity(json, spec.id, concatenate({call.base(), path}), task.created, task.modified);
+  writeLifecycle(json, task.life);
+  json.member("commandLine", spec.commandLine);
+  fromDocument(spec.details->document).writeMembers(json, call.version);
+  json.key("constraints").beginObject();
+  json.member("maxWallClockTime", spec.constraints.maxWallClock);
+  json.member("retentionTime", formatEchoedDuration(spec.constraints.retention, call.version));
+  json.member("maxTaskRetryCount", spec.constraints.maxRetries).endObject();
+  json.member("requiredSlots", spec.slots);
+  writeTaskExecution(json, task);
+  // A task that was ended before it was placed has an empty one.
+  if (task.disk || task.life.state == TaskState::completed) {
+    writeNodeInformation(json, call, task, task.disk.get());
+  }
+  writeStatisticsIfWanted(json, call, path, task.created, task.statistics, false);
+}
+
+void writeSubtask(JsonWriter& json, const Call& call, const Task& task, std::size_t index) {
+  json.member("id", index + 1);
+  writeNodeInformation(json, call, task, task.subtaskDisks.at(index).get());
+  // A subtask lasts as long as the primary, and has the outcome of its coordination command.
+  Execution execution{.start = task.execution.start, .end = task.execution.end};
+  if (execution.start && execution.end) {
+    const Subtask subtask =
+        task.subtasks.empty() ? Subtask{.exitCode = 0} : task.subtasks.at(index + 1);
+    execution.exitCode = subtask.exitCode;
+    execution.failure = subtask.failure;
+  }
+  writeExecution(json, execution, false);
+  Lifecycle<TaskState> life = task.life;
+  if (life.previous == TaskState::active) life.previous.reset();
+  writeLifecycle(json, life);
+}
+
+constexpr Listing<Task> taskListing{"tasks", writeTask, taskProperties};
+
+}  // namespace batchite::api::batch

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "api/batchai/records.hpp"
+
+// A cluster's scale settings, as its pool's formula or target.
+
+namespace batchite::api::management::batchai {
+
+/// Empty if the cluster's body has none.
+std::optional<ScaleSettings> readScaleSettings(const Json& body);
+Json describeScaleSettings(const ScaleSettings& settings);
+
+/// Brings the pool into line with the cluster's settings. Unlike the data plane's calls, this works
+/// in the middle of a resize, and however recent the last change.
+void applyScaleSettings(scheduler::Account& account, const Cluster& cluster);
+
+}  // namespace batchite::api::management::batchai

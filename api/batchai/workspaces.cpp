@@ -1,0 +1,151 @@
+// Workspaces and experiments: the folders that clusters and jobs are kept in.
+
+#include <array>
+#include <utility>
+
+#include "api/batchai/resources.hpp"
+#include "api/batchai/routes.hpp"
+#include "api/management/paging.hpp"
+
+namespace batchite::api::management::batchai {
+namespace {
+
+ById<Workspace>& workspacesOf(const Call& call) {
+  return groupOf(call).holdings<Workspaces>().byName;
+}
+
+Json describeWorkspace(const Workspace& workspace) {
+  Json json = describeResource(workspace, "workspaces");
+  json["location"] = workspace.location;
+  if (!workspace.tags.is_null()) json["tags"] = workspace.tags;
+  return json;
+}
+
+Json describeExperiment(const Experiment& experiment) {
+  return describeResource(experiment, "workspaces/experiments");
+}
+
+void releaseExperiment(scheduler::Account& account, const Experiment& experiment) {
+  for (const auto& [name, job] : experiment.jobs) releaseJob(account, job);
+}
+
+void releaseWorkspace(scheduler::Account& account, const Workspace& workspace) {
+  for (const auto& [name, experiment] : workspace.experiments) {
+    releaseExperiment(account, experiment);
+  }
+  for (const auto& [name, cluster] : workspace.clusters) releaseCluster(account, cluster);
+}
+
+Response putWorkspace(const Call& call) {
+  const Json body = parseBody(call.request.body);
+  const Workspace given{
+      newResource(call, groupOf(call).id + "/providers/Microsoft.BatchAI", "workspaces"),
+      locationOf(body), tagsOf(body)};
+  Workspace& workspace = workspacesOf(call).try_emplace(given.name, given).first->second;
+  if (workspace.location != given.location) {
+    throw ArmError(409, "InvalidResourceLocation",
+                   "The resource '" + workspace.name + "' already exists in location '" +
+                       workspace.location + "'.");
+  }
+  workspace.tags = given.tags;
+  return jsonAnswer(describeWorkspace(workspace));
+}
+
+Response patchWorkspace(const Call& call) {
+  Workspace& workspace = workspaceOf(call);
+  const Json body = parseBody(call.request.body);
+  if (const Json& tags = tagsOf(body); !tags.is_null()) workspace.tags = tags;
+  return jsonAnswer(describeWorkspace(workspace));
+}
+
+Response getWorkspace(const Call& call) {
+  return jsonAnswer(describeWorkspace(workspaceOf(call)));
+}
+
+Response deleteWorkspace(const Call& call) {
+  const auto removed = workspacesOf(call).extract(call.parameters[2]);
+  if (!removed) return {.status = 204};
+  releaseWorkspace(batchAccount(call), removed.mapped());
+  return accepted(call, removed.mapped());
+}
+
+Response listWorkspaces(const Call& call) {
+  std::vector<Json> items;
+  for (ResourceGroup* group : groupsOf(call)) {
+    std::ranges::move(group->holdings<Workspaces>().resources(call), std::back_inserter(items));
+  }
+  return listAnswer(call, std::move(items));
+}
+
+Response putExperiment(const Call& call) {
+  Workspace& workspace = workspaceOf(call);
+  const Experiment given{newResource(call, workspace.id, "experiments")};
+  return jsonAnswer(
+      describeExperiment(workspace.experiments.try_emplace(given.name, given).first->second));
+}
+
+Response getExperiment(const Call& call) {
+  return jsonAnswer(describeExperiment(experimentOf(call)));
+}
+
+Response deleteExperiment(const Call& call) {
+  Workspace& workspace = workspaceOf(call);
+  const auto removed = workspace.experiments.extract(call.parameters[3]);
+  if (!removed) return {.status = 204};
+  releaseExperiment(batchAccount(call), removed.mapped());
+  return accepted(call, workspace);
+}
+
+Response listExperiments(const Call& call) {
+  std::vector<Json> items;
+  for (const auto& [name, experiment] : workspaceOf(call).experiments) {
+    items.push_back(describeExperiment(experiment));
+  }
+  return listAnswer(call, std::move(items));
+}
+
+}  // namespace
+
+std::vector<Json> Workspaces::resources(const Call& /*call*/) const {
+  std::vector<Json> items;
+  items.reserve(byName.size());
+  for (const auto& [name, workspace] : byName) items.push_back(describeWorkspace(workspace));
+  return items;
+}
+
+void Workspaces::release(const Call& call) {
+  for (const auto& [name, workspace] : byName) releaseWorkspace(batchAccount(call), workspace);
+}
+
+Workspace& workspaceOf(const Call& call) {
+  ById<Workspace>& workspaces = workspacesOf(call);
+  const std::string& name = call.parameters.at(2);
+  if (const auto found = workspaces.find(name); found != workspaces.end()) return found->second;
+  throw ArmError(404, "WorkspaceNotFound", "The specified workspace " + name + " is not found");
+}
+
+Experiment& experimentOf(const Call& call) {
+  ById<Experiment>& experiments = workspaceOf(call).experiments;
+  const std::string& name = call.parameters.at(3);
+  if (const auto found = experiments.find(name); found != experiments.end()) return found->second;
+  throw ArmError(404, "ExperimentNotFound", "The specified experiment " + name + " is not found");
+}
+
+std::span<const Route> workspaceRoutes() {
+  constexpr std::string_view all = "/providers/Microsoft.BatchAI/workspaces";
+  static constexpr auto routes = std::to_array<Route>({
+      {"GET", inSubscription, all, listWorkspaces},
+      {"GET", inGroup, all, listWorkspaces},
+      {"PUT", inWorkspace, "", putWorkspace},
+      {"PATCH", inWorkspace, "", patchWorkspace},
+      {"GET", inWorkspace, "", getWorkspace},
+      {"DELETE", inWorkspace, "", deleteWorkspace},
+      {"GET", inWorkspace, "/experiments", listExperiments},
+      {"PUT", inWorkspace, "/experiments/{}", putExperiment},
+      {"GET", inWorkspace, "/experiments/{}", getExperiment},
+      {"DELETE", inWorkspace, "/experiments/{}", deleteExperiment},
+  });
+  return routes;
+}
+
+}  // namespace batchite::api::management::batchai

@@ -1,0 +1,282 @@
+#include "api/rows/account_rows.hpp"
+
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "api/rows/record_members.hpp"
+#include "scheduler/restore.hpp"
+#include "scheduler/tasks/dependencies.hpp"
+
+namespace batchite::api::rows {
+namespace {
+
+using scheduler::Part;
+
+/// Lists the members of any one part. When saving it finds the record, and when loading makes it.
+class PartMembers {
+ public:
+  PartMembers(scheduler::Account& account, Specs& specs) : account_(account), specs_(specs) {}
+
+  /// Lists nothing for a record that has gone. Returns the id for its key.
+  std::string operator()(Archive& archive, Part part, const std::string& owner,
+                         const std::string& id) {
+    archive_ = &archive;
+    spelling_ = &id;
+    switch (part) {
+      case Part::account: ofAccount(); break;
+      case Part::rules: ofRules(); break;
+      case Part::applications: ofApplications(); break;
+      case Part::certificate: ofCertificate(id); break;
+      case Part::fault: ofFault(std::stoi(id)); break;
+      case Part::pool: ofPool(id); break;
+      case Part::node: ofNode(owner, id); break;
+      case Part::samples: ofSamples(id); break;
+      case Part::usage:
+        if (auto* usage = recordIn(account_.usage, id)) usage->members(archive);
+        break;
+      case Part::activity:
+        if (auto* activity = recordIn(account_.activity, id)) activity->members(archive);
+        break;
+      case Part::points:
+        if (auto* activity = recordIn(account_.activity, id)) activity->pointMembers(archive);
+        break;
+      case Part::schedule: ofSchedule(id); break;
+      case Part::job: ofJob(id); break;
+      case Part::preparation: ofPreparation(owner, id); break;
+      case Part::task: ofTask(owner, id); break;
+    }
+    return *spelling_;
+  }
+
+ private:
+  template <class Records>
+  Records::mapped_type* recordIn(Records& records, const typename Records::key_type& id) {
+    if (archive_->loading()) return &records.try_emplace(records.end(), id)->second;
+    return ownerIn(records, id);
+  }
+
+  template <class Records>
+  Records::mapped_type* ownerIn(Records& records, const typename Records::key_type& id) {
+    const auto found = records.find(id);
+    if (found != records.end()) return &found->second;
+    if (archive_->loading()) throw std::runtime_error("its owner is missing");
+    return nullptr;
+  }
+
+  /// A key is spelt as its record's id is, even if it was noted for a namesake in another case.
+  void identify(std::string& own, const std::string& key) {
+    if (archive_->loading()) own = key;
+    spelling_ = &own;
+  }
+
+  /// Each record stores its disk whole, and on loading those of one name become one.
+  void share(std::shared_ptr<scheduler::Disk>& disk) {
+    if (archive_->loading() && disk) disk = disks_.try_emplace(disk->name, disk).first->second;
+  }
+
+  void ofAccount() {
+    Time now = account_.now();
+    std::vector<scheduler::VmSize> sizes = account_.settings.vmSizes;
+    (*archive_)("now", now)("vmSizes", sizes);
+    account_.members(*archive_);
+    if (!archive_->loading()) return;
+    account_.timeline = scheduler::Timeline(now);
+    // Pools may have a size that the options no longer list.
+    auto& known = account_.settings.vmSizes;
+    for (const scheduler::VmSize& size : sizes) {
+      const auto same = [&](const auto& other) { return equalNoCase(other.name, size.name); };
+      if (std::ranges::none_of(known, same)) known.push_back(size);
+    }
+  }
+
+  void ofRules() {
+    std::optional rules = account_.settings.rules;
+    (*archive_)("rules", rules);
+    if (archive_->loading()) account_.settings.rules = std::move(rules.value());
+  }
+
+  /// Those that are as the options gave them are left to the options.
+  void ofApplications() {
+    const auto storedForm = [](scheduler::Application application) {
+      return Archive::save([&](Archive& archive) { members(archive, application); });
+    };
+    const auto& given = account_.settings.applications;
+    auto own = account_.applications;
+    std::erase_if(own, [&](const auto& entry) {
+      return given.contains(entry.first) &&
+             storedForm(given.at(entry.first)) == storedForm(entry.second);
+    });
+    (*archive_)("applications", own);
+    if (!archive_->loading()) return;
+    for (auto& [id, application] : own) account_.applications[id] = std::move(application);
+  }
+
+  void ofCertificate(const std::string& id) {
+    if (auto* certificate = recordIn(account_.certificates, id)) {
+      identify(certificate->thumbprint, id);
+      members(*archive_, *certificate);
+    }
+  }
+
+  void ofFault(int id) {
+    if (auto* fault = recordIn(account_.faults, id)) {
+      fault->id = id;
+      members(*archive_, *fault);
+    }
+  }
+
+  void ofPool(const std::string& id) {
+    if (auto* pool = recordIn(account_.pools, id)) {
+      identify(pool->id, id);
+      members(*archive_, *pool);
+      specs_.members(*archive_, pool->configuration);
+    }
+  }
+
+  void ofNode(const std::string& poolId, const std::string& id) {
+    auto* pool = ownerIn(account_.pools, poolId);
+    if (auto* node = pool != nullptr ? recordIn(pool->nodes, id) : nullptr) {
+      node->pool = pool;
+      identify(node->id, id);
+      members(*archive_, *node);
+      specs_.members(*archive_, node->startTask);
+      share(node->disk);
+    }
+  }
+
+  void ofSamples(const std::string& poolId) {
+    auto* pool = ownerIn(account_.pools, poolId);
+    if (pool == nullptr || !pool->autoScaler) return;
+    (*archive_)("history", pool->autoScaler->history)("next", pool->autoScaler->sampling);
+  }
+
+  void ofSchedule(const std::string& id) {
+    if (auto* schedule = recordIn(account_.schedules, id)) {
+      identify(schedule->id, id);
+      members(*archive_, *schedule);
+      specs_.members(*archive_, schedule->spec);
+    }
+  }
+
+  void ofJob(const std::string& id) {
+    auto* job = recordIn(account_.jobs, id);
+    if (job == nullptr) return;
+    identify(job->id, id);
+    std::string schedule = job->schedule != nullptr ? job->schedule->id : "";
+    (*archive_)("schedule", schedule);
+    if (!schedule.empty()) job->schedule = ownerIn(account_.schedules, schedule);
+    members(*archive_, *job);
+    specs_.members(*archive_, job->spec);
+  }
+
+  void ofPreparation(const std::string& jobId, const std::string& nodeId) {
+    auto* job = ownerIn(account_.jobs, jobId);
+    if (auto* entry = job != nullptr ? recordIn(job->nodes, nodeId) : nullptr) {
+      members(*archive_, *entry);
+      share(entry->disk);
+    }
+  }
+
+  void ofTask(const std::string& jobId, const std::string& id) {
+    Archive& archive = *archive_;
+    auto* job = ownerIn(account_.jobs, jobId);
+    if (job == nullptr) return;
+    // A task that has satisfied its dependents does so even after it is deleted.
+    scheduler::Task* task = archive.loading() ? nullptr : recordIn(job->tasks, id);
+    bool satisfies = job->satisfiedIds.contains(id);
+    bool deleted = satisfies && task == nullptr;
+    archive("satisfies", satisfies)("deleted", deleted);
+    if (archive.loading() && satisfies) scheduler::noteSatisfied(*job, id);
+    if (archive.loading() && !deleted) task = recordIn(job->tasks, id);
+    if (task == nullptr) return;
+
+    task->job = job;
+    identify(task->spec.id, id);
+    members(archive, *task);
+    bool manages = task == job->manager;
+    archive("manages", manages);
+    if (!manages) {
+      specs_.members(archive, task->spec.details);
+    } else if (archive.loading()) {
+      job->manager = task;
+      task->spec.details = job->spec.manager.value().task.details;
+    }
+    share(task->disk);
+    for (auto& disk : task->subtaskDisks) share(disk);
+  }
+
+  scheduler::Account& account_;
+  Specs& specs_;
+  Archive* archive_ = nullptr;
+  const std::string* spelling_ = nullptr;
+  std::map<std::string, std::shared_ptr<scheduler::Disk>> disks_;
+};
+
+}  // namespace
+
+scheduler::Unsaved allPartsOf(const scheduler::Account& account) {
+  scheduler::Unsaved all;
+  const auto add = [&](Part part, const std::string& owner, const auto& records) {
+    scheduler::Unsaved::Ids& ids = all.parts[part][owner];
+    for (const auto& [id, record] : records) ids.insert(ids.end(), id);
+  };
+  all.parts[Part::applications][""] = {""};
+  for (const auto& [id, fault] : account.faults) {
+    all.parts[Part::fault][""].insert(std::to_string(id));
+  }
+  add(Part::certificate, "", account.certificates);
+  add(Part::pool, "", account.pools);
+  add(Part::samples, "", account.pools);
+  add(Part::usage, "", account.usage);
+  add(Part::activity, "", account.activity);
+  add(Part::points, "", account.activity);
+  add(Part::schedule, "", account.schedules);
+  add(Part::job, "", account.jobs);
+  for (const auto& [id, pool] : account.pools) add(Part::node, id, pool.nodes);
+  for (const auto& [id, job] : account.jobs) {
+    add(Part::preparation, id, job.nodes);
+    add(Part::task, id, job.tasks);
+    all.parts[Part::task][id].insert(job.satisfiedIds.begin(), job.satisfiedIds.end());
+  }
+  return all;
+}
+
+void saveAccount(scheduler::Account& account, const std::string& name,
+                 const scheduler::Unsaved& parts, Specs& specs, Rows& rows) {
+  for (const std::string& job : parts.removedJobs) {
+    for (const Part owned : {Part::preparation, Part::task}) {
+      rows.push_back({Row::Action::eraseOwned, name, nameOf(owned), job});
+    }
+  }
+  PartMembers membersOf(account, specs);
+  const auto save = [&](Part part, const std::string& owner, const std::string& id) {
+    Row& row = rows.emplace_back(Row{.account = name, .kind = nameOf(part), .owner = owner});
+    const auto list = [&](Archive& archive) { row.id = membersOf(archive, part, owner, id); };
+    row.body = Archive::save(std::cref(list));
+    if (row.body == "{}") row.action = Row::Action::erase;
+  };
+  save(Part::account, "", "");
+  for (const auto& [part, owners] : parts.parts) {
+    for (const auto& [owner, ids] : owners) {
+      for (const std::string& id : ids) save(part, owner, id);
+    }
+  }
+}
+
+void loadAccount(scheduler::Account& account, const std::string& name, RowSource& source,
+                 Specs& specs) {
+  account.faults.clear();
+  account.outbox = {};
+  PartMembers membersOf(account, specs);
+  for (const std::string_view kind : scheduler::Spelling<Part>::names) {
+    const Part part = *scheduler::enumNamed<Part>(kind);
+    source.forEach(name, kind, [&](const auto& owner, const auto& id, std::string_view body) {
+      const auto list = [&](Archive& archive) { membersOf(archive, part, owner, id); };
+      Archive::load(body, list, &account.timeline);
+    });
+  }
+  scheduler::relink(account);
+}
+
+}  // namespace batchite::api::rows

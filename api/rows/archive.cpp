@@ -1,0 +1,109 @@
+#include "api/rows/archive.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+namespace batchite::api::rows {
+namespace {
+
+template <class Scalar>
+void transferScalar(const nlohmann::json* in, JsonWriter& out, Scalar& value) {
+  if (in == nullptr) {
+    out.value(value);
+  } else {
+    value = in->is_null() ? Scalar{} : in->get<Scalar>();
+  }
+}
+
+}  // namespace
+
+std::string Archive::save(const Members& members) {
+  Archive archive;
+  archive.out_.beginObject();
+  members(archive);
+  // A copy, which has no room to spare: a million may be held at once.
+  return std::string(archive.out_.endObject().text());
+}
+
+void Archive::load(std::string_view body, const Members& members, scheduler::Timeline* timeline) {
+  const nlohmann::json root = nlohmann::json::parse(body);
+  Archive archive;
+  archive.in_ = &root;
+  archive.timeline_ = timeline;
+  members(archive);
+}
+
+const nlohmann::json& Archive::member(std::string_view name) const {
+  static const nlohmann::json missing;
+  const auto found = in_->find(name);
+  return found != in_->end() ? *found : missing;
+}
+
+bool Archive::isNull() const {
+  return in_->is_null();
+}
+
+std::size_t Archive::itemCount() const {
+  return in_->size();
+}
+
+const nlohmann::json& Archive::item(std::size_t index) const {
+  return in_->at(index);
+}
+
+void Archive::transfer(bool& flag) {
+  transferScalar(in_, out_, flag);
+}
+
+void Archive::transfer(std::int64_t& number) {
+  transferScalar(in_, out_, number);
+}
+
+void Archive::transfer(std::uint64_t& number) {
+  transferScalar(in_, out_, number);
+}
+
+void Archive::transfer(double& number) {
+  // JSON has no number for infinity or NaN.
+  if (loading() && in_->is_string()) {
+    number = parseNumber<double>(in_->get<std::string>()).value();
+  } else if (!loading() && !std::isfinite(number)) {
+    out_.value(std::to_string(number));
+  } else {
+    transferScalar(in_, out_, number);
+  }
+}
+
+void Archive::transfer(std::string& text) {
+  transferScalar(in_, out_, text);
+}
+
+void Archive::transfer(Duration& duration) {
+  std::int64_t ticks = duration.count();
+  transfer(ticks);
+  duration = Duration(ticks);
+}
+
+void Archive::transfer(Time& time) {
+  Duration sinceEpoch = time.time_since_epoch();
+  transfer(sinceEpoch);
+  time = Time(sinceEpoch);
+}
+
+void Archive::transfer(scheduler::Timer& timer) {
+  if (loading() && isNull()) return;
+  std::pair state(timer.due(), timer.isDeadline());
+  transfer(state);
+  if (!loading()) return;
+  const auto [due, isDeadline] = state;
+  if (isDeadline) {
+    timeline_->scheduleDeadline(timer, due, {});
+  } else {
+    const Time now = timeline_->now();
+    timeline_->schedule(timer, due == never ? forever : std::max(due, now) - now, {});
+  }
+}
+
+}  // namespace batchite::api::rows

@@ -1,0 +1,163 @@
+#include "api/rows/management_rows.hpp"
+
+#include <string>
+#include <utility>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "api/batchai/records.hpp"
+#include "api/management/batch_accounts.hpp"
+#include "api/management/state.hpp"
+#include "api/rows/archive.hpp"
+
+namespace batchite::api::rows {
+
+namespace batchai = management::batchai;
+
+// It is stored by number, so a new value goes at the end.
+static_assert(static_cast<int>(management::Awaited::Kind::poolDeletion) == 3);
+
+// These are found by the archive's namespace, and so cannot be in an unnamed one.
+// NOLINTBEGIN(misc-use-internal-linkage)
+
+void jsonMember(Archive& archive, std::string_view name, nlohmann::json& json) {
+  if (archive.loading()) {
+    json = archive.member(name);
+  } else {
+    archive.out().key(name).raw(
+        json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  }
+}
+
+void members(Archive& archive, management::PackageRecord& package) {
+  archive("modified", package.modified)("format", package.format)("activated", package.activated);
+}
+
+void members(Archive& archive, management::ApplicationRecord& application) {
+  archive("modified", application.modified)("displayName", application.displayName);
+  archive("defaultVersion", application.defaultVersion)("allowUpdates", application.allowUpdates);
+  archive("packages", application.packages);
+}
+
+void members(Archive& archive, management::PoolExtras& extras) {
+  archive("serial", extras.serial)("deallocation", extras.deallocation);
+  archive("envelope", extras.envelope);
+}
+
+void members(Archive& archive, management::AccountRecord& record) {
+  archive("id", record.id)("location", record.location)("modified", record.modified);
+  archive("settings", record.settings)("applications", record.applications);
+  archive("pools", record.pools)("certificateFormats", record.certificateFormats);
+}
+
+void resourceMembers(Archive& archive, batchai::Resource& resource) {
+  archive("id", resource.id)("name", resource.name)("created", resource.created);
+  jsonMember(archive, "properties", resource.properties);
+}
+
+void members(Archive& archive, batchai::Bounds& bounds) {
+  archive("minimum", bounds.minimum)("maximum", bounds.maximum)("initial", bounds.initial);
+}
+
+void members(Archive& archive, batchai::Cluster& cluster) {
+  resourceMembers(archive, cluster);
+  archive("poolId", cluster.poolId)("tier", cluster.tier)("autoScale", cluster.scale.autoScale);
+  archive("target", cluster.scale.target)("deallocation", cluster.scale.deallocation);
+  archive("scaleUpdated", cluster.scaleUpdated);
+}
+
+void members(Archive& archive, batchai::Job& job) {
+  resourceMembers(archive, job);
+  archive("batchJobId", job.batchJobId);
+}
+
+void members(Archive& archive, batchai::Experiment& experiment) {
+  resourceMembers(archive, experiment);
+  archive("jobs", experiment.jobs);
+}
+
+void members(Archive& archive, batchai::Workspace& workspace) {
+  resourceMembers(archive, workspace);
+  jsonMember(archive, "tags", workspace.tags);
+  archive("location", workspace.location)("clusters", workspace.clusters);
+  archive("experiments", workspace.experiments);
+}
+
+void members(Archive& archive, management::ResourceGroup& group) {
+  archive("id", group.id)("name", group.name)("location", group.location)("tags", group.tags);
+  archive("isHome", group.isHome)("accounts", group.holdings<management::HeldAccounts>().records);
+  archive("workspaces", group.holdings<batchai::Workspaces>().byName);
+}
+
+void members(Archive& archive, management::LongOperations::Entry& entry) {
+  auto& [resultPath, statusPath, awaited] = entry.operation;
+  archive("number", entry.number)("started", entry.started)("parameters", entry.parameters);
+  archive("resultPath", resultPath)("statusPath", statusPath)("awaits", awaited.kind);
+  archive("account", awaited.account)("pool", awaited.pool)("serial", awaited.serial);
+}
+
+// NOLINTEND(misc-use-internal-linkage)
+
+namespace {
+
+constexpr std::string_view groupKind = "group";
+constexpr std::string_view operationKind = "operation";
+
+Row rowOf(std::string_view kind, const std::string& id, auto& record) {
+  return {.kind = kind, .id = id, .body = Archive::save([&](Archive& archive) {
+                                    members(archive, record);
+                                  })};
+}
+
+void saveOperationsAfter(management::State& state, std::uint64_t last, Rows& rows) {
+  for (auto& entry : state.operations.entries) {
+    if (entry.number <= last) break;
+    // It takes the row of the one that it pushed out.
+    const std::uint64_t place = entry.number % management::LongOperations::remembered;
+    rows.push_back(rowOf(operationKind, std::to_string(place), entry));
+  }
+}
+
+}  // namespace
+
+void saveManagementChanges(management::State& state, Rows& rows) {
+  for (const std::string& id : std::exchange(state.unsavedGroups, {})) {
+    const auto group = state.groups.find(id);
+    rows.push_back(group != state.groups.end()
+                       ? rowOf(groupKind, id, group->second)
+                       : Row{.action = Row::Action::erase, .kind = groupKind, .id = id});
+  }
+  saveOperationsAfter(state, state.lastSavedOperation, rows);
+  const auto& operations = state.operations.entries;
+  if (!operations.empty()) state.lastSavedOperation = operations.front().number;
+}
+
+void saveWholeManagement(management::State& state, Rows& rows) {
+  for (auto& [id, group] : state.groups) rows.push_back(rowOf(groupKind, id, group));
+  saveOperationsAfter(state, 0, rows);
+}
+
+std::unique_ptr<management::State> loadManagement(RowSource& source,
+                                                  const ById<BatchAccount*>& accounts) {
+  auto state = std::make_unique<management::State>();
+  source.forEach("", groupKind, [&](const auto&, const auto&, std::string_view body) {
+    management::ResourceGroup group;
+    Archive::load(body, [&](Archive& archive) { members(archive, group); });
+    for (auto& [name, record] : group.holdings<management::HeldAccounts>().records) {
+      if (!accounts.contains(name)) throw std::runtime_error(fmt::format("{} is missing", name));
+      record.account = accounts.at(name);
+    }
+    const std::string id = group.id;
+    state->groups.emplace(id, std::move(group));
+  });
+  auto& operations = state->operations.entries;
+  source.forEach("", operationKind, [&](const auto&, const auto&, std::string_view body) {
+    Archive::load(body, [&](Archive& archive) { members(archive, operations.emplace_back()); });
+  });
+  std::ranges::sort(operations, std::greater(), &management::LongOperations::Entry::number);
+  if (!operations.empty()) state->lastSavedOperation = operations.front().number;
+  return state->groups.empty() ? nullptr : std::move(state);
+}
+
+}  // namespace batchite::api::rows

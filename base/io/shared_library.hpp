@@ -1,0 +1,37 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include <dlfcn.h>
+
+namespace batchite {
+
+/// A library that is loaded at first use, and stays. Linking libcurl and libarchive would load some
+/// forty libraries into every emulator, most of which never move a file.
+class SharedLibrary {
+ public:
+  struct Symbol {
+    void* address;
+
+    template <class Function>
+    operator Function*() const {
+      return reinterpret_cast<Function*>(address);
+    }
+  };
+
+  /// This and `operator[]` throw `std::runtime_error`.
+  explicit SharedLibrary(const char* name) : handle_(found(::dlopen(name, RTLD_LAZY))) {}
+
+  Symbol operator[](const char* name) const { return {found(::dlsym(handle_, name))}; }
+
+ private:
+  static void* found(void* address) {
+    if (address != nullptr) return address;
+    throw std::runtime_error(std::string("Cannot load a library: ") + ::dlerror());
+  }
+
+  void* handle_;
+};
+
+}  // namespace batchite

@@ -1,0 +1,141 @@
+#include "emulator/blobs/blob_urls.hpp"
+
+#include <chrono>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "api/http/message.hpp"
+#include "emulator/blobs/signatures.hpp"
+#include "emulator/platform/clock.hpp"
+#include "emulator/tls/openssl.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+/// People write URLs with blanks and accents as they are, and Azure fetches them.
+std::string escapeTypedUrl(std::string_view url) {
+  std::string escaped;
+  for (const char letter : url.substr(0, url.find('#'))) {
+    const bool plain = letter > ' ' && letter <= '~';
+    escaped += plain ? std::string(1, letter) : percentEncode({&letter, 1});
+  }
+  return escaped;
+}
+
+std::optional<Target> resourceUnder(std::string_view base, std::string_view url) {
+  return startsWithNoCase(url, base) ? parseTarget(url.substr(base.size())) : std::nullopt;
+}
+
+bool namesProductionHost(const StorageOptions& options, std::string_view url) {
+  const std::string server = serverOf(url);
+  return !options.productionName.empty() &&
+         equalNoCase(server.substr(0, server.find(':')), options.productionHost());
+}
+
+std::string sasTime(Time time) {
+  return formatTime(std::chrono::floor<std::chrono::seconds>(time));
+}
+
+}  // namespace
+
+std::string withBlobName(std::string_view containerUrl, std::string_view name) {
+  std::string_view path = containerUrl.substr(0, containerUrl.find('?'));
+  const std::string_view query = containerUrl.substr(path.size());
+  if (path.ends_with('/')) path.remove_suffix(1);
+  return fmt::format("{}/{}{}", path, percentEncode(name, "/"), query);
+}
+
+std::string withParameters(std::string url, const NameValues& parameters) {
+  for (const auto& [name, value] : parameters) {
+    const char separator = url.find('?') == std::string::npos ? '?' : '&';
+    url += fmt::format("{}{}={}", separator, percentEncode(name), percentEncode(value));
+  }
+  return url;
+}
+
+std::string serverOf(std::string_view url) {
+  takePart(url, "/");
+  takePart(url, "/");
+  return lower(takePart(url, "/?"));
+}
+
+bool hasSignature(std::string_view url) {
+  takePart(url, "?");
+  return api::findNoCase(parseQuery(url).value_or(NameValues()), "sig").has_value();
+}
+
+std::string urlWithOwnAccess(const StorageAccount& account, std::string_view path) {
+  const std::string expiry = sasTime(wallTime() + std::chrono::days(1));
+  return urlSignedAgain(account,
+                        {.encodedPath = std::string(path),
+                         .query = {{"ss", "b"}, {"srt", "co"}, {"sp", "rwdlc"}, {"se", expiry}}});
+}
+
+std::string urlForOneBlob(const StorageAccount& account, std::string_view path, Time expiry) {
+  Target blob = parseTarget(path).value();
+  blob.query = {{"sr", "b"}, {"sp", "rw"}, {"se", sasTime(expiry)}};
+  return urlSignedAgain(account, std::move(blob));
+}
+
+std::string urlSignedAgain(const StorageAccount& account, Target resource) {
+  // Gone are a delegation key's parameters, and the limits to HTTPS and to Azure's addresses.
+  std::erase_if(resource.query, [](const NameValue& parameter) {
+    const std::string& name = parameter.name;
+    return name == "sig" || name == "sv" || name == "spr" || name == "sip" ||
+           name.starts_with("sk");
+  });
+  resource.query.push_back({"sv", storageVersion});
+  resource.query.push_back({"sig", sasSignature(account.name, account.key, resource)});
+  return withParameters(account.endpoint + resource.encodedPath, resource.query);
+}
+
+std::optional<Target> productionResource(const StorageOptions& options, std::string_view url) {
+  if (options.productionName.empty()) return std::nullopt;
+  const std::string host = options.productionHost();
+  for (const std::string& base : {"https://" + host, "https://" + host + ":443", "http://" + host,
+                                  "http://" + host + ":80"}) {
+    if (auto resource = resourceUnder(base, url)) return resource;
+  }
+  return std::nullopt;
+}
+
+std::string resolveTaskUrl(const StorageOptions& options, std::string_view url, bool byIdentity) {
+  std::string escaped = escapeTypedUrl(url);
+  if (!options.account) return escaped;
+  const StorageAccount& account = *options.account;
+  const auto mapped = productionResource(options, escaped);
+  // Passed on as it is, it would reach the real account.
+  if (!mapped && namesProductionHost(options, escaped)) {
+    throw std::runtime_error("The URL has no path, an unusual port, or a % that starts no escape");
+  }
+  const auto resource = mapped ? mapped : resourceUnder(account.endpoint, escaped);
+  if (!resource) return escaped;
+  if (hasSignature(escaped)) return mapped ? urlSignedAgain(account, *resource) : escaped;
+  return withParameters(byIdentity ? urlWithOwnAccess(account, resource->encodedPath)
+                                   : account.endpoint + resource->encodedPath,
+                        resource->query);
+}
+
+std::string packageContainerPath(std::string_view batchAccount, std::string_view application) {
+  std::string readable = lower(application.substr(0, 24));
+  std::erase_if(readable, [](char letter) { return !isSpeltWith({&letter, 1}); });
+  return fmt::format("/app-{}{}{}", readable, readable.empty() ? "" : "-",
+                     shortDigest(lower(fmt::format("{}/{}", batchAccount, application))));
+}
+
+std::string packageBlobPath(std::string_view batchAccount, std::string_view application,
+                            std::string_view version) {
+  return packageContainerPath(batchAccount, application) + '/' + lower(version);
+}
+
+std::string shortDigest(std::string_view text) {
+  std::string digits;
+  for (const char byte : tls::digestOf(text, EVP_sha256()).substr(0, 16)) {
+    digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  }
+  return digits;
+}
+
+}  // namespace batchite::emulator

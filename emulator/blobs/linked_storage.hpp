@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <stop_token>
+#include <string>
+
+#include "api/auth/tokens.hpp"
+#include "api/ports/account_storage.hpp"
+#include "base/io/descriptor.hpp"
+#include "emulator/blobs/transfer_threads.hpp"
+#include "emulator/config/storage_options.hpp"
+#include "emulator/tls/keyring.hpp"
+
+namespace batchite::emulator {
+
+/// An emulator's dealings with storage that belong to no run, on threads of its own.
+class LinkedStorage {
+ public:
+  /// Called once, on any thread.
+  using Done = std::function<void(api::StorageOutcome)>;
+
+  /// The arguments must outlive it.
+  LinkedStorage(const StorageOptions& options, const tls::Keyring& keyring,
+                const api::identity::TokenIssuer& issuer);
+  /// Cuts short what is in progress.
+  ~LinkedStorage();
+
+  /// Only if an account is linked.
+  void runErrand(const api::PackageErrand& errand, Done done);
+  void uploadText(const scheduler::OutputFile& destination, std::string text, Done done);
+  [[nodiscard]] bool hasRoomForTunnel() const;
+  /// Takes a client that has been granted a tunnel to the production account.
+  void serveTunnel(Descriptor socket, Done done);
+
+ private:
+  static void post(TransferThreads& threads, const std::string& lane,
+                   std::function<api::StorageOutcome()> work, Done done);
+
+  const StorageOptions& options_;
+  const tls::Keyring& keyring_;
+  const api::identity::TokenIssuer& issuer_;
+  std::stop_source stop_;
+  std::atomic<std::size_t> openTunnels_ = 0;
+  TransferThreads errands_;
+  TransferThreads tunnels_;
+};
+
+}  // namespace batchite::emulator

@@ -1,0 +1,91 @@
+#include "emulator/blobs/signatures.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+#include <map>
+#include <vector>
+
+#include <fmt/format.h>
+#include <openssl/crypto.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+
+#include "api/http/message.hpp"
+#include "base/base64.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+std::string signWithStorageKey(const std::string& key, std::string_view text) {
+  const std::string bytes = decodeBase64(key).value();
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  HMAC(EVP_sha256(), bytes.data(), static_cast<int>(bytes.size()),
+       reinterpret_cast<const unsigned char*>(text.data()), text.size(),
+       reinterpret_cast<unsigned char*>(digest.data()), nullptr);
+  return encodeBase64(digest);
+}
+
+std::string linesOfValues(const NameValues& pairs, std::initializer_list<const char*> names) {
+  std::string lines;
+  for (const char* name : names) lines.append(api::findNoCase(pairs, name).value_or("")) += '\n';
+  return lines;
+}
+
+std::string canonicalStorageHeaders(const NameValues& headers) {
+  std::map<std::string, std::string> lines;
+  for (const auto& [name, value] : headers) {
+    if (!startsWithNoCase(name, "x-ms-")) continue;
+    // Storage sorts an underscore before the digits.
+    std::string rank = lower(name);
+    std::ranges::replace(rank, '_', ' ');
+    lines[rank] = fmt::format("{}:{}\n", lower(name), value);
+  }
+  std::string text;
+  for (const auto& [rank, line] : lines) text += line;
+  return text;
+}
+
+}  // namespace
+
+std::string sasSignature(std::string_view account, const std::string& key, const Target& resource) {
+  const NameValues& query = resource.query;
+  const std::string_view version = api::findNoCase(query, "sv").value_or("");
+  const std::string scope = version >= "2020-12-06" ? linesOfValues(query, {"ses"}) : "";
+  if (api::findNoCase(query, "srt")) {
+    return signWithStorageKey(
+        key, fmt::format("{}\n{}{}", account,
+                         linesOfValues(query, {"sp", "ss", "srt", "st", "se", "sip", "spr", "sv"}),
+                         scope));
+  }
+  std::vector<std::string> path = resource.segments;
+  if (api::findNoCase(query, "sr") == "c") path.resize(1);
+  std::string text =
+      fmt::format("{}/blob/{}/{}\n{}{}{}{}", linesOfValues(query, {"sp", "st", "se"}), account,
+                  fmt::join(path, "/"), linesOfValues(query, {"si", "sip", "spr", "sv"}),
+                  version >= "2018-11-09" ? linesOfValues(query, {"sr", "snapshot"}) : "", scope,
+                  linesOfValues(query, {"rscc", "rscd", "rsce", "rscl", "rsct"}));
+  text.pop_back();
+  return signWithStorageKey(key, text);
+}
+
+std::string sharedKeySignature(std::string_view account, const std::string& key,
+                               std::string_view method, const Target& target,
+                               const NameValues& headers) {
+  const std::string_view length = api::findNoCase(headers, "Content-Length").value_or("0");
+  std::string text = fmt::format(
+      "{}\n{}{}\n{}{}/{}{}", method,
+      linesOfValues(headers, {"Content-Encoding", "Content-Language"}), length == "0" ? "" : length,
+      linesOfValues(headers, {"Content-MD5", "Content-Type", "Date", "If-Modified-Since",
+                              "If-Match", "If-None-Match", "If-Unmodified-Since", "Range"}),
+      canonicalStorageHeaders(headers), account, target.encodedPath);
+  std::map<std::string, std::string> query;
+  for (const auto& [name, value] : target.query) query[lower(name)] = value;
+  for (const auto& [name, value] : query) text += fmt::format("\n{}:{}", name, value);
+  return signWithStorageKey(key, text);
+}
+
+bool isSameSignature(std::string_view left, std::string_view right) {
+  return left.size() == right.size() && CRYPTO_memcmp(left.data(), right.data(), left.size()) == 0;
+}
+
+}  // namespace batchite::emulator

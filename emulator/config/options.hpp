@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.hpp"
+#include "emulator/config/seeded_state.hpp"
+#include "emulator/config/storage_options.hpp"
+#include "scheduler/settings.hpp"
+
+namespace batchite::emulator {
+
+enum class ClockKind : std::uint8_t { skip, real, manual };
+enum class LogLevel : std::uint8_t { debug, info, warning, error, off };
+
+/// The one set of options behind the flags, the config file and the library.
+struct Options {
+  std::string host = "127.0.0.1";
+  int port = 0;
+  std::string account = "batchite";
+  std::string subscription = "00000000-0000-0000-0000-000000000000";
+  std::string resourceGroup = "batchite";
+  std::string key;                      ///< Random when empty.
+  bool authenticate = true;             ///< `auth`
+  std::vector<std::string> allowHosts;  ///< `allowHost`
+  bool intercept = false;
+  // Absolute paths, or empty.
+  std::string tlsCertificate;
+  std::string tlsKey;
+  std::string tlsFolder;
+  std::string data;
+  std::string snapshot;
+  Duration tokenLifetime = std::chrono::hours(1);
+  ClockKind clock = ClockKind::skip;
+  double speed = 1;
+  std::optional<Time> startTime;
+  LogLevel logLevel = LogLevel::warning;
+  std::vector<std::string> passEnv;
+  /// `storage`, `azurite`, `storageName`, `transferTimeout`, `packages` and `mounts`.
+  StorageOptions storage;
+  bool cmdShim = true;
+  bool isolate = false;
+  bool containersOnHost = false;  ///< `containers`
+  std::string containerEngine;    ///< A program; empty for `docker`, or else `podman`.
+  bool strictImages = false;      ///< `images`
+  /// `timing`, `delays`, `tasks`, `adminStartTasks`, `seed`, `quota`, `rules`, `faults` and
+  /// `vmSizes`.
+  scheduler::Settings scheduler;
+  SeededState state;
+  // Whether these were given at all, if only with their default values.
+  bool givesTasks = false;
+  bool givesRules = false;
+};
+
+/// Reads JSON, comments allowed. Throws `std::invalid_argument` with one line naming the cause.
+Options parseOptions(std::string_view json);
+
+}  // namespace batchite::emulator

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// The option `state`: pools, jobs, schedules and tasks that exist from the start.
+
+namespace batchite {
+class JsonField;
+}
+
+namespace batchite::api {
+class Host;
+}  // namespace batchite::api
+
+namespace batchite::emulator {
+
+/// The request that adds one record.
+struct SeedEntry {
+  std::string place;  ///< Where the user wrote it, for a refusal to name.
+  std::string path;
+  std::string body;
+};
+
+struct SeededState {
+  std::string apiVersion = "2025-06-01";
+  std::vector<SeedEntry> entries;  ///< In the order in which they are added.
+};
+
+/// Reads the files that it names too, so that a reset does not depend on them.
+SeededState readSeededState(const JsonField& state);
+
+/// Adds the records by the data plane's own operations. Nothing runs until the account is next
+/// given time. Throws `std::invalid_argument`, with the entry's place, at the first that Azure
+/// would refuse.
+void seedAccount(const SeededState& state, api::Host& host, bool strictImages);
+
+}  // namespace batchite::emulator

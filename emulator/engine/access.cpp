@@ -1,0 +1,132 @@
+#include "emulator/engine/access.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+#include "api/auth/token_endpoints.hpp"
+#include "api/http/azure_hosts.hpp"
+#include "emulator/nodes/commands/container.hpp"
+#include "emulator/platform/clock.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+NameValues variablesToInherit(const Options& options) {
+  std::vector<std::string> names{"PATH"};
+  names.insert(names.end(), options.passEnv.begin(), options.passEnv.end());
+  NameValues variables;
+  for (std::string& name : names) {
+    if (const char* value = std::getenv(name.c_str()))
+      variables.push_back({std::move(name), value});
+  }
+  return variables;
+}
+
+/// Where a client on this machine reaches a server that listens on `host`.
+std::string reachableHost(const std::string& host) {
+  return host == "0.0.0.0" ? "127.0.0.1" : host == "::" ? "::1" : host;
+}
+
+std::string joinHostAndPort(const std::string& host, int port) {
+  const bool ipv6 = host.find(':') != std::string::npos;
+  return (ipv6 ? '[' + host + ']' : host) + ':' + std::to_string(port);
+}
+
+api::Response refuseTunnel(const api::Request& request, const std::string& reason,
+                           int status = 403) {
+  const std::string note = "refused a tunnel to " + request.target + ": " + reason;
+  // Clients show the status line of a proxy's refusal, and hardly ever its body.
+  return {.status = status,
+          .reason = "batchite " + note,
+          .headers = {{"Content-Type", "text/plain"}},
+          .body = "batchite " + note + ".\n",
+          .note = note};
+}
+
+}  // namespace
+
+Access::Access(const Options& options, const api::identity::TokenIssuer& issuer)
+    : options_(options),
+      issuer_(issuer),
+      keyring_(options),
+      user_(tls::userNetworkVariables()),
+      inherited_(variablesToInherit(options)),
+      engineVariables_(containerEngineVariables()) {}
+
+std::string Access::authorityOf(int port) const {
+  return joinHostAndPort(reachableHost(options_.host), port);
+}
+
+std::string Access::httpsUrlOf(int port) const {
+  std::vector<std::string> hosts{reachableHost(options_.host)};
+  if (hosts.front() == "127.0.0.1") hosts.insert(hosts.begin(), "localhost");
+  hosts.insert(hosts.end(), options_.allowHosts.begin(), options_.allowHosts.end());
+  const auto covered =
+      std::ranges::find_if(hosts, [&](const std::string& host) { return keyring_.covers(host); });
+  return "https://" + joinHostAndPort(covered != hosts.end() ? *covered : hosts.front(), port);
+}
+
+tls::Variables Access::commonVariables(int port) const {
+  tls::Variables variables{
+      {"AZURE_AUTHORITY_HOST", httpsUrlOf(port)},
+      {"BATCHITE_CA_FILE", keyring_.caFile(wallTime())},
+      {"IDENTITY_ENDPOINT", httpUrlOf(port) + std::string(api::identity::managedIdentityPath)},
+      {"IDENTITY_HEADER", issuer_.identitySecret()}};
+  if (options_.intercept) variables["HTTPS_PROXY"] = httpUrlOf(port);
+  return variables;
+}
+
+tls::Variables Access::ownClientVariables(int port) const {
+  tls::Variables variables = commonVariables(port);
+  variables.insert({
+      {"AZURE_BATCH_ENDPOINT", httpsUrlOf(port)},
+      {"AZURE_BATCH_ACCOUNT", options_.account},
+      {"BATCHITE_ENDPOINT", httpUrlOf(port)},
+      {"AZURE_BATCH_ACCESS_KEY", options_.key},
+      {"AZURE_TOKEN_CREDENTIALS", "ManagedIdentityCredential"},
+      // These hide the user's own from code that does not heed that. With any other tenant, MSAL
+      // would ask Microsoft about the authority.
+      {"AZURE_TENANT_ID", "adfs"},
+      {"AZURE_CLIENT_ID", std::string(api::identity::principalId)},
+      {"AZURE_CLIENT_SECRET", issuer_.identitySecret()},
+  });
+  if (options_.storage.azurite) {
+    const StorageAccount& storage = *options_.storage.account;
+    variables.insert({{"AZURE_STORAGE_CONNECTION_STRING", storage.connectionString()},
+                      {"AZURE_STORAGE_ACCOUNT", storage.name},
+                      {"AZURE_STORAGE_KEY", storage.key}});
+  }
+  return variables;
+}
+
+tls::Variables Access::clientVariables(int port) const {
+  return tls::withTrustAndProxy([&] { return ownClientVariables(port); }, user_);
+}
+
+tls::Variables Access::taskVariables(int port) const {
+  tls::Variables user = user_;
+  for (const char* name : {"JAVA_TOOL_OPTIONS", "NO_PROXY", "no_proxy"}) {
+    if (!api::findNoCase(inherited_, name)) user.erase(name);
+  }
+  return tls::withTrustAndProxy([&] { return commonVariables(port); }, user);
+}
+
+api::Response Access::answerConnect(const api::Request& request, bool storageHasRoom) const {
+  if (!options_.intercept) return refuseTunnel(request, "it is a proxy only with --intercept");
+  if (request.secure) return refuseTunnel(request, "the proxy's URL must start with http://");
+  const std::string host = lower(request.target.substr(0, request.target.rfind(':')));
+  if (host.ends_with(".blob.core.windows.net")) {
+    if (host != options_.storage.productionHost()) {
+      return refuseTunnel(request, "it answers only for the storage account of --storage-name");
+    }
+    return storageHasRoom ? api::Response() : refuseTunnel(request, "too many are open", 503);
+  }
+  if (!api::isAzureHost(request.target)) {
+    return refuseTunnel(request, "it answers only for Azure's Batch, management and login hosts");
+  }
+  return {};
+}
+
+}  // namespace batchite::emulator

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+
+#include "api/auth/tokens.hpp"
+#include "api/http/message.hpp"
+#include "emulator/config/options.hpp"
+#include "emulator/tls/client_variables.hpp"
+#include "emulator/tls/keyring.hpp"
+
+namespace batchite::emulator {
+
+/// How programs reach an emulator: its URLs and certificates, and the variables that tell of them.
+/// Any thread may use it.
+class Access {
+ public:
+  /// Both arguments must outlive it.
+  Access(const Options& options, const api::identity::TokenIssuer& issuer);
+
+  [[nodiscard]] const tls::Keyring& keyring() const { return keyring_; }
+
+  /// `host:port`, for a client on this machine.
+  [[nodiscard]] std::string authorityOf(int port) const;
+  [[nodiscard]] std::string httpUrlOf(int port) const { return "http://" + authorityOf(port); }
+  [[nodiscard]] std::string httpsUrlOf(int port) const;
+
+  // `port` is the home account's. Both write files, and throw `std::runtime_error` if they cannot.
+
+  /// What points a client at the home account.
+  [[nodiscard]] tls::Variables clientVariables(int port) const;
+  /// A managed identity, and trust.
+  [[nodiscard]] tls::Variables taskVariables(int port) const;
+
+  /// What a task inherits from the emulator's own environment.
+  [[nodiscard]] const NameValues& inheritedVariables() const { return inherited_; }
+  /// What `docker` and `podman` do.
+  [[nodiscard]] const NameValues& engineVariables() const { return engineVariables_; }
+
+  /// Grants a tunnel, which ends at the emulator itself, or refuses it.
+  [[nodiscard]] api::Response answerConnect(const api::Request& request, bool storageHasRoom) const;
+
+ private:
+  [[nodiscard]] tls::Variables commonVariables(int port) const;
+  [[nodiscard]] tls::Variables ownClientVariables(int port) const;
+
+  const Options& options_;
+  const api::identity::TokenIssuer& issuer_;
+  tls::Keyring keyring_;
+  // Read at the start, since the host program may change its environment on another thread.
+  tls::Variables user_;
+  NameValues inherited_;
+  NameValues engineVariables_;
+};
+
+}  // namespace batchite::emulator

@@ -1,0 +1,84 @@
+#include "emulator/nodes/commands/wrapping.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "emulator/nodes/commands/command_line.hpp"
+#include "emulator/nodes/commands/container.hpp"
+#include "emulator/nodes/commands/remote_shell.hpp"
+#include "emulator/nodes/commands/sandbox.hpp"
+#include "emulator/nodes/transfers/mounts.hpp"
+#include "emulator/platform/launch_error.hpp"
+
+namespace batchite::emulator {
+
+bool RunSite::runsEntryPoint() const {
+  return inContainer() && run.commandLine.find_first_not_of(" \t\r\n") == std::string::npos;
+}
+
+std::string RunSite::makeFolder(const std::string& path) const {
+  std::string folder = diskPath + '/' + path;
+  if (std::filesystem::weakly_canonical(folder) != folder) {
+    throw LaunchError(fmt::format("A task has put a link in the way of the node's {}.", path));
+  }
+  std::filesystem::create_directories(folder);
+  return folder;
+}
+
+std::vector<std::string> RunSite::mountedFolders() const {
+  std::vector<std::string> folders;
+  folders.reserve(run.mounts.size());
+  for (const scheduler::Mount& mount : run.mounts) {
+    folders.push_back(mountedFolder(settings.storage, mount, diskPath));
+  }
+  return folders;
+}
+
+std::vector<std::string> RunSite::trustFiles(const Environment& variables) const {
+  const auto authority =
+      std::ranges::find(run.serviceVariables, "BATCHITE_CA_FILE", &NameValue::name);
+  if (authority == run.serviceVariables.end()) return {};
+  // The folder as a whole will not do: it may hold keys.
+  std::vector<std::string> files;
+  const std::filesystem::path folder = std::filesystem::path(authority->value).parent_path();
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::string path = entry.path();
+    const auto namesIt = [&](const NameValue& variable) {
+      const auto current = variables.find(variable.name);
+      return variable.value.find(path) != std::string::npos && current != variables.end() &&
+             current->second.find(path) != std::string::npos;
+    };
+    if (entry.is_regular_file() && std::ranges::any_of(run.serviceVariables, namesIt)) {
+      files.push_back(path);
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::string RunSite::findTool(const std::string& name) const {
+  Environment own;
+  for (const auto& [variable, value] : settings.engineVariables) own[variable] = value;
+  try {
+    return findProgram(name, own, "/");
+  } catch (const LaunchError&) {
+    return {};
+  }
+}
+
+void wrapCommand(const RunSite& site, Launch& plan) {
+  if (site.inContainer()) {
+    runInContainer(site, plan);
+  } else if (site.settings.isolate) {
+    const Sandbox sandbox(site, plan);
+    if (site.run.ensemble) addRemoteShell(site, sandbox.view(), plan.variables);
+    sandbox.enclose(plan);
+  } else {
+    if (site.run.ensemble) addRemoteShell(site, {site.disksPath(), site.diskPath}, plan.variables);
+    plan.program = findProgram(plan.arguments.front(), plan.variables, plan.workingDirectory);
+  }
+}
+
+}  // namespace batchite::emulator

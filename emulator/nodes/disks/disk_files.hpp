@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "api/ports/node_files.hpp"
+#include "emulator/nodes/disks/disk_listing.hpp"
+#include "emulator/nodes/disks/layout.hpp"
+#include "emulator/nodes/disks/scratch.hpp"
+
+namespace batchite::emulator {
+
+/// The nodes' files, in real folders. For one thread. Failures throw `std::system_error`.
+class DiskFiles final : public api::NodeFiles {
+ public:
+  explicit DiskFiles(Scratch& scratch) : scratch_(scratch) {}
+
+  std::optional<api::OpenFile> open(const scheduler::Location& file, std::uint64_t offset) override;
+  std::vector<api::FileInfo> list(const scheduler::Location& directory,
+                                  const api::FileListing& listing) override;
+  api::Removal remove(const scheduler::Location& file, bool recursive) override;
+  void put(const std::string& disk, const api::FileInfo& info, std::string content) override;
+
+  /// Lays out an empty task directory in place of any old one. Returns the path of its disk.
+  std::string prepare(const scheduler::Location& directory, scheduler::OperatingSystem os);
+  void leave(const scheduler::LeaveFiles& task);
+  /// Removes a task directory, and the job's folders above it once they are empty.
+  void discard(const scheduler::Location& directory);
+
+ private:
+  Disk makeTaskDirectory(const scheduler::Location& directory);
+  api::Removal removeAt(const std::string& diskName, const PathNames& path, bool recursive);
+
+  Scratch& scratch_;
+  DiskLister lister_;
+};
+
+}  // namespace batchite::emulator

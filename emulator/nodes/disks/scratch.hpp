@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "emulator/nodes/disks/disk.hpp"
+#include "emulator/platform/work_queue.hpp"
+
+namespace batchite::emulator {
+
+/// The private temporary folder that holds the disks. It is made at first use, and removed by the
+/// destructor. For one thread.
+class Scratch {
+ public:
+  /// With a `keptPath`, which is canonical, the disks are there instead, and they stay.
+  explicit Scratch(std::string keptPath = {}) : keptPath_(std::move(keptPath)) {}
+  ~Scratch();
+
+  const std::string& path();
+  /// What is to be removed if the emulator dies; empty for nothing.
+  std::string temporaryPath() { return keptPath_.empty() ? path() : ""; }
+
+  /// A new disk gets its standard folders.
+  Disk disk(const std::string& name);
+  bool hasDisk(const std::string& name);
+  void discardDisk(const std::string& name);
+
+  /// Moves an entry out of sight at once, and deletes it on another thread.
+  void discard(const Descriptor& folder, const std::string& name);
+
+ private:
+  const Descriptor& root();
+
+  std::string keptPath_;
+  std::string path_;
+  Descriptor root_;
+  std::uint64_t discarded_ = 0;
+  std::optional<WorkQueue> deletions_{std::in_place};
+};
+
+}  // namespace batchite::emulator

@@ -1,0 +1,153 @@
+#include "emulator/nodes/transfers/downloads.hpp"
+
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "emulator/blobs/blob_listing.hpp"
+#include "emulator/blobs/blob_urls.hpp"
+#include "emulator/blobs/transfer_error.hpp"
+#include "emulator/nodes/transfers/local_files.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+constexpr std::size_t maxListingBytes = 16UL << 20U;
+
+/// One entry of `resourceFiles`.
+class ResourceDownload {
+ public:
+  ResourceDownload(TransferContext& context, const scheduler::ResourceFile& file)
+      : context_(context),
+        file_(file),
+        root_(context.taskDirectory() + (file.inTaskRoot ? "" : "/wd")),
+        filePath_(context.withSlashes(file.filePath)) {}
+
+  void run() {
+    describingFailure(TransferFault::downloadFailed, detailsOf(file_.address, filePath_), [&] {
+      if (file_.source == scheduler::ResourceFile::Source::url) {
+        fetchBlob(resolveTaskUrl(context_.options, file_.address, file_.byIdentity), file_.address,
+                  filePath_);
+      } else {
+        fetchContainer();
+      }
+    });
+  }
+
+ private:
+  [[nodiscard]] NameValues detailsOf(const std::string& source, const std::string& path) const {
+    return {{"BlobSource", source}, {"FilePath", root_ + '/' + path}};
+  }
+
+  [[nodiscard]] std::string containerUrl() const {
+    const StorageOptions& options = context_.options;
+    if (file_.source == scheduler::ResourceFile::Source::container) {
+      return resolveTaskUrl(options, file_.address, file_.byIdentity);
+    }
+    if (!options.account) {
+      throw TransferError(TransferFault::containerNotFound,
+                          "No storage account is linked; use --storage or --azurite");
+    }
+    return urlWithOwnAccess(*options.account, '/' + percentEncode(file_.address));
+  }
+
+  void fetchContainer() {
+    const std::string url = containerUrl();
+    const std::string folder = filePath_.empty() ? "" : filePath_ + '/';
+    std::string marker;
+    std::set<std::string> earlierMarkers;
+    do {
+      BlobPage page = list(url, marker);
+      for (const std::string& name : page.names) {
+        if (name.ends_with('/')) {
+          place(folder + name + "any");
+        } else {
+          fetchBlob(withBlobName(url, name), withBlobName(file_.address, name), folder + name);
+        }
+      }
+      marker = std::move(page.nextMarker);
+      if (!earlierMarkers.insert(marker).second) {
+        throw std::runtime_error("The server lists the same page again");
+      }
+    } while (!marker.empty());
+  }
+
+  BlobPage list(const std::string& url, const std::string& marker) {
+    NameValues query{{"restype", "container"}, {"comp", "list"}, {"maxresults", "1000"}};
+    if (!file_.blobPrefix.empty()) query.push_back({"prefix", file_.blobPrefix});
+    if (!marker.empty()) query.push_back({"marker", marker});
+    std::string xml;
+    get({.url = withParameters(url, query),
+         .onHead = [&](const HttpAnswer& /*answer*/) { xml.clear(); },
+         .onBody =
+             [&](std::string_view piece) {
+               if (xml.append(piece).size() > maxListingBytes) {
+                 throw std::runtime_error("A page of the list of blobs is over 16 MiB");
+               }
+             }},
+        TransferFault::containerNotFound, TransferFault::containerDenied);
+    return parseBlobPage(xml);
+  }
+
+  void fetchBlob(const std::string& url, const std::string& shownUrl, const std::string& path) {
+    describingFailure(TransferFault::downloadFailed, detailsOf(shownUrl, path), [&] {
+      const DiskEntry entry = place(path);
+      Descriptor file;
+      bool created = false;
+      const auto create = [&](const HttpAnswer& answer) {
+        describingFailure(TransferFault::fileNotCreated, {}, [&] {
+          file = answer.succeeded() ? createFile(entry, file_.mode) : Descriptor();
+        });
+        if (file) created = true;
+      };
+      const auto append = [&](std::string_view piece) {
+        describingFailure(TransferFault::fileNotWritten, {}, [&] {
+          if (file) appendToFile(file, path, piece);
+        });
+      };
+      try {
+        get({.url = url, .onHead = create, .onBody = append}, TransferFault::blobNotFound,
+            TransferFault::blobDenied);
+      } catch (const std::exception&) {
+        // A part is of no use, and may be what has filled the disk that all nodes share.
+        if (created) ::unlinkat(entry.folder.get(), entry.name.c_str(), 0);
+        throw;
+      }
+    });
+  }
+
+  DiskEntry place(const std::string& path) {
+    PathNames names;
+    DiskEntry entry;
+    describingFailure(TransferFault::fileNotCreated, {}, [&] { names = confinedPath(path); });
+    describingFailure(TransferFault::folderNotCreated, {},
+                      [&] { entry = placeEntry(openConfined(root_, context_.stop), names); });
+    return entry;
+  }
+
+  void get(HttpCall call, TransferFault ifMissing, TransferFault ifDenied) {
+    try {
+      const HttpAnswer answer = context_.http.send(std::move(call));
+      if (answer.status == 404) throw TransferError(ifMissing, answer.summary());
+      if (answer.denied()) throw TransferError(ifDenied, answer.summary());
+      if (!answer.succeeded()) throw std::runtime_error(answer.summary());
+    } catch (const HttpError& error) {
+      if (error.kind != HttpError::Kind::timedOut) throw;
+      throw TransferError(TransferFault::downloadTimedOut, error.what());
+    }
+  }
+
+  TransferContext& context_;
+  const scheduler::ResourceFile& file_;
+  const std::string root_;
+  const std::string filePath_;
+};
+
+}  // namespace
+
+void downloadResourceFiles(TransferContext& context) {
+  for (const auto& file : context.run.resourceFiles) ResourceDownload(context, file).run();
+}
+
+}  // namespace batchite::emulator

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "emulator/config/storage_options.hpp"
+#include "scheduler/transfers.hpp"
+
+namespace batchite::emulator {
+
+/// The folder that stands for a file system: the one in the options or, failing that, one beside
+/// the disks that all nodes share.
+std::string mountedFolder(const StorageOptions& options, const scheduler::Mount& mount,
+                          const std::string& diskPath);
+
+/// Links that folder in under `fsmounts`, unless it is there already. Throws `TransferError`.
+void attachMount(const StorageOptions& options, const scheduler::Mount& mount,
+                 const std::string& diskPath);
+
+}  // namespace batchite::emulator

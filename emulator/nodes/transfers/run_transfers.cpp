@@ -1,0 +1,79 @@
+#include "emulator/nodes/transfers/run_transfers.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "emulator/blobs/blob_urls.hpp"
+#include "emulator/blobs/transfer_error.hpp"
+#include "emulator/nodes/transfers/downloads.hpp"
+#include "emulator/nodes/transfers/mounts.hpp"
+#include "emulator/nodes/transfers/uploads.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+/// Each run needs a handful of descriptors, of which a process usually has 1,024.
+constexpr std::size_t runsPerServer = 64;
+
+std::optional<scheduler::TransferFailure> failureOf(TransferFault otherwise, auto work) {
+  try {
+    describingFailure(otherwise, {}, work);
+    return std::nullopt;
+  } catch (const TransferError& error) {
+    return scheduler::TransferFailure{error.fault, error.details, std::string(error.what()) + '.'};
+  }
+}
+
+}  // namespace
+
+RunTransfers::RunTransfers(const StorageOptions& options, const std::string& batchAccount)
+    : options_(options), packages_(batchAccount), threads_(runsPerServer) {}
+
+void RunTransfers::fetchInputs(const PlacedRun& run, const Done& done) {
+  const scheduler::StartProcess& process = *run.process;
+  auto failure = failureOf(TransferFault::mountFailed, [&] {
+    for (const auto& mount : process.mounts) attachMount(options_, mount, run.diskPath);
+  });
+  const auto installed = [&](const auto& package) { return isInstalled(package, run.diskPath); };
+  const auto& files = process.resourceFiles;
+  if (failure || (files.empty() && std::ranges::all_of(process.packages, installed))) {
+    done(std::move(failure));
+    return;
+  }
+  const auto fetch = [this](TransferContext& context) {
+    for (const auto& package : context.run.packages) packages_.install(context, package);
+    downloadResourceFiles(context);
+  };
+  post(files.empty() ? "" : files.front().address, run, TransferFault::downloadFailed, fetch, done);
+}
+
+void RunTransfers::sendOutputs(const PlacedRun& run, Environment variables, int exitCode,
+                               const Done& done) {
+  const auto& outputs = run.process->outputFiles;
+  const auto first =
+      std::ranges::find_if(outputs, [&](const auto& output) { return isDue(output, exitCode); });
+  if (first == outputs.end()) {
+    done(std::nullopt);
+    return;
+  }
+  const auto send = [variables = std::move(variables), exitCode](TransferContext& context) {
+    uploadOutputFiles(context, variables, exitCode);
+  };
+  post(first->containerUrl, run, TransferFault::uploadFailed, send, done);
+}
+
+void RunTransfers::post(const std::string& url, const PlacedRun& run, TransferFault otherwise,
+                        std::function<void(TransferContext&)> work, const Done& done) {
+  const auto transfer = [this, run, otherwise, work = std::move(work), done] {
+    done(failureOf(otherwise, [&] {
+      throwIfStopped(run.stop);
+      TransferContext context{options_, *run.process, run.diskPath, run.stop};
+      work(context);
+    }));
+  };
+  if (auto noThread = failureOf(otherwise, [&] { threads_.post(serverOf(url), transfer); })) {
+    done(std::move(noThread));
+  }
+}
+
+}  // namespace batchite::emulator

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "emulator/blobs/transfer_threads.hpp"
+#include "emulator/nodes/commands/environment.hpp"
+#include "emulator/nodes/transfers/packages.hpp"
+
+namespace batchite::emulator {
+
+/// A run that has its directory.
+struct PlacedRun {
+  std::shared_ptr<const scheduler::StartProcess> process;
+  std::string diskPath;
+  std::stop_token stop;  ///< Requested when the run is killed.
+};
+
+/// Moves runs' files, on threads of its own.
+class RunTransfers {
+ public:
+  /// Called once, on one of those threads or at once, unless `close` came first.
+  using Done = std::function<void(std::optional<scheduler::TransferFailure>)>;
+
+  /// `options` must outlive it.
+  RunTransfers(const StorageOptions& options, const std::string& batchAccount);
+
+  /// Mounts, packages and resource files.
+  void fetchInputs(const PlacedRun& run, const Done& done);
+  void sendOutputs(const PlacedRun& run, Environment variables, int exitCode, const Done& done);
+  /// Waits for the transfers, whose runs should have been stopped.
+  void close() { threads_.close(); }
+
+ private:
+  void post(const std::string& url, const PlacedRun& run, scheduler::TransferFault otherwise,
+            std::function<void(TransferContext&)> work, const Done& done);
+
+  const StorageOptions& options_;
+  PackageInstaller packages_;
+  TransferThreads threads_;
+};
+
+}  // namespace batchite::emulator

@@ -1,0 +1,129 @@
+#include "emulator/persistence/committer.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <iterator>
+#include <utility>
+
+namespace batchite::emulator {
+namespace {
+
+constexpr auto commitRetryPause = std::chrono::seconds(1);
+
+}  // namespace
+
+Committer::Committer(const std::string& path, EventLoop& loop, Subject& subject)
+    : loop_(loop), subject_(subject), database_(std::in_place, path, Database::Use::data) {}
+
+Committer::~Committer() {
+  writer_.post([this] { database_.reset(); });
+}
+
+bool Committer::hasNews() const {
+  return subject_.hasChanges() || (current_ && !current_->onlyRetries);
+}
+
+void Committer::abandon(std::string cause) {
+  causeOfLoss_ = failure_ = std::move(cause);
+  unusable_ = true;
+  retry_ = RealTime::min();
+}
+
+void Committer::whenSettled(std::function<void()> then) {
+  if (!paused() && (subject_.hasChanges() || !next_.actions.empty())) {
+    next_.waiters.push_back(std::move(then));
+    commitSoon();
+  } else if (!paused() && current_) {
+    current_->waiters.push_back(std::move(then));
+  } else {
+    then();
+  }
+}
+
+RealTime Committer::review() {
+  if (current_) return RealTime::max();
+  if (paused()) {
+    if (std::chrono::steady_clock::now() < retry_) return retry_;
+    commitSoon();
+  } else if (subject_.hasChanges() || !next_.actions.empty() || !next_.waiters.empty()) {
+    commitSoon();
+  }
+  return RealTime::max();
+}
+
+/// Not at once: the request that is being served, and those already read, join the group.
+void Committer::commitSoon() {
+  if (current_ || std::exchange(posted_, true)) return;
+  loop_.post([this] {
+    posted_ = false;
+    commit();
+  });
+}
+
+void Committer::commit() {
+  if (unusable_) {
+    reload({});
+    return;
+  }
+  next_.onlyRetries = paused();
+  subject_.takeChanges(next_.rows);
+  current_ = std::exchange(next_, {});
+  writer_.post([this, &rows = current_->rows] {
+    try {
+      database_->commit(rows);
+      rows = {};
+      loop_.post([this] { succeed(); });
+    } catch (const std::exception& error) {
+      loop_.post([this, cause = std::string(error.what())] { fail(cause); });
+    }
+  });
+}
+
+void Committer::succeed() {
+  if (!unusable_) failure_.clear();
+  if (current_->actions.empty()) {
+    finish();
+    return;
+  }
+  const Hold hold(nullptr, [this](void*) { loop_.post([this] { finish(); }); });
+  for (const Action& action : std::exchange(current_->actions, {})) action(hold);
+}
+
+void Committer::fail(const std::string& cause) {
+  failure_ = cause;
+  if (current_->onlyRetries && !subject_.hasChanges()) {
+    retry_ = std::chrono::steady_clock::now() + commitRetryPause;
+    next_.rows = std::move(current_->rows);
+    next_.actions = std::move(current_->actions);
+    finish();
+    return;
+  }
+  // What came after the group rests on it, and is lost with it.
+  reload(std::move(std::exchange(current_, std::nullopt)->waiters));
+}
+
+void Committer::reload(std::vector<std::function<void()>> waiters) {
+  ++losses_;
+  causeOfLoss_ = failure_;
+  std::ranges::move(next_.waiters, std::back_inserter(waiters));
+  next_ = {};
+  retry_ = std::chrono::steady_clock::now() + commitRetryPause;
+  try {
+    subject_.reload(failure_);
+    subject_.takeChanges(next_.rows);
+    unusable_ = false;
+  } catch (const std::exception& error) {
+    failure_ = error.what();
+    unusable_ = true;
+  }
+  for (const auto& waiter : waiters) waiter();
+  subject_.resume();
+}
+
+void Committer::finish() {
+  const Group done = *std::exchange(current_, std::nullopt);
+  for (const auto& waiter : done.waiters) waiter();
+  subject_.resume();
+}
+
+}  // namespace batchite::emulator

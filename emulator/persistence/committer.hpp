@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emulator/persistence/database.hpp"
+#include "emulator/platform/event_loop.hpp"
+#include "emulator/platform/work_queue.hpp"
+
+namespace batchite::emulator {
+
+/// Commits changes in groups, on a thread of its own, and holds back all that would let the outside
+/// world know of a change until it is on disk. All calls and callbacks are on the event loop.
+///
+/// After a failure memory is reloaded, and the emulator is paused until a commit succeeds.
+class Committer {
+ public:
+  /// The state in memory.
+  class Subject {
+   public:
+    virtual ~Subject() = default;
+
+    [[nodiscard]] virtual bool hasChanges() const = 0;
+    virtual void takeChanges(api::rows::Rows& rows) = 0;
+    /// Ends all tasks, and goes back to what is on disk.
+    virtual void reload(const std::string& cause) = 0;
+    virtual void resume() = 0;
+  };
+
+  /// Work that goes on elsewhere keeps a copy, and answers wait until all copies have gone.
+  using Hold = std::shared_ptr<void>;
+  using Action = std::function<void(const Hold&)>;
+
+  Committer(const std::string& path, EventLoop& loop, Subject& subject);
+  ~Committer();
+
+  /// Only before the loop starts, and within `reload`.
+  Database& database() { return *database_; }
+
+  /// `action` follows from changes that are not saved yet. It is dropped if they are lost.
+  void afterCommit(Action action) { next_.actions.push_back(std::move(action)); }
+  /// Calls `then` once all that has changed so far is saved or lost, which `losses` tells apart.
+  void whenSettled(std::function<void()> then);
+  /// Begins a commit if one is due. Returns when to call it again, at the latest.
+  RealTime review();
+
+  /// Gives up all changes that are not yet being written, as if their commit had failed.
+  void abandon(std::string cause);
+
+  [[nodiscard]] std::uint64_t losses() const { return losses_; }
+  /// Of the latest, even if commits have succeeded since.
+  [[nodiscard]] const std::string& causeOfLoss() const { return causeOfLoss_; }
+  /// Why the last commit failed; empty if it did not.
+  [[nodiscard]] const std::string& failure() const { return failure_; }
+  /// Nothing should happen by itself, since it could not be saved.
+  [[nodiscard]] bool paused() const { return unusable_ || (!failure_.empty() && !hasNews()); }
+  /// Memory is not whole, as when the disk cannot even be read.
+  [[nodiscard]] bool unusable() const { return unusable_; }
+
+ private:
+  struct Group {
+    api::rows::Rows rows;
+    std::vector<Action> actions;
+    std::vector<std::function<void()>> waiters;
+    bool onlyRetries = false;  ///< It holds just what followed from the last reload.
+  };
+
+  [[nodiscard]] bool hasNews() const;
+  void commitSoon();
+  void commit();
+  void succeed();
+  void fail(const std::string& cause);
+  void reload(std::vector<std::function<void()>> waiters);
+  void finish();
+
+  EventLoop& loop_;
+  Subject& subject_;
+  std::optional<Database> database_;
+  Group next_;
+  std::optional<Group> current_;  ///< Its rows are the writer's until that reports back.
+  bool posted_ = false;
+  bool unusable_ = false;
+  std::string failure_;
+  std::string causeOfLoss_;
+  RealTime retry_;
+  std::uint64_t losses_ = 0;
+  WorkQueue writer_;
+};
+
+}  // namespace batchite::emulator

@@ -1,0 +1,303 @@
+#include "emulator/persistence/database.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sqlite3.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "api/http/error_response.hpp"
+#include "base/io/descriptor.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+constexpr int storedFormat = 1;
+constexpr int dataApplicationId = 0x42617444;      // "BatD"
+constexpr int snapshotApplicationId = 0x42617453;  // "BatS"
+
+/// The size at which SQLite starts its log anew.
+constexpr std::uintmax_t logReserveBytes = 4U << 20U;
+
+constexpr const char* storedSchema = R"(
+CREATE TABLE records(
+  account TEXT NOT NULL, kind TEXT NOT NULL,
+  owner TEXT NOT NULL COLLATE NOCASE, id TEXT NOT NULL COLLATE NOCASE,
+  body TEXT NOT NULL, checksum INTEGER NOT NULL,
+  PRIMARY KEY(account, kind, owner, id)) WITHOUT ROWID;
+CREATE TABLE files(
+  account TEXT NOT NULL, disk TEXT NOT NULL, path TEXT NOT NULL, content BLOB NOT NULL,
+  mode INTEGER NOT NULL, modified INTEGER NOT NULL, checksum INTEGER NOT NULL);
+)";
+
+/// In the order of `Row::Action`. Each takes as many of a row's columns as it names.
+constexpr std::array rowStatements{
+    "INSERT OR REPLACE INTO records VALUES(?, ?, ?, ?, ?, ?)",
+    "DELETE FROM records WHERE account = ? AND kind = ? AND owner = ? AND id = ?",
+    "DELETE FROM records WHERE account = ? AND kind = ? AND owner = ?",
+    "DELETE FROM records WHERE account = ?",
+    "DELETE FROM records",
+};
+
+/// SQLite notices a broken page, but not a changed byte within a value.
+std::int64_t checksumOf(std::initializer_list<std::string_view> columns) {
+  uLong sum = 0;
+  for (const std::string_view column : columns) {
+    if (column.empty()) continue;
+    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(column.data()), column.size());
+  }
+  return static_cast<std::int64_t>(sum);
+}
+
+std::uintmax_t sizeOrZero(const std::string& path) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  return error ? 0 : size;
+}
+
+}  // namespace
+
+class Database::Statement {
+ public:
+  Statement(const Database& database, const char* sql) : database_(database) {
+    check(sqlite3_prepare_v2(database.connection_.get(), sql, -1, &statement_, nullptr));
+    parameters_ = sqlite3_bind_parameter_count(statement_);
+  }
+  ~Statement() { sqlite3_finalize(statement_); }
+  Statement(const Statement&) = delete;
+  Statement& operator=(const Statement&) = delete;
+
+  /// Starts anew with the values that it has a place for, which must outlive its steps.
+  Statement& with(const auto&... values) {
+    sqlite3_reset(statement_);
+    int place = 0;
+    ((++place <= parameters_ ? bind(place, values) : void()), ...);
+    return *this;
+  }
+
+  /// Whether there is a row to read.
+  bool step() {
+    const int result = sqlite3_step(statement_);
+    if (result != SQLITE_ROW && result != SQLITE_DONE) database_.fail();
+    return result == SQLITE_ROW;
+  }
+
+  [[nodiscard]] std::string_view text(int column) const {
+    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+    return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
+  }
+  [[nodiscard]] std::int64_t number(int column) const {
+    return sqlite3_column_int64(statement_, column);
+  }
+
+ private:
+  void bind(int place, std::string_view text) {
+    check(sqlite3_bind_text64(statement_, place, text.empty() ? "" : text.data(), text.size(),
+                              SQLITE_STATIC, SQLITE_UTF8));
+  }
+  void bind(int place, std::int64_t number) {
+    check(sqlite3_bind_int64(statement_, place, number));
+  }
+  void check(int result) const {
+    if (result != SQLITE_OK) database_.fail();
+  }
+
+  const Database& database_;
+  sqlite3_stmt* statement_ = nullptr;
+  int parameters_ = 0;
+};
+
+void Database::Closer::operator()(sqlite3* connection) const {
+  sqlite3_close(connection);
+}
+
+Database::Database(std::string path, Use use) : path_(std::move(path)) {
+  const bool hasLog = sizeOrZero(path_ + "-wal") > 0;
+  if (hasLog && sizeOrZero(path_) == 0) refuseAsDamaged("only its write-ahead log is left");
+  // It holds keys and secrets, and SQLite gives its log the same permissions.
+  const int flags = use == Use::readSnapshot ? O_RDONLY | O_NONBLOCK : O_RDWR | O_CREAT;
+  if (!Descriptor(::open(path_.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR))) {
+    throwSystemError("open", path_);
+  }
+  if (!std::filesystem::is_regular_file(path_)) throw std::runtime_error(path_ + " is not a file");
+  if (use == Use::readSnapshot && !isSnapshot(path_))
+    throw std::runtime_error(path_ + " is not a snapshot");
+
+  sqlite3* connection = nullptr;
+  const int access = use == Use::readSnapshot ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+  const int opened =
+      sqlite3_open_v2(path_.c_str(), &connection, access | SQLITE_OPEN_NOMUTEX, nullptr);
+  connection_.reset(connection);
+  if (opened != SQLITE_OK) fail();
+  sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, hasLog ? 1 : 0, nullptr);
+  // With no shared memory, a full disk cannot keep it from being read.
+  if (use == Use::data) execute("PRAGMA locking_mode = EXCLUSIVE");
+  checkOrCreate(use);
+}
+
+bool Database::isSnapshot(const std::string& path) {
+  // Its header says so even if it is damaged further on, or of a newer format.
+  std::array<char, 72> header{};
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!file || ::read(file.get(), header.data(), header.size()) != std::ssize(header)) return false;
+  const std::string_view text(header.data(), header.size());
+  return text.starts_with("SQLite format 3") && text.ends_with("BatS");
+}
+
+void Database::checkOrCreate(Use use) {
+  const int wanted = use == Use::data ? dataApplicationId : snapshotApplicationId;
+  const std::int64_t id = numberFrom("PRAGMA application_id");
+  const bool empty = id == 0 && numberFrom("SELECT count(*) FROM sqlite_master") == 0;
+  if (empty && use != Use::readSnapshot) {
+    execute(fmt::format(
+        "PRAGMA journal_mode = {}; BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {} "
+        "COMMIT",
+        use == Use::data ? "WAL" : "OFF", wanted, storedFormat, storedSchema));
+  } else if (id != wanted) {
+    throw std::runtime_error(fmt::format("{} is not a {}", path_,
+                                         use == Use::data ? "database of batchite's" : "snapshot"));
+  } else if (const std::int64_t format = numberFrom("PRAGMA user_version"); format > storedFormat) {
+    throw std::runtime_error(
+        fmt::format("{} is of a newer format, {}, and this batchite reads up to format {}", path_,
+                    format, storedFormat));
+  } else {
+    checkContent();
+  }
+  execute("PRAGMA synchronous = FULL");
+}
+
+void Database::checkContent() {
+  Statement structure(*this, "PRAGMA quick_check(1)");
+  if (structure.step() && structure.text(0) != "ok") {
+    const std::string_view report = structure.text(0);
+    refuseAsDamaged(report.substr(report.rfind('\n') + 1));
+  }
+  Statement row(*this, "SELECT account, kind, owner, id, body, checksum FROM records");
+  while (row.step()) {
+    if (checksumOf({row.text(0), row.text(1), row.text(2), row.text(3), row.text(4)}) !=
+        row.number(5)) {
+      refuseAsDamaged(fmt::format("the {} '{}' fails its checksum", row.text(1), row.text(3)));
+    }
+  }
+  Statement file(*this, "SELECT account, disk, path, content, checksum FROM files");
+  while (file.step()) {
+    if (checksumOf({file.text(0), file.text(1), file.text(2), file.text(3)}) != file.number(4)) {
+      refuseAsDamaged(fmt::format("the file '{}' fails its checksum", file.text(2)));
+    }
+  }
+}
+
+void Database::accept() {
+  sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+  // Tasks write to the same disk. With room set aside for the log, one that fills the disk fails by
+  // itself, and that can be committed. SQLite locks no part of this file, so it may be opened.
+  const Descriptor log(::open((path_ + "-wal").c_str(), O_WRONLY | O_CLOEXEC));
+  std::error_code unknown;
+  const std::uintmax_t room = std::filesystem::space(path_, unknown).available / 4;
+  ::fallocate(log.get(), FALLOC_FL_KEEP_SIZE, 0,
+              static_cast<off_t>(std::min(room, logReserveBytes)));
+}
+
+void Database::forEach(std::string_view account, std::string_view kind, const Visit& visit) {
+  Statement row(*this,
+                "SELECT owner, id, body FROM records WHERE account = ? AND kind = ? "
+                "ORDER BY owner, id");
+  row.with(account, kind);
+  while (row.step()) {
+    const auto refuse = [&](std::string_view cause) {
+      refuseAsDamaged(fmt::format("the {} '{}' cannot be read: {}", kind, row.text(1), cause));
+    };
+    try {
+      visit(std::string(row.text(0)), std::string(row.text(1)), row.text(2));
+    } catch (const BatchError& error) {
+      refuse(api::describe(error));
+    } catch (const std::exception& error) {
+      refuse(error.what());
+    }
+  }
+}
+
+void Database::commit(const api::rows::Rows& rows) {
+  try {
+    write(rows);
+  } catch (const std::runtime_error&) {
+    sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+}
+
+void Database::write(const api::rows::Rows& rows) {
+  begin();
+  std::array<std::optional<Statement>, rowStatements.size()> statements;
+  for (const auto& [action, account, kind, owner, id, body] : rows) {
+    const auto index = static_cast<std::size_t>(action);
+    std::optional<Statement>& statement = statements.at(index);
+    if (!statement) statement.emplace(*this, rowStatements.at(index));
+    statement->with(account, kind, owner, id, body, checksumOf({account, kind, owner, id, body}));
+    statement->step();
+  }
+  execute("COMMIT");
+}
+
+void Database::addFile(std::string_view account, std::string_view disk, const api::FileInfo& info,
+                       std::string_view content) {
+  begin();
+  Statement(*this, "INSERT INTO files VALUES(?, ?, ?, CAST(? AS BLOB), ?, ?, ?)")
+      .with(account, disk, info.name, content, std::int64_t{info.mode},
+            info.modified.time_since_epoch().count(),
+            checksumOf({account, disk, info.name, content}))
+      .step();
+}
+
+void Database::forEachFile(std::string_view account, const VisitFile& visit) {
+  Statement file(*this,
+                 "SELECT disk, path, content, mode, modified FROM files WHERE account = ? "
+                 "ORDER BY rowid");
+  file.with(account);
+  while (file.step()) {
+    const auto mode = static_cast<unsigned>(file.number(3));
+    visit(std::string(file.text(0)),
+          {.name = std::string(file.text(1)),
+           .isDirectory = S_ISDIR(mode),
+           .modified = Time(Duration(file.number(4))),
+           .mode = mode},
+          std::string(file.text(2)));
+  }
+}
+
+void Database::begin() {
+  if (sqlite3_get_autocommit(connection_.get()) != 0) execute("BEGIN");
+}
+
+void Database::execute(const std::string& sql) {
+  if (sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail();
+}
+
+std::int64_t Database::numberFrom(const char* sql) {
+  Statement query(*this, sql);
+  query.step();
+  return query.number(0);
+}
+
+void Database::fail() const {
+  const int code = sqlite3_errcode(connection_.get());
+  const char* message = sqlite3_errmsg(connection_.get());
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
+    refuseAsDamaged(message);
+  }
+  throw std::runtime_error(fmt::format("{}: {}", path_, message));
+}
+
+void Database::refuseAsDamaged(std::string_view cause) const {
+  throw std::runtime_error(fmt::format("{} is damaged: {}", path_, cause));
+}
+
+}  // namespace batchite::emulator

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "api/ports/node_files.hpp"
+#include "api/rows/rows.hpp"
+
+struct sqlite3;
+
+namespace batchite::emulator {
+
+/// A data folder's database or a snapshot, in the format of docs/data.md. For one thread at a time.
+/// Every failure is a `std::runtime_error` that names the file.
+class Database final : public api::rows::RowSource {
+ public:
+  enum class Use : std::uint8_t { data, readSnapshot, writeSnapshot };
+  using VisitFile =
+      std::function<void(const std::string& disk, const api::FileInfo& info, std::string content)>;
+
+  /// Checks the whole file. One that is refused is left as it was.
+  Database(std::string path, Use use);
+
+  static bool isSnapshot(const std::string& path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  /// Reserves disk space for commits. Until this call, closing it leaves the log of an earlier run
+  /// as it is.
+  void accept();
+
+  void forEach(std::string_view account, std::string_view kind, const Visit& visit) override;
+  /// All or none. They are on the disk when it returns.
+  void commit(const api::rows::Rows& rows);
+
+  // For snapshots. A file that is added belongs to the next `commit`.
+  void addFile(std::string_view account, std::string_view disk, const api::FileInfo& info,
+               std::string_view content);
+  void forEachFile(std::string_view account, const VisitFile& visit);
+
+ private:
+  class Statement;
+  struct Closer {
+    void operator()(sqlite3* connection) const;
+  };
+
+  void checkOrCreate(Use use);
+  void checkContent();
+  void write(const api::rows::Rows& rows);
+  void begin();
+  void execute(const std::string& sql);
+  std::int64_t numberFrom(const char* sql);
+  [[noreturn]] void fail() const;
+  [[noreturn]] void refuseAsDamaged(std::string_view cause) const;
+
+  std::string path_;
+  std::unique_ptr<sqlite3, Closer> connection_;
+};
+
+}  // namespace batchite::emulator

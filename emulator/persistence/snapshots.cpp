@@ -1,0 +1,159 @@
+#include "emulator/persistence/snapshots.hpp"
+
+#include <cstdio>
+#include <filesystem>
+#include <future>
+#include <mutex>
+#include <optional>
+#include <random>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "emulator/engine/engine.hpp"
+#include "emulator/persistence/state_copy.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+constexpr std::uint64_t maxSnapshotFileBytes = 256U << 20U;
+
+/// A task may be writing to it, so it is taken as far as it goes now.
+std::string readForSnapshot(api::NodeFiles& files, const scheduler::Location& file) {
+  const std::optional<api::OpenFile> opened = files.open(file, 0);
+  if (!opened || !opened->content) return {};
+  if (opened->info.size > maxSnapshotFileBytes) {
+    throw std::runtime_error(
+        fmt::format("{} on {} is larger than the 256 MiB that a snapshot takes of one file",
+                    file.path, file.disk));
+  }
+  std::string content(opened->info.size, '\0');
+  std::span<char> rest(content);
+  while (const std::size_t count = rest.empty() ? 0 : opened->content->read(rest)) {
+    rest = rest.subspan(count);
+  }
+  content.resize(content.size() - rest.size());
+  return content;
+}
+
+/// A snapshot on its way to its file. Each account adds its part, from any thread.
+class SnapshotDraft {
+ public:
+  SnapshotDraft(const std::string& file, api::rows::Rows rows, std::size_t accounts)
+      : draft_{fmt::format("{}.{:08x}.tmp", file, std::random_device()())},
+        database_(draft_.path, Database::Use::writeSnapshot),
+        rows_(std::move(rows)),
+        accountsLeft_(accounts) {}
+
+  /// Returns the cause of a failure, or nothing. The last account's part completes the draft.
+  std::string addFiles(const std::string& account, const std::set<std::string>& disks,
+                       api::NodeFiles& files) try {
+    const std::scoped_lock lock(mutex_);
+    for (const std::string& disk : disks) {
+      for (const auto& info : files.list({disk, ""}, {.recursive = true, .showsLinks = true})) {
+        database_.addFile(
+            account, disk, info,
+            S_ISREG(info.mode) ? readForSnapshot(files, {disk, info.name}) : info.linkTarget);
+      }
+    }
+    if (--accountsLeft_ == 0) database_.commit(std::exchange(rows_, {}));
+    return {};
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+
+  /// Returns the cause of a failure, or nothing.
+  [[nodiscard]] std::string publishAs(const std::string& file) const {
+    std::error_code error;
+    std::filesystem::rename(draft_.path, file, error);
+    return error ? fmt::format("Cannot write {}: {}", file, error.message()) : "";
+  }
+
+ private:
+  struct Temporary {
+    std::string path;
+    ~Temporary() { std::remove(path.c_str()); }
+  };
+
+  Temporary draft_;
+  std::mutex mutex_;
+  Database database_;
+  api::rows::Rows rows_;
+  std::size_t accountsLeft_;
+};
+
+std::shared_ptr<SnapshotDraft> beginSnapshot(Engine& engine, const std::string& file) try {
+  std::error_code missing;
+  if (std::filesystem::exists(file, missing) && std::filesystem::file_size(file, missing) != 0 &&
+      !Database::isSnapshot(file)) {
+    throw std::invalid_argument(file + " exists and is not a snapshot, so it is not replaced");
+  }
+  return std::make_shared<SnapshotDraft>(file, StateCopy(engine).saveAll(),
+                                         engine.accounts().size());
+} catch (const std::system_error& error) {
+  throw std::invalid_argument(fmt::format("Cannot write {}: {}", file, error.code().message()));
+}
+
+}  // namespace
+
+void saveSnapshotOf(Engine& engine, const std::string& file,
+                    std::function<void(std::string)> done) {
+  struct Outcome {
+    std::size_t left;
+    std::shared_ptr<SnapshotDraft> draft;
+    std::string failure;
+  };
+  const auto outcome =
+      std::make_shared<Outcome>(Outcome{engine.accounts().size(), beginSnapshot(engine, file)});
+  const api::Reply takePart = [&engine, resets = engine.resets(), outcome, file,
+                               done = std::move(done)](const api::Response& part) {
+    std::string& failure = outcome->failure;
+    if (failure.empty()) failure = part.note;
+    if (--outcome->left > 0) return;
+    // The files would then not be those of the records.
+    if (failure.empty() && resets != engine.resets()) failure = "The state was replaced meanwhile";
+    if (failure.empty()) failure = outcome->draft->publishAs(file);
+    outcome->draft.reset();
+    done(failure);
+  };
+  for (const auto& [name, hosted] : engine.accounts()) {
+    hosted->withFiles(
+        [&draft = *outcome->draft, account = name,
+         disks = hosted->diskNames()](api::NodeFiles& files) {
+          return api::Response{.note = draft.addFiles(account, disks, files)};
+        },
+        takePart);
+  }
+}
+
+std::unique_ptr<Database> openSnapshot(Engine& engine, const std::string& file) {
+  auto snapshot = std::make_unique<Database>(file, Database::Use::readSnapshot);
+  const StateCopy copy(engine);
+  const std::optional<Roster> roster = copy.readRoster(*snapshot);
+  if (!roster) throw std::runtime_error(file + " holds no state");
+  StateCopy::readClock(*snapshot);
+  copy.check(*snapshot, *roster);
+  return snapshot;
+}
+
+void loadSnapshot(Engine& engine, Database& snapshot) {
+  StateCopy copy(engine);
+  copy.load(snapshot, copy.readRoster(snapshot).value(), StateCopy::readClock(snapshot).now);
+  for (const auto& [name, hosted] : engine.accounts()) {
+    const auto putFiles = std::make_shared<std::packaged_task<void(api::NodeFiles&)>>(
+        [&snapshot, &account = name, disks = hosted->diskNames()](api::NodeFiles& files) {
+          snapshot.forEachFile(account,
+                               [&](const auto& disk, const auto& info, std::string content) {
+                                 if (disks.contains(disk))
+                                   files.put(disk, info, std::move(content));
+                               });
+        });
+    std::future<void> put = putFiles->get_future();
+    hosted->nodes().withFiles([putFiles](api::NodeFiles& files) { (*putFiles)(files); });
+    put.get();
+  }
+}
+
+}  // namespace batchite::emulator

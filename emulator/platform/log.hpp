@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/time.hpp"
+#include "emulator/config/options.hpp"
+
+namespace spdlog {
+class logger;
+}  // namespace spdlog
+
+namespace batchite::emulator {
+
+/// One emulator's lines on standard error, dated by its own clock.
+class Log {
+ public:
+  explicit Log(LogLevel level);
+  ~Log();
+
+  [[nodiscard]] bool shows(LogLevel level) const { return level >= level_; }
+  /// Control characters are escaped, so that a message is one line and cannot drive a terminal.
+  void write(LogLevel level, Time time, std::string_view message);
+  void warnOnce(Time time, std::string message);
+
+ private:
+  LogLevel level_;
+  std::unique_ptr<spdlog::logger> logger_;
+  std::set<std::string> warned_;
+  std::size_t dropped_ = 0;
+};
+
+}  // namespace batchite::emulator

@@ -1,0 +1,234 @@
+#include "scheduler/faults/faults.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "scheduler/pools/nodes.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+// How often a fault looks for nodes to strike.
+constexpr auto faultTick = std::chrono::seconds(10);
+
+void setFaultState(Account& account, Fault& fault, FaultState state) {
+  fault.state = state;
+  account.report(RecordKind::fault, "", std::to_string(fault.id), nameOf(state),
+                 std::string(nameOf(fault.spec.kind)));
+}
+
+void endFault(Account& account, Fault& fault) {
+  fault.next.cancel();
+  fault.end.cancel();
+  setFaultState(account, fault, FaultState::ended);
+}
+
+void countStrike(Account& account, Fault& fault, std::string_view victim) {
+  account.report(RecordKind::fault, "", std::to_string(fault.id), "struck",
+                 fmt::format("{} {}", nameOf(fault.spec.kind), victim));
+  if (++fault.strikes == fault.spec.count) endFault(account, fault);
+}
+
+bool concerns(const FaultSpec& spec, const Pool& pool) {
+  return matchesGlob(spec.pool, pool.id) && matchesGlob(spec.vmSize, pool.configuration.size.name);
+}
+
+bool canStrike(FaultKind kind, Tier tier, NodeState state) {
+  return state < NodeState::deallocating &&
+         (kind != FaultKind::preempt || tier == Tier::lowPriority);
+}
+
+std::vector<Node*> nodesAtRisk(Account& account, const FaultSpec& spec) {
+  std::vector<Node*> nodes;
+  for (auto& [poolId, pool] : account.pools) {
+    if (!concerns(spec, pool)) continue;
+    for (auto& [nodeId, node] : pool.nodes) {
+      if (canStrike(spec.kind, node.tier, node.state) && matchesGlob(spec.node, nodeId)) {
+        nodes.push_back(&node);
+      }
+    }
+  }
+  return nodes;
+}
+
+/// The size of `nodesAtRisk`, from the running counts where it can be.
+double countNodesAtRisk(Account& account, const FaultSpec& spec) {
+  if (spec.node != "*") return static_cast<double>(nodesAtRisk(account, spec).size());
+  double count = 0;
+  for (const auto& [id, pool] : account.pools) {
+    if (!concerns(spec, pool)) continue;
+    for (const Tier tier : tiers) {
+      for (std::size_t state = 0; state < pool.counts[tier].byState.size(); ++state) {
+        if (canStrike(spec.kind, tier, static_cast<NodeState>(state))) {
+          count += pool.counts[tier].byState.at(state);
+        }
+      }
+    }
+  }
+  return count;
+}
+
+/// Takes a random one out of `nodes`, and strikes it.
+void strikeOneOf(Account& account, Fault& fault, std::vector<Node*>& nodes) {
+  std::swap(nodes[fault.random() % nodes.size()], nodes.back());
+  Node& node = *nodes.back();
+  nodes.pop_back();
+  countStrike(account, fault, node.pool->id + '/' + node.id);
+  const FaultKind kind = fault.spec.kind;
+  breakNode(account, node,
+            kind == FaultKind::preempt    ? NodeState::preempted
+            : kind == FaultKind::unusable ? NodeState::unusable
+                                          : NodeState::unknown,
+            fault.spec.restoreAfter);
+}
+
+/// Whoever orders a failure wants to see it hit work, so busy nodes go first.
+void strikeAtOnce(Account& account, Fault& fault) {
+  std::vector<Node*> busy;
+  std::vector<Node*> idle;
+  for (Node* node : nodesAtRisk(account, fault.spec)) {
+    (node->tasks.empty() ? idle : busy).push_back(node);
+  }
+  for (std::vector<Node*>* nodes : {&busy, &idle}) {
+    while (fault.state == FaultState::active && !nodes->empty())
+      strikeOneOf(account, fault, *nodes);
+  }
+}
+
+double drawHazard(Fault& fault) {
+  return -std::log(1 - fractionOf(fault.random()));
+}
+
+/// A Poisson process, whose rate follows the number of nodes.
+void strikeAtRate(Account& account, Fault& fault) {
+  constexpr double hours = std::chrono::duration<double, std::ratio<3600>>(faultTick).count();
+  fault.hazardLeft -= *fault.spec.ratePerHour * hours * countNodesAtRisk(account, fault.spec);
+  if (fault.hazardLeft > 0) return;
+  std::vector<Node*> nodes = nodesAtRisk(account, fault.spec);
+  while (fault.hazardLeft <= 0 && fault.state == FaultState::active && !nodes.empty()) {
+    strikeOneOf(account, fault, nodes);
+    fault.hazardLeft += drawHazard(fault);
+  }
+  if (fault.hazardLeft <= 0) fault.hazardLeft = drawHazard(fault);
+}
+
+void keepStriking(Account& account, Fault& fault);
+
+void strikeAgain(Account& account, Fault& fault) {
+  account.touch(Part::fault, "", std::to_string(fault.id));
+  (fault.spec.ratePerHour ? strikeAtRate : strikeAtOnce)(account, fault);
+  keepStriking(account, fault);
+}
+
+void keepStriking(Account& account, Fault& fault) {
+  if (fault.state != FaultState::active) return;
+  account.timeline.schedule(fault.next, faultTick,
+                            [&account, &fault] { strikeAgain(account, fault); });
+}
+
+void activate(Account& account, Fault& fault) {
+  const FaultSpec& spec = fault.spec;
+  const Duration left = spec.until == never ? spec.length : spec.until - account.now();
+  if (left <= Duration::zero()) {
+    endFault(account, fault);
+    return;
+  }
+  setFaultState(account, fault, FaultState::active);
+  account.timeline.schedule(fault.end, left, [&account, &fault] { endFault(account, fault); });
+  if (!strikesNodes(spec.kind)) return;
+  if (spec.ratePerHour) {
+    fault.hazardLeft = drawHazard(fault);
+  } else {
+    strikeAtOnce(account, fault);
+  }
+  keepStriking(account, fault);
+}
+
+const FaultSpec* strikeIf(Account& account, FaultKind kind, std::string_view victim,
+                          const auto& applies) {
+  for (auto& [id, fault] : account.faults) {
+    const FaultSpec& spec = fault.spec;
+    if (fault.state != FaultState::active || spec.kind != kind || !applies(spec)) continue;
+    account.touch(Part::fault, "", std::to_string(id));
+    if (spec.probability < 1 && fractionOf(fault.random()) >= spec.probability) continue;
+    countStrike(account, fault, victim);
+    return &spec;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Fault& addFault(Account& account, FaultSpec spec) {
+  if (account.faults.size() >= maxFaults) {
+    for (auto next = account.faults.begin(); next != account.faults.end();) {
+      Fault& fault = (next++)->second;
+      if (fault.state == FaultState::ended) removeFault(account, fault);
+    }
+  }
+  if (account.faults.size() >= maxFaults) {
+    throw std::invalid_argument(fmt::format("at most {} faults can be in force", maxFaults));
+  }
+  Fault& fault = account.faults[++account.faultsAdded];
+  fault.id = account.faultsAdded;
+  fault.spec = std::move(spec);
+  fault.random = Random(account.nextRandom());
+  const Time start = fault.spec.at.value_or(after(account.now(), fault.spec.delayedBy));
+  if (start <= account.now()) {
+    activate(account, fault);
+  } else {
+    setFaultState(account, fault, FaultState::pending);
+    account.timeline.scheduleDeadline(fault.next, start,
+                                      [&account, &fault] { activate(account, fault); });
+  }
+  return fault;
+}
+
+void removeFault(Account& account, Fault& fault) {
+  account.report(RecordKind::fault, "", std::to_string(fault.id), "removed");
+  account.faults.erase(account.faults.find(fault.id));
+}
+
+const FaultSpec* strikePool(Account& account, FaultKind kind, const Pool& pool) {
+  return strikeIf(account, kind, pool.id,
+                  [&](const FaultSpec& spec) { return concerns(spec, pool); });
+}
+
+const FaultSpec* strikeRequest(Account& account, FaultKind kind, std::string_view operation,
+                               std::string_view path) {
+  return strikeIf(account, kind, operation, [&](const FaultSpec& spec) {
+    return matchesGlob(spec.operation, operation) && matchesGlob(spec.path, path);
+  });
+}
+
+int regionalCapacity(Account& account, const Pool& pool, int wanted) {
+  const auto room = [&](const FaultSpec& spec) {
+    std::int64_t cores = spec.cores;
+    for (const auto& [id, other] : account.pools) {
+      if (concerns(spec, other)) cores -= std::ssize(other.nodes) * other.configuration.size.cores;
+    }
+    return static_cast<int>(std::max<std::int64_t>(cores, 0)) / pool.configuration.size.cores;
+  };
+  const auto limits = [&](const FaultSpec& spec) {
+    return concerns(spec, pool) && room(spec) < wanted;
+  };
+  // Each pass finds a tighter cap, if there is one.
+  while (const FaultSpec* cap = strikeIf(account, FaultKind::capacity, pool.id, limits)) {
+    wanted = room(*cap);
+  }
+  return wanted;
+}
+
+void rearmFault(Account& account, Fault& fault) {
+  account.timeline.rearm(fault.end, [&account, &fault] { endFault(account, fault); });
+  account.timeline.rearm(fault.next, [&account, &fault] {
+    (fault.state == FaultState::pending ? activate : strikeAgain)(account, fault);
+  });
+}
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,122 @@
+#include "scheduler/pools/pools.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "scheduler/errors.hpp"
+#include "scheduler/pools/autoscaler.hpp"
+#include "scheduler/pools/nodes.hpp"
+#include "scheduler/pools/resize.hpp"
+#include "scheduler/runs/staging.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+void checkReferences(const Account& account, const PoolConfiguration& configuration) {
+  NameValues missing;
+  for (const std::string& thumbprint : configuration.certificates) {
+    if (!account.certificates.contains(thumbprint)) {
+      missing.push_back({"sha1-" + thumbprint, "The specified certificate does not exist."});
+    }
+  }
+  if (!missing.empty()) throw BatchError(errors::invalidCertificateReferences, missing);
+  for (const PackageReference& package : configuration.packages) {
+    if (!findPackage(account, package)) {
+      missing.push_back({package.application, "The specified application package does not exist."});
+    }
+  }
+  if (!missing.empty()) throw BatchError(errors::invalidApplicationPackageReferences, missing);
+}
+
+/// Auto pools have a new id each, so there is no end to the ids that have a history.
+void forgetOldestDeletedPools(Account& account) {
+  constexpr std::size_t kept = 1000;
+  if (account.activity.size() < account.pools.size() + 2 * kept) return;
+  std::vector<std::pair<Time, std::string>> deleted;
+  for (const auto& [id, activity] : account.activity) {
+    if (!account.pools.contains(id)) deleted.emplace_back(activity.points().back().time, id);
+  }
+  std::ranges::sort(deleted);
+  deleted.resize(deleted.size() - kept);
+  for (const auto& [time, id] : deleted) {
+    account.activity.erase(id);
+    account.usage.erase(id);
+    for (const Part part : {Part::activity, Part::points, Part::usage}) account.touch(part, "", id);
+  }
+}
+
+void removePool(Account& account, Pool& pool) {
+  account.report(RecordKind::pool, "", pool.id, "removed");
+  pool.activity->addPoint({.time = account.now()});
+  account.poolsToPlace.erase(pool.serial);
+  account.pools.erase(account.pools.find(pool.id));
+  forgetOldestDeletedPools(account);
+}
+
+}  // namespace
+
+void requireActive(const Pool& pool) {
+  if (pool.state == PoolState::deleting) throw BatchError(errors::poolBeingDeleted);
+}
+
+Pool& addPool(Account& account, const std::string& id, PoolSpec spec) {
+  if (spec.autoScale) checkFormula(account, spec.autoScale->formula);
+  if (const auto existing = account.pools.find(id); existing != account.pools.end()) {
+    requireActive(existing->second);
+    throw BatchError(errors::poolExists);
+  }
+  checkReferences(account, spec.configuration);
+  if (std::cmp_greater_equal(account.pools.size(), account.settings.quota.pools)) {
+    throw BatchError(errors::poolQuotaReached);
+  }
+
+  Pool& pool = account.pools[id];
+  pool.id = id;
+  pool.serial = account.nextSerial();
+  pool.configuration = std::move(spec.configuration);
+  pool.created = pool.stateSince = account.now();
+  pool.modified = account.nextStamp();
+  pool.target = spec.target;
+  pool.activity = &account.activity[id];
+  account.report(RecordKind::pool, "", id, nameOf(pool.state));
+  beginResize(account, pool, {.timeout = spec.resizeTimeout});
+  if (spec.autoScale) startAutoScaler(account, pool, std::move(*spec.autoScale));
+  return pool;
+}
+
+void updatePool(Account& account, Pool& pool, PoolConfiguration configuration) {
+  requireActive(pool);
+  checkReferences(account, configuration);
+  pool.configuration = std::move(configuration);
+  pool.modified = account.nextStamp();
+  account.report(RecordKind::pool, "", pool.id, "updated");
+}
+
+void deletePool(Account& account, Pool& pool) {
+  requireActive(pool);
+  pool.state = PoolState::deleting;
+  pool.stateSince = account.now();
+  account.report(RecordKind::pool, "", pool.id, nameOf(pool.state));
+  if (pool.autoScaler) {
+    pool.autoScaler->firstRun.cancel();
+    pool.autoScaler->nextRun.cancel();
+  }
+  pool.target = {};
+  for (auto& [id, node] : pool.nodes) retireNode(account, node, Deallocation::requeue);
+  if (!pool.nodes.empty()) beginResize(account, pool, {.timeout = pool.resizeTimeout});
+  pool.allocating.cancel();
+  pool.resizeDeadline.cancel();
+  reviewDeletion(account, pool);
+}
+
+void reviewDeletion(Account& account, Pool& pool) {
+  if (!pool.nodes.empty()) return;
+  account.timeline.schedule(pool.deletion, account.delays().poolDeletion,
+                            [&account, &pool] { removePool(account, pool); });
+}
+
+void rearmDeletion(Account& account, Pool& pool) {
+  account.timeline.rearm(pool.deletion, [&account, &pool] { removePool(account, pool); });
+}
+
+}  // namespace batchite::scheduler

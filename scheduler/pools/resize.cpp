@@ -1,0 +1,254 @@
+#include "scheduler/pools/resize.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "scheduler/errors.hpp"
+#include "scheduler/faults/faults.hpp"
+#include "scheduler/pools/metrics.hpp"
+#include "scheduler/pools/nodes.hpp"
+#include "scheduler/pools/pools.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+constexpr int maxCommunicatingNodes = 100;
+// Not Azure's: it keeps a runaway formula from taking the machine's memory.
+constexpr int maxNodesPerPool = 100'000;
+
+void reportPool(Account& account, const Pool& pool, std::string_view event) {
+  std::string detail =
+      fmt::format("{} of {} dedicated, {} of {} low-priority", pool.current().dedicated,
+                  pool.target.dedicated, pool.current().lowPriority, pool.target.lowPriority);
+  for (const Problem& error : pool.resizeErrors) detail += ", " + error.code;
+  account.report(RecordKind::pool, "", pool.id, event, std::move(detail));
+}
+
+void setAllocation(Account& account, Pool& pool, AllocationState state) {
+  if (pool.allocation != state) pool.allocationSince = account.now();
+  pool.allocation = state;
+  noteActivity(account, pool);
+  reportPool(account, pool, nameOf(state));
+}
+
+int stayingNodes(const Pool& pool, Tier tier) {
+  return pool.counts[tier].total - pool.counts[tier][NodeState::leavingPool];
+}
+
+/// Broken nodes go first, then the least busy; one with a job manager goes last.
+auto keepRank(const Node* node) {
+  const bool working = node->state == NodeState::idle || node->state == NodeState::running;
+  const bool manages =
+      std::ranges::any_of(node->tasks, [](const Task* task) { return task == task->job->manager; });
+  return std::tuple(manages, node->usedSlots, working, -node->ordinal);
+}
+
+void shrink(Account& account, Pool& pool, Tier tier, Deallocation option) {
+  const int surplus = stayingNodes(pool, tier) - pool.target[tier];
+  if (surplus <= 0) return;
+  std::vector<Node*> staying;
+  for (auto& [id, node] : pool.nodes) {
+    if (node.tier == tier && node.state != NodeState::leavingPool) staying.push_back(&node);
+  }
+  std::ranges::sort(staying, {}, keepRank);
+  staying.resize(surplus);
+  for (Node* node : staying) retireNode(account, *node, option);
+}
+
+struct Headroom {
+  int nodes = std::numeric_limits<int>::max();
+  Problem limit;
+};
+
+/// How many more nodes the pool can get, and what stops it there.
+Headroom headroom(Account& account, const Pool& pool, Tier tier) {
+  Headroom tightest;
+  const auto consider = [&](int nodes, std::string_view code, std::string_view message) {
+    if (nodes >= tightest.nodes) return;
+    tightest = {std::max(nodes, 0), {std::string(code), std::string(message)}};
+  };
+  const Quota& quota = account.settings.quota;
+  const VmSize& size = pool.configuration.size;
+  if (tier == Tier::lowPriority) {
+    consider((quota.lowPriorityCores - account.coresInUse.lowPriority) / size.cores,
+             "AccountLowPriorityCoreQuotaReached",
+             "The specified account has reached low-priority core quota");
+  } else {
+    consider((quota.dedicatedCores - account.coresInUse.dedicated) / size.cores,
+             "AccountCoreQuotaReached", "The specified account has reached core quota");
+    if (const auto family = quota.familyCores.find(size.family);
+        family != quota.familyCores.end()) {
+      consider((family->second - account.familyCoresInUse[size.family]) / size.cores,
+               "AccountVMSeriesCoreQuotaReached",
+               "The specified account has reached VM series core quota for " + size.family);
+    }
+  }
+  const int nodes = static_cast<int>(pool.nodes.size());
+  if (pool.configuration.interNodeCommunication) {
+    consider(maxCommunicatingNodes - nodes, "CommunicationEnabledPoolReachedMaxVMCount",
+             "The pool has reached the most nodes allowed with inter-node communication");
+  }
+  consider(maxNodesPerPool - nodes, "AllocationFailed",
+           "batchite allocates at most 100000 nodes to one pool");
+  return tightest;
+}
+
+std::string shortfall(Tier tier, std::string_view cause) {
+  return fmt::format("Desired number of {} nodes could not be allocated{}",
+                     tier == Tier::dedicated ? "dedicated" : "low priority", cause);
+}
+
+void grow(Account& account, Pool& pool) {
+  std::optional<bool> refused;
+  for (const Tier tier : tiers) {
+    const int wanted = pool.target[tier] - stayingNodes(pool, tier);
+    if (wanted <= 0) continue;
+    if (!refused) refused = strikePool(account, FaultKind::failAllocation, pool) != nullptr;
+    Headroom room = headroom(account, pool, tier);
+    const int allowed = std::min(wanted, room.nodes);
+    const int available = *refused ? 0 : regionalCapacity(account, pool, allowed);
+    for (int added = 0; added < available; ++added) allocateNode(account, pool, tier);
+    if (available < allowed) {
+      pool.resizeErrors.push_back(
+          {"AllocationFailed",
+           shortfall(tier, ""),
+           {{"Reason", "The region does not have sufficient capacity for the requested VM size"}}});
+    } else if (allowed < wanted) {
+      pool.resizeErrors.push_back(std::move(room.limit));
+    }
+  }
+}
+
+/// Gives up on the nodes that have not come, and keeps those that have not begun to go.
+void abandonResize(Account& account, Pool& pool, std::string_view code, std::string_view cause) {
+  pool.allocating.cancel();
+  pool.resizeDeadline.cancel();
+  for (auto& [id, node] : pool.nodes) reprieveNode(account, node);
+  for (const Tier tier : tiers) {
+    if (stayingNodes(pool, tier) == pool.target[tier]) continue;
+    pool.resizeErrors.push_back({std::string(code), shortfall(tier, cause)});
+  }
+}
+
+/// Comes after all else that is due now. The timeout is a multiple of the usual evaluation
+/// intervals, and an evaluation just after it would clear the error before anyone could see it.
+void timeOut(Account& account, Pool& pool) {
+  account.timeline.schedule(pool.resizeDeadline, Duration::zero(), [&account, &pool] {
+    pool.resizeErrors.clear();
+    abandonResize(account, pool, "AllocationTimedout", " as the resize timeout was reached");
+    reportPool(account, pool, "updated");
+    reviewResize(account, pool);
+  });
+}
+
+/// Only a resize that heads for a target has a deadline. Any other merely takes its time.
+void endHold(Account& account, Pool& pool) {
+  if (pool.resizeDeadline.isSet()) {
+    grow(account, pool);
+    if (!pool.resizeErrors.empty()) reportPool(account, pool, "updated");
+  }
+  reviewResize(account, pool);
+}
+
+void holdResize(Account& account, Pool& pool, Duration wait) {
+  account.timeline.schedule(pool.allocating, wait, [&account, &pool] { endHold(account, pool); });
+}
+
+void requireManualResize(const Pool& pool) {
+  requireActive(pool);
+  if (pool.autoScaler) throw invalidState("The pool has autoscale enabled");
+  if (pool.allocation == AllocationState::resizing) throw BatchError(errors::poolBeingResized);
+  if (pool.allocation == AllocationState::stopping) {
+    throw invalidState("The pool is stopping a resize");
+  }
+}
+
+}  // namespace
+
+void resizePool(Account& account, Pool& pool, ByTier<std::optional<int>> target,
+                ResizeOptions options) {
+  requireManualResize(pool);
+  for (const Tier tier : tiers) pool.target[tier] = target[tier].value_or(pool.current()[tier]);
+  pool.modified = account.nextStamp();
+  beginResize(account, pool, options);
+}
+
+void removeNodes(Account& account, Pool& pool, const std::vector<std::string>& nodeIds,
+                 ResizeOptions options) {
+  requireManualResize(pool);
+  for (const std::string& id : nodeIds) findOrRefuse(pool.nodes, id, errors::nodeNotFound);
+  for (const std::string& id : nodeIds) {
+    retireNode(account, pool.nodes.at(id), options.deallocation);
+  }
+  for (const Tier tier : tiers) pool.target[tier] = stayingNodes(pool, tier);
+  pool.modified = account.nextStamp();
+  beginResize(account, pool, options);
+}
+
+void stopResize(Account& account, Pool& pool) {
+  requireActive(pool);
+  if (pool.allocation == AllocationState::steady) throw invalidState("The pool is not resizing");
+  if (pool.allocation == AllocationState::stopping) return;
+  pool.resizeErrors.clear();
+  abandonResize(account, pool, "ResizeStopped", " due to a stop resize operation");
+  setAllocation(account, pool, AllocationState::stopping);
+  holdResize(account, pool, account.delays().stopResize);
+}
+
+void beginResize(Account& account, Pool& pool, ResizeOptions options) {
+  pool.resizeErrors.clear();
+  pool.resizeTimeout = options.timeout;
+  setAllocation(account, pool, AllocationState::resizing);
+
+  bool grows = false;
+  for (const Tier tier : tiers) {
+    // A node that is only waiting to leave is quicker to keep than a new one is to get.
+    for (auto& [id, node] : pool.nodes) {
+      if (stayingNodes(pool, tier) >= pool.target[tier]) break;
+      if (node.tier == tier) reprieveNode(account, node);
+    }
+    shrink(account, pool, tier, options.deallocation);
+    grows = grows || stayingNodes(pool, tier) < pool.target[tier];
+  }
+
+  Duration wait = grows ? account.delays().allocation : account.delays().emptyResize;
+  if (const FaultSpec* fault =
+          grows ? strikePool(account, FaultKind::delayAllocation, pool) : nullptr) {
+    wait = after(Time(wait), fault->delay).time_since_epoch();
+  }
+  holdResize(account, pool, wait);
+  account.timeline.schedule(pool.resizeDeadline, options.timeout,
+                            [&account, &pool] { timeOut(account, pool); });
+}
+
+void beginReconfiguration(Account& account, Pool& pool, Duration wait) {
+  if (pool.allocation != AllocationState::steady) return;
+  setAllocation(account, pool, AllocationState::resizing);
+  holdResize(account, pool, wait);
+}
+
+void reviewResize(Account& account, Pool& pool) {
+  account.touch(Part::pool, "", pool.id);
+  if (pool.state == PoolState::deleting) {
+    reviewDeletion(account, pool);
+    return;
+  }
+  if (pool.allocating.isSet() || pool.nodesIn(NodeState::leavingPool) > 0) return;
+  pool.resizeDeadline.cancel();
+  setAllocation(account, pool, AllocationState::steady);
+  if (const auto option = std::exchange(pool.deferredResize, std::nullopt)) {
+    beginResize(account, pool, {.deallocation = *option});
+  }
+}
+
+void rearmResize(Account& account, Pool& pool) {
+  account.timeline.rearm(pool.allocating, [&account, &pool] { endHold(account, pool); });
+  account.timeline.rearm(pool.resizeDeadline, [&account, &pool] { timeOut(account, pool); });
+}
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "base/time.hpp"
+
+namespace batchite::scheduler {
+
+/// What has happened on one pool id, in bounded space, for reports. It outlives the pool.
+class Activity {
+ public:
+  /// How things stood from `time` until the next point.
+  struct Point {
+    Time time;
+    std::int64_t waitingTasks = 0;  ///< Active, and not blocked by a dependency.
+    std::int64_t runningTasks = 0;
+    std::int64_t targetNodes = 0;
+    int nodes = 0;        ///< Not counting pre-empted ones.
+    int usableNodes = 0;  ///< Idle or running.
+
+    bool operator==(const Point&) const = default;
+    void members(auto& archive) {
+      archive("time", time)("waiting", waitingTasks)("running", runningTasks);
+      archive("target", targetNodes)("nodes", nodes)("usable", usableNodes);
+    }
+  };
+
+  /// Thins the points out as they pile up, so that a long run has as few as a short one.
+  void addPoint(const Point& point);
+  [[nodiscard]] const std::vector<Point>& points() const { return points_; }
+  /// A point that comes sooner would be too close to the last to be worth keeping.
+  [[nodiscard]] Time nextPointDue() const;
+
+  /// From when a task could have started to when it was placed.
+  void addQueueWait(Duration wait);
+  /// The nearest-rank percentile, from 0 to 100, to three digits. Zero if no task has started.
+  [[nodiscard]] Duration queueWait(double percentile) const;
+
+  /// What is stored: the totals, and apart from them the points, which change at other times.
+  void members(auto& archive) {
+    archive("firstTaskReady", firstTaskReady)("lastTaskEnd", lastTaskEnd)("succeeded", succeeded);
+    archive("failed", failed)("requeues", requeues)("slotsPerNode", slotsPerNode);
+    archive("busySlotHours", busySlotHours)("requeuedSlotHours", requeuedSlotHours);
+    archive("waits", waits_)("waitCount", waitCount_);
+  }
+  void pointMembers(auto& archive) { archive("points", points_)("resolution", resolution_); }
+
+  std::optional<Time> firstTaskReady;
+  std::optional<Time> lastTaskEnd;
+  std::int64_t succeeded = 0;
+  std::int64_t failed = 0;
+  std::int64_t requeues = 0;
+  int slotsPerNode = 1;
+  // Of attempts that have ended. A task on several nodes counts on each.
+  double busySlotHours = 0;
+  double requeuedSlotHours = 0;
+
+ private:
+  std::vector<Point> points_;
+  Duration resolution_ = std::chrono::milliseconds(100);
+  std::map<Duration, std::int64_t> waits_;
+  std::int64_t waitCount_ = 0;
+};
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,69 @@
+#include "scheduler/runs/process_limit.hpp"
+
+#include <optional>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "scheduler/runs/runs.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+void startProcess(Account& account, StartProcess process, Duration maxWallClock) {
+  const RunId id = process.run;
+  Run& run = account.runs.at(id);
+  if (run.lane != nullptr) ++run.lane->running;
+  run.exitCodeIfKilled = process.hasInputs() ? std::nullopt : std::optional(killedExitCode);
+  account.outbox.effects.emplace_back(std::move(process));
+  limitRun(account, id, after(account.now(), maxWallClock));
+}
+
+}  // namespace
+
+void startOrHoldProcess(Account& account, StartProcess process, Duration maxWallClock,
+                        bool limited) {
+  const int limit = account.settings.maxProcesses;
+  const RunId id = process.run;
+  ProcessLane& lane = account.processLanes.at(static_cast<std::size_t>(process.kind));
+  limited = limited && limit > 0;
+  if (limited) account.runs.at(id).lane = &lane;
+  if (!limited || (lane.running < limit && lane.held.empty())) {
+    startProcess(account, std::move(process), maxWallClock);
+    return;
+  }
+  account.runs.at(id).exitCodeIfKilled.reset();
+  if (lane.held.empty()) {
+    account.outbox.warnings.push_back(fmt::format(
+        "{} commands are running, which is the limit that maxProcesses sets; further tasks show as "
+        "running, but their commands wait for one of these to end",
+        limit));
+  }
+  if (!process.keepsDirectory()) {
+    account.outbox.effects.emplace_back(
+        LeaveFiles{process.directory, process.os, nullptr, account.now()});
+  }
+  lane.held.emplace(id, ProcessLane::Held{std::move(process), maxWallClock});
+}
+
+bool isHeld(const Account& account, RunId id) {
+  const auto run = account.runs.find(id);
+  return run != account.runs.end() && run->second.lane != nullptr &&
+         run->second.lane->held.contains(id);
+}
+
+void leaveLane(Run& run, RunId id) {
+  ProcessLane* lane = std::exchange(run.lane, nullptr);
+  if (lane != nullptr && lane->held.erase(id) == 0) --lane->running;
+}
+
+void releaseHeldProcesses(Account& account) {
+  for (ProcessLane& lane : account.processLanes) {
+    while (!lane.held.empty() && lane.running < account.settings.maxProcesses) {
+      auto next = lane.held.extract(lane.held.begin());
+      startProcess(account, std::move(next.mapped().process), next.mapped().maxWallClock);
+    }
+  }
+}
+
+}  // namespace batchite::scheduler

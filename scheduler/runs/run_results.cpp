@@ -1,0 +1,53 @@
+#include "scheduler/runs/run_results.hpp"
+
+#include <utility>
+
+namespace batchite::scheduler {
+
+RunResult failedWith(Problem problem) {
+  return {.failure = std::make_shared<const Problem>(std::move(problem))};
+}
+
+RunResult exitedWith(int exitCode) {
+  if (exitCode == 0) return {.exitCode = 0};
+  static const auto failure = std::make_shared<const Problem>(
+      Problem{"FailureExitCode",
+              "The task exited with an exit code representing a failure",
+              {{"Message", "The task process exited with an unexpected exit code"},
+               {"AdditionalErrorCode", "FailureExitCode"}}});
+  return {.exitCode = exitCode, .failure = failure, .retriable = true};
+}
+
+std::shared_ptr<const Problem> endedByUser() {
+  static const auto problem =
+      std::make_shared<const Problem>(Problem{"TaskEnded", "Task Was Ended by User Request"});
+  return problem;
+}
+
+Problem launchProblem(const Run& run, LaunchFault fault, const std::string& reason) {
+  if (fault == LaunchFault::programNotFound) {
+    const std::string message = "The system cannot find the file specified";
+    NameValues details{{"Message", message}};
+    if (run.windowsCommandLine) {
+      details = {{"CommandLine", *run.windowsCommandLine}, {"Message", message + '.'}};
+    }
+    return {"CommandProgramNotFound", "The specified command program is not found", details};
+  }
+  if (fault == LaunchFault::diskFull) {
+    return {"DiskFull", "There is not enough disk space on the node", {{"Message", reason}}, true};
+  }
+  if (fault == LaunchFault::invalidImage) {
+    return {"ContainerInvalidImage",
+            "One or more container images specified are invalid",
+            {{"Message", reason}}};
+  }
+  if (fault == LaunchFault::invalidContainer) {
+    return {"ContainerInvalidSettings",
+            "At least one value of specified task container settings is invalid",
+            {{"Message", reason}}};
+  }
+  return {
+      "CommandLaunchFailed", "Failed to launch the specified command line", {{"Message", reason}}};
+}
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,212 @@
+#include "scheduler/tasks/attempts.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "scheduler/jobs/jobs.hpp"
+#include "scheduler/jobs/preparation.hpp"
+#include "scheduler/pools/nodes.hpp"
+#include "scheduler/runs/run_results.hpp"
+#include "scheduler/runs/runs.hpp"
+#include "scheduler/tasks/dependencies.hpp"
+#include "scheduler/tasks/exit_conditions.hpp"
+#include "scheduler/tasks/multi_instance.hpp"
+#include "scheduler/tasks/retention.hpp"
+#include "scheduler/tasks/task_queues.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+constexpr std::size_t maxRecentTasks = 5;
+
+void charge(Account& account, Task& task, const Statistics& used) {
+  task.statistics += used;
+  task.job->statistics += used;
+  if (task.job->schedule != nullptr) task.job->schedule->statistics += used;
+  account.statistics += used;
+}
+
+/// Of a placed task's pool.
+Activity& activityOf(const Task& task) {
+  return *task.disk->node->pool->activity;
+}
+
+void returnToQueue(Account& account, Task& task, std::string reason) {
+  const std::vector<Node*> nodes = withdraw(account, task);
+  removeTaskFiles(account, task);
+  task.execution.start.reset();
+  setTaskState(account, task, TaskState::active, std::move(reason));
+  enqueue(account, task);
+  reviewAround(account, *task.job, nodes);
+}
+
+void requeue(Account& account, Task& task) {
+  ++task.requeues;
+  task.lastRequeue = account.now();
+  Activity& activity = activityOf(task);
+  ++activity.requeues;
+  activity.requeuedSlotHours += slotHoursOfAttempt(task, account.now());
+  returnToQueue(account, task, "requeued");
+}
+
+/// Completes the task, and touches no other.
+void settle(Account& account, Task& task, RunResult result) {
+  if (task.run != 0) result.exitCode = account.runs.at(task.run).exitCodeIfKilled;
+  const std::vector<Node*> nodes = withdraw(account, task);
+  Execution& execution = task.execution;
+  execution.end = account.now();
+  execution.exitCode = result.exitCode;
+  execution.failure = result.failure;
+  execution.containerId = result.containerId;
+  std::string detail = result.failure ? result.failure->code : "success";
+  if (result.exitCode) detail += ", exit code " + std::to_string(*result.exitCode);
+  setTaskState(account, task, TaskState::completed, std::move(detail));
+  charge(account, task, result.failure ? Statistics{.failed = 1} : Statistics{.succeeded = 1});
+  if (isRetained(task)) {
+    ++task.disk->retainedTasks;
+    keepFilesUntilRetentionEnds(account, task);
+  }
+  if (!nodes.empty()) {
+    Activity& activity = activityOf(task);
+    activity.lastTaskEnd = account.now();
+    ++(result.failure ? activity.failed : activity.succeeded);
+    if (!result.failure) ++nodes.front()->tasksSucceeded;
+  }
+  reviewAround(account, *task.job, nodes);
+}
+
+void applyExitConditions(Account& account, Task& task) {
+  Job& job = *task.job;
+  const ExitActions actions = exitActions(task.spec.details->exitConditions, task.execution);
+  if (actions.dependents == DependencyAction::satisfy) {
+    for (Task* dependent : satisfyDependents(task)) enqueue(account, *dependent);
+  }
+  if (!job.live()) return;
+  if (&task == job.manager && job.spec.manager->killJobOnCompletion) {
+    terminateJob(account, job, "JMComplete");
+  } else if (job.spec.performsExitActions && actions.job == JobAction::terminate) {
+    terminateJob(account, job, "TaskFailed");
+  } else if (job.spec.performsExitActions && actions.job == JobAction::disable &&
+             job.life.state != JobState::enabling) {
+    disableJob(account, job, Deallocation::requeue);
+  }
+}
+
+void endAttempt(Account& account, Task& task, const RunResult& result) {
+  task.run = 0;
+  ++task.exits;
+  ++task.disk->node->tasksRun;
+  const bool retry = takeRetry(task.execution, task.spec.constraints, result, account.now());
+  charge(account, task, {.use = result.use, .retries = retry ? 1 : 0});
+  if (retry) {
+    returnToQueue(account, task, "retry after exit code " + std::to_string(*result.exitCode));
+  } else {
+    completeTask(account, task, result);
+  }
+}
+
+}  // namespace
+
+void assignTask(Account& account, Task& task, const std::vector<Node*>& nodes) {
+  Job& job = *task.job;
+  dequeue(task);
+  task.disk = nodes.front()->disk;
+  task.subtaskDisks.clear();
+  task.subtasks.clear();
+  for (Node* node : nodes) {
+    if (node != nodes.front()) task.subtaskDisks.push_back(node->disk);
+    node->tasks.push_back(&task);
+    node->usedSlots += task.spec.slots;
+    node->pool->usedSlots += task.spec.slots;
+    ++node->tasksPlaced;
+    prepareNode(account, job, *node);
+  }
+  job.placed.emplace(task.serial, &task);
+  charge(account, task, {.wait = account.now() - task.life.since});
+  Activity& activity = activityOf(task);
+  activity.addQueueWait(account.now() - task.readySince);
+  activity.firstTaskReady = std::min(activity.firstTaskReady.value_or(never), task.readySince);
+  activity.slotsPerNode = nodes.front()->pool->configuration.slotsPerNode;
+  if (!launchIfPrepared(account, task)) {
+    setTaskState(account, task, TaskState::preparing, nodes.front()->id);
+  }
+  reviewAround(account, job, nodes);
+}
+
+bool launchIfPrepared(Account& account, Task& task) {
+  Job& job = *task.job;
+  Node& node = *task.disk->node;
+  if (waitsForPreparation(task)) return false;
+  setTaskState(account, task, TaskState::running, node.id);
+  task.execution.start = account.now();
+  ++account.tasksStarted;
+  if (node.recentTasks.size() == maxRecentTasks) node.recentTasks.erase(node.recentTasks.begin());
+  node.recentTasks.push_back({job.id, task.spec.id});
+  account.touch(Part::node, node.pool->id, node.id);
+  const auto onEnd = [&account, &task](const RunResult& result) {
+    endAttempt(account, task, result);
+  };
+  if (task.spec.details->coordination) {
+    startInstances(account, task, onEnd);
+    return true;
+  }
+  const RunRequest request{&task == job.manager ? RunKind::manager : RunKind::task,
+                           node,
+                           &job,
+                           task.spec.id,
+                           task.spec.commandLine,
+                           task.spec.details->settings,
+                           task.spec.constraints.maxWallClock,
+                           task.exits};
+  task.run = startRun(account, request, onEnd);
+  return true;
+}
+
+void completeTask(Account& account, Task& task, const RunResult& result) {
+  settle(account, task, result);
+  applyExitConditions(account, task);
+}
+
+// The list is a copy, because evicting changes the ones that callers pass.
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+void evictTasks(Account& account, std::vector<Task*> tasks, Deallocation option) {
+  std::vector<Task*> ended;
+  for (Task* task : tasks) {
+    if (task->life.state == TaskState::preparing) {
+      returnToQueue(account, *task, "taken off its node");
+    } else if (option == Deallocation::requeue) {
+      requeue(account, *task);
+    } else if (option == Deallocation::terminate) {
+      settle(account, *task, {.exitCode = killedExitCode, .failure = endedByUser()});
+      ended.push_back(task);
+    }
+  }
+  // Exit conditions can evict tasks in their turn, so they wait until all of these have gone.
+  for (Task* task : ended) applyExitConditions(account, *task);
+}
+
+std::vector<Node*> withdraw(Account& account, Task& task) {
+  dequeue(task);
+  if (!task.placed()) return {};
+  if (task.run != 0) killRun(account, std::exchange(task.run, 0));
+  stopSubtasks(account, task);
+  if (task.life.state == TaskState::running) {
+    charge(account, task, {.wallClock = account.now() - task.life.since});
+    activityOf(task).busySlotHours += slotHoursOfAttempt(task, account.now());
+  }
+  std::vector<Node*> nodes = task.nodes();
+  for (Node* node : nodes) {
+    std::erase(node->tasks, &task);
+    node->usedSlots -= task.spec.slots;
+    node->pool->usedSlots -= task.spec.slots;
+  }
+  task.job->placed.erase(task.serial);
+  return nodes;
+}
+
+void reviewAround(Account& account, Job& job, const std::vector<Node*>& nodes) {
+  for (Node* node : nodes) reviewNode(account, *node);
+  reviewJob(account, job);
+}
+
+}  // namespace batchite::scheduler

@@ -1,0 +1,240 @@
+#include "scheduler/tasks/placement.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "scheduler/pools/metrics.hpp"
+#include "scheduler/tasks/attempts.hpp"
+#include "scheduler/tasks/eligibility.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+constexpr std::string_view affinityPrefix = "TVM:";
+
+Node* findVacantNode(Pool& pool, const Task& task) {
+  const int needed = slotsNeeded(pool, task);
+  if (std::string_view wanted = task.spec.details->affinityId; !wanted.empty()) {
+    if (startsWithNoCase(wanted, affinityPrefix)) wanted.remove_prefix(affinityPrefix.size());
+    const auto node = pool.nodes.find(wanted);
+    if (node != pool.nodes.end() && freeSlots(node->second) >= needed &&
+        suits(node->second, task)) {
+      return &node->second;
+    }
+  }
+  auto vacancy = pool.configuration.pack ? pool.vacancies.lower_bound({.rank = needed})
+                                         : pool.vacancies.begin();
+  for (; vacancy != pool.vacancies.end() && freeSlots(*vacancy->node) >= needed; ++vacancy) {
+    if (suits(*vacancy->node, task)) return vacancy->node;
+  }
+  return nullptr;
+}
+
+/// A job manager that has to start again may push aside tasks of its own priority too.
+bool isRestartingManager(const Task& task) {
+  return isManager(task) && (task.requeues > 0 || task.execution.retries > 0);
+}
+
+bool mayDisplace(const Task& task, const Task& victim) {
+  const JobSpec& ours = task.job->spec;
+  const JobSpec& theirs = victim.job->spec;
+  if (isManager(victim)) return false;
+  return (theirs.allowPreemption && theirs.priority < ours.priority) ||
+         (isRestartingManager(task) && theirs.priority <= ours.priority);
+}
+
+/// Requeues tasks on the node, newest first, if that makes room for `task`.
+bool makeRoom(Account& account, Node& node, const Task& task) {
+  if (!suits(node, task)) return false;
+  int missing = slotsNeeded(*node.pool, task) - freeSlots(node);
+  std::vector<Task*> victims;
+  for (Task* victim : std::views::reverse(node.tasks)) {
+    if (missing <= 0 || !mayDisplace(task, *victim)) continue;
+    victims.push_back(victim);
+    missing -= victim->spec.slots;
+  }
+  if (missing > 0) return false;
+  evictTasks(account, victims, Deallocation::requeue);
+  return true;
+}
+
+Node* displaceTasks(Account& account, Pool& pool, Backlog& backlog, const Task& task) {
+  if (!fitsOneNode(pool, task)) return nullptr;
+  const auto& jobs = isRestartingManager(task) ? backlog.jobs : backlog.preemptible;
+  for (Job* job : std::views::reverse(jobs)) {
+    if (job->spec.priority > task.job->spec.priority ||
+        (job->spec.priority == task.job->spec.priority && !isRestartingManager(task))) {
+      break;
+    }
+    for (const auto& [serial, victim] : std::views::reverse(job->placed)) {
+      Node* node = victim->disk->node;
+      if (makeRoom(account, *node, task)) return node;
+    }
+  }
+  return nullptr;
+}
+
+enum class Outcome : std::uint8_t { placed, noRoom, holdNodes };
+
+/// Takes all the nodes at once or none, so that two such tasks cannot each hold half. While the
+/// pool has enough that are only busy, nothing behind the task may take those that come free.
+Outcome placeOnSeveralNodes(Account& account, Pool& pool, Task& task) {
+  if (!takesMultiInstanceTasks(pool) || !fitsOneNode(pool, task)) return Outcome::noRoom;
+  const auto wanted = static_cast<std::size_t>(task.spec.details->instances);
+  std::vector<Node*> nodes;
+  for (const Vacancy& vacancy : pool.vacancies) {
+    if (nodes.size() == wanted) break;
+    if (suits(*vacancy.node, task)) nodes.push_back(vacancy.node);
+  }
+  if (nodes.size() == wanted) {
+    assignTask(account, task, nodes);
+    return Outcome::placed;
+  }
+  return canGatherNodes(pool, task) ? Outcome::holdNodes : Outcome::noRoom;
+}
+
+Outcome placeTask(Account& account, Pool& pool, Backlog& backlog, Task& task) {
+  if (task.spec.details->instances > 1) return placeOnSeveralNodes(account, pool, task);
+  Node* node = findVacantNode(pool, task);
+  if (node == nullptr) node = displaceTasks(account, pool, backlog, task);
+  if (node == nullptr) return Outcome::noRoom;
+  assignTask(account, task, {node});
+  return Outcome::placed;
+}
+
+Outcome placeNextTask(Account& account, Pool& pool, Backlog& backlog, const Job& job) {
+  if (!canStartTask(job)) return Outcome::noRoom;
+  for (Task* task : candidatesOf(job)) {
+    const Outcome outcome = placeTask(account, pool, backlog, *task);
+    if (outcome != Outcome::noRoom) return outcome;
+  }
+  return Outcome::noRoom;
+}
+
+/// False if neither this waiting job nor any behind it can start a task.
+bool mayHaveRoom(const Pool& pool, const Backlog& backlog, const Job& job) {
+  if (!pool.vacancies.empty()) {
+    const Vacancy& widest =
+        pool.configuration.pack ? *pool.vacancies.rbegin() : *pool.vacancies.begin();
+    const int needed = std::min(*backlog.fewestSlots.begin(), pool.configuration.slotsPerNode);
+    if (freeSlots(*widest.node) >= needed) return true;
+  }
+  return !backlog.restartingManagers.empty() ||
+         (!backlog.preemptible.empty() &&
+          (*backlog.preemptible.rbegin())->spec.priority < job.spec.priority);
+}
+
+std::size_t placeInPool(Account& account, Pool& pool, Backlog& backlog, std::size_t most) {
+  std::size_t placed = 0;
+  for (auto next = backlog.waiting.begin(); next != backlog.waiting.end() && placed < most;) {
+    Job* job = *next;
+    if (!mayHaveRoom(pool, backlog, *job)) break;
+    const Outcome outcome = placeNextTask(account, pool, backlog, *job);
+    if (outcome == Outcome::holdNodes) break;
+    if (outcome == Outcome::placed) ++placed;
+    // Placing a task moves jobs in and out of the set.
+    next = outcome == Outcome::placed ? backlog.waiting.lower_bound(job)
+                                      : backlog.waiting.upper_bound(job);
+  }
+  return placed;
+}
+
+/// Has the job's pool, if it exists, placed again and measured.
+void stirPool(Account& account, const Job& job) {
+  const auto pool = account.pools.find(job.poolId);
+  if (pool == account.pools.end()) return;
+  account.poolsToPlace.try_emplace(pool->second.serial, &pool->second);
+}
+
+void setMember(std::set<Job*, JobOrder>& jobs, Job& job, bool member) {
+  if (member) {
+    jobs.insert(&job);
+  } else {
+    jobs.erase(&job);
+  }
+}
+
+Load loadOf(const Job& job) {
+  const TaskCounts& counts = job.counts;
+  return {job.life.state == JobState::active ? counts.active - counts.blocked : 0, counts.running,
+          counts.succeeded, counts.failed};
+}
+
+int fewestSlotsOf(const Job& job) {
+  if (!managerWaits(job)) return job.ready.begin()->first.first;
+  return isExclusive(*job.manager) ? wholeNode : job.manager->spec.slots;
+}
+
+/// Replaces the job's part in what its backlog sums up.
+void setShare(Job& job, const Load& load, int fewestSlots) {
+  Backlog& backlog = *job.backlog;
+  backlog.load.add(std::exchange(job.load, load), -1);
+  backlog.load.add(load, 1);
+  const int old = std::exchange(job.fewestSlots, fewestSlots);
+  if (old == fewestSlots) return;
+  if (old > 0) backlog.fewestSlots.erase(backlog.fewestSlots.find(old));
+  if (fewestSlots > 0) backlog.fewestSlots.insert(fewestSlots);
+}
+
+}  // namespace
+
+void offerSlots(Account& account, Node& node) {
+  Pool& pool = *node.pool;
+  if (node.vacancy) pool.vacancies.erase(*node.vacancy);
+  node.vacancy.reset();
+  // Even a node that is lost can let tasks start, if others were held for one that needed it.
+  account.poolsToPlace.try_emplace(pool.serial, &pool);
+  const int free = freeSlots(node);
+  if (!takesTasks(node) || free == 0) return;
+  const Vacancy vacancy = pool.configuration.pack
+                              ? Vacancy{free, 0, node.ordinal, &node}
+                              : Vacancy{-free, node.tasksPlaced, node.ordinal, &node};
+  node.vacancy = pool.vacancies.insert(vacancy).first;
+}
+
+void offerTasks(Account& account, Job& job) {
+  if (job.backlog == nullptr) return;
+  const bool waits = canStartTask(job);
+  setMember(job.backlog->waiting, job, waits);
+  setMember(job.backlog->preemptible, job, job.spec.allowPreemption && !job.placed.empty());
+  setMember(job.backlog->restartingManagers, job,
+            waits && managerWaits(job) && isRestartingManager(*job.manager));
+  setShare(job, loadOf(job), waits ? fewestSlotsOf(job) : 0);
+  stirPool(account, job);
+}
+
+void enlistJob(Account& account, Job& job) {
+  job.backlog = &account.backlogs[job.poolId];
+  job.backlog->jobs.insert(&job);
+  offerTasks(account, job);
+}
+
+void delistJob(Account& account, Job& job) {
+  if (job.backlog == nullptr) return;
+  setShare(job, {}, 0);
+  Backlog* backlog = std::exchange(job.backlog, nullptr);
+  stirPool(account, job);
+  for (auto* jobs :
+       {&backlog->jobs, &backlog->waiting, &backlog->preemptible, &backlog->restartingManagers}) {
+    jobs->erase(&job);
+  }
+  if (backlog->jobs.empty()) account.backlogs.erase(job.poolId);
+}
+
+std::size_t placeTasks(Account& account, std::size_t most) {
+  std::size_t placed = 0;
+  // Placing a task puts its pool back on the list, so one that is cut short is not forgotten.
+  while (!account.poolsToPlace.empty() && placed < most) {
+    Pool& pool = *account.poolsToPlace.extract(account.poolsToPlace.begin()).mapped();
+    const auto backlog = account.backlogs.find(pool.id);
+    if (backlog != account.backlogs.end()) {
+      placed += placeInPool(account, pool, backlog->second, most - placed);
+    }
+    if (placed < most) noteActivity(account, pool);
+  }
+  return placed;
+}
+
+}  // namespace batchite::scheduler
