@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include <boost/algorithm/string/replace.hpp>
 
 #include "api/auth/tokens.hpp"
-#include "api/http/path_pattern.hpp"
+#include "api/http/route.hpp"
 
 namespace batchite::api {
 namespace {
@@ -49,7 +50,7 @@ std::optional<Response> serveDashboard(const Request& request, const Target& tar
 }
 
 bool isDashboardCall(const Request& request, const Target& target) {
-  static constexpr auto calls = std::to_array<std::pair<std::string_view, std::string_view>>({
+  static constexpr auto calls = std::to_array<Route<std::monostate>>({
       {"GET", "/_batchite/status"},
       {"GET", "/_batchite/why"},
       {"GET", "/_batchite/pools"},
@@ -64,9 +65,7 @@ bool isDashboardCall(const Request& request, const Target& target) {
       {"POST", "/_batchite/reset"},
   });
   std::vector<std::string> parameters;
-  return std::ranges::any_of(calls, [&](const auto& call) {
-    return call.first == request.method && matchPath(call.second, target.segments, parameters);
-  });
+  return findRoute(calls, request.method, target.segments, parameters).handler != nullptr;
 }
 
 Reply hidingSecrets(std::vector<std::string> secrets, Reply reply) {

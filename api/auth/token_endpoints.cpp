@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "api/http/path_pattern.hpp"
+#include "api/http/route.hpp"
 #include "base/base64.hpp"
 #include "base/json/writer.hpp"
 
@@ -127,13 +127,9 @@ Response discoverInstance(const Call& call, const std::string& /*tenant*/) {
       json.key("aliases").beginArray().value(host).endArray().endObject().endArray());
 }
 
-struct IdentityRoute {
-  std::string_view method;
-  std::string_view path;
-  Response (*handler)(const Call&, const std::string& tenant);
-};
+using Endpoint = Response (*)(const Call&, const std::string& tenant);
 
-constexpr auto identityRoutes = std::to_array<IdentityRoute>({
+constexpr auto identityRoutes = std::to_array<Route<Endpoint>>({
     {"GET", managedIdentityPath, managedIdentityToken},
     {"POST", "/{}/oauth2/v2.0/token", clientCredentialsToken},
     {"POST", "/{}/oauth2/token", clientCredentialsToken},
@@ -147,13 +143,10 @@ constexpr auto identityRoutes = std::to_array<IdentityRoute>({
 
 std::optional<Response> handle(const Call& call) {
   std::vector<std::string> tenant;
-  for (const IdentityRoute& route : identityRoutes) {
-    if (route.method == call.request.method &&
-        matchPath(route.path, call.target.segments, tenant)) {
-      return route.handler(call, tenant.empty() ? "" : tenant.front());
-    }
-  }
-  return std::nullopt;
+  const Endpoint* endpoint =
+      findRoute(identityRoutes, call.request.method, call.target.segments, tenant).handler;
+  if (endpoint == nullptr) return std::nullopt;
+  return (*endpoint)(call, tenant.empty() ? "" : tenant.front());
 }
 
 }  // namespace batchite::api::identity

@@ -164,16 +164,16 @@ Response getLifetimeJobStatistics(const Call& call) {
 
 }  // namespace
 
-std::span<const Operation> accountOperations() {
+std::span<const Route<Operation>> accountOperations() {
   // clang-format off
-  static constexpr auto operations = std::to_array<Operation>({
-      {"Account_ListSupportedImages", "GET", "/supportedimages", listImages},
-      {"Account_ListPoolNodeCounts", "GET", "/nodecounts", listNodeCounts},
-      {"Application_List", "GET", "/applications", listApplications},
-      {"Application_Get", "GET", "/applications/{}", getApplication},
-      {"Pool_ListUsageMetrics", "GET", "/poolusagemetrics", listUsageMetrics, until(v2025_06)},
-      {"Pool_GetAllLifetimeStatistics", "GET", "/lifetimepoolstats", getLifetimePoolStatistics, until(v2022_10)},
-      {"Job_GetAllLifetimeStatistics", "GET", "/lifetimejobstats", getLifetimeJobStatistics, until(v2022_10)},
+  static constexpr auto operations = std::to_array<Route<Operation>>({
+      {"GET", "/supportedimages", {"Account_ListSupportedImages", listImages}},
+      {"GET", "/nodecounts", {"Account_ListPoolNodeCounts", listNodeCounts}},
+      {"GET", "/applications", {"Application_List", listApplications}},
+      {"GET", "/applications/{}", {"Application_Get", getApplication}},
+      {"GET", "/poolusagemetrics", {"Pool_ListUsageMetrics", listUsageMetrics, until(v2025_06)}},
+      {"GET", "/lifetimepoolstats", {"Pool_GetAllLifetimeStatistics", getLifetimePoolStatistics, until(v2022_10)}},
+      {"GET", "/lifetimejobstats", {"Job_GetAllLifetimeStatistics", getLifetimeJobStatistics, until(v2022_10)}},
   });
   // clang-format on
   return operations;

@@ -106,17 +106,15 @@ Response cancelDeletion(const Call& call) {
 
 }  // namespace
 
-std::span<const Operation> certificateOperations() {
+std::span<const Route<Operation>> certificateOperations() {
   constexpr std::string_view one = "/certificates(thumbprintAlgorithm=sha1,thumbprint={})";
   constexpr Versions versions = until(v2024_07);
-  static constexpr auto operations = std::to_array<Operation>({
-      {"Certificate_Add", "POST", "/certificates", addCertificate, versions},
-      {"Certificate_List", "GET", "/certificates", listCertificates, versions},
-      {"Certificate_Get", "GET", one, getCertificate, versions},
-      {"Certificate_Delete", "DELETE", one, deleteCertificate, versions},
-      {"Certificate_CancelDeletion", "POST",
-       "/certificates(thumbprintAlgorithm=sha1,thumbprint={})/canceldelete", cancelDeletion,
-       versions},
+  static constexpr auto operations = std::to_array<Route<Operation>>({
+      {"POST", "/certificates", {"Certificate_Add", addCertificate, versions}},
+      {"GET", "/certificates", {"Certificate_List", listCertificates, versions}},
+      {"GET", one, {"Certificate_Get", getCertificate, versions}},
+      {"DELETE", one, {"Certificate_Delete", deleteCertificate, versions}},
+      {"POST", {one, "/canceldelete"}, {"Certificate_CancelDeletion", cancelDeletion, versions}},
   });
   return operations;
 }

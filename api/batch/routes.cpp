@@ -2,29 +2,18 @@
 
 #include <array>
 #include <memory>
+#include <ranges>
 #include <system_error>
 #include <utility>
-
-#include "api/http/path_pattern.hpp"
 
 namespace batchite::api::batch {
 namespace {
 
-constexpr std::array operationGroups{taskOperations,    jobOperations,        fileOperations,
-                                     poolOperations,    nodeOperations,       scheduleOperations,
-                                     accountOperations, certificateOperations};
-
-const Operation* findOperation(Call& call, bool anyMethod) {
-  for (const auto group : operationGroups) {
-    for (const Operation& operation : group()) {
-      if ((anyMethod || operation.method == call.request.method) &&
-          operation.versions.include(call.version) &&
-          matchPath(operation.path, call.target.segments, call.parameters)) {
-        return &operation;
-      }
-    }
-  }
-  return nullptr;
+auto allRoutes() {
+  static const std::array groups{taskOperations(),    jobOperations(),        fileOperations(),
+                                 poolOperations(),    nodeOperations(),       scheduleOperations(),
+                                 accountOperations(), certificateOperations()};
+  return std::views::join(groups);
 }
 
 Version readVersion(const Call& call) {
@@ -106,10 +95,14 @@ class LongList : public std::enable_shared_from_this<LongList> {
 
 const Operation& route(Call& call) {
   call.version = readVersion(call);
-  const Operation* operation = findOperation(call, false);
+  const auto inVersion = [&](const auto& known) {
+    return known.handler.versions.include(call.version);
+  };
+  const auto [operation, pathIsKnown] =
+      findRoute(std::views::filter(allRoutes(), inVersion), call.request.method,
+                call.target.segments, call.parameters);
   if (operation == nullptr) {
-    throw BatchError(findOperation(call, true) != nullptr ? errors::unsupportedHttpVerb
-                                                          : errors::invalidUri);
+    throw BatchError(pathIsKnown ? errors::unsupportedHttpVerb : errors::invalidUri);
   }
   call.operation = operation->name;
   return *operation;
@@ -138,9 +131,7 @@ void run(const Operation& operation, const Call& call, const Reply& reply) {
 
 std::vector<std::string_view> operationNames() {
   std::vector<std::string_view> names;
-  for (const auto group : operationGroups) {
-    for (const Operation& operation : group()) names.push_back(operation.name);
-  }
+  for (const auto& known : allRoutes()) names.push_back(known.handler.name);
   return names;
 }
 

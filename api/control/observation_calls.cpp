@@ -4,11 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/batch/model/value.hpp"
 #include "api/control/call.hpp"
 #include "api/control/explanations.hpp"
 #include "api/control/views/page.hpp"
-#include "base/json/depth.hpp"
+#include "api/http/secrets.hpp"
 #include "base/json/strict.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/rest.hpp"
@@ -20,8 +19,6 @@ using scheduler::Change;
 
 constexpr std::size_t maxEntriesPerAnswer = 1000;
 constexpr std::size_t maxExplanationsPerWait = 5;
-constexpr std::string_view secretMembers =
-    "password|accountKey|sasKey|sshPrivateKey|protectedSettings|data|adminUserPassword|secrets";
 constexpr auto usualRestTimeout = std::chrono::seconds(30);
 
 /// An entry's members that a query can match, each with a glob.
@@ -47,32 +44,10 @@ void writeEntry(JsonWriter& json, const Change& change) {
   }
 }
 
-/// Returns whether there was any.
-bool hideSecrets(nlohmann::json& json) {
-  bool hidden = false;
-  if (!json.is_structured()) return hidden;
-  for (const auto& [name, member] : json.items()) {
-    if (batch::findListed(secretMembers, name)) {
-      member = "(hidden)";
-      hidden = true;
-    } else if (hideSecrets(member)) {
-      hidden = true;
-    }
-  }
-  return hidden;
-}
-
-/// The log ends up in CI output and bug reports, so it shows no more than Azure's answers would.
-std::string withoutSecrets(const std::string& body) {
-  auto json =
-      nlohmann::json::parse(isTooDeep(body) ? "" : body, nullptr, /*allow_exceptions=*/false);
-  if (json.is_discarded()) return "(not JSON)";
-  return hideSecrets(json) ? json.dump() : body;
-}
-
 void writeEntry(JsonWriter& json, const LoggedRequest& request, bool withBody = true) {
   json.member("method", request.method).member("target", request.target);
   if (!request.operation.empty()) json.member("operation", request.operation);
+  // The log ends up in CI output and bug reports, so it shows no more than Azure's answers would.
   if (withBody && !request.body.empty()) json.member("body", withoutSecrets(request.body));
   json.member("status", request.status);
   if (!request.note.empty()) json.member("error", request.note);

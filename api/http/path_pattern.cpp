@@ -1,5 +1,7 @@
 #include "api/http/path_pattern.hpp"
 
+#include <utility>
+
 #include "base/text.hpp"
 
 namespace batchite::api {
@@ -20,9 +22,10 @@ bool matchSegment(std::string_view pattern, std::string_view segment,
 
 }  // namespace
 
-bool matchPath(std::string_view pattern, std::span<const std::string> segments,
+bool matchPath(PathPattern path, std::span<const std::string> segments,
                std::vector<std::string>& parameters) {
   parameters.clear();
+  std::string_view pattern = path.scope;
   // Most patterns can be passed over by their first letter.
   if (pattern.size() > 1 && pattern[1] != '{' && pattern[1] != '*' && !segments.empty() &&
       !startsWithNoCase(segments.front(), pattern.substr(1, 1))) {
@@ -37,6 +40,7 @@ bool matchPath(std::string_view pattern, std::span<const std::string> segments,
     const std::string_view part = pattern.substr(1, pattern.find('/', 1) - 1);
     if (!matchSegment(part, segments.front(), parameters)) return false;
     pattern.remove_prefix(part.size() + 1);
+    if (pattern.empty()) std::swap(pattern, path.rest);
   }
   return pattern.empty() && segments.empty();
 }

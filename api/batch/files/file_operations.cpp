@@ -190,17 +190,17 @@ FileWork listFiles(const Call& call) {
 
 }  // namespace
 
-std::span<const Operation> fileOperations() {
+std::span<const Route<Operation>> fileOperations() {
   // clang-format off
-  static constexpr auto operations = std::to_array<Operation>({
-      {"File_ListFromTask", "GET", "/jobs/{}/tasks/{}/files", listFiles<taskRoot>},
-      {"File_GetFromTask", "GET", "/jobs/{}/tasks/{}/files/*", getFile<taskRoot>},
-      {"File_GetPropertiesFromTask", "HEAD", "/jobs/{}/tasks/{}/files/*", getFile<taskRoot>},
-      {"File_DeleteFromTask", "DELETE", "/jobs/{}/tasks/{}/files/*", deleteFile<taskRoot>},
-      {"File_ListFromComputeNode", "GET", "/pools/{}/nodes/{}/files", listFiles<nodeRoot>},
-      {"File_GetFromComputeNode", "GET", "/pools/{}/nodes/{}/files/*", getFile<nodeRoot>},
-      {"File_GetPropertiesFromComputeNode", "HEAD", "/pools/{}/nodes/{}/files/*", getFile<nodeRoot>},
-      {"File_DeleteFromComputeNode", "DELETE", "/pools/{}/nodes/{}/files/*", deleteFile<nodeRoot>},
+  static constexpr auto operations = std::to_array<Route<Operation>>({
+      {"GET", "/jobs/{}/tasks/{}/files", {"File_ListFromTask", listFiles<taskRoot>}},
+      {"GET", "/jobs/{}/tasks/{}/files/*", {"File_GetFromTask", getFile<taskRoot>}},
+      {"HEAD", "/jobs/{}/tasks/{}/files/*", {"File_GetPropertiesFromTask", getFile<taskRoot>}},
+      {"DELETE", "/jobs/{}/tasks/{}/files/*", {"File_DeleteFromTask", deleteFile<taskRoot>}},
+      {"GET", "/pools/{}/nodes/{}/files", {"File_ListFromComputeNode", listFiles<nodeRoot>}},
+      {"GET", "/pools/{}/nodes/{}/files/*", {"File_GetFromComputeNode", getFile<nodeRoot>}},
+      {"HEAD", "/pools/{}/nodes/{}/files/*", {"File_GetPropertiesFromComputeNode", getFile<nodeRoot>}},
+      {"DELETE", "/pools/{}/nodes/{}/files/*", {"File_DeleteFromComputeNode", deleteFile<nodeRoot>}},
   });
   // clang-format on
   return operations;

@@ -95,21 +95,22 @@ Response listPreparations(const Call& call) {
 
 }  // namespace
 
-std::span<const Operation> jobOperations() {
-  static constexpr auto operations = std::to_array<Operation>({
-      {"Job_Add", "POST", "/jobs", addJob},
-      {"Job_List", "GET", "/jobs", listJobs},
-      {"Job_Get", "GET", "/jobs/{}", getJob},
-      {"Job_Patch", "PATCH", "/jobs/{}", patchJob},
-      {"Job_Update", "PUT", "/jobs/{}", replaceJob},
-      {"Job_Delete", "DELETE", "/jobs/{}", deleteJob},
-      {"Job_Disable", "POST", "/jobs/{}/disable", disableJob},
-      {"Job_Enable", "POST", "/jobs/{}/enable", enableJob},
-      {"Job_Terminate", "POST", "/jobs/{}/terminate", terminateJob},
-      {"Job_GetTaskCounts", "GET", "/jobs/{}/taskcounts", getTaskCounts},
-      {"Job_ListPreparationAndReleaseTaskStatus", "GET",
-       "/jobs/{}/jobpreparationandreleasetaskstatus", listPreparations},
-      {"Job_ListFromJobSchedule", "GET", "/jobschedules/{}/jobs", listJobsOfSchedule},
+std::span<const Route<Operation>> jobOperations() {
+  static constexpr auto operations = std::to_array<Route<Operation>>({
+      {"POST", "/jobs", {"Job_Add", addJob}},
+      {"GET", "/jobs", {"Job_List", listJobs}},
+      {"GET", "/jobs/{}", {"Job_Get", getJob}},
+      {"PATCH", "/jobs/{}", {"Job_Patch", patchJob}},
+      {"PUT", "/jobs/{}", {"Job_Update", replaceJob}},
+      {"DELETE", "/jobs/{}", {"Job_Delete", deleteJob}},
+      {"POST", "/jobs/{}/disable", {"Job_Disable", disableJob}},
+      {"POST", "/jobs/{}/enable", {"Job_Enable", enableJob}},
+      {"POST", "/jobs/{}/terminate", {"Job_Terminate", terminateJob}},
+      {"GET", "/jobs/{}/taskcounts", {"Job_GetTaskCounts", getTaskCounts}},
+      {"GET",
+       "/jobs/{}/jobpreparationandreleasetaskstatus",
+       {"Job_ListPreparationAndReleaseTaskStatus", listPreparations}},
+      {"GET", "/jobschedules/{}/jobs", {"Job_ListFromJobSchedule", listJobsOfSchedule}},
   });
   return operations;
 }

@@ -94,18 +94,18 @@ Response deleteSchedule(const Call& call) {
 
 }  // namespace
 
-std::span<const Operation> scheduleOperations() {
-  static constexpr auto operations = std::to_array<Operation>({
-      {"JobSchedule_Add", "POST", "/jobschedules", addSchedule},
-      {"JobSchedule_List", "GET", "/jobschedules", listSchedules},
-      {"JobSchedule_Get", "GET", "/jobschedules/{}", getSchedule},
-      {"JobSchedule_Exists", "HEAD", "/jobschedules/{}", scheduleExists},
-      {"JobSchedule_Patch", "PATCH", "/jobschedules/{}", changeSchedule<bodies::patchSchedule>},
-      {"JobSchedule_Update", "PUT", "/jobschedules/{}", changeSchedule<bodies::replaceSchedule>},
-      {"JobSchedule_Delete", "DELETE", "/jobschedules/{}", deleteSchedule},
-      {"JobSchedule_Disable", "POST", "/jobschedules/{}/disable", switchSchedule<false>},
-      {"JobSchedule_Enable", "POST", "/jobschedules/{}/enable", switchSchedule<true>},
-      {"JobSchedule_Terminate", "POST", "/jobschedules/{}/terminate", terminateSchedule},
+std::span<const Route<Operation>> scheduleOperations() {
+  static constexpr auto operations = std::to_array<Route<Operation>>({
+      {"POST", "/jobschedules", {"JobSchedule_Add", addSchedule}},
+      {"GET", "/jobschedules", {"JobSchedule_List", listSchedules}},
+      {"GET", "/jobschedules/{}", {"JobSchedule_Get", getSchedule}},
+      {"HEAD", "/jobschedules/{}", {"JobSchedule_Exists", scheduleExists}},
+      {"PATCH", "/jobschedules/{}", {"JobSchedule_Patch", changeSchedule<bodies::patchSchedule>}},
+      {"PUT", "/jobschedules/{}", {"JobSchedule_Update", changeSchedule<bodies::replaceSchedule>}},
+      {"DELETE", "/jobschedules/{}", {"JobSchedule_Delete", deleteSchedule}},
+      {"POST", "/jobschedules/{}/disable", {"JobSchedule_Disable", switchSchedule<false>}},
+      {"POST", "/jobschedules/{}/enable", {"JobSchedule_Enable", switchSchedule<true>}},
+      {"POST", "/jobschedules/{}/terminate", {"JobSchedule_Terminate", terminateSchedule}},
   });
   return operations;
 }

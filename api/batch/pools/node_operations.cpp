@@ -146,25 +146,25 @@ Response getExtension(const Call& call) {
 
 }  // namespace
 
-std::span<const Operation> nodeOperations() {
+std::span<const Route<Operation>> nodeOperations() {
   // clang-format off
-  static constexpr auto operations = std::to_array<Operation>({
-      {"ComputeNode_List", "GET", "/pools/{}/nodes", listNodes},
-      {"ComputeNode_Get", "GET", "/pools/{}/nodes/{}", getNode},
-      {"ComputeNode_Reboot", "POST", "/pools/{}/nodes/{}/reboot", rebootNode},
-      {"ComputeNode_Reimage", "POST", "/pools/{}/nodes/{}/reimage", reimageNode},
-      {"ComputeNode_Deallocate", "POST", "/pools/{}/nodes/{}/deallocate", deallocateNode, since(v2024_07)},
-      {"ComputeNode_Start", "POST", "/pools/{}/nodes/{}/start", startNode, since(v2024_07)},
-      {"ComputeNode_DisableScheduling", "POST", "/pools/{}/nodes/{}/disablescheduling", disableScheduling},
-      {"ComputeNode_EnableScheduling", "POST", "/pools/{}/nodes/{}/enablescheduling", enableScheduling},
-      {"ComputeNode_AddUser", "POST", "/pools/{}/nodes/{}/users", addUser},
-      {"ComputeNode_UpdateUser", "PUT", "/pools/{}/nodes/{}/users/{}", replaceUser},
-      {"ComputeNode_DeleteUser", "DELETE", "/pools/{}/nodes/{}/users/{}", deleteUser},
-      {"ComputeNode_GetRemoteLoginSettings", "GET", "/pools/{}/nodes/{}/remoteloginsettings", getLoginSettings},
-      {"ComputeNode_GetRemoteDesktop", "GET", "/pools/{}/nodes/{}/rdp", getRemoteDesktop, until(v2024_02)},
-      {"ComputeNode_UploadBatchServiceLogs", "POST", "/pools/{}/nodes/{}/uploadbatchservicelogs", uploadNodeLogs},
-      {"ComputeNodeExtension_List", "GET", "/pools/{}/nodes/{}/extensions", listExtensions, since(v2021_06)},
-      {"ComputeNodeExtension_Get", "GET", "/pools/{}/nodes/{}/extensions/{}", getExtension, since(v2021_06)},
+  static constexpr auto operations = std::to_array<Route<Operation>>({
+      {"GET", "/pools/{}/nodes", {"ComputeNode_List", listNodes}},
+      {"GET", "/pools/{}/nodes/{}", {"ComputeNode_Get", getNode}},
+      {"POST", "/pools/{}/nodes/{}/reboot", {"ComputeNode_Reboot", rebootNode}},
+      {"POST", "/pools/{}/nodes/{}/reimage", {"ComputeNode_Reimage", reimageNode}},
+      {"POST", "/pools/{}/nodes/{}/deallocate", {"ComputeNode_Deallocate", deallocateNode, since(v2024_07)}},
+      {"POST", "/pools/{}/nodes/{}/start", {"ComputeNode_Start", startNode, since(v2024_07)}},
+      {"POST", "/pools/{}/nodes/{}/disablescheduling", {"ComputeNode_DisableScheduling", disableScheduling}},
+      {"POST", "/pools/{}/nodes/{}/enablescheduling", {"ComputeNode_EnableScheduling", enableScheduling}},
+      {"POST", "/pools/{}/nodes/{}/users", {"ComputeNode_AddUser", addUser}},
+      {"PUT", "/pools/{}/nodes/{}/users/{}", {"ComputeNode_UpdateUser", replaceUser}},
+      {"DELETE", "/pools/{}/nodes/{}/users/{}", {"ComputeNode_DeleteUser", deleteUser}},
+      {"GET", "/pools/{}/nodes/{}/remoteloginsettings", {"ComputeNode_GetRemoteLoginSettings", getLoginSettings}},
+      {"GET", "/pools/{}/nodes/{}/rdp", {"ComputeNode_GetRemoteDesktop", getRemoteDesktop, until(v2024_02)}},
+      {"POST", "/pools/{}/nodes/{}/uploadbatchservicelogs", {"ComputeNode_UploadBatchServiceLogs", uploadNodeLogs}},
+      {"GET", "/pools/{}/nodes/{}/extensions", {"ComputeNodeExtension_List", listExtensions, since(v2021_06)}},
+      {"GET", "/pools/{}/nodes/{}/extensions/{}", {"ComputeNodeExtension_Get", getExtension, since(v2021_06)}},
   });
   // clang-format on
   return operations;

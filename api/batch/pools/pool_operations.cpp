@@ -139,21 +139,21 @@ Response evaluateAutoScale(const Call& call) {
 
 }  // namespace
 
-std::span<const Operation> poolOperations() {
-  static constexpr auto operations = std::to_array<Operation>({
-      {"Pool_Add", "POST", "/pools", addPool},
-      {"Pool_List", "GET", "/pools", listPools},
-      {"Pool_Get", "GET", "/pools/{}", getPool},
-      {"Pool_Exists", "HEAD", "/pools/{}", poolExists},
-      {"Pool_Patch", "PATCH", "/pools/{}", patchPool},
-      {"Pool_Delete", "DELETE", "/pools/{}", deletePool},
-      {"Pool_UpdateProperties", "POST", "/pools/{}/updateproperties", replacePool},
-      {"Pool_Resize", "POST", "/pools/{}/resize", resizePool},
-      {"Pool_StopResize", "POST", "/pools/{}/stopresize", stopResize},
-      {"Pool_RemoveNodes", "POST", "/pools/{}/removenodes", removeNodes},
-      {"Pool_EnableAutoScale", "POST", "/pools/{}/enableautoscale", enableAutoScale},
-      {"Pool_DisableAutoScale", "POST", "/pools/{}/disableautoscale", disableAutoScale},
-      {"Pool_EvaluateAutoScale", "POST", "/pools/{}/evaluateautoscale", evaluateAutoScale},
+std::span<const Route<Operation>> poolOperations() {
+  static constexpr auto operations = std::to_array<Route<Operation>>({
+      {"POST", "/pools", {"Pool_Add", addPool}},
+      {"GET", "/pools", {"Pool_List", listPools}},
+      {"GET", "/pools/{}", {"Pool_Get", getPool}},
+      {"HEAD", "/pools/{}", {"Pool_Exists", poolExists}},
+      {"PATCH", "/pools/{}", {"Pool_Patch", patchPool}},
+      {"DELETE", "/pools/{}", {"Pool_Delete", deletePool}},
+      {"POST", "/pools/{}/updateproperties", {"Pool_UpdateProperties", replacePool}},
+      {"POST", "/pools/{}/resize", {"Pool_Resize", resizePool}},
+      {"POST", "/pools/{}/stopresize", {"Pool_StopResize", stopResize}},
+      {"POST", "/pools/{}/removenodes", {"Pool_RemoveNodes", removeNodes}},
+      {"POST", "/pools/{}/enableautoscale", {"Pool_EnableAutoScale", enableAutoScale}},
+      {"POST", "/pools/{}/disableautoscale", {"Pool_DisableAutoScale", disableAutoScale}},
+      {"POST", "/pools/{}/evaluateautoscale", {"Pool_EvaluateAutoScale", evaluateAutoScale}},
   });
   return operations;
 }

@@ -131,17 +131,17 @@ Response listSubtasks(const Call& call) {
 
 }  // namespace
 
-std::span<const Operation> taskOperations() {
-  static constexpr auto operations = std::to_array<Operation>({
-      {"Task_Get", "GET", "/jobs/{}/tasks/{}", getTask},
-      {"Task_List", "GET", "/jobs/{}/tasks", listTasks},
-      {"Task_Add", "POST", "/jobs/{}/tasks", addTask},
-      {"Task_AddCollection", "POST", "/jobs/{}/addtaskcollection", addTaskCollection},
-      {"Task_Update", "PUT", "/jobs/{}/tasks/{}", replaceTask},
-      {"Task_Delete", "DELETE", "/jobs/{}/tasks/{}", deleteTask},
-      {"Task_Terminate", "POST", "/jobs/{}/tasks/{}/terminate", terminateTask},
-      {"Task_Reactivate", "POST", "/jobs/{}/tasks/{}/reactivate", reactivateTask},
-      {"Task_ListSubtasks", "GET", "/jobs/{}/tasks/{}/subtasksinfo", listSubtasks},
+std::span<const Route<Operation>> taskOperations() {
+  static constexpr auto operations = std::to_array<Route<Operation>>({
+      {"GET", "/jobs/{}/tasks/{}", {"Task_Get", getTask}},
+      {"GET", "/jobs/{}/tasks", {"Task_List", listTasks}},
+      {"POST", "/jobs/{}/tasks", {"Task_Add", addTask}},
+      {"POST", "/jobs/{}/addtaskcollection", {"Task_AddCollection", addTaskCollection}},
+      {"PUT", "/jobs/{}/tasks/{}", {"Task_Update", replaceTask}},
+      {"DELETE", "/jobs/{}/tasks/{}", {"Task_Delete", deleteTask}},
+      {"POST", "/jobs/{}/tasks/{}/terminate", {"Task_Terminate", terminateTask}},
+      {"POST", "/jobs/{}/tasks/{}/reactivate", {"Task_Reactivate", reactivateTask}},
+      {"GET", "/jobs/{}/tasks/{}/subtasksinfo", {"Task_ListSubtasks", listSubtasks}},
   });
   return operations;
 }
