@@ -11,13 +11,15 @@
 
 namespace batchite::api::control {
 
+using WatchedHost = Host;
+
 /// One control call. Its handler replies once, or throws a `BatchError` or, for a bad body,
 /// `std::invalid_argument`.
 struct Call {
   const Request& request;
   const Target& target;
   const Exchange& exchange;
-  Host& host;
+  WatchedHost& host;
   const Reply& reply;
   std::vector<std::string> parameters;  ///< What stood for each `{}` of its route.
 };
