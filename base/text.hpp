@@ -78,6 +78,12 @@ std::optional<Number> parseNumber(std::string_view text) {
   return number;
 }
 
+/// Digits alone, for a number of at most `most`.
+inline std::optional<int> parseCount(std::string_view text, int most = 1'000'000'000) {
+  const auto number = parseNumber<int>(text);
+  return number && text.front() != '-' && *number <= most ? number : std::nullopt;
+}
+
 struct NameValue {
   std::string name;
   std::string value;

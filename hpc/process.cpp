@@ -4,13 +4,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
-#include <iostream>
+#include <system_error>
 
 #include <fmt/format.h>
 #include <pwd.h>
 #include <unistd.h>
 
+#include "base/io/whole_file.hpp"
 #include "base/printable.hpp"
 #include "base/text.hpp"
 #include "hpc/refusal.hpp"
@@ -60,19 +60,14 @@ std::string programPath() {
   return std::filesystem::read_symlink("/proc/self/exe");
 }
 
-std::string readFile(const std::string& path, std::size_t mostBytes) {
-  std::ifstream file;
-  if (path != "-") file.open(path, std::ios::binary);
-  std::istream& input = path == "-" ? std::cin : file;
-  if (!input) throw Refusal("Unable to open file " + path);
-  std::string text(mostBytes + 1, '\0');
-  text.resize(input.read(text.data(), std::ssize(text)).gcount());
-  if (input.bad()) throw Refusal("Unable to read file " + path);
-  if (text.size() > mostBytes) {
-    throw Refusal(
-        fmt::format("{} has more than {} KiB", path == "-" ? "The input" : path, mostBytes / 1024));
-  }
-  return text;
+std::string readFile(const std::string& path, std::size_t mostBytes) try {
+  return readFileOrInput(path, mostBytes);
+} catch (const FileTooLarge&) {
+  throw Refusal(
+      fmt::format("{} has more than {} KiB", path == "-" ? "The input" : path, mostBytes / 1024));
+} catch (const std::system_error& error) {
+  const bool opened = path == "-" || error.code() == std::errc::is_a_directory;
+  throw Refusal(fmt::format("Unable to {} file {}", opened ? "read" : "open", path));
 }
 
 bool writeOutput(std::string_view text) {

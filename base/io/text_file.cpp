@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 #include <iconv.h>
 #include <nlohmann/json.hpp>
@@ -13,14 +14,23 @@
 #include "base/json/strict.hpp"
 
 namespace batchite {
+namespace {
+
+std::string_view withoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
+}  // namespace
+
+std::string readTextFile(const std::filesystem::path& path) {
+  if (auto text = decodeText(readSmallFile(path))) return std::move(*text);
+  throw std::invalid_argument(
+      "it is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8");
+}
 
 nlohmann::json readJsonFile(const std::filesystem::path& path) {
-  const std::optional<std::string> text = decodeText(readSmallFile(path));
-  if (!text) {
-    throw std::invalid_argument(
-        "it is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8");
-  }
-  return parseStrictJson(*text);
+  return parseStrictJson(readTextFile(path));
 }
 
 std::optional<std::string> decodeText(std::string bytes) {
@@ -38,8 +48,17 @@ std::optional<std::string> decodeText(std::string bytes) {
   iconv_close(converter);
   text.resize(text.size() - room);
   if (unread != 0 || text.find('\0') != std::string::npos) return std::nullopt;
-  constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-  return text.starts_with(byteOrderMark) ? text.substr(byteOrderMark.size()) : text;
+  return std::string(withoutByteOrderMark(text));
+}
+
+std::string withPlainLines(std::string_view saved) {
+  const bool onlyReturns = saved.find('\n') == std::string_view::npos;
+  std::string text;
+  for (const char letter : withoutByteOrderMark(saved)) {
+    while (letter == '\n' && text.ends_with('\r')) text.pop_back();
+    text += letter == '\r' && onlyReturns ? '\n' : letter;
+  }
+  return text;
 }
 
 }  // namespace batchite

@@ -1,37 +1,45 @@
 #include "base/io/whole_file.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 #include <fcntl.h>
+#include <fmt/core.h>
 
 #include "base/io/descriptor.hpp"
 
 namespace batchite {
-namespace {
 
-constexpr std::size_t maxSmallFileBytes = 16UL * 1024 * 1024;
+FileTooLarge::FileTooLarge(std::size_t limit, std::string bytesRead)
+    : std::runtime_error(
+          fmt::format("the file is over {:g} MiB", static_cast<double>(limit) / (1024 * 1024))),
+      start(std::move(bytesRead)) {}
 
-}  // namespace
-
-std::string readToEnd(std::FILE* file) {
+std::string readToEnd(std::FILE* file, std::size_t limit) {
   std::string text;
   std::array<char, 32UL * 1024> piece{};
   while (std::feof(file) == 0) {
-    text.append(piece.data(), std::fread(piece.data(), 1, piece.size(), file));
+    const std::size_t wanted = std::min(piece.size(), limit + 1 - text.size());
+    text.append(piece.data(), std::fread(piece.data(), 1, wanted, file));
     if (std::ferror(file) != 0) throw std::system_error(errno, std::generic_category());
-    if (text.size() > maxSmallFileBytes) throw std::runtime_error("the file is over 16 MiB");
+    if (text.size() > limit) throw FileTooLarge(limit, std::move(text));
   }
   return text;
 }
 
-std::string readSmallFile(const std::filesystem::path& path) {
+std::string readSmallFile(const std::filesystem::path& path, std::size_t limit) {
   const StdioFile file(std::fopen(path.c_str(), "re"));
   if (!file) throw std::system_error(errno, std::generic_category());
-  return readToEnd(file.get());
+  return readToEnd(file.get(), limit);
+}
+
+std::string readFileOrInput(const std::string& name, std::size_t limit) {
+  return name == "-" ? readToEnd(stdin, limit) : readSmallFile(name, limit);
 }
 
 std::string readIfPossible(const std::filesystem::path& path) try {

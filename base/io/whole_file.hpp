@@ -1,12 +1,14 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
-// Small files, read or written in one piece. Reading refuses more than 16 MiB.
+// Small files, read or written in one piece.
 
 namespace batchite {
 
@@ -15,9 +17,21 @@ struct FileCloser {
 };
 using StdioFile = std::unique_ptr<std::FILE, FileCloser>;
 
-// These two throw `std::runtime_error` with the cause, and without the path.
-std::string readToEnd(std::FILE* file);
-std::string readSmallFile(const std::filesystem::path& path);
+inline constexpr std::size_t maxSmallFileBytes = 16UL * 1024 * 1024;
+
+struct FileTooLarge : std::runtime_error {
+  FileTooLarge(std::size_t limit, std::string bytesRead);
+
+  std::string start;  ///< One byte more than the limit.
+};
+
+// These three throw `FileTooLarge` or `std::system_error`, with the cause and without the path.
+// They stop just past the limit, so an endless input does no harm.
+std::string readToEnd(std::FILE* file, std::size_t limit = maxSmallFileBytes);
+std::string readSmallFile(const std::filesystem::path& path, std::size_t limit = maxSmallFileBytes);
+/// `-` is standard input.
+std::string readFileOrInput(const std::string& name, std::size_t limit);
+
 /// Empty if it cannot be read.
 std::string readIfPossible(const std::filesystem::path& path);
 

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "base/crypto.hpp"
 #include "emulator/blobs/blob_urls.hpp"
 #include "emulator/blobs/signatures.hpp"
 #include "emulator/platform/clock.hpp"
@@ -18,7 +19,7 @@ std::string linkedUrlOf(const Target& resource, const StorageOptions& options) {
   const StorageAccount& account = *options.account;
   const std::string_view signature = api::findNoCase(resource.query, "sig").value_or("");
   for (const std::string& name : {options.productionName, account.name}) {
-    if (isSameSignature(signature, sasSignature(name, account.key, resource))) {
+    if (equalInConstantTime(signature, sasSignature(name, account.key, resource))) {
       return urlSignedAgain(account, resource);
     }
   }
@@ -37,8 +38,8 @@ bool isAuthorizedForStorage(const api::Request& request, const Target& target,
   }
   const std::string_view name = takePart(credential, ":");
   return scheme == "SharedKey" &&
-         isSameSignature(credential, sharedKeySignature(name, account.key, request.method, target,
-                                                        request.headers));
+         equalInConstantTime(credential, sharedKeySignature(name, account.key, request.method,
+                                                            target, request.headers));
 }
 
 void signForStorage(HttpCall& call, const StorageAccount& account) {

@@ -2,7 +2,8 @@
 
 #include "api/auth/tokens.hpp"
 #include "api/http/message.hpp"
-#include "emulator/blobs/http_client.hpp"
+#include "base/io/http_client.hpp"
+#include "emulator/config/storage_options.hpp"
 
 namespace batchite::emulator {
 

@@ -18,6 +18,7 @@
 #include <sys/socket.h>
 
 #include "emulator/blobs/blob_credentials.hpp"
+#include "emulator/blobs/storage_client.hpp"
 #include "emulator/server/limits.hpp"
 #include "emulator/tls/openssl.hpp"
 
@@ -145,7 +146,7 @@ void relayToStorage(TunnelClient& client, HttpClient& storage, HttpCall call) {
   call.onHead = [&](const HttpAnswer& head) { answer.begin(head); };
   call.onBody = [&](std::string_view piece) { answer.add(piece); };
   try {
-    storage.relay(call);
+    storage.send(call);
   } catch (const HttpError& error) {
     if (answer.begun()) throw;
     answer.begin({502, fmt::format("batchite cannot reach the linked storage: {}", error.what())});
@@ -160,7 +161,7 @@ void serveBlobTunnel(const Descriptor& socket, const tls::Context& context,
                      const std::stop_token& stop) {
   const std::stop_callback hangUp(stop, [&] { ::shutdown(socket.get(), SHUT_RDWR); });
   TunnelClient client(socket, context);
-  HttpClient storage(options, stop);
+  HttpClient storage(storageHttpOptions(options, stop));
   while (const auto request = client.readHead()) {
     if (request->header("Expect")) client.write("HTTP/1.1 100 Continue\r\n\r\n");
     relayToStorage(client, storage, readdress(*request, options, issuer));

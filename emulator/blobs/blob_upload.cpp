@@ -36,7 +36,7 @@ NameValues asBlobHeaders(NameValues headers) {
   return headers;
 }
 
-void putToStorage(HttpClient& http, HttpCall call) {
+void putToStorage(StorageClient& http, HttpCall call) {
   call.method = "PUT";
   const bool anonymous = !hasSignature(call.url);
   const HttpAnswer answer = http.send(std::move(call));
@@ -44,12 +44,12 @@ void putToStorage(HttpClient& http, HttpCall call) {
   auto fault = TransferFault::uploadFailed;
   if (answer.status == 404) fault = TransferFault::uploadContainerNotFound;
   // Azure has been seen to call it a miscellaneous error when the URL has no SAS.
-  if (answer.denied() && !anonymous) fault = TransferFault::uploadDenied;
-  throw TransferError(fault, answer.summary());
+  if (isDenial(answer) && !anonymous) fault = TransferFault::uploadDenied;
+  throw TransferError(fault, summaryOf(answer));
 }
 
 /// Returns the list that commits them.
-std::string putBlocks(HttpClient& http, const std::string& url, const HttpCall& content) {
+std::string putBlocks(StorageClient& http, const std::string& url, const HttpCall& content) {
   const std::uint64_t size = std::max(usualBlockBytes, content.bodyBytes / maxBlocksInBlob + 1);
   // Two tasks that write one blob must not replace each other's blocks.
   const unsigned upload = std::random_device()();
@@ -68,7 +68,7 @@ std::string putBlocks(HttpClient& http, const std::string& url, const HttpCall& 
 
 }  // namespace
 
-void uploadBlob(HttpClient& http, const std::string& url, const HttpCall& content) {
+void uploadBlob(StorageClient& http, const std::string& url, const HttpCall& content) {
   HttpCall last = content;
   last.url = url;
   last.headers = asBlobHeaders(content.headers);

@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 
 #include "api/http/message.hpp"
+#include "base/crypto.hpp"
 #include "emulator/blobs/signatures.hpp"
 #include "emulator/platform/clock.hpp"
-#include "emulator/tls/openssl.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -131,11 +131,7 @@ std::string packageBlobPath(std::string_view batchAccount, std::string_view appl
 }
 
 std::string shortDigest(std::string_view text) {
-  std::string digits;
-  for (const char byte : tls::digestOf(text, EVP_sha256()).substr(0, 16)) {
-    digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  }
-  return digits;
+  return encodeHex(sha256(text).substr(0, 16));
 }
 
 }  // namespace batchite::emulator

@@ -9,7 +9,7 @@
 #include "emulator/blobs/blob_tunnel.hpp"
 #include "emulator/blobs/blob_upload.hpp"
 #include "emulator/blobs/blob_urls.hpp"
-#include "emulator/blobs/http_client.hpp"
+#include "emulator/blobs/storage_client.hpp"
 #include "emulator/platform/clock.hpp"
 
 namespace batchite::emulator {
@@ -19,10 +19,10 @@ constexpr std::size_t errandsPerServer = 8;
 constexpr std::size_t maxBlobTunnels = 128;
 
 /// Returns false if the answer is `otherStatus`.
-bool askStorage(HttpClient& http, const char* method, const std::string& url, int otherStatus) {
+bool askStorage(StorageClient& http, const char* method, const std::string& url, int otherStatus) {
   const HttpAnswer answer = http.send({.method = method, .url = url});
   if (!answer.succeeded() && answer.status != otherStatus) {
-    throw std::runtime_error(answer.summary());
+    throw std::runtime_error(summaryOf(answer));
   }
   return answer.succeeded();
 }
@@ -45,7 +45,7 @@ void LinkedStorage::runErrand(const api::PackageErrand& errand, Done done) {
   const auto work = [this, errand]() -> api::StorageOutcome {
     using Kind = api::PackageErrand::Kind;
     const StorageAccount& account = *options_.account;
-    HttpClient http(options_, stop_.get_token());
+    StorageClient http(options_, stop_.get_token());
     if (errand.kind == Kind::reserve) {
       const std::string container =
           urlWithOwnAccess(account, packageContainerPath(errand.batchAccount, errand.application));
@@ -61,7 +61,7 @@ void LinkedStorage::runErrand(const api::PackageErrand& errand, Done done) {
 void LinkedStorage::uploadText(const scheduler::OutputFile& destination, std::string text,
                                Done done) {
   const auto work = [this, destination, text = std::move(text)] {
-    HttpClient http(options_, stop_.get_token());
+    StorageClient http(options_, stop_.get_token());
     HttpCall content;
     content.setBody(text);
     const std::string container =

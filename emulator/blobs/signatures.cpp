@@ -6,23 +6,16 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <openssl/crypto.h>
-#include <openssl/hmac.h>
-#include <openssl/sha.h>
 
 #include "api/http/message.hpp"
 #include "base/base64.hpp"
+#include "base/crypto.hpp"
 
 namespace batchite::emulator {
 namespace {
 
 std::string signWithStorageKey(const std::string& key, std::string_view text) {
-  const std::string bytes = decodeBase64(key).value();
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  HMAC(EVP_sha256(), bytes.data(), static_cast<int>(bytes.size()),
-       reinterpret_cast<const unsigned char*>(text.data()), text.size(),
-       reinterpret_cast<unsigned char*>(digest.data()), nullptr);
-  return encodeBase64(digest);
+  return encodeBase64(hmacSha256(decodeBase64(key).value(), text));
 }
 
 std::string linesOfValues(const NameValues& pairs, std::initializer_list<const char*> names) {
@@ -82,10 +75,6 @@ std::string sharedKeySignature(std::string_view account, const std::string& key,
   for (const auto& [name, value] : target.query) query[lower(name)] = value;
   for (const auto& [name, value] : query) text += fmt::format("\n{}:{}", name, value);
   return signWithStorageKey(key, text);
-}
-
-bool isSameSignature(std::string_view left, std::string_view right) {
-  return left.size() == right.size() && CRYPTO_memcmp(left.data(), right.data(), left.size()) == 0;
 }
 
 }  // namespace batchite::emulator

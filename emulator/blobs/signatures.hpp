@@ -21,7 +21,4 @@ std::string sharedKeySignature(std::string_view account, const std::string& key,
                                std::string_view method, const Target& target,
                                const NameValues& headers);
 
-/// Takes as long whichever byte differs.
-bool isSameSignature(std::string_view left, std::string_view right);
-
 }  // namespace batchite::emulator

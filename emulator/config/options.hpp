@@ -9,12 +9,12 @@
 #include "base/time.hpp"
 #include "emulator/config/seeded_state.hpp"
 #include "emulator/config/storage_options.hpp"
+#include "emulator/platform/log.hpp"
 #include "scheduler/settings.hpp"
 
 namespace batchite::emulator {
 
 enum class ClockKind : std::uint8_t { skip, real, manual };
-enum class LogLevel : std::uint8_t { debug, info, warning, error, off };
 
 /// The one set of options behind the flags, the config file and the library.
 struct Options {

@@ -1,18 +1,20 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <set>
 #include <string>
 #include <string_view>
 
 #include "base/time.hpp"
-#include "emulator/config/options.hpp"
 
 namespace spdlog {
 class logger;
 }  // namespace spdlog
 
 namespace batchite::emulator {
+
+enum class LogLevel : std::uint8_t { debug, info, warning, error, off };
 
 /// One emulator's lines on standard error, dated by its own clock.
 class Log {

@@ -1,15 +1,14 @@
 #include "emulator/tls/files.hpp"
 
 #include <cstdlib>
-#include <span>
 #include <system_error>
 
 #include <fmt/format.h>
 
+#include "base/crypto.hpp"
 #include "base/io/descriptor.hpp"
 #include "base/io/whole_file.hpp"
 #include "emulator/platform/supervisor_link.hpp"
-#include "emulator/tls/openssl.hpp"
 
 namespace batchite::emulator::tls {
 
@@ -17,9 +16,8 @@ namespace fs = std::filesystem;
 
 fs::path writeByContent(const fs::path& folder, std::string_view stem, std::string_view extension,
                         std::string_view bytes) {
-  const std::string digest = digestOf(bytes, EVP_sha256());
-  const std::span start(reinterpret_cast<const unsigned char*>(digest.data()), 8);
-  fs::path path = folder / fmt::format("{}-{:02x}.{}", stem, fmt::join(start, ""), extension);
+  fs::path path =
+      folder / fmt::format("{}-{}.{}", stem, encodeHex(sha256(bytes).substr(0, 8)), extension);
   if (readIfPossible(path) != bytes) writePrivately(path, bytes);
   return path;
 }

@@ -48,11 +48,4 @@ std::string writtenBy(auto write) {
   return {bytes, static_cast<std::size_t>(size)};
 }
 
-inline std::string digestOf(std::string_view bytes, const EVP_MD* kind) {
-  std::string digest(static_cast<std::size_t>(EVP_MD_get_size(kind)), '\0');
-  checked(EVP_Digest(bytes.data(), bytes.size(), reinterpret_cast<unsigned char*>(digest.data()),
-                     nullptr, kind, nullptr));
-  return digest;
-}
-
 }  // namespace batchite::emulator::tls

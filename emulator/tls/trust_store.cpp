@@ -7,6 +7,7 @@
 #include <openssl/pem.h>
 #include <openssl/pkcs12.h>
 
+#include "base/crypto.hpp"
 #include "emulator/tls/openssl.hpp"
 
 namespace batchite::emulator::tls {
@@ -131,7 +132,7 @@ std::string TrustStore::javaStore() const {
     appendSized(bytes, "X.509", 2);
     appendSized(bytes, der, 4);
   }
-  bytes += digestOf(bytes, EVP_sha1());
+  bytes += sha1(bytes);
   bytes.erase(0, start);
   return bytes;
 }

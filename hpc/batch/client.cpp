@@ -9,7 +9,6 @@
 #include <nlohmann/json.hpp>
 
 #include "api/http/message.hpp"
-#include "base/io/curl_library.hpp"
 #include "hpc/refusal.hpp"
 
 namespace batchite::hpc {
@@ -17,8 +16,7 @@ namespace {
 
 constexpr int maxAttempts = 6;
 constexpr auto firstRetryPause = std::chrono::milliseconds(100);
-constexpr curl_off_t longestRetryAfterSeconds = 30;
-constexpr long requestTimeoutSeconds = 60;
+constexpr auto longestRetryAfter = std::chrono::seconds(30);
 
 Account requiredAccount() {
   if (auto account = Account::fromEnvironment()) return std::move(*account);
@@ -27,9 +25,14 @@ Account requiredAccount() {
       "or use `batchite exec`.");
 }
 
-std::size_t collectBody(char* bytes, std::size_t size, std::size_t count, void* body) {
-  static_cast<std::string*>(body)->append(bytes, size * count);
-  return size * count;
+HttpOptions httpOptionsFor(const Account& account) {
+  HttpOptions options{.longestCall = std::chrono::minutes(1),
+                      .useProxy = !account.endpoint.starts_with("http://127.")};
+  // libcurl leaves these to its callers.
+  for (const char* name : {"REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+    options.trustFile = variable(name).value_or(options.trustFile);
+  }
+  return options;
 }
 
 api::Request signedRequest(const BatchRequest& given, const api::SharedKey& key) {
@@ -95,55 +98,26 @@ Json BatchAnswer::json() const {
 BatchClient::BatchClient()
     : account_(requiredAccount()),
       key_(account_.name, account_.key),
-      curl_(libcurl().easyInit(), libcurl().easyCleanup) {
-  CURL* curl = curl_.get();
-  libcurl().setOption(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  libcurl().setOption(curl, CURLOPT_DEFAULT_PROTOCOL, "https");
-  libcurl().setOption(curl, CURLOPT_TIMEOUT, requestTimeoutSeconds);
-  libcurl().setOption(curl, CURLOPT_NOSIGNAL, 1L);
-  libcurl().setOption(curl, CURLOPT_NOPROXY,
-                      account_.endpoint.starts_with("http://127.") ? "*" : nullptr);
-  libcurl().setOption(curl, CURLOPT_WRITEFUNCTION, collectBody);
-  // The library leaves these to its callers.
-  for (const char* name : {"REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-    if (const auto bundle = variable(name))
-      libcurl().setOption(curl, CURLOPT_CAINFO, bundle->c_str());
-  }
-}
+      http_(httpOptionsFor(account_)) {}
 
-std::optional<BatchAnswer> BatchClient::sendOnce(const BatchRequest& request) {
-  curl_slist* lines = libcurl().append(nullptr, "Expect:");
-  if (request.body.empty()) lines = libcurl().append(lines, "Content-Type:");
-  for (const auto& [name, value] : signedRequest(request, key_).headers) {
-    lines = libcurl().append(lines, fmt::format("{}: {}", name, value).c_str());
-  }
-  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(lines,
-                                                                            libcurl().freeList);
-
+std::optional<BatchAnswer> BatchClient::sendOnce(const BatchRequest& request) try {
   BatchAnswer answer;
-  CURL* curl = curl_.get();
-  libcurl().setOption(curl, CURLOPT_URL, (account_.endpoint + request.target()).c_str());
-  libcurl().setOption(curl, CURLOPT_HTTPHEADER, headers.get());
-  libcurl().setOption(curl, CURLOPT_POSTFIELDS, request.body.c_str());
-  if (request.method == "GET") libcurl().setOption(curl, CURLOPT_HTTPGET, 1L);
-  libcurl().setOption(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
-  libcurl().setOption(curl, CURLOPT_WRITEDATA, &answer.body);
-  const CURLcode result = libcurl().easyPerform(curl);
-  if (result == CURLE_GOT_NOTHING || result == CURLE_RECV_ERROR || result == CURLE_SEND_ERROR ||
-      result == CURLE_PARTIAL_FILE) {
-    return std::nullopt;
-  }
-  if (result != CURLE_OK) {
-    throw Refusal(fmt::format("Unable to contact Batch at {}: {}", account_.endpoint,
-                              libcurl().describe(result)));
-  }
-  libcurl().getInfo(curl, CURLINFO_RESPONSE_CODE, &answer.status);
-  curl_header* date = nullptr;
-  if (libcurl().findHeader(curl, "Date", 0, CURLH_HEADER, -1, &date) == CURLHE_OK) {
-    now_ = parseHttpDate(date->value).value_or(now_);
-  }
+  HttpCall call{request.method, account_.endpoint + request.target(),
+                signedRequest(request, key_).headers};
+  call.setBody(request.body);
+  call.collectInto(answer.body);
+  const HttpAnswer head = http_.send(call);
+  const auto header = [&](const char* name) {
+    return api::findNoCase(head.headers, name).value_or("");
+  };
+  now_ = parseHttpDate(header("Date")).value_or(now_);
+  answer.status = head.status;
   answer.error = errorCodeOf(answer);
+  answer.retryAfter = std::chrono::seconds(parseNumber<int>(header("Retry-After")).value_or(0));
   return answer;
+} catch (const HttpError& error) {
+  if (error.kind == HttpError::Kind::brokenOff) return std::nullopt;
+  throw Refusal(fmt::format("Unable to contact Batch at {}: {}", account_.endpoint, error.brief));
 }
 
 BatchAnswer BatchClient::send(const BatchRequest& request,
@@ -159,10 +133,9 @@ BatchAnswer BatchClient::send(const BatchRequest& request,
       throw Refusal(answer ? describeError(request, *answer)
                            : fmt::format("Batch at {} closed the connection", account_.endpoint));
     }
-    curl_off_t asked = 0;
-    libcurl().getInfo(curl_.get(), CURLINFO_RETRY_AFTER, &asked);
-    std::this_thread::sleep_for(std::max<std::chrono::milliseconds>(
-        pause, std::chrono::seconds(std::min(asked, longestRetryAfterSeconds))));
+    const auto asked = answer ? answer->retryAfter : std::chrono::seconds(0);
+    std::this_thread::sleep_for(
+        std::max<std::chrono::milliseconds>(pause, std::min(asked, longestRetryAfter)));
   }
 }
 

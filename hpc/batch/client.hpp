@@ -1,7 +1,7 @@
 #pragma once
 
+#include <chrono>
 #include <initializer_list>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +10,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "api/auth/shared_key.hpp"
+#include "base/io/http_client.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "hpc/process.hpp"
@@ -40,9 +41,10 @@ struct BatchRequest {
 };
 
 struct BatchAnswer {
-  long status = 0;
+  int status = 0;
   std::string body;
   std::string error;  ///< Batch's code; empty for a success.
+  std::chrono::seconds retryAfter{};
 
   [[nodiscard]] bool ok() const { return error.empty(); }
   [[nodiscard]] Json json() const;
@@ -70,7 +72,7 @@ class BatchClient {
 
   Account account_;
   api::SharedKey key_;
-  std::shared_ptr<void> curl_;
+  HttpClient http_;
   Time now_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/io/text_file.hpp"
 #include "base/text.hpp"
 #include "hpc/refusal.hpp"
 
@@ -30,11 +31,6 @@ Words splitQuoted(std::string_view text, std::string_view separators) {
   }
   std::erase(parts, "");
   return parts;
-}
-
-std::optional<int> parseCount(std::string_view text, int most) {
-  const auto number = parseNumber<int>(text);
-  return number && text.front() != '-' && *number <= most ? number : std::nullopt;
 }
 
 std::optional<int> parseMebibytes(std::string_view text) {
@@ -66,16 +62,7 @@ std::string plainText(std::string_view saved) {
   if (saved.find('\0') != std::string_view::npos) {
     throw Refusal("The file holds a NUL character. If it is UTF-16 text, save it as UTF-8.");
   }
-  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; saved.starts_with(mark)) {
-    saved.remove_prefix(mark.size());
-  }
-  const bool onlyReturns = saved.find('\n') == std::string_view::npos;
-  std::string text;
-  for (const char letter : saved) {
-    while (letter == '\n' && text.ends_with('\r')) text.pop_back();
-    text += letter == '\r' && onlyReturns ? '\n' : letter;
-  }
-  return text;
+  return withPlainLines(saved);
 }
 
 }  // namespace batchite::hpc

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.hpp"
+
 namespace batchite::hpc {
 
 using Words = std::vector<std::string>;
@@ -15,8 +17,6 @@ inline constexpr std::string_view blanks = " \t";
 Words split(std::string_view text, std::string_view separators);
 /// The same, but separators between quotes are text, and the quotes are dropped.
 Words splitQuoted(std::string_view text, std::string_view separators);
-/// Digits alone, for a number of at most `most`.
-std::optional<int> parseCount(std::string_view text, int most = 1'000'000'000);
 /// A size such as `4G` or `512mb` in MiB, which is the unit if none is given.
 std::optional<int> parseMebibytes(std::string_view text);
 /// The GPUs in a list such as `gpu:a100:2,tmp:1`.

@@ -1,6 +1,6 @@
 #include <netdb.h>
 
-#include "emulator/blobs/http_client.hpp"
+#include "base/io/http_client.hpp"
 #include "fixtures/catch2.hpp"
 
 namespace {
@@ -10,7 +10,7 @@ bool countsAsLinkLocal(const char* text) {
   const addrinfo numeric{.ai_flags = AI_NUMERICHOST};
   addrinfo* parsed = nullptr;
   REQUIRE(::getaddrinfo(text, nullptr, &numeric, &parsed) == 0);
-  const bool result = batchite::emulator::isLinkLocal(*parsed->ai_addr);
+  const bool result = batchite::isLinkLocal(*parsed->ai_addr);
   ::freeaddrinfo(parsed);
   return result;
 }

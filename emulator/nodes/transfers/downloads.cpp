@@ -129,9 +129,9 @@ class ResourceDownload {
   void get(HttpCall call, TransferFault ifMissing, TransferFault ifDenied) {
     try {
       const HttpAnswer answer = context_.http.send(std::move(call));
-      if (answer.status == 404) throw TransferError(ifMissing, answer.summary());
-      if (answer.denied()) throw TransferError(ifDenied, answer.summary());
-      if (!answer.succeeded()) throw std::runtime_error(answer.summary());
+      if (answer.status == 404) throw TransferError(ifMissing, summaryOf(answer));
+      if (isDenial(answer)) throw TransferError(ifDenied, summaryOf(answer));
+      if (!answer.succeeded()) throw std::runtime_error(summaryOf(answer));
     } catch (const HttpError& error) {
       if (error.kind != HttpError::Kind::timedOut) throw;
       throw TransferError(TransferFault::downloadTimedOut, error.what());

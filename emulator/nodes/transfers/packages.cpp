@@ -24,7 +24,7 @@ std::optional<std::string> localSourceOf(const StorageOptions& options,
   return found != versions->second.end() ? std::optional(found->second) : std::nullopt;
 }
 
-void downloadZip(HttpClient& http, const std::string& url, const DiskEntry& entry) {
+void downloadZip(StorageClient& http, const std::string& url, const DiskEntry& entry) {
   Descriptor file;
   std::int64_t size = 0;
   const auto create = [&](const HttpAnswer& /*answer*/) {
@@ -37,7 +37,7 @@ void downloadZip(HttpClient& http, const std::string& url, const DiskEntry& entr
     appendToFile(file, entry.name, piece);
   };
   const HttpAnswer answer = http.send({.url = url, .onHead = create, .onBody = append});
-  if (!answer.succeeded()) throw std::runtime_error(answer.summary());
+  if (!answer.succeeded()) throw std::runtime_error(summaryOf(answer));
 }
 
 /// A folder to work in, beside the package's own.

@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <string>
 
-#include "emulator/blobs/http_client.hpp"
+#include "emulator/blobs/storage_client.hpp"
 #include "emulator/config/storage_options.hpp"
 #include "scheduler/effects.hpp"
 
@@ -16,7 +16,7 @@ struct TransferContext {
   const scheduler::StartProcess& run;
   std::string diskPath;
   std::stop_token stop;
-  HttpClient http{options, stop};
+  StorageClient http{options, stop};
 
   [[nodiscard]] std::string taskDirectory() const { return diskPath + '/' + run.directory.path; }
   /// A path as the run's operating system would read it.

@@ -1,33 +1,56 @@
-#include "emulator/blobs/http_client.hpp"
+#include "base/io/http_client.hpp"
 
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <cstdio>
 #include <exception>
-#include <thread>
+#include <limits>
 #include <utility>
 
+#include <curl/curl.h>
 #include <fmt/core.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include "api/http/message.hpp"
-#include "base/io/curl_library.hpp"
-#include "emulator/blobs/signatures.hpp"
-#include "emulator/blobs/transfer_error.hpp"
+#include "base/io/shared_library.hpp"
 
-namespace batchite::emulator {
+namespace batchite {
 namespace {
 
-constexpr int maxHttpAttempts = 3;
 constexpr long maxRedirects = 10;
 constexpr std::size_t maxAnswerHeadBytes = 256UL * 1024;
+
+struct CurlLibrary {
+  SharedLibrary library{"libcurl.so.4"};
+  decltype(&curl_global_init) globalInit = library["curl_global_init"];
+  decltype(&curl_easy_init) easyInit = library["curl_easy_init"];
+  decltype(&curl_easy_cleanup) easyCleanup = library["curl_easy_cleanup"];
+  decltype(&curl_easy_setopt) setOption = library["curl_easy_setopt"];
+  decltype(&curl_easy_getinfo) getInfo = library["curl_easy_getinfo"];
+  decltype(&curl_easy_strerror) describe = library["curl_easy_strerror"];
+  decltype(&curl_multi_init) multiInit = library["curl_multi_init"];
+  decltype(&curl_multi_cleanup) multiCleanup = library["curl_multi_cleanup"];
+  decltype(&curl_multi_add_handle) add = library["curl_multi_add_handle"];
+  decltype(&curl_multi_remove_handle) remove = library["curl_multi_remove_handle"];
+  decltype(&curl_multi_perform) perform = library["curl_multi_perform"];
+  decltype(&curl_multi_poll) poll = library["curl_multi_poll"];
+  decltype(&curl_multi_wakeup) wakeUp = library["curl_multi_wakeup"];
+  decltype(&curl_multi_info_read) readResult = library["curl_multi_info_read"];
+  decltype(&curl_slist_append) append = library["curl_slist_append"];
+  decltype(&curl_slist_free_all) freeList = library["curl_slist_free_all"];
+  CURLcode started = globalInit(CURL_GLOBAL_DEFAULT);
+};
+
+const CurlLibrary& libcurl() {
+  static const CurlLibrary library;
+  return library;
+}
 
 /// One attempt: libcurl's handle for it, and what its callbacks share.
 class CurlTransfer {
  public:
-  CurlTransfer(CURLM* multi, const HttpCall& call) : multi_(multi), call_(call) {}
+  CurlTransfer(CURLM* multi, const HttpOptions& options, const HttpCall& call)
+      : multi_(multi), options_(options), call_(call) {}
   CurlTransfer(const CurlTransfer&) = delete;
   CurlTransfer& operator=(const CurlTransfer&) = delete;
   ~CurlTransfer() {
@@ -36,35 +59,55 @@ class CurlTransfer {
     libcurl().freeList(headers_);
   }
 
+  HttpAnswer run() {
+    applyOptions();
+    describeRequest();
+    setCallbacks();
+    libcurl().add(multi_, easy_);
+    const std::stop_callback wake(options_.stop, [this] { libcurl().wakeUp(multi_); });
+    for (int running = 1;;) {
+      if (options_.stop.stop_requested()) throw std::runtime_error("The transfer was cancelled");
+      if (libcurl().perform(multi_, &running) != CURLM_OK) throw HttpError("libcurl failed");
+      if (running == 0) return finish();
+      libcurl().poll(multi_, nullptr, 0, millisecondsToWait(), nullptr);
+    }
+  }
+
+ private:
   void set(CURLoption option, auto value) {
     const CURLcode code = libcurl().setOption(easy_, option, value);
     if (code != CURLE_OK) throw HttpError(libcurl().describe(code));
   }
 
-  HttpAnswer run(Duration patience, const std::stop_token& stop) {
-    describeRequest();
-    setCallbacks();
-    libcurl().add(multi_, easy_);
-    const std::stop_callback wake(stop, [this] { libcurl().wakeUp(multi_); });
-    for (int running = 1;;) {
-      throwIfStopped(stop);
-      if (libcurl().perform(multi_, &running) != CURLM_OK) throw HttpError("libcurl failed");
-      if (running == 0) return finish();
-      const auto left = std::chrono::ceil<std::chrono::milliseconds>(
-          patience - (std::chrono::steady_clock::now() - lastProgress_));
-      if (left.count() <= 0) {
-        throw HttpError("The server was silent for " + formatDuration(patience),
-                        HttpError::Kind::timedOut);
-      }
-      libcurl().poll(multi_, nullptr, 0, static_cast<int>(left.count()), nullptr);
-    }
+  /// Throws once the server has been silent for too long.
+  [[nodiscard]] int millisecondsToWait() const {
+    const Duration patience = options_.longestSilence;
+    if (patience == Duration::zero()) return std::numeric_limits<int>::max();
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(
+        patience - (std::chrono::steady_clock::now() - lastProgress_));
+    if (left.count() > 0) return static_cast<int>(left.count());
+    throw HttpError("The server was silent for " + formatDuration(patience),
+                    HttpError::Kind::timedOut);
   }
 
- private:
+  void applyOptions() {
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_DEFAULT_PROTOCOL, "https");
+    set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+    set(CURLOPT_PATH_AS_IS, 1L);
+    set(CURLOPT_MAXREDIRS, maxRedirects);
+    set(CURLOPT_TIMEOUT_MS, static_cast<long>(options_.longestCall / std::chrono::milliseconds(1)));
+    if (!options_.trustFile.empty()) set(CURLOPT_CAINFO, options_.trustFile.c_str());
+    if (!options_.userAgent.empty()) set(CURLOPT_USERAGENT, options_.userAgent.c_str());
+    if (!options_.useProxy) set(CURLOPT_PROXY, "");
+  }
+
   void describeRequest() {
     set(CURLOPT_URL, call_.url.c_str());
+    set(CURLOPT_FOLLOWLOCATION, call_.followRedirects ? 1L : 0L);
     if (call_.method == "HEAD") set(CURLOPT_NOBODY, 1L);
-    if (call_.method == "PUT" || call_.bodyBytes > 0) {
+    if (call_.method == "PUT" || call_.method == "POST" || call_.bodyBytes > 0) {
       set(CURLOPT_UPLOAD, 1L);
       set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(call_.bodyBytes));
     }
@@ -87,8 +130,9 @@ class CurlTransfer {
     set(CURLOPT_HEADERFUNCTION, &callback<&CurlTransfer::takeHeader, 0>);
     set(CURLOPT_WRITEFUNCTION, &callback<&CurlTransfer::takeBody, 0>);
     set(CURLOPT_READFUNCTION, &callback<&CurlTransfer::giveBody, CURL_READFUNC_ABORT>);
-    for (const CURLoption data :
-         {CURLOPT_OPENSOCKETDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA}) {
+    if (call_.rewindable) set(CURLOPT_SEEKFUNCTION, &seekInBody);
+    for (const CURLoption data : {CURLOPT_OPENSOCKETDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA,
+                                  CURLOPT_READDATA, CURLOPT_SEEKDATA}) {
       set(data, this);
     }
   }
@@ -107,13 +151,18 @@ class CurlTransfer {
     }
   }
 
-  /// Sees each address that a name or a redirect leads to.
+  static int seekInBody(void* data, curl_off_t offset, int /*fromStart*/) {
+    static_cast<CurlTransfer*>(data)->sent_ = static_cast<std::uint64_t>(offset);
+    return CURL_SEEKFUNC_OK;
+  }
+
   static curl_socket_t openSocket(void* data, curlsocktype /*purpose*/, curl_sockaddr* peer) {
-    if (!isLinkLocal(peer->addr)) {
-      return ::socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
+    auto& self = *static_cast<CurlTransfer*>(data);
+    if (self.options_.refuseLinkLocal && isLinkLocal(peer->addr)) {
+      self.refusedAddress_ = true;
+      return CURL_SOCKET_BAD;
     }
-    static_cast<CurlTransfer*>(data)->refusedAddress_ = true;
-    return CURL_SOCKET_BAD;
+    return ::socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
   }
 
   std::size_t takeHeader(std::span<char> bytes) {
@@ -161,16 +210,25 @@ class CurlTransfer {
     }
     if (refusedAddress_) throw HttpError("The URL leads to a link-local address, which is refused");
     if (code == CURLE_UNSUPPORTED_PROTOCOL) throw HttpError("Only HTTP and HTTPS are allowed");
-    const bool brokenOff = code == CURLE_PARTIAL_FILE || code == CURLE_GOT_NOTHING ||
-                           code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR ||
-                           code == CURLE_SEND_FAIL_REWIND;
-    auto kind = brokenOff ? HttpError::Kind::brokenOff : HttpError::Kind::failed;
-    if (code == CURLE_OPERATION_TIMEDOUT) kind = HttpError::Kind::timedOut;
-    throw HttpError(errorText_.front() != '\0' ? errorText_.data() : libcurl().describe(code),
-                    kind);
+    throw errorFor(code);
+  }
+
+  [[nodiscard]] HttpError errorFor(CURLcode code) const {
+    HttpError error(errorText_.front() != '\0' ? errorText_.data() : libcurl().describe(code));
+    error.brief = libcurl().describe(code);
+    if (code == CURLE_OPERATION_TIMEDOUT) error.kind = HttpError::Kind::timedOut;
+    if (code == CURLE_PARTIAL_FILE || code == CURLE_GOT_NOTHING || code == CURLE_SEND_ERROR ||
+        code == CURLE_RECV_ERROR || code == CURLE_SEND_FAIL_REWIND) {
+      error.kind = HttpError::Kind::brokenOff;
+    }
+    long number = 0;
+    libcurl().getInfo(easy_, CURLINFO_OS_ERRNO, &number);
+    error.cause.assign(static_cast<int>(number), std::generic_category());
+    return error;
   }
 
   CURLM* multi_;
+  const HttpOptions& options_;
   const HttpCall& call_;
   CURL* easy_ = libcurl().easyInit();
   curl_slist* headers_ = nullptr;
@@ -187,65 +245,23 @@ class CurlTransfer {
 
 }  // namespace
 
-std::string HttpAnswer::summary() const {
-  return fmt::format("The server answered {} {}", status,
-                     api::findNoCase(headers, "x-ms-error-code").value_or(reason));
-}
-
 void HttpCall::setBody(std::string_view text) {
   bodyBytes = text.size();
+  rewindable = true;
   readBody = [text](std::span<char> buffer, std::uint64_t offset) {
     return text.copy(buffer.data(), buffer.size(), offset);
   };
 }
 
-struct HttpClient::Handles {
-  ~Handles() { libcurl().multiCleanup(multi); }
-
-  CURLM* multi = libcurl().multiInit();
-};
-
-HttpClient::HttpClient(const StorageOptions& options, std::stop_token stop)
-    : options_(options), stop_(std::move(stop)) {}
-
-HttpClient::~HttpClient() = default;
-
-HttpAnswer HttpClient::relay(const HttpCall& call) {
-  return attempt(call, /*followRedirects=*/false);
+void HttpCall::collectInto(std::string& text) {
+  onBody = [&text](std::string_view piece) { text += piece; };
 }
 
-HttpAnswer HttpClient::send(HttpCall call) {
-  if (!api::findNoCase(call.headers, "x-ms-version")) {
-    call.headers.push_back({"x-ms-version", storageVersion});
-  }
-  for (int attempts = 1;; ++attempts) {
-    try {
-      HttpAnswer answer = attempt(call, call.method == "GET");
-      if (answer.status < 500 || attempts == maxHttpAttempts) return answer;
-    } catch (const HttpError& error) {
-      if (error.kind != HttpError::Kind::brokenOff || attempts == maxHttpAttempts) throw;
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(50) * attempts * attempts);
-  }
-}
+HttpClient::HttpClient(HttpOptions options) : options_(std::move(options)) {}
 
-HttpAnswer HttpClient::attempt(const HttpCall& call, bool followRedirects) {
-  if (!startsWithNoCase(call.url, "http://") && !startsWithNoCase(call.url, "https://")) {
-    throw HttpError("Only HTTP and HTTPS are allowed");
-  }
-  if (!handles_) handles_ = std::make_unique<Handles>();
-  CurlTransfer transfer(handles_->multi, call);
-  transfer.set(CURLOPT_NOSIGNAL, 1L);
-  transfer.set(CURLOPT_PROTOCOLS_STR, "http,https");
-  transfer.set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
-  transfer.set(CURLOPT_PATH_AS_IS, 1L);
-  transfer.set(CURLOPT_FOLLOWLOCATION, followRedirects ? 1L : 0L);
-  transfer.set(CURLOPT_MAXREDIRS, maxRedirects);
-  transfer.set(CURLOPT_USERAGENT, "batchite/" BATCHITE_VERSION);
-  // A proxy would hide the address that is really reached.
-  transfer.set(CURLOPT_PROXY, "");
-  if (!options_.trustFile.empty()) transfer.set(CURLOPT_CAINFO, options_.trustFile.c_str());
-  return transfer.run(options_.transferTimeout, stop_);
+HttpAnswer HttpClient::send(const HttpCall& call) {
+  if (!connections_) connections_.reset(libcurl().multiInit(), libcurl().multiCleanup);
+  return CurlTransfer(static_cast<CURLM*>(connections_.get()), options_, call).run();
 }
 
 bool isLinkLocal(const sockaddr& address) {
@@ -263,4 +279,4 @@ bool isLinkLocal(const sockaddr& address) {
   return IN6_IS_ADDR_LINKLOCAL(&v6) || (holdsV4 && isLinkLocalV4(&v6.s6_addr[12]));
 }
 
-}  // namespace batchite::emulator
+}  // namespace batchite

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+
+#include "base/io/http_client.hpp"
+#include "emulator/config/storage_options.hpp"
+
+namespace batchite::emulator {
+
+/// For URLs that tasks and clients choose: it uses no proxy, and reaches no link-local address.
+HttpOptions storageHttpOptions(const StorageOptions& options, std::stop_token stop);
+
+/// Makes the emulator's own requests to storage, for one thread.
+class StorageClient {
+ public:
+  StorageClient(const StorageOptions& options, std::stop_token stop);
+
+  /// Names Storage's version, follows the redirects of a GET, and tries again after a broken
+  /// connection or a server's error. `onHead` comes once in each attempt.
+  HttpAnswer send(HttpCall call);
+
+ private:
+  HttpClient http_;
+};
+
+inline bool isDenial(const HttpAnswer& answer) {
+  return answer.status == 401 || answer.status == 403;
+}
+
+/// "The server answered 404 BlobNotFound".
+std::string summaryOf(const HttpAnswer& answer);
+
+}  // namespace batchite::emulator
