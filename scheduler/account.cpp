@@ -1,18 +1,15 @@
 #include "scheduler/account.hpp"
 
 #include <algorithm>
+#include <string>
+#include <string_view>
 #include <utility>
-
-#include "scheduler/faults/faults.hpp"
-#include "scheduler/runs/process_limit.hpp"
-#include "scheduler/tasks/placement.hpp"
 
 namespace batchite::scheduler {
 
 Account::Account(Settings settings, Time start)
     : settings(std::move(settings)), timeline(start), created(start), random_(this->settings.seed) {
   applications = this->settings.applications;
-  for (const FaultSpec& fault : this->settings.faults) addFault(*this, fault);
 }
 
 Time Account::nextStamp() {
@@ -40,30 +37,6 @@ void Account::noteUnsaved(Part part, std::string_view owner, std::string_view id
 
 bool isMidInstant(const Account& account) {
   return account.timeline.isAnyDue() || !account.poolsToPlace.empty();
-}
-
-bool runUntil(Account& account, Time time, std::size_t budget) {
-  time = std::max(time, account.now());
-  Timeline& timeline = account.timeline;
-  std::size_t earlierSteps = 0;
-  for (std::size_t steps = 0;; ++steps) {
-    // Placement waits for all that happens in one instant, or the first node up would get every
-    // task.
-    if (!timeline.isAnyDue()) {
-      steps += placeTasks(account, budget - std::min(budget, steps));
-      releaseHeldProcesses(account);
-    }
-    if (isMidInstant(account)) {
-      if (steps >= budget) return false;
-    } else {
-      if (timeline.nextDue() > time || timeline.nextDue() == never) break;
-      earlierSteps += std::exchange(steps, 0);
-      if (earlierSteps >= budget) return false;
-    }
-    timeline.fireNext();
-  }
-  timeline.moveTo(time);
-  return true;
 }
 
 }  // namespace batchite::scheduler

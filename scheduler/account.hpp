@@ -1,12 +1,8 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <limits>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +17,7 @@
 #include "scheduler/records/fault.hpp"
 #include "scheduler/records/job.hpp"
 #include "scheduler/records/pool.hpp"
+#include "scheduler/records/run.hpp"
 #include "scheduler/records/schedule.hpp"
 #include "scheduler/records/timers.hpp"
 #include "scheduler/records/unsaved.hpp"
@@ -28,40 +25,6 @@
 #include "scheduler/settings.hpp"
 
 namespace batchite::scheduler {
-
-struct RunResult {
-  std::optional<int> exitCode;
-  std::shared_ptr<const Problem> failure;
-  bool retriable = false;  ///< It exited by itself, with a code other than 0.
-  ResourceUse use;
-  std::shared_ptr<const std::string> containerId;
-  bool leftProcesses = false;
-};
-
-/// The real commands of one kind, as the limit on processes sees them.
-struct ProcessLane {
-  struct Held {
-    StartProcess process;
-    Duration maxWallClock;
-  };
-  int running = 0;
-  std::map<RunId, Held> held;
-};
-
-/// What Linux reports for a killed process.
-inline constexpr int killedExitCode = -9;
-
-/// One attempt at one command, real or simulated.
-struct Run {
-  bool real = false;
-  std::optional<std::string> windowsCommandLine;  ///< Windows quotes it if it finds no program.
-  /// None while it fetches its inputs, and the command's own while it uploads.
-  std::optional<int> exitCodeIfKilled = killedExitCode;
-  std::function<void(RunResult)> onEnd;
-  ProcessLane* lane = nullptr;  ///< Null if the limit on processes does not apply.
-  Timer finish;
-  Timer limit;
-};
 
 /// From 0 up to but not including 1. The standard distributions differ between libraries.
 inline double fractionOf(std::uint64_t randomBits) {
@@ -77,10 +40,11 @@ struct Outbox {
 
 /// All the state of one Batch account.
 ///
-/// The functions in this folder are its commands. Each either throws a `BatchError` and changes
-/// nothing, or takes effect; what follows from it, even with no delay, happens in `runUntil`. So no
-/// record disappears while a command or a timer's action is looking at it.
+/// A command (see `Commands`) either throws a `BatchError` and changes nothing, or takes effect.
+/// What follows from it, even with no delay, happens in `runUntil`. So no record disappears while a
+/// command or a timer is looking at it.
 struct Account {
+  /// `openAccount` also puts the settings' faults in force.
   Account(Settings settings, Time start);
   Account(const Account&) = delete;
   Account& operator=(const Account&) = delete;
@@ -145,11 +109,5 @@ struct Account {
 
 /// Whether more is to happen before time moves on.
 bool isMidInstant(const Account& account);
-
-/// Does all that falls due up to `time`, in order. A step fires one timer or places one task. After
-/// `budget` steps it returns false, short of `time`, so that its caller can serve others in
-/// between. It stops within an instant only if that alone has taken so many.
-bool runUntil(Account& account, Time time,
-              std::size_t budget = std::numeric_limits<std::size_t>::max());
 
 }  // namespace batchite::scheduler

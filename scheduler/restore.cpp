@@ -1,17 +1,14 @@
 #include "scheduler/restore.hpp"
 
-#include <utility>
+#include <algorithm>
+#include <memory>
+#include <set>
 #include <vector>
 
-#include "scheduler/faults/faults.hpp"
 #include "scheduler/jobs/jobs.hpp"
-#include "scheduler/jobs/schedules.hpp"
-#include "scheduler/pools/autoscaler.hpp"
-#include "scheduler/pools/certificates.hpp"
 #include "scheduler/pools/nodes.hpp"
-#include "scheduler/pools/pools.hpp"
-#include "scheduler/pools/resize.hpp"
-#include "scheduler/tasks/placement.hpp"
+#include "scheduler/runs/special_tasks.hpp"
+#include "scheduler/tasks/offers.hpp"
 #include "scheduler/tasks/retention.hpp"
 #include "scheduler/tasks/task_queues.hpp"
 
@@ -20,14 +17,16 @@ namespace {
 
 /// A run that nothing will end, and that `resumeAt` kills.
 void relinkRun(Account& account, RunId run) {
-  if (run != 0) account.runs.try_emplace(run);
+  if (run != 0) account.runs[run].id = run;
 }
 
-void relinkSpecialRun(Account& account, SpecialRun& state, RunKind kind, Node* node, Job* job) {
+void relinkSpecialRun(Account& account, SpecialRun& state, RunKind kind,
+                      const std::shared_ptr<Disk>& disk, Job* job) {
   state.kind = kind;
-  state.node = node;
+  state.disk = disk;
   state.job = job;
   if (state.running()) relinkRun(account, state.run);
+  if (!state.retention.isSet()) keepSpecialFiles(account, state);
 }
 
 void relinkPool(Account& account, Pool& pool) {
@@ -41,16 +40,13 @@ void relinkPool(Account& account, Pool& pool) {
     ++pool.counts[node.tier].total;
     account.coresInUse[node.tier] += size.cores;
     if (node.tier == Tier::dedicated) account.familyCoresInUse[size.family] += size.cores;
-    if (node.startRun) relinkSpecialRun(account, *node.startRun, RunKind::start, &node, nullptr);
+    if (node.startRun)
+      relinkSpecialRun(account, *node.startRun, RunKind::start, node.disk, nullptr);
     relinkRun(account, node.setupRun);
-    rearmNode(account, node);
   }
   for (int ordinal = 0; !ordinals.empty() && ordinal < *ordinals.rbegin(); ++ordinal) {
     if (!ordinals.contains(ordinal)) pool.freedOrdinals.insert(ordinal);
   }
-  rearmDeletion(account, pool);
-  rearmResize(account, pool);
-  if (pool.autoScaler) rearmAutoScaler(account, pool);
 }
 
 void relinkTask(Account& account, Task& task) {
@@ -71,10 +67,8 @@ void relinkTask(Account& account, Task& task) {
     }
   } else if (isRetained(task)) {
     ++task.disk->retainedTasks;
-    keepFilesUntilRetentionEnds(account, task);
-  } else if (task.wait == Wait::pickup) {
-    account.timeline.rearm(task.timer, [&account, &task] { enqueue(account, task); });
-  } else if (task.wait != Wait::none) {
+    if (!task.timer.isSet()) keepFilesUntilRetentionEnds(account, task);
+  } else if (task.wait != Wait::none && task.wait != Wait::pickup) {
     const Time readySince = task.readySince;
     enqueue(account, task);
     task.readySince = readySince;
@@ -99,16 +93,16 @@ void relinkJob(Account& account, Job& job) {
     job.disks.try_emplace(entry.disk->name, entry.disk);
     if (node != nullptr) node->preparedJobs.emplace(job.serial, &job);
     if (entry.releasePending) ++job.pendingReleases;
-    relinkSpecialRun(account, entry.preparation, RunKind::preparation, node, &job);
-    keepSpecialFiles(account, entry.preparation, entry.disk);
-    if (!entry.release) continue;
-    relinkSpecialRun(account, *entry.release, RunKind::release, node, &job);
-    keepSpecialFiles(account, *entry.release, entry.disk);
+    relinkSpecialRun(account, entry.preparation, RunKind::preparation, entry.disk, &job);
+    if (entry.release)
+      relinkSpecialRun(account, *entry.release, RunKind::release, entry.disk, &job);
   }
   for (auto& [id, task] : job.tasks) relinkTask(account, task);
   if (job.life.state == JobState::deleting && job.ended) suspectEveryDisk(account, job);
-  if (job.live()) enlistJob(account, job);
-  rearmJob(account, job);
+  if (!job.live()) return;
+  enlistJob(account, job);
+  if (!job.wallClock.isSet()) limitWallClock(account, job);
+  reviewJob(account, job);
 }
 
 bool ranProcesses(const Node& node) {
@@ -137,10 +131,7 @@ void relink(Account& account) {
   for (auto& [id, job] : account.jobs) relinkJob(account, job);
   for (auto& [id, schedule] : account.schedules) {
     if (!schedule.ended) ++account.activeJobsAndSchedules;
-    rearmSchedule(account, schedule);
   }
-  for (auto& [id, certificate] : account.certificates) rearmCertificate(account, certificate);
-  for (auto& [id, fault] : account.faults) rearmFault(account, fault);
   for (auto& [poolId, pool] : account.pools) {
     for (auto& [id, node] : pool.nodes) offerSlots(account, node);
   }

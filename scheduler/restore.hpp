@@ -6,8 +6,9 @@ namespace batchite::scheduler {
 
 // Bringing an account back from stored records, in two steps.
 
-/// Rebuilds all that follows from the records: links, counts, queues and the timers' actions. They
-/// come with their ids, their owners, shared disks, and the times of their timers.
+/// Rebuilds all that follows from the records: links, counts and queues. They come with their ids,
+/// their owners, shared disks and their timers. Older data lacks the timers that follow from a
+/// record's times, so those are set here if they are missing.
 void relink(Account& account);
 
 /// Goes on at `time`, which is when all that fell due meanwhile happens. No process has survived,

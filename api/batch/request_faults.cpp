@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "scheduler/faults/faults.hpp"
+#include "scheduler/faults/strikes.hpp"
 
 namespace batchite::api {
 namespace {

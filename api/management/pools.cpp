@@ -164,46 +164,12 @@ void requireEmptyForNewMachines(const Pool& pool, const scheduler::PoolConfigura
   }
 }
 
-void applySizing(scheduler::Account& account, Pool& pool, const WantedPool& wanted) {
-  const scheduler::PoolSpec& spec = wanted.spec;
-  if (const auto& scale = spec.autoScale) {
-    if (!pool.autoScaler || pool.autoScaler->settings.formula != scale->formula ||
-        pool.autoScaler->settings.interval != scale->interval) {
-      scheduler::enableAutoScale(account, pool, scale->formula, scale->interval);
-    }
-    return;
-  }
-  const scheduler::ResizeOptions options{
-      spec.resizeTimeout,
-      scheduler::enumNamed<scheduler::Deallocation>(lower(wanted.extras.deallocation))
-          .value_or(scheduler::Deallocation::requeue)};
-  if (pool.autoScaler) {
-    // Two requests on the data plane, with a wait between them.
-    scheduler::disableAutoScale(account, pool);
-    pool.target = spec.target;
-    scheduler::beginResize(account, pool, options);
-  } else if (spec.target != pool.target || spec.resizeTimeout != pool.resizeTimeout) {
-    scheduler::resizePool(account, pool, {spec.target.dedicated, spec.target.lowPriority}, options);
-  }
-}
-
 void updatePool(scheduler::Account& account, Pool& pool, const WantedPool& wanted) {
   scheduler::requireActive(pool);
   requireEmptyForNewMachines(pool, wanted.spec.configuration);
-  const scheduler::PoolConfiguration before = pool.configuration;
-  const Time modified = pool.modified;
-  const std::size_t changes = account.outbox.changes.size();
-  scheduler::updatePool(account, pool, wanted.spec.configuration);
-  try {
-    applySizing(account, pool, wanted);
-  } catch (const BatchError&) {
-    pool.configuration = before;
-    pool.modified = modified;
-    account.outbox.changes.resize(changes);
-    throw;
-  }
-  // Azure's answer holds the formula's first run.
-  if (wanted.spec.autoScale) scheduler::runUntil(account, account.now());
+  scheduler::reshapePool(account, pool, wanted.spec,
+                         scheduler::enumNamed<scheduler::Deallocation>(wanted.extras.deallocation)
+                             .value_or(scheduler::Deallocation::requeue));
 }
 
 Response keepExtras(const Call& call, PoolExtras extras) {

@@ -258,6 +258,7 @@ void saveAccount(scheduler::Account& account, const std::string& name,
   };
   save(Part::account, "", "");
   for (const auto& [part, owners] : parts.parts) {
+    if (part == Part::account) continue;
     for (const auto& [owner, ids] : owners) {
       for (const std::string& id : ids) save(part, owner, id);
     }

@@ -93,16 +93,16 @@ void Archive::transfer(Time& time) {
 }
 
 void Archive::transfer(scheduler::Timer& timer) {
-  if (loading() && isNull()) return;
-  std::pair state(timer.due(), timer.isDeadline());
-  transfer(state);
-  if (!loading()) return;
-  const auto [due, isDeadline] = state;
-  if (isDeadline) {
-    timeline_->scheduleDeadline(timer, due, {});
-  } else {
-    const Time now = timeline_->now();
-    timeline_->schedule(timer, due == never ? forever : std::max(due, now) - now, {});
+  scheduler::Due due = timer.place();
+  if (!loading()) {
+    out_.beginArray().value(due.time.time_since_epoch().count()).value(due.isDeadline);
+    out_.value(due.order).endArray();
+  } else if (!isNull()) {
+    transferFrom(item(0), due.time);
+    transferFrom(item(1), due.isDeadline);
+    // Older data has no order. Its timers then fire in the order in which they are loaded.
+    if (itemCount() > 2) transferFrom(item(2), due.order);
+    timeline_->restore(timer, due);
   }
 }
 

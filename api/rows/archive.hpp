@@ -32,7 +32,7 @@ class Archive {
 
   /// The object that `members` lists.
   static std::string save(const Members& members);
-  /// Timers are set on `timeline`, with no action yet.
+  /// Timers are set on `timeline`.
   static void load(std::string_view body, const Members& members,
                    scheduler::Timeline* timeline = nullptr);
 

@@ -47,6 +47,7 @@ void members(Archive& archive, scheduler::Execution& execution) {
 
 void members(Archive& archive, scheduler::SpecialRun& state) {
   archive("execution", state.execution)("run", state.run);
+  archive("cleanedUp", state.cleanedUp)("retention", state.retention);
 }
 
 void members(Archive& archive, scheduler::Statistics& statistics) {
@@ -129,13 +130,14 @@ void members(Archive& archive, scheduler::Pool& pool) {
   archive("target", pool.target)("resizeTimeout", pool.resizeTimeout);
   archive("resizeErrors", pool.resizeErrors)("allocating", pool.allocating);
   archive("resizeDeadline", pool.resizeDeadline)("deferredResize", pool.deferredResize);
+  archive("resizeOverdue", pool.resizeOverdue);
   archive("lastEnableAutoScale", pool.lastEnableAutoScale)("setMetrics", pool.setMetrics);
 
   auto& scaler = pool.autoScaler;
   auto settings = scaler ? std::optional(scaler->settings) : std::nullopt;
   archive("autoScale", settings);
   if (!settings) return;
-  if (archive.loading()) scaler.emplace(*settings, autoscale::Formula(settings->formula));
+  if (archive.loading()) scaler.emplace(pool, *settings);
   archive("lastRun", scaler->lastRun)("firstRun", scaler->firstRun)("nextRun", scaler->nextRun);
 }
 
@@ -177,6 +179,7 @@ void members(Archive& archive, scheduler::Job& job) {
   archive("terminateReason", job.terminateReason)("schedulingError", job.schedulingError);
   archive("endsIfPreparationFails", job.endsIfPreparationFails)("forced", job.forced);
   archive("transition", job.transition)("autoTermination", job.autoTermination);
+  archive("wallClock", job.wallClock)("aging", job.aging)("aged", job.aged);
   archive("statistics", job.statistics);
 }
 
@@ -202,8 +205,7 @@ void members(Archive& archive, scheduler::Task& task) {
   archive("exits", task.exits)("requeues", task.requeues)("lastRequeue", task.lastRequeue);
   archive("disk", task.disk)("subtaskDisks", task.subtaskDisks)("run", task.run);
   archive("cleanedUp", task.cleanedUp)("subtasks", task.subtasks)("statistics", task.statistics);
-  // Its later timers follow from its times.
-  if (task.wait == scheduler::Wait::pickup) archive("timer", task.timer);
+  archive("timer", task.timer);
 }
 
 // NOLINTEND(misc-use-internal-linkage)

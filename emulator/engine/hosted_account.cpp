@@ -8,6 +8,7 @@
 #include "emulator/engine/engine.hpp"
 #include "emulator/persistence/data_store.hpp"
 #include "emulator/persistence/snapshots.hpp"
+#include "scheduler/events.hpp"
 #include "scheduler/runs/runs.hpp"
 #include "scheduler/runs/staging.hpp"
 
@@ -26,7 +27,7 @@ HostedAccount::HostedAccount(Engine& engine, const std::string& name, const std:
     : engine_(engine),
       identity_(name, key, *this),
       logPrefix_(name == engine.options().account ? "" : "account " + name + ": "),
-      account_(std::make_unique<scheduler::Account>(engine.options().scheduler, engine.now())) {
+      account_(scheduler::openAccount(engine.options().scheduler, engine.now())) {
   if (engine.store() != nullptr) nodesName = DataFolder::newNodesName(name);
 }
 
@@ -82,8 +83,8 @@ void HostedAccount::restart(const std::string& key) {
   journal_.requests.clear();
   identity_ = api::BatchAccount(identity_.name(), key, *this);
   identity_.port = server_->port();
-  engine_.dispose(std::exchange(
-      account_, std::make_unique<scheduler::Account>(engine_.options().scheduler, engine_.now())));
+  engine_.dispose(
+      std::exchange(account_, scheduler::openAccount(engine_.options().scheduler, engine_.now())));
   if (engine_.store() != nullptr) nodesName = DataFolder::newNodesName(identity_.name());
 }
 

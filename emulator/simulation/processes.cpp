@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "scheduler/runs/runs.hpp"
+#include "scheduler/events.hpp"
 #include "scheduler/tasks/tasks.hpp"
 
 namespace batchite::simulation {

@@ -9,6 +9,7 @@
 
 #include "api/control/faults_json.hpp"
 #include "emulator/config/options.hpp"
+#include "scheduler/autoscale/formula.hpp"
 #include "scheduler/faults/faults.hpp"
 
 namespace batchite::simulation {

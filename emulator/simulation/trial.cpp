@@ -10,6 +10,7 @@
 
 #include "api/control/report.hpp"
 #include "emulator/simulation/processes.hpp"
+#include "scheduler/events.hpp"
 #include "scheduler/jobs/jobs.hpp"
 #include "scheduler/pools/metrics.hpp"
 #include "scheduler/pools/pools.hpp"
@@ -66,7 +67,7 @@ class Trial {
       : scenario_(scenario),
         variant_(variant),
         tasks_(tasks),
-        account_(settingsFor(scenario, variant), scenario.start),
+        opened_(scheduler::openAccount(settingsFor(scenario, variant), scenario.start)),
         pool_(addPool(account_, variant.name, poolFor(scenario, variant))),
         processes_(account_, scenario, variant) {
     for (const Workload& workload : scenario.workloads) {
@@ -195,7 +196,8 @@ class Trial {
   const Scenario& scenario_;
   const Variant& variant_;
   const std::vector<DrawnTask>& tasks_;
-  scheduler::Account account_;
+  std::unique_ptr<scheduler::Account> opened_;
+  scheduler::Account& account_ = *opened_;
   scheduler::Pool& pool_;
   Processes processes_;
   std::vector<scheduler::Job*> jobs_;  ///< By workload.

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "scheduler/autoscale/formula.hpp"
+#include "scheduler/autoscale/evaluation.hpp"
 #include "scheduler/autoscale/value.hpp"
 
 namespace batchite::autoscale {

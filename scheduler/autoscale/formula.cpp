@@ -143,36 +143,15 @@ class Evaluator {
   std::size_t elements_ = 0;
 };
 
-Evaluation unchangedBy(const FormulaError& error, const Inputs& inputs) {
-  Evaluation result = Variables(inputs).results();
-  result.error = error;
-  return result;
-}
-
 }  // namespace
-
-FormulaError::FormulaError(Kind kind, int line, int column, std::string_view text)
-    : std::runtime_error(fmt::format("Line {}, Col {}: {}", line, column, text)),
-      kind(kind),
-      line(line),
-      column(column),
-      reason(text) {}
-
-Formula::Formula(std::string_view text) : program_(std::make_shared<const Program>(parse(text))) {}
-
-Evaluation Formula::evaluate(const Inputs& inputs) const {
-  try {
-    return Evaluator(inputs).run(*program_);
-  } catch (const FormulaError& error) {
-    return unchangedBy(error, inputs);
-  }
-}
 
 Evaluation evaluate(std::string_view text, const Inputs& inputs) {
   try {
-    return Formula(text).evaluate(inputs);
+    return Evaluator(inputs).run(parse(text));
   } catch (const FormulaError& error) {
-    return unchangedBy(error, inputs);
+    Evaluation unchanged = Variables(inputs).results();
+    unchanged.error = error;
+    return unchanged;
   }
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "scheduler/autoscale/formula.hpp"
+#include "scheduler/autoscale/evaluation.hpp"
 #include "scheduler/autoscale/samples.hpp"
 #include "scheduler/autoscale/value.hpp"
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "scheduler/autoscale/formula.hpp"
+#include "scheduler/autoscale/evaluation.hpp"
 #include "scheduler/autoscale/value.hpp"
 
 namespace batchite::autoscale {

@@ -1,13 +1,16 @@
 #include "scheduler/faults/faults.hpp"
 
-#include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <cstddef>
 #include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "scheduler/faults/strikes.hpp"
 #include "scheduler/pools/nodes.hpp"
 
 namespace batchite::scheduler {
@@ -15,28 +18,6 @@ namespace {
 
 // How often a fault looks for nodes to strike.
 constexpr auto faultTick = std::chrono::seconds(10);
-
-void setFaultState(Account& account, Fault& fault, FaultState state) {
-  fault.state = state;
-  account.report(RecordKind::fault, "", std::to_string(fault.id), nameOf(state),
-                 std::string(nameOf(fault.spec.kind)));
-}
-
-void endFault(Account& account, Fault& fault) {
-  fault.next.cancel();
-  fault.end.cancel();
-  setFaultState(account, fault, FaultState::ended);
-}
-
-void countStrike(Account& account, Fault& fault, std::string_view victim) {
-  account.report(RecordKind::fault, "", std::to_string(fault.id), "struck",
-                 fmt::format("{} {}", nameOf(fault.spec.kind), victim));
-  if (++fault.strikes == fault.spec.count) endFault(account, fault);
-}
-
-bool concerns(const FaultSpec& spec, const Pool& pool) {
-  return matchesGlob(spec.pool, pool.id) && matchesGlob(spec.vmSize, pool.configuration.size.name);
-}
 
 bool canStrike(FaultKind kind, Tier tier, NodeState state) {
   return state < NodeState::deallocating &&
@@ -117,18 +98,8 @@ void strikeAtRate(Account& account, Fault& fault) {
   if (fault.hazardLeft <= 0) fault.hazardLeft = drawHazard(fault);
 }
 
-void keepStriking(Account& account, Fault& fault);
-
-void strikeAgain(Account& account, Fault& fault) {
-  account.touch(Part::fault, "", std::to_string(fault.id));
-  (fault.spec.ratePerHour ? strikeAtRate : strikeAtOnce)(account, fault);
-  keepStriking(account, fault);
-}
-
 void keepStriking(Account& account, Fault& fault) {
-  if (fault.state != FaultState::active) return;
-  account.timeline.schedule(fault.next, faultTick,
-                            [&account, &fault] { strikeAgain(account, fault); });
+  if (fault.state == FaultState::active) account.timeline.schedule(fault.next, faultTick);
 }
 
 void activate(Account& account, Fault& fault) {
@@ -139,7 +110,7 @@ void activate(Account& account, Fault& fault) {
     return;
   }
   setFaultState(account, fault, FaultState::active);
-  account.timeline.schedule(fault.end, left, [&account, &fault] { endFault(account, fault); });
+  account.timeline.schedule(fault.end, left);
   if (!strikesNodes(spec.kind)) return;
   if (spec.ratePerHour) {
     fault.hazardLeft = drawHazard(fault);
@@ -147,19 +118,6 @@ void activate(Account& account, Fault& fault) {
     strikeAtOnce(account, fault);
   }
   keepStriking(account, fault);
-}
-
-const FaultSpec* strikeIf(Account& account, FaultKind kind, std::string_view victim,
-                          const auto& applies) {
-  for (auto& [id, fault] : account.faults) {
-    const FaultSpec& spec = fault.spec;
-    if (fault.state != FaultState::active || spec.kind != kind || !applies(spec)) continue;
-    account.touch(Part::fault, "", std::to_string(id));
-    if (spec.probability < 1 && fractionOf(fault.random()) >= spec.probability) continue;
-    countStrike(account, fault, victim);
-    return &spec;
-  }
-  return nullptr;
 }
 
 }  // namespace
@@ -183,8 +141,7 @@ Fault& addFault(Account& account, FaultSpec spec) {
     activate(account, fault);
   } else {
     setFaultState(account, fault, FaultState::pending);
-    account.timeline.scheduleDeadline(fault.next, start,
-                                      [&account, &fault] { activate(account, fault); });
+    account.timeline.scheduleDeadline(fault.next, start);
   }
   return fault;
 }
@@ -194,41 +151,14 @@ void removeFault(Account& account, Fault& fault) {
   account.faults.erase(account.faults.find(fault.id));
 }
 
-const FaultSpec* strikePool(Account& account, FaultKind kind, const Pool& pool) {
-  return strikeIf(account, kind, pool.id,
-                  [&](const FaultSpec& spec) { return concerns(spec, pool); });
-}
-
-const FaultSpec* strikeRequest(Account& account, FaultKind kind, std::string_view operation,
-                               std::string_view path) {
-  return strikeIf(account, kind, operation, [&](const FaultSpec& spec) {
-    return matchesGlob(spec.operation, operation) && matchesGlob(spec.path, path);
-  });
-}
-
-int regionalCapacity(Account& account, const Pool& pool, int wanted) {
-  const auto room = [&](const FaultSpec& spec) {
-    std::int64_t cores = spec.cores;
-    for (const auto& [id, other] : account.pools) {
-      if (concerns(spec, other)) cores -= std::ssize(other.nodes) * other.configuration.size.cores;
-    }
-    return static_cast<int>(std::max<std::int64_t>(cores, 0)) / pool.configuration.size.cores;
-  };
-  const auto limits = [&](const FaultSpec& spec) {
-    return concerns(spec, pool) && room(spec) < wanted;
-  };
-  // Each pass finds a tighter cap, if there is one.
-  while (const FaultSpec* cap = strikeIf(account, FaultKind::capacity, pool.id, limits)) {
-    wanted = room(*cap);
+void takeFaultTurn(Account& account, Fault& fault) {
+  if (fault.state == FaultState::pending) {
+    activate(account, fault);
+    return;
   }
-  return wanted;
-}
-
-void rearmFault(Account& account, Fault& fault) {
-  account.timeline.rearm(fault.end, [&account, &fault] { endFault(account, fault); });
-  account.timeline.rearm(fault.next, [&account, &fault] {
-    (fault.state == FaultState::pending ? activate : strikeAgain)(account, fault);
-  });
+  account.touch(Part::fault, "", std::to_string(fault.id));
+  (fault.spec.ratePerHour ? strikeAtRate : strikeAtOnce)(account, fault);
+  keepStriking(account, fault);
 }
 
 }  // namespace batchite::scheduler

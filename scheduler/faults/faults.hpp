@@ -15,14 +15,9 @@ Fault& addFault(Account& account, FaultSpec spec);
 /// What it has done stays done.
 void removeFault(Account& account, Fault& fault);
 
-/// Counts a strike of the oldest active fault of this kind that applies, and returns it.
-const FaultSpec* strikePool(Account& account, FaultKind kind, const Pool& pool);
-const FaultSpec* strikeRequest(Account& account, FaultKind kind, std::string_view operation,
-                               std::string_view path);
+// For the rest of the scheduler:
 
-/// How many of the `wanted` nodes the region has room for.
-int regionalCapacity(Account& account, const Pool& pool, int wanted);
-
-void rearmFault(Account& account, Fault& fault);
+/// Starts a pending fault, or has an active one look for nodes to strike.
+void takeFaultTurn(Account& account, Fault& fault);
 
 }  // namespace batchite::scheduler

@@ -1,15 +1,13 @@
 #include "scheduler/jobs/jobs.hpp"
 
+#include <cassert>
+#include <cstddef>
+#include <string>
 #include <utility>
-#include <vector>
 
 #include "scheduler/errors.hpp"
-#include "scheduler/jobs/preparation.hpp"
-#include "scheduler/jobs/schedules.hpp"
 #include "scheduler/pools/auto_pools.hpp"
-#include "scheduler/tasks/attempts.hpp"
-#include "scheduler/tasks/lifetime.hpp"
-#include "scheduler/tasks/placement.hpp"
+#include "scheduler/tasks/offers.hpp"
 #include "scheduler/tasks/retention.hpp"
 #include "scheduler/tasks/task_queues.hpp"
 #include "scheduler/tasks/tasks.hpp"
@@ -17,58 +15,10 @@
 namespace batchite::scheduler {
 namespace {
 
-// A job with no tasks counts as done, so its client needs time to add some, whatever the timing.
-constexpr Duration autoTerminationGrace = std::chrono::seconds(2);
-constexpr const char* allTasksComplete = "AllTasksComplete";
-
 constexpr std::size_t mostRemovedAtOnce = 100;
 constexpr int tasksPerRemovalStep = 8;
 // Not Azure's: a schedule on a fast clock would otherwise fill the machine's memory.
 constexpr int jobsKeptPerSchedule = 10'000;
-
-void setJobState(Account& account, Job& job, JobState state, std::string detail = {}) {
-  const JobState old = job.life.state;
-  const bool passing =
-      old == JobState::disabling || old == JobState::enabling || old == JobState::terminating;
-  if (state != old) job.life.enter(state, account.now(), passing);
-  job.transition.cancel();
-  account.report(RecordKind::job, "", job.id, nameOf(state), std::move(detail));
-}
-
-void evictAll(Account& account, Job& job, Deallocation option) {
-  std::vector<Task*> tasks;
-  tasks.reserve(job.placed.size());
-  for (const auto& [serial, task] : job.placed) tasks.push_back(task);
-  evictTasks(account, std::move(tasks), option);
-}
-
-auto endsJobFor(Account& account, Job& job, const char* reason) {
-  return [&account, &job, reason] { terminateJob(account, job, reason); };
-}
-
-void limitWallClock(Account& account, Job& job) {
-  account.timeline.scheduleDeadline(job.wallClock, after(job.created, job.spec.maxWallClock),
-                                    endsJobFor(account, job, "MaxWallClockTimeExpiry"));
-}
-
-/// Tells a job to end. Tasks that have not started stay `active` for good.
-void windDown(Account& account, Job& job, JobState state, bool force) {
-  const bool wasLive = job.live();
-  job.modified = account.nextStamp();
-  setJobState(account, job, state, job.terminateReason.value_or(""));
-  if (wasLive) {
-    job.wallClock.cancel();
-    job.autoTermination.cancel();
-    delistJob(account, job);
-    evictAll(account, job, Deallocation::terminate);
-    beginReleases(account, job);
-  }
-  job.forced = force;
-  if (force) abandonReleases(account, job);
-  // Ending its last task may have set the timer before any release had begun.
-  job.transition.cancel();
-  reviewJob(account, job);
-}
 
 /// Gives back what a job holds while it is not completed.
 void retire(Account& account, Job& job) {
@@ -110,8 +60,7 @@ void removeJob(Account& account, Job& job) {
   for (int work = 0; !job.tasks.empty() || !job.disks.empty();) {
     if (large && work >= tasksPerRemovalStep) {
       account.touch(Part::job, "", job.id);
-      account.timeline.schedule(job.transition, Duration::zero(),
-                                [&account, &job] { removeJob(account, job); });
+      account.timeline.schedule(job.transition, Duration::zero());
       return;
     }
     if (job.tasks.empty()) {
@@ -122,41 +71,13 @@ void removeJob(Account& account, Job& job) {
       ++work;
     }
   }
+  assert(job.placed.empty() && job.pendingReleases == 0 && job.backlog == nullptr);
   if (job.schedule != nullptr) {
     job.schedule->jobs.erase(job.id);
     reviewScheduleSoon(account, *job.schedule);
   }
   account.report(RecordKind::job, "", job.id, "removed");
   account.jobs.erase(account.jobs.find(job.id));
-}
-
-void finishTransition(Account& account, Job& job) {
-  if (job.life.state == JobState::enabling) {
-    setJobState(account, job, JobState::active);
-    reviewJob(account, job);
-  } else if (job.life.state == JobState::disabling) {
-    setJobState(account, job, JobState::disabled);
-  } else if (job.life.state == JobState::terminating) {
-    setJobState(account, job, JobState::completed);
-    retire(account, job);
-  } else {
-    removeJob(account, job);
-  }
-}
-
-void finishTransitionAfter(Account& account, Job& job, Duration wait) {
-  account.timeline.schedule(job.transition, wait,
-                            [&account, &job] { finishTransition(account, job); });
-}
-
-void reviewAutoTermination(Account& account, Job& job) {
-  const bool done = job.counts.active == 0 && job.counts.running == 0;
-  if (!job.live() || !job.spec.terminateWhenTasksComplete || !done) {
-    job.autoTermination.cancel();
-  } else if (!job.autoTermination.isSet()) {
-    account.timeline.scheduleDeadline(job.autoTermination, account.now() + autoTerminationGrace,
-                                      endsJobFor(account, job, allTasksComplete));
-  }
 }
 
 Job& openJob(Account& account, const std::string& id, JobSpec spec, Schedule* schedule) {
@@ -190,16 +111,6 @@ Job& openJob(Account& account, const std::string& id, JobSpec spec, Schedule* sc
 }
 
 }  // namespace
-
-void requireUndeleted(const Job& job) {
-  if (job.life.state == JobState::deleting) throw BatchError(errors::jobBeingDeleted);
-}
-
-void requireLive(const Job& job) {
-  requireUndeleted(job);
-  if (job.life.state == JobState::terminating) throw BatchError(errors::jobBeingTerminated);
-  if (job.life.state == JobState::completed) throw BatchError(errors::jobCompleted);
-}
 
 void requireJobQuota(const Account& account) {
   if (account.activeJobsAndSchedules >= account.settings.quota.activeJobs) {
@@ -251,14 +162,9 @@ void updateJob(Account& account, Job& job, JobSpec spec) {
   reviewJob(account, job);
 }
 
-void disableJob(Account& account, Job& job, Deallocation option) {
-  requireLive(job);
-  if (job.life.state == JobState::enabling) throw invalidState("The job is being enabled");
-  if (job.life.state == JobState::disabled) return;
-  job.modified = account.nextStamp();
-  setJobState(account, job, JobState::disabling);
-  evictAll(account, job, option);
-  reviewJob(account, job);
+void endJobIfPreparationFails(Account& account, Job& job) {
+  job.endsIfPreparationFails = true;
+  account.touch(Part::job, "", job.id);
 }
 
 void enableJob(Account& account, Job& job) {
@@ -267,44 +173,38 @@ void enableJob(Account& account, Job& job) {
   if (!job.placed.empty()) throw invalidState("The job is being disabled");
   job.modified = account.nextStamp();
   setJobState(account, job, JobState::enabling);
-  finishTransitionAfter(account, job, account.delays().jobEnable);
+  account.timeline.schedule(job.transition, account.delays().jobEnable);
 }
 
-void terminateJob(Account& account, Job& job, std::string reason, bool force) {
-  // Forcing is the way out for a job that is stuck.
-  if (!force || job.life.state != JobState::terminating) requireLive(job);
-  if (!job.terminateReason) job.terminateReason = std::move(reason);
-  windDown(account, job, JobState::terminating, force);
+void limitWallClock(Account& account, Job& job) {
+  account.timeline.scheduleDeadline(job.wallClock, after(job.created, job.spec.maxWallClock));
 }
 
-void deleteJob(Account& account, Job& job, bool force) {
-  if (!force) requireUndeleted(job);
-  windDown(account, job, JobState::deleting, force);
-}
-
-void reviewJob(Account& account, Job& job) {
-  account.touch(Part::job, "", job.id);
-  if (job.schedule != nullptr) account.touch(Part::schedule, "", job.schedule->id);
-  offerTasks(account, job);
-  reviewAutoTermination(account, job);
-  watchJobAge(account, job);
-  if (job.transition.isSet() || !job.placed.empty() || job.pendingReleases > 0) return;
-
-  const Delays delays = job.forced ? Delays{} : account.delays();
-  if (job.life.state == JobState::disabling) {
-    finishTransitionAfter(account, job, delays.jobDisable);
+void finishTransition(Account& account, Job& job) {
+  if (job.life.state == JobState::enabling) {
+    setJobState(account, job, JobState::active);
+    reviewJob(account, job);
+  } else if (job.life.state == JobState::disabling) {
+    setJobState(account, job, JobState::disabled);
   } else if (job.life.state == JobState::terminating) {
-    finishTransitionAfter(account, job, delays.jobTerminate);
-  } else if (job.life.state == JobState::deleting) {
-    finishTransitionAfter(account, job, delays.jobDeletion);
+    setJobState(account, job, JobState::completed);
+    retire(account, job);
+  } else {
+    removeJob(account, job);
   }
 }
 
-void rearmJob(Account& account, Job& job) {
-  if (job.live()) limitWallClock(account, job);
-  watchJobAge(account, job);
-  account.timeline.rearm(job.autoTermination, endsJobFor(account, job, allTasksComplete));
-  account.timeline.rearm(job.transition, [&account, &job] { finishTransition(account, job); });
+void reviewScheduleSoon(Account& account, Schedule& schedule) {
+  const ScheduleState state = schedule.life.state;
+  account.touch(Part::schedule, "", schedule.id);
+  schedule.timer.cancel();
+  if (schedule.live()) {
+    account.timeline.schedule(schedule.timer, Duration::zero());
+  } else if (state == ScheduleState::terminating && schedule.currentJob == nullptr) {
+    account.timeline.schedule(schedule.timer, account.delays().scheduleTerminate);
+  } else if (state == ScheduleState::deleting && schedule.jobs.empty()) {
+    account.timeline.schedule(schedule.timer, account.delays().scheduleDeletion);
+  }
 }
 
 }  // namespace batchite::scheduler

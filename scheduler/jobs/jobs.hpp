@@ -3,6 +3,8 @@
 #include <string>
 
 #include "scheduler/account.hpp"
+#include "scheduler/jobs/job_states.hpp"
+#include "scheduler/jobs/stopping.hpp"
 
 namespace batchite::scheduler {
 
@@ -10,16 +12,9 @@ namespace batchite::scheduler {
 
 Job& addJob(Account& account, const std::string& id, JobSpec spec);
 void updateJob(Account& account, Job& job, JobSpec spec);
-/// With `taskCompletion`, running tasks are left to finish.
-void disableJob(Account& account, Job& job, Deallocation option);
+/// As in Batch AI. Batch itself tries another node.
+void endJobIfPreparationFails(Account& account, Job& job);
 void enableJob(Account& account, Job& job);
-/// With `force`, the job does not wait for its release tasks.
-void terminateJob(Account& account, Job& job, std::string reason, bool force = false);
-void deleteJob(Account& account, Job& job, bool force = false);
-
-/// Refuses if the job has been told to end.
-void requireLive(const Job& job);
-void requireUndeleted(const Job& job);
 
 // For the rest of the scheduler:
 
@@ -27,8 +22,10 @@ void requireUndeleted(const Job& job);
 void addScheduledJob(Account& account, Schedule& schedule);
 /// Refuses if the account may not have one more active job or schedule.
 void requireJobQuota(const Account& account);
-/// Draws the consequences of a change in the job's tasks or nodes.
-void reviewJob(Account& account, Job& job);
-void rearmJob(Account& account, Job& job);
+void limitWallClock(Account& account, Job& job);
+/// Takes the job out of its passing state.
+void finishTransition(Account& account, Job& job);
+/// Has the schedule look again at what is due, because one of its jobs has ended or gone.
+void reviewScheduleSoon(Account& account, Schedule& schedule);
 
 }  // namespace batchite::scheduler

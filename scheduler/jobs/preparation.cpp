@@ -1,48 +1,21 @@
 #include "scheduler/jobs/preparation.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
-#include <vector>
 
-#include "scheduler/jobs/jobs.hpp"
-#include "scheduler/runs/runs.hpp"
+#include "scheduler/jobs/job_states.hpp"
 #include "scheduler/runs/special_tasks.hpp"
-#include "scheduler/tasks/attempts.hpp"
 
 namespace batchite::scheduler {
 namespace {
-
-void endPreparation(Account& account, Job& job, Node& node, JobOnNode& entry) {
-  entry.prepared = true;
-  std::vector<Task*> waiting;
-  for (Task* task : node.tasks) {
-    if (task->job == &job && task->life.state == TaskState::preparing) waiting.push_back(task);
-  }
-  if (entry.preparation.failed()) {
-    evictTasks(account, waiting, Deallocation::requeue);
-    if (job.endsIfPreparationFails && job.live())
-      terminateJob(account, job, "JobPreparationFailed");
-  } else {
-    for (Task* task : waiting) launchIfPrepared(account, *task);
-  }
-}
-
-void closeRelease(Account& account, Job& job, JobOnNode& entry) {
-  if (!std::exchange(entry.releasePending, false)) return;
-  account.touch(Part::preparation, job.id, entry.disk->nodeId);
-  if (entry.release) killSpecialTask(account, *entry.release);
-  --job.pendingReleases;
-  reviewJob(account, job);
-}
 
 /// Runs a pending release now, leaves it until the node has rebooted, or gives it up.
 void advanceRelease(Account& account, Job& job, JobOnNode& entry) {
   if (!entry.releasePending) return;
   Node* node = entry.disk->node;
   if (node != nullptr && node->online) {
-    runSpecialTask(account, RunKind::release, *node, &job, job.spec.release,
-                   entry.release.emplace(),
-                   [&account, &job, &entry] { closeRelease(account, job, entry); });
+    runSpecialTask(account, RunKind::release, *node, &job, entry.release.emplace());
   } else if (node == nullptr || node->state != NodeState::rebooting) {
     closeRelease(account, job, entry);
   }
@@ -51,15 +24,16 @@ void advanceRelease(Account& account, Job& job, JobOnNode& entry) {
 }  // namespace
 
 void prepareNode(Account& account, Job& job, Node& node) {
-  const std::shared_ptr<const SpecialTask>& task = job.spec.preparation;
-  if (!task) return;
+  if (!job.spec.preparation) return;
+  const JobOnNode& last = job.nodes[node.id];
+  if (last.disk == node.disk && !last.prepareAgain) return;
+  const bool prepared = last.prepared && last.disk == node.disk;
+  job.nodes.erase(node.id);
   JobOnNode& entry = job.nodes[node.id];
-  if (entry.disk != node.disk || entry.prepareAgain) {
-    entry = {.disk = node.disk, .prepared = entry.prepared && entry.disk == node.disk};
-    node.preparedJobs.emplace(job.serial, &job);
-    runSpecialTask(account, RunKind::preparation, node, &job, task, entry.preparation,
-                   [&account, &job, &node, &entry] { endPreparation(account, job, node, entry); });
-  }
+  entry.disk = node.disk;
+  entry.prepared = prepared;
+  node.preparedJobs.emplace(job.serial, &job);
+  runSpecialTask(account, RunKind::preparation, node, &job, entry.preparation);
 }
 
 bool waitsForPreparation(const Task& task) {
@@ -67,14 +41,6 @@ bool waitsForPreparation(const Task& task) {
   if (!job.spec.preparation || !job.spec.preparation->waitForSuccess) return false;
   return std::ranges::any_of(
       task.nodes(), [&](const Node* node) { return job.nodes.at(node->id).preparation.running(); });
-}
-
-bool preparationFailed(const Job& job, const Node& node) {
-  if (!job.spec.preparation || !job.spec.preparation->waitForSuccess) return false;
-  const auto found = job.nodes.find(node.id);
-  if (found == job.nodes.end()) return false;
-  const JobOnNode& entry = found->second;
-  return entry.disk == node.disk && entry.preparation.failed() && !entry.prepareAgain;
 }
 
 void beginReleases(Account& account, Job& job) {
@@ -85,6 +51,15 @@ void beginReleases(Account& account, Job& job) {
     account.touch(Part::preparation, job.id, nodeId);
   }
   for (auto& [nodeId, entry] : job.nodes) advanceRelease(account, job, entry);
+}
+
+void closeRelease(Account& account, Job& job, JobOnNode& entry) {
+  if (!std::exchange(entry.releasePending, false)) return;
+  account.touch(Part::preparation, job.id, entry.disk->nodeId);
+  if (entry.release) killSpecialTask(account, *entry.release);
+  assert(job.pendingReleases > 0);
+  --job.pendingReleases;
+  reviewJob(account, job);
 }
 
 void abandonReleases(Account& account, Job& job) {

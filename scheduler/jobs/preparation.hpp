@@ -10,11 +10,11 @@ namespace batchite::scheduler {
 void prepareNode(Account& account, Job& job, Node& node);
 /// Whether a placed task must wait for the preparation of one of its nodes.
 bool waitsForPreparation(const Task& task);
-/// Whether the node takes no more of this job's tasks, until it is reimaged.
-bool preparationFailed(const Job& job, const Node& node);
 
 /// For a job that is ending: stops its preparations, and releases the nodes that it prepared.
 void beginReleases(Account& account, Job& job);
+/// The job waits for this node no longer, whether or not its release task has ended.
+void closeRelease(Account& account, Job& job, JobOnNode& entry);
 /// For a job that will not wait for its nodes.
 void abandonReleases(Account& account, Job& job);
 

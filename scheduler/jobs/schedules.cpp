@@ -105,20 +105,7 @@ void reviewLiveSchedule(Account& account, Schedule& schedule) {
     return;
   }
   const Time wake = enabled ? schedule.nextRun.value_or(end) : end;
-  account.timeline.scheduleDeadline(
-      schedule.timer, wake, [&account, &schedule] { reviewLiveSchedule(account, schedule); });
-}
-
-void reviewSchedule(Account& account, Schedule& schedule) {
-  if (schedule.live()) {
-    reviewLiveSchedule(account, schedule);
-  } else if (schedule.life.state == ScheduleState::terminating) {
-    completeSchedule(account, schedule);
-  } else {
-    retireSchedule(account, schedule);
-    account.report(RecordKind::schedule, "", schedule.id, "removed");
-    account.schedules.erase(account.schedules.find(schedule.id));
-  }
+  account.timeline.scheduleDeadline(schedule.timer, wake);
 }
 
 }  // namespace
@@ -179,23 +166,16 @@ void deleteSchedule(Account& account, Schedule& schedule, bool force) {
   command(account, schedule, ScheduleState::deleting);
 }
 
-void reviewScheduleSoon(Account& account, Schedule& schedule) {
-  const ScheduleState state = schedule.life.state;
-  const auto review = [&account, &schedule] { reviewSchedule(account, schedule); };
-  account.touch(Part::schedule, "", schedule.id);
-  schedule.timer.cancel();
+void reviewSchedule(Account& account, Schedule& schedule) {
   if (schedule.live()) {
-    account.timeline.schedule(schedule.timer, Duration::zero(), review);
-  } else if (state == ScheduleState::terminating && schedule.currentJob == nullptr) {
-    account.timeline.schedule(schedule.timer, account.delays().scheduleTerminate, review);
-  } else if (state == ScheduleState::deleting && schedule.jobs.empty()) {
-    account.timeline.schedule(schedule.timer, account.delays().scheduleDeletion, review);
+    reviewLiveSchedule(account, schedule);
+  } else if (schedule.life.state == ScheduleState::terminating) {
+    completeSchedule(account, schedule);
+  } else {
+    retireSchedule(account, schedule);
+    account.report(RecordKind::schedule, "", schedule.id, "removed");
+    account.schedules.erase(account.schedules.find(schedule.id));
   }
-}
-
-void rearmSchedule(Account& account, Schedule& schedule) {
-  account.timeline.rearm(schedule.timer,
-                         [&account, &schedule] { reviewSchedule(account, schedule); });
 }
 
 }  // namespace batchite::scheduler

@@ -17,8 +17,7 @@ void deleteSchedule(Account& account, Schedule& schedule, bool force = false);
 
 // For the rest of the scheduler:
 
-/// Has the schedule look again at what is due, because one of its jobs has ended or gone.
-void reviewScheduleSoon(Account& account, Schedule& schedule);
-void rearmSchedule(Account& account, Schedule& schedule);
+/// Starts its next job if that is due, or completes or removes it.
+void reviewSchedule(Account& account, Schedule& schedule);
 
 }  // namespace batchite::scheduler

@@ -1,12 +1,18 @@
 #include "scheduler/pools/autoscaler.hpp"
 
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
 #include <random>
+#include <string>
+#include <string_view>
 #include <utility>
 
+#include "scheduler/autoscale/formula.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/pools/metrics.hpp"
-#include "scheduler/pools/pools.hpp"
-#include "scheduler/pools/resize.hpp"
 
 namespace batchite::scheduler {
 namespace {
@@ -35,58 +41,13 @@ autoscale::Inputs inputsFor(const Account& account, const Pool& pool) {
   return inputs;
 }
 
-void runFormula(Account& account, Pool& pool) {
-  AutoScaler& scaler = *pool.autoScaler;
-  scaler.lastRun = {account.now(), scaler.formula.evaluate(inputsFor(account, pool))};
-  const autoscale::Evaluation& result = scaler.lastRun->evaluation;
-  account.report(RecordKind::pool, "", pool.id, "evaluated",
-                 result.error ? result.error->what() : result.results);
-  if (result.error) return;
-
-  const ByTier<int> target{result.targetDedicated, result.targetLowPriority};
-  const bool moved = std::exchange(pool.target, target) != target;
-  noteActivity(account, pool);
-  // With the right nodes already there no resize starts, and so an old resize error stays.
-  const bool underWay = pool.resizeDeadline.isSet();
-  if (underWay ? !moved : target == pool.current() && pool.nodesIn(NodeState::leavingPool) == 0) {
-    return;
-  }
-  if (pool.allocation == AllocationState::stopping) {
-    pool.deferredResize = result.deallocation;
-  } else {
-    beginResize(account, pool, {.deallocation = result.deallocation});
-  }
-}
-
-void scheduleRuns(Account& account, Pool& pool);
-void scheduleSamples(Account& account, Pool& pool);
-
-void runOnSchedule(Account& account, Pool& pool) {
-  runFormula(account, pool);
-  scheduleRuns(account, pool);
-}
-
-void takeSample(Account& account, Pool& pool) {
-  pool.autoScaler->history.add(account.now(), readMetrics(account, pool));
-  account.touch(Part::samples, "", pool.id);
-  scheduleSamples(account, pool);
-}
-
 void scheduleRuns(Account& account, Pool& pool) {
-  AutoScaler& scaler = *pool.autoScaler;
-  account.timeline.schedule(scaler.nextRun, scaler.settings.interval,
-                            [&account, &pool] { runOnSchedule(account, pool); });
-}
-
-void scheduleSamples(Account& account, Pool& pool) {
-  account.timeline.schedule(pool.autoScaler->sampling, autoscale::samplePeriod,
-                            [&account, &pool] { takeSample(account, pool); });
+  account.timeline.schedule(pool.autoScaler->nextRun, pool.autoScaler->settings.interval);
 }
 
 void switchOn(Account& account, Pool& pool, AutoScaleSettings settings) {
-  autoscale::Formula formula(settings.formula);
-  pool.autoScaler.emplace(std::move(settings), std::move(formula));
-  scheduleSamples(account, pool);
+  pool.autoScaler.emplace(pool, std::move(settings));
+  account.timeline.schedule(pool.autoScaler->sampling, autoscale::samplePeriod);
   scheduleRuns(account, pool);
 }
 
@@ -112,8 +73,9 @@ void startAutoScaler(Account& account, Pool& pool, AutoScaleSettings settings) {
   runFormula(account, pool);
 }
 
-void enableAutoScale(Account& account, Pool& pool, std::optional<std::string> formula,
-                     std::optional<Duration> interval) {
+void checkEnableAutoScale(const Account& account, const Pool& pool,
+                          const std::optional<std::string>& formula,
+                          std::optional<Duration> interval) {
   if (formula) checkFormula(account, *formula);
   requireActive(pool);
   if (!formula && !(pool.autoScaler && interval)) throw missingProperty("autoScaleFormula");
@@ -122,14 +84,16 @@ void enableAutoScale(Account& account, Pool& pool, std::optional<std::string> fo
                      "Autoscale can be enabled on a pool once in 30 seconds");
   }
   if (pool.allocation == AllocationState::resizing) throw BatchError(errors::poolBeingResized);
+}
+
+void enableAutoScale(Account& account, Pool& pool, std::optional<std::string> formula,
+                     std::optional<Duration> interval) {
+  checkEnableAutoScale(account, pool, formula, interval);
 
   if (!pool.autoScaler) {
     switchOn(account, pool, {*formula, interval.value_or(defaultEvaluationInterval)});
   } else {
-    if (formula) {
-      pool.autoScaler->formula = autoscale::Formula(*formula);
-      pool.autoScaler->settings.formula = std::move(*formula);
-    }
+    if (formula) pool.autoScaler->settings.formula = std::move(*formula);
     if (interval) {
       pool.autoScaler->settings.interval = *interval;
       scheduleRuns(account, pool);
@@ -139,8 +103,7 @@ void enableAutoScale(Account& account, Pool& pool, std::optional<std::string> fo
   pool.modified = account.nextStamp();
   account.report(RecordKind::pool, "", pool.id, "updated");
   const Duration wait = account.delays().autoScaleStart;
-  account.timeline.schedule(pool.autoScaler->firstRun, wait,
-                            [&account, &pool] { runFormula(account, pool); });
+  account.timeline.schedule(pool.autoScaler->firstRun, wait);
   beginReconfiguration(account, pool, wait);
 }
 
@@ -157,17 +120,64 @@ void disableAutoScale(Account& account, Pool& pool) {
   }
 }
 
+void imposeFormula(Account& account, Pool& pool, AutoScaleSettings settings) {
+  startAutoScaler(account, pool, std::move(settings));
+  pool.modified = account.nextStamp();
+}
+
+void imposeTarget(Account& account, Pool& pool, ByTier<int> target, ResizeOptions options) {
+  disableAutoScale(account, pool);
+  // Nodes that wait for their tasks before leaving fall under the new option.
+  if (pool.nodesIn(NodeState::leavingPool) > 0) stopResize(account, pool);
+  pool.target = target;
+  beginResize(account, pool, options);
+  pool.modified = account.nextStamp();
+}
+
+void setMetrics(Account& account, Pool& pool, std::map<autoscale::Metric, double> metrics) {
+  pool.setMetrics = std::move(metrics);
+  account.report(RecordKind::pool, "", pool.id, "updated", "metrics set");
+}
+
 AutoScaleRun tryFormula(const Account& account, const Pool& pool, std::string_view formula) {
   requireActive(pool);
   if (!pool.autoScaler) throw invalidState("The pool does not have autoscale enabled");
   return {account.now(), autoscale::evaluate(formula, inputsFor(account, pool))};
 }
 
-void rearmAutoScaler(Account& account, Pool& pool) {
+void runFormula(Account& account, Pool& pool) {
   AutoScaler& scaler = *pool.autoScaler;
-  account.timeline.rearm(scaler.sampling, [&account, &pool] { takeSample(account, pool); });
-  account.timeline.rearm(scaler.firstRun, [&account, &pool] { runFormula(account, pool); });
-  account.timeline.rearm(scaler.nextRun, [&account, &pool] { runOnSchedule(account, pool); });
+  scaler.lastRun = {account.now(),
+                    autoscale::evaluate(scaler.settings.formula, inputsFor(account, pool))};
+  const autoscale::Evaluation& result = scaler.lastRun->evaluation;
+  account.report(RecordKind::pool, "", pool.id, "evaluated",
+                 result.error ? result.error->what() : result.results);
+  if (result.error) return;
+
+  const ByTier<int> target{result.targetDedicated, result.targetLowPriority};
+  const bool moved = std::exchange(pool.target, target) != target;
+  noteActivity(account, pool);
+  // With the right nodes already there no resize starts, and so an old resize error stays.
+  const bool underWay = pool.resizeDeadline.isSet();
+  if (underWay ? !moved : target == pool.current() && pool.nodesIn(NodeState::leavingPool) == 0) {
+    return;
+  }
+  if (pool.allocation == AllocationState::stopping) {
+    pool.deferredResize = result.deallocation;
+  } else {
+    beginResize(account, pool, {.deallocation = result.deallocation});
+  }
+}
+
+void runOnSchedule(Account& account, Pool& pool) {
+  runFormula(account, pool);
+  scheduleRuns(account, pool);
+}
+
+void takeSample(Account& account, Pool& pool) {
+  pool.autoScaler->history.add(account.now(), readMetrics(account, pool));
+  account.touch(Part::samples, "", pool.id);
+  account.timeline.schedule(pool.autoScaler->sampling, autoscale::samplePeriod);
 }
 
 }  // namespace batchite::scheduler

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "scheduler/account.hpp"
+#include "scheduler/pools/resize.hpp"
 
 namespace batchite::scheduler {
 
@@ -17,12 +19,26 @@ void disableAutoScale(Account& account, Pool& pool);
 /// Tries a formula on the pool's samples, and changes nothing.
 AutoScaleRun tryFormula(const Account& account, const Pool& pool, std::string_view formula);
 
+// Batch AI's clusters change size whatever the pool is doing. The formula is not checked.
+void imposeFormula(Account& account, Pool& pool, AutoScaleSettings settings);
+void imposeTarget(Account& account, Pool& pool, ByTier<int> target, ResizeOptions options);
+
+/// From now on the pool's formula reads these values in place of the measured ones.
+void setMetrics(Account& account, Pool& pool, std::map<autoscale::Metric, double> metrics);
+
 // For the rest of the scheduler:
 
 /// Refuses a formula that no samples could make work.
 void checkFormula(const Account& account, std::string_view formula);
 /// For a new pool, with a checked formula: its first run is part of the pool's creation.
 void startAutoScaler(Account& account, Pool& pool, AutoScaleSettings settings);
-void rearmAutoScaler(Account& account, Pool& pool);
+/// Refuses what `enableAutoScale` would.
+void checkEnableAutoScale(const Account& account, const Pool& pool,
+                          const std::optional<std::string>& formula,
+                          std::optional<Duration> interval);
+void runFormula(Account& account, Pool& pool);
+/// Runs the formula, and sets the time of its next run.
+void runOnSchedule(Account& account, Pool& pool);
+void takeSample(Account& account, Pool& pool);
 
 }  // namespace batchite::scheduler

@@ -19,26 +19,6 @@ void refuseIfDeleting(const Certificate& certificate) {
   }
 }
 
-void finishCertificateDeletion(Account& account, Certificate& certificate) {
-  std::string users;
-  for (const auto& [id, pool] : account.pools) {
-    if (std::ranges::any_of(pool.configuration.certificates, [&](const std::string& thumbprint) {
-          return equalNoCase(thumbprint, certificate.thumbprint);
-        })) {
-      users += (users.empty() ? "" : ",") + id;
-    }
-  }
-  if (users.empty()) {
-    account.report(RecordKind::certificate, "", certificate.thumbprint, "removed");
-    account.certificates.erase(account.certificates.find(certificate.thumbprint));
-    return;
-  }
-  certificate.deleteError = Problem{"PoolsReferencingCertificate",
-                                    "The specified certificate is being used by the below pool(s)",
-                                    {{"Pools", users}}};
-  setCertificateState(account, certificate, CertificateState::deleteFailed);
-}
-
 }  // namespace
 
 void addCertificate(Account& account, const std::string& thumbprint, std::string publicData) {
@@ -58,9 +38,7 @@ void deleteCertificate(Account& account, Certificate& certificate) {
   refuseIfDeleting(certificate);
   certificate.deleteError.reset();
   setCertificateState(account, certificate, CertificateState::deleting);
-  account.timeline.schedule(
-      certificate.deletion, account.delays().certificateDeletion,
-      [&account, &certificate] { finishCertificateDeletion(account, certificate); });
+  account.timeline.schedule(certificate.deletion, account.delays().certificateDeletion);
 }
 
 void cancelCertificateDeletion(Account& account, Certificate& certificate) {
@@ -72,10 +50,24 @@ void cancelCertificateDeletion(Account& account, Certificate& certificate) {
   setCertificateState(account, certificate, CertificateState::active);
 }
 
-void rearmCertificate(Account& account, Certificate& certificate) {
-  account.timeline.rearm(certificate.deletion, [&account, &certificate] {
-    finishCertificateDeletion(account, certificate);
-  });
+void finishCertificateDeletion(Account& account, Certificate& certificate) {
+  std::string users;
+  for (const auto& [id, pool] : account.pools) {
+    if (std::ranges::any_of(pool.configuration.certificates, [&](const std::string& thumbprint) {
+          return equalNoCase(thumbprint, certificate.thumbprint);
+        })) {
+      users += (users.empty() ? "" : ",") + id;
+    }
+  }
+  if (users.empty()) {
+    account.report(RecordKind::certificate, "", certificate.thumbprint, "removed");
+    account.certificates.erase(account.certificates.find(certificate.thumbprint));
+    return;
+  }
+  certificate.deleteError = Problem{"PoolsReferencingCertificate",
+                                    "The specified certificate is being used by the below pool(s)",
+                                    {{"Pools", users}}};
+  setCertificateState(account, certificate, CertificateState::deleteFailed);
 }
 
 }  // namespace batchite::scheduler

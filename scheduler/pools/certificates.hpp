@@ -11,8 +11,8 @@ void addCertificate(Account& account, const std::string& thumbprint, std::string
 void deleteCertificate(Account& account, Certificate& certificate);
 void cancelCertificateDeletion(Account& account, Certificate& certificate);
 
-// For a restored account:
+// For the rest of the scheduler:
 
-void rearmCertificate(Account& account, Certificate& certificate);
+void finishCertificateDeletion(Account& account, Certificate& certificate);
 
 }  // namespace batchite::scheduler

@@ -61,10 +61,12 @@ Activity::Point currentPoint(const Account& account, const Pool& pool) {
 void noteActivity(Account& account, Pool& pool) {
   if (pool.nextPoint.isSet()) return;
   const Time due = std::max(pool.activity->nextPointDue(), account.now());
-  account.timeline.schedule(pool.nextPoint, due - account.now(), [&account, &pool] {
-    pool.activity->addPoint(currentPoint(account, pool));
-    account.touch(Part::points, "", pool.id);
-  });
+  account.timeline.schedule(pool.nextPoint, due - account.now());
+}
+
+void addActivityPoint(Account& account, Pool& pool) {
+  pool.activity->addPoint(currentPoint(account, pool));
+  account.touch(Part::points, "", pool.id);
 }
 
 }  // namespace batchite::scheduler

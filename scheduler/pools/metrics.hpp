@@ -12,6 +12,7 @@ autoscale::Readings readMetrics(const Account& account, const Pool& pool);
 /// Call after any change to the pool's nodes, target or tasks. It adds a point to its activity
 /// soon.
 void noteActivity(Account& account, Pool& pool);
+void addActivityPoint(Account& account, Pool& pool);
 /// The point that would be added now.
 Activity::Point currentPoint(const Account& account, const Pool& pool);
 

@@ -6,7 +6,7 @@
 
 namespace batchite::scheduler {
 
-// A node's life, from allocation to removal.
+// What clients, resizes and faults do to a node.
 
 void rebootNode(Account& account, Node& node, Deallocation option);
 void reimageNode(Account& account, Node& node, Deallocation option);
@@ -30,12 +30,9 @@ void retireNode(Account& account, Node& node, Deallocation option);
 void breakNode(Account& account, Node& node, NodeState state, Duration restoreAfter);
 /// Puts a node back to work if it is leaving but still waits for its tasks.
 void reprieveNode(Account& account, Node& node);
-/// Draws the consequences of a change in what the node runs or holds.
-void reviewNode(Account& account, Node& node);
 
 // For a restored account:
 
-void rearmNode(Account& account, Node& node);
 /// For a node whose processes were lost with the emulator.
 void recoverNode(Account& account, Node& node);
 

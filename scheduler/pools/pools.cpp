@@ -1,12 +1,16 @@
 #include "scheduler/pools/pools.hpp"
 
+#include <algorithm>
+#include <cassert>
+#include <cstddef>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "scheduler/errors.hpp"
 #include "scheduler/pools/autoscaler.hpp"
 #include "scheduler/pools/nodes.hpp"
-#include "scheduler/pools/resize.hpp"
 #include "scheduler/runs/staging.hpp"
 
 namespace batchite::scheduler {
@@ -45,19 +49,7 @@ void forgetOldestDeletedPools(Account& account) {
   }
 }
 
-void removePool(Account& account, Pool& pool) {
-  account.report(RecordKind::pool, "", pool.id, "removed");
-  pool.activity->addPoint({.time = account.now()});
-  account.poolsToPlace.erase(pool.serial);
-  account.pools.erase(account.pools.find(pool.id));
-  forgetOldestDeletedPools(account);
-}
-
 }  // namespace
-
-void requireActive(const Pool& pool) {
-  if (pool.state == PoolState::deleting) throw BatchError(errors::poolBeingDeleted);
-}
 
 Pool& addPool(Account& account, const std::string& id, PoolSpec spec) {
   if (spec.autoScale) checkFormula(account, spec.autoScale->formula);
@@ -92,6 +84,35 @@ void updatePool(Account& account, Pool& pool, PoolConfiguration configuration) {
   account.report(RecordKind::pool, "", pool.id, "updated");
 }
 
+void reshapePool(Account& account, Pool& pool, PoolSpec spec, Deallocation option) {
+  const std::optional<AutoScaleSettings>& scale = spec.autoScale;
+  const bool rescales = scale && (!pool.autoScaler || pool.autoScaler->settings != *scale);
+  const bool resizes = !scale && !pool.autoScaler &&
+                       (spec.target != pool.target || spec.resizeTimeout != pool.resizeTimeout);
+  requireActive(pool);
+  checkReferences(account, spec.configuration);
+  if (rescales) checkEnableAutoScale(account, pool, scale->formula, scale->interval);
+  if (resizes) requireManualResize(pool);
+
+  updatePool(account, pool, std::move(spec.configuration));
+  const ResizeOptions options{spec.resizeTimeout, option};
+  if (rescales) {
+    enableAutoScale(account, pool, scale->formula, scale->interval);
+    // Azure's answer holds the formula's first run.
+    if (Timer& first = pool.autoScaler->firstRun; first.due() <= account.now()) {
+      first.cancel();
+      runFormula(account, pool);
+    }
+  } else if (resizes) {
+    resizePool(account, pool, {spec.target.dedicated, spec.target.lowPriority}, options);
+  } else if (!scale && pool.autoScaler) {
+    // Two requests on the data plane, with a wait between them.
+    disableAutoScale(account, pool);
+    pool.target = spec.target;
+    beginResize(account, pool, options);
+  }
+}
+
 void deletePool(Account& account, Pool& pool) {
   requireActive(pool);
   pool.state = PoolState::deleting;
@@ -106,17 +127,16 @@ void deletePool(Account& account, Pool& pool) {
   if (!pool.nodes.empty()) beginResize(account, pool, {.timeout = pool.resizeTimeout});
   pool.allocating.cancel();
   pool.resizeDeadline.cancel();
-  reviewDeletion(account, pool);
+  reviewResize(account, pool);
 }
 
-void reviewDeletion(Account& account, Pool& pool) {
-  if (!pool.nodes.empty()) return;
-  account.timeline.schedule(pool.deletion, account.delays().poolDeletion,
-                            [&account, &pool] { removePool(account, pool); });
-}
-
-void rearmDeletion(Account& account, Pool& pool) {
-  account.timeline.rearm(pool.deletion, [&account, &pool] { removePool(account, pool); });
+void removePool(Account& account, Pool& pool) {
+  assert(pool.nodes.empty());
+  account.report(RecordKind::pool, "", pool.id, "removed");
+  pool.activity->addPoint({.time = account.now()});
+  account.poolsToPlace.erase(pool.serial);
+  account.pools.erase(account.pools.find(pool.id));
+  forgetOldestDeletedPools(account);
 }
 
 }  // namespace batchite::scheduler

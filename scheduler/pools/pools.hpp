@@ -3,6 +3,7 @@
 #include <string>
 
 #include "scheduler/account.hpp"
+#include "scheduler/pools/resize.hpp"
 
 namespace batchite::scheduler {
 
@@ -11,15 +12,12 @@ namespace batchite::scheduler {
 Pool& addPool(Account& account, const std::string& id, PoolSpec spec);
 /// Nodes that exist get a new start task only when they next boot.
 void updatePool(Account& account, Pool& pool, PoolConfiguration configuration);
+/// Changes the configuration and the sizing together, as the management plane does.
+void reshapePool(Account& account, Pool& pool, PoolSpec spec, Deallocation option);
 void deletePool(Account& account, Pool& pool);
-
-/// Refuses if the pool is being deleted.
-void requireActive(const Pool& pool);
 
 // For the rest of the scheduler:
 
-/// Removes a pool that is being deleted once its nodes have gone.
-void reviewDeletion(Account& account, Pool& pool);
-void rearmDeletion(Account& account, Pool& pool);
+void removePool(Account& account, Pool& pool);
 
 }  // namespace batchite::scheduler

@@ -2,17 +2,19 @@
 
 #include <algorithm>
 #include <limits>
-#include <set>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
 #include "scheduler/errors.hpp"
-#include "scheduler/faults/faults.hpp"
+#include "scheduler/faults/strikes.hpp"
 #include "scheduler/pools/metrics.hpp"
 #include "scheduler/pools/nodes.hpp"
-#include "scheduler/pools/pools.hpp"
 
 namespace batchite::scheduler {
 namespace {
@@ -135,28 +137,10 @@ void abandonResize(Account& account, Pool& pool, std::string_view code, std::str
   }
 }
 
-/// Comes after all else that is due now. The timeout is a multiple of the usual evaluation
-/// intervals, and an evaluation just after it would clear the error before anyone could see it.
-void timeOut(Account& account, Pool& pool) {
-  account.timeline.schedule(pool.resizeDeadline, Duration::zero(), [&account, &pool] {
-    pool.resizeErrors.clear();
-    abandonResize(account, pool, "AllocationTimedout", " as the resize timeout was reached");
-    reportPool(account, pool, "updated");
-    reviewResize(account, pool);
-  });
-}
+}  // namespace
 
-/// Only a resize that heads for a target has a deadline. Any other merely takes its time.
-void endHold(Account& account, Pool& pool) {
-  if (pool.resizeDeadline.isSet()) {
-    grow(account, pool);
-    if (!pool.resizeErrors.empty()) reportPool(account, pool, "updated");
-  }
-  reviewResize(account, pool);
-}
-
-void holdResize(Account& account, Pool& pool, Duration wait) {
-  account.timeline.schedule(pool.allocating, wait, [&account, &pool] { endHold(account, pool); });
+void requireActive(const Pool& pool) {
+  if (pool.state == PoolState::deleting) throw BatchError(errors::poolBeingDeleted);
 }
 
 void requireManualResize(const Pool& pool) {
@@ -167,8 +151,6 @@ void requireManualResize(const Pool& pool) {
     throw invalidState("The pool is stopping a resize");
   }
 }
-
-}  // namespace
 
 void resizePool(Account& account, Pool& pool, ByTier<std::optional<int>> target,
                 ResizeOptions options) {
@@ -197,12 +179,13 @@ void stopResize(Account& account, Pool& pool) {
   pool.resizeErrors.clear();
   abandonResize(account, pool, "ResizeStopped", " due to a stop resize operation");
   setAllocation(account, pool, AllocationState::stopping);
-  holdResize(account, pool, account.delays().stopResize);
+  account.timeline.schedule(pool.allocating, account.delays().stopResize);
 }
 
 void beginResize(Account& account, Pool& pool, ResizeOptions options) {
   pool.resizeErrors.clear();
   pool.resizeTimeout = options.timeout;
+  pool.resizeOverdue = false;
   setAllocation(account, pool, AllocationState::resizing);
 
   bool grows = false;
@@ -221,21 +204,20 @@ void beginResize(Account& account, Pool& pool, ResizeOptions options) {
           grows ? strikePool(account, FaultKind::delayAllocation, pool) : nullptr) {
     wait = after(Time(wait), fault->delay).time_since_epoch();
   }
-  holdResize(account, pool, wait);
-  account.timeline.schedule(pool.resizeDeadline, options.timeout,
-                            [&account, &pool] { timeOut(account, pool); });
+  account.timeline.schedule(pool.allocating, wait);
+  account.timeline.schedule(pool.resizeDeadline, options.timeout);
 }
 
 void beginReconfiguration(Account& account, Pool& pool, Duration wait) {
   if (pool.allocation != AllocationState::steady) return;
   setAllocation(account, pool, AllocationState::resizing);
-  holdResize(account, pool, wait);
+  account.timeline.schedule(pool.allocating, wait);
 }
 
 void reviewResize(Account& account, Pool& pool) {
   account.touch(Part::pool, "", pool.id);
   if (pool.state == PoolState::deleting) {
-    reviewDeletion(account, pool);
+    if (pool.nodes.empty()) account.timeline.schedule(pool.deletion, account.delays().poolDeletion);
     return;
   }
   if (pool.allocating.isSet() || pool.nodesIn(NodeState::leavingPool) > 0) return;
@@ -246,9 +228,27 @@ void reviewResize(Account& account, Pool& pool) {
   }
 }
 
-void rearmResize(Account& account, Pool& pool) {
-  account.timeline.rearm(pool.allocating, [&account, &pool] { endHold(account, pool); });
-  account.timeline.rearm(pool.resizeDeadline, [&account, &pool] { timeOut(account, pool); });
+/// Only a resize that heads for a target has a deadline. Any other merely takes its time.
+void endHold(Account& account, Pool& pool) {
+  if (pool.resizeDeadline.isSet()) {
+    grow(account, pool);
+    if (!pool.resizeErrors.empty()) reportPool(account, pool, "updated");
+  }
+  reviewResize(account, pool);
+}
+
+void timeOutResize(Account& account, Pool& pool) {
+  account.touch(Part::pool, "", pool.id);
+  // The timeout is a multiple of the usual evaluation intervals, and an evaluation just after it
+  // would clear the error before anyone could see it. So it waits for all else that is due now.
+  if (!std::exchange(pool.resizeOverdue, true)) {
+    account.timeline.schedule(pool.resizeDeadline, Duration::zero());
+    return;
+  }
+  pool.resizeErrors.clear();
+  abandonResize(account, pool, "AllocationTimedout", " as the resize timeout was reached");
+  reportPool(account, pool, "updated");
+  reviewResize(account, pool);
 }
 
 }  // namespace batchite::scheduler

@@ -22,6 +22,9 @@ void removeNodes(Account& account, Pool& pool, const std::vector<std::string>& n
                  ResizeOptions options);
 void stopResize(Account& account, Pool& pool);
 
+/// Refuses if the pool is being deleted.
+void requireActive(const Pool& pool);
+
 // For the rest of the scheduler:
 
 /// Heads for `pool.target`, replacing any resize under way.
@@ -30,6 +33,10 @@ void beginResize(Account& account, Pool& pool, ResizeOptions options);
 void beginReconfiguration(Account& account, Pool& pool, Duration wait);
 /// Ends the resize, or the pool's deletion, if there is nothing left to wait for.
 void reviewResize(Account& account, Pool& pool);
-void rearmResize(Account& account, Pool& pool);
+/// Refuses unless a client may begin a resize now.
+void requireManualResize(const Pool& pool);
+/// Allocates the nodes that the resize has waited for, if any.
+void endHold(Account& account, Pool& pool);
+void timeOutResize(Account& account, Pool& pool);
 
 }  // namespace batchite::scheduler

@@ -22,7 +22,7 @@ struct Certificate {
   std::string publicData;
   Lifecycle<CertificateState> life;
   std::optional<Problem> deleteError;
-  Timer deletion;
+  Timer deletion{Alarm::certificateRemoval, this};
 };
 
 }  // namespace batchite::scheduler

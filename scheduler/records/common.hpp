@@ -14,9 +14,6 @@
 
 namespace batchite::scheduler {
 
-struct Job;
-struct Node;
-
 /// What a client sent for a record, kept to be echoed. The scheduler never looks inside.
 using Document = std::shared_ptr<const void>;
 
@@ -107,18 +104,6 @@ struct SpecialTask {
   bool waitForSuccess = true;
   bool rerunAfterReboot = true;
   Document document;  ///< Each node shows the start task that it ran.
-};
-
-/// A special task's run on one node.
-struct SpecialRun {
-  Execution execution;
-  RunId run = 0;
-  RunKind kind = RunKind::start;
-  Node* node = nullptr;  ///< Valid only while it is running.
-  Job* job = nullptr;    ///< Null for a start task.
-
-  [[nodiscard]] bool running() const { return !execution.end; }
-  [[nodiscard]] bool failed() const { return execution.failure != nullptr; }
 };
 
 /// What tasks have consumed: one task's over all its attempts, or the sum over many.

@@ -86,8 +86,8 @@ struct Fault {
   int strikes = 0;
   double hazardLeft = 0;  ///< At a rate: the expected strikes that must pass before the next.
   Random random;          ///< Its own, so that one more request does not change what others draw.
-  Timer next;
-  Timer end;
+  Timer next{Alarm::faultTurn, this};  ///< Its start, and then each look for nodes to strike.
+  Timer end{Alarm::faultEnd, this};
 };
 
 }  // namespace batchite::scheduler

@@ -18,7 +18,6 @@
 namespace batchite::scheduler {
 
 struct Backlog;
-struct Schedule;
 
 enum class JobState : std::uint8_t {
   active,
@@ -124,15 +123,13 @@ struct Job {
   std::optional<Time> ended;
   std::optional<std::string> terminateReason;
   std::optional<Problem> schedulingError;
-  bool endsIfPreparationFails = false;  ///< As in Batch AI. Batch itself tries another node.
-  bool forced = false;                  ///< Told to end without waiting.
-  Timer transition;
-  Timer wallClock;
-  Timer autoTermination;
-  Timer aging;        ///< Until it is as old as a task may get.
-  bool aged = false;  ///< From then on, each unfinished task times its own life.
-  /// Of its preparation and release tasks, by disk and task id.
-  std::map<std::pair<std::string, std::string>, Timer> specialRetention;
+  bool endsIfPreparationFails = false;
+  bool forced = false;  ///< Told to end without waiting.
+  Timer transition{Alarm::jobTransition, this};
+  Timer wallClock{Alarm::jobTimeLimit, this};
+  Timer autoTermination{Alarm::jobAutoTermination, this};
+  Timer aging{Alarm::jobAge, this};  ///< Until it is as old as a task may get.
+  bool aged = false;                 ///< From then on, each unfinished task times its own life.
 
   ById<Task> tasks;
   Task* manager = nullptr;

@@ -11,14 +11,11 @@
 #include <tuple>
 #include <vector>
 
-#include "scheduler/autoscale/formula.hpp"
+#include "scheduler/autoscale/evaluation.hpp"
 #include "scheduler/records/common.hpp"
 #include "scheduler/records/timers.hpp"
 
 namespace batchite::scheduler {
-
-struct Pool;
-struct Task;
 
 using autoscale::Deallocation;
 
@@ -78,6 +75,20 @@ struct Disk {
   int retainedTasks = 0;  ///< Completed tasks whose retention time has not run out.
 };
 
+/// A special task's run on one node.
+struct SpecialRun {
+  Execution execution;
+  RunId run = 0;
+  RunKind kind = RunKind::start;
+  std::shared_ptr<Disk> disk;
+  Job* job = nullptr;  ///< Null for a start task, whose files stay for as long as the disk.
+  bool cleanedUp = false;
+  Timer retention{Alarm::specialRetention, this};
+
+  [[nodiscard]] bool running() const { return !execution.end; }
+  [[nodiscard]] bool failed() const { return execution.failure != nullptr; }
+};
+
 /// A node with free slots. The order is the one in which placement tries them.
 struct Vacancy {
   int rank = 0;                  ///< The free slots; negated in a pool that spreads.
@@ -113,7 +124,7 @@ struct Node {
   bool reallocated = false;  ///< Starting after a deallocation, so its boot enables scheduling.
   /// Set while it lets its tasks finish, before the reboot or removal that `state` names.
   std::optional<Deallocation> draining;
-  Timer timer;
+  Timer timer{Alarm::nodeTransition, this};
 
   RunId setupRun = 0;             ///< While it installs packages and mounts, before it is online.
   std::vector<Package> packages;  ///< The pool's, as they were when it last booted.

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/autoscale/formula.hpp"
+#include "scheduler/autoscale/evaluation.hpp"
 #include "scheduler/pools/vm_sizes.hpp"
 #include "scheduler/records/activity.hpp"
 #include "scheduler/records/common.hpp"
@@ -53,6 +53,8 @@ struct PoolConfiguration {
 struct AutoScaleSettings {
   std::string formula;
   Duration interval = defaultEvaluationInterval;
+
+  bool operator==(const AutoScaleSettings&) const = default;
 };
 
 struct PoolSpec {
@@ -68,11 +70,13 @@ struct AutoScaleRun {
 };
 
 struct AutoScaler {
-  AutoScaler(AutoScaleSettings settings, autoscale::Formula formula)
-      : settings(std::move(settings)), formula(std::move(formula)) {}
+  AutoScaler(Pool& pool, AutoScaleSettings settings)
+      : settings(std::move(settings)),
+        sampling(Alarm::sample, &pool),
+        firstRun(Alarm::firstEvaluation, &pool),
+        nextRun(Alarm::evaluation, &pool) {}
 
   AutoScaleSettings settings;
-  autoscale::Formula formula;
   autoscale::SampleHistory history;
   std::optional<AutoScaleRun> lastRun;
   Timer sampling;
@@ -96,22 +100,23 @@ struct Pool {
   Time modified;
   PoolState state = PoolState::active;
   Time stateSince;
-  Timer deletion;
+  Timer deletion{Alarm::poolRemoval, this};
 
   AllocationState allocation = AllocationState::steady;
   Time allocationSince;
   ByTier<int> target;
   Duration resizeTimeout = defaultResizeTimeout;
   std::vector<Problem> resizeErrors;
-  Timer allocating;  ///< The resize cannot end while this is set.
-  Timer resizeDeadline;
+  Timer allocating{Alarm::resizeHold, this};  ///< The resize cannot end while this is set.
+  Timer resizeDeadline{Alarm::resizeTimeout, this};
+  bool resizeOverdue = false;  ///< The deadline has passed, and is set again for the same instant.
   std::optional<Deallocation> deferredResize;  ///< Asked for by the formula while `stopping`.
 
   std::optional<AutoScaler> autoScaler;
   std::optional<Time> lastEnableAutoScale;
   std::map<autoscale::Metric, double> setMetrics;  ///< By the user, in place of the measured ones.
   Activity* activity = nullptr;
-  Timer nextPoint;
+  Timer nextPoint{Alarm::activityPoint, this};
 
   ById<Node> nodes;
   ByTier<NodeCounts> counts;

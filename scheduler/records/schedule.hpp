@@ -41,7 +41,7 @@ struct Schedule {
   Lifecycle<ScheduleState> life;
   std::optional<Time> nextRun;
   std::optional<Time> ended;
-  Timer timer;
+  Timer timer{Alarm::scheduleReview, this};
 
   int jobsMade = 0;
   ById<Job*> jobs;

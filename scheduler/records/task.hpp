@@ -85,6 +85,9 @@ struct TaskSpec {
   std::shared_ptr<const TaskDetails> details;  ///< Never null.
 };
 
+/// A task that is unfinished for so long is stopped.
+inline constexpr Duration taskLifetime = std::chrono::days(180);
+
 /// Why an `active` task is not on a node.
 enum class Wait : std::uint8_t { none, pickup, dependency, slots, expired };
 
@@ -122,7 +125,8 @@ struct Task {
   std::vector<Subtask> subtasks;
   Time readySince;
   RunId run = 0;
-  Timer timer;  ///< Its pickup, then its lifetime; once completed, its retention time.
+  Timer timer{Alarm::taskStage,
+              this};  ///< Its pickup, then its lifetime; once completed, its retention time.
   Statistics statistics;
 
   [[nodiscard]] bool placed() const {

@@ -1,37 +1,35 @@
 #include "scheduler/records/timers.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 namespace batchite::scheduler {
 
-void Timeline::schedule(Timer& timer, Duration wait, std::function<void()> action) {
-  set(timer, after(now_, wait), false, std::move(action));
+void Timeline::schedule(Timer& timer, Duration wait) {
+  assert(wait >= Duration::zero());
+  restore(timer, {after(now_, wait), lastOrder_ + 1, false});
 }
 
-void Timeline::scheduleDeadline(Timer& timer, Time due, std::function<void()> action) {
-  set(timer, std::max(due, now_), true, std::move(action));
+void Timeline::scheduleDeadline(Timer& timer, Time time) {
+  restore(timer, {std::max(time, now_), lastOrder_ + 1, true});
 }
 
-void Timeline::set(Timer& timer, Time due, bool deadline, std::function<void()> action) {
+void Timeline::restore(Timer& timer, const Due& due) {
   timer.cancel();
-  if (due == never && deadline) return;
+  if (due.time == never && due.isDeadline) return;
+  lastOrder_ = std::max(lastOrder_, due.order);
   timer.timeline_ = this;
-  timer.entry_ = queue_.emplace(due, Entry{&timer, deadline, std::move(action)});
-  if (deadline) deadlines_.insert(due);
+  timer.entry_ = queue_.emplace(due, &timer);
+  if (due.isDeadline) deadlines_.insert(due.time);
 }
 
-void Timeline::rearm(Timer& timer, std::function<void()> action) {
-  if (timer.timeline_ == this) timer.entry_->second.action = std::move(action);
-}
-
-void Timeline::fireNext() {
-  auto& [due, entry] = *queue_.begin();
-  moveTo(due);
-  // The action may destroy its own timer.
-  const std::function<void()> action = std::move(entry.action);
-  entry.timer->cancel();
-  action();
+const Timer& Timeline::takeNext() {
+  assert(nextDue() != never);
+  Timer& timer = *queue_.begin()->second;
+  moveTo(timer.due());
+  timer.cancel();
+  return timer;
 }
 
 void Timeline::moveTo(Time time) {
@@ -40,8 +38,8 @@ void Timeline::moveTo(Time time) {
 
 void Timer::cancel() {
   if (!isSet()) return;
-  if (entry_->second.deadline) {
-    timeline_->deadlines_.erase(timeline_->deadlines_.find(entry_->first));
+  if (const Due& due = entry_->first; due.isDeadline) {
+    timeline_->deadlines_.erase(timeline_->deadlines_.find(due.time));
   }
   std::exchange(timeline_, nullptr)->queue_.erase(entry_);
 }

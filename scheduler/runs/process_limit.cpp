@@ -1,22 +1,20 @@
 #include "scheduler/runs/process_limit.hpp"
 
+#include <cstddef>
 #include <optional>
 #include <utility>
 
-#include <fmt/core.h>
-
-#include "scheduler/runs/runs.hpp"
+#include <fmt/format.h>
 
 namespace batchite::scheduler {
 namespace {
 
 void startProcess(Account& account, StartProcess process, Duration maxWallClock) {
-  const RunId id = process.run;
-  Run& run = account.runs.at(id);
+  Run& run = account.runs.at(process.run);
   if (run.lane != nullptr) ++run.lane->running;
   run.exitCodeIfKilled = process.hasInputs() ? std::nullopt : std::optional(killedExitCode);
   account.outbox.effects.emplace_back(std::move(process));
-  limitRun(account, id, after(account.now(), maxWallClock));
+  account.timeline.scheduleDeadline(run.limit, after(account.now(), maxWallClock));
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
-#include "scheduler/account.hpp"
+#include "scheduler/records/run.hpp"
 
 namespace batchite::scheduler {
 
@@ -11,7 +10,8 @@ namespace batchite::scheduler {
 
 RunResult failedWith(Problem problem);
 RunResult exitedWith(int exitCode);
-Problem launchProblem(const Run& run, LaunchFault fault, const std::string& reason);
+RunResult timedOut(const Run& run);
+RunResult resultOf(const Run& run, const ProcessEnded& ended);
 /// The failure of a task that was ended on purpose.
 std::shared_ptr<const Problem> endedByUser();
 

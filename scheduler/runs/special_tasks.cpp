@@ -1,11 +1,19 @@
 #include "scheduler/runs/special_tasks.hpp"
 
+#include <cstddef>
+#include <optional>
+#include <string>
+
 #include "scheduler/runs/run_results.hpp"
 #include "scheduler/runs/runs.hpp"
-#include "scheduler/tasks/retention.hpp"
 
 namespace batchite::scheduler {
 namespace {
+
+const SpecialTask& specialTaskOf(const SpecialRun& state) {
+  if (state.kind == RunKind::start) return *state.disk->node->startTask;
+  return *(state.kind == RunKind::release ? state.job->spec.release : state.job->spec.preparation);
+}
 
 /// A start task's run is part of its node's record, and any other of its job's.
 void reportSpecialRun(Account& account, const SpecialRun& state) {
@@ -13,14 +21,14 @@ void reportSpecialRun(Account& account, const SpecialRun& state) {
   std::string outcome = execution.retries > 0 ? "retried" : "started";
   if (execution.end) outcome = execution.failure ? execution.failure->code : "success";
   const std::string kind(runKindNames.at(static_cast<std::size_t>(state.kind)));
-  account.touch(Part::node, state.node->pool->id, state.node->id);
+  account.touch(Part::node, state.disk->poolId, state.disk->nodeId);
   if (state.job == nullptr) {
-    account.report(RecordKind::node, state.node->pool->id, state.node->id, "updated",
+    account.report(RecordKind::node, state.disk->poolId, state.disk->nodeId, "updated",
                    kind + " task: " + outcome);
   } else {
-    account.touch(Part::preparation, state.job->id, state.node->id);
+    account.touch(Part::preparation, state.job->id, state.disk->nodeId);
     account.report(RecordKind::job, "", state.job->id, "updated",
-                   kind + " on " + state.node->id + ": " + outcome);
+                   kind + " on " + state.disk->nodeId + ": " + outcome);
   }
 }
 
@@ -29,42 +37,44 @@ void endSpecialRun(Account& account, SpecialRun& state, const RunResult& result)
   state.execution.exitCode = result.exitCode;
   state.execution.failure = result.failure;
   state.execution.containerId = result.containerId;
-  keepSpecialFiles(account, state, state.node->disk);
+  keepSpecialFiles(account, state);
   reportSpecialRun(account, state);
 }
 
 }  // namespace
 
-void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
-                    const std::shared_ptr<const SpecialTask>& task, SpecialRun& state,
-                    const std::function<void()>& onDone) {
+void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job, SpecialRun& state) {
   state.kind = kind;
-  state.node = &node;
+  state.disk = node.disk;
   state.job = job;
   state.execution.start = account.now();
   reportSpecialRun(account, state);
-  if (job != nullptr) job->specialRetention.erase({node.disk->name, task->id});
+  const SpecialTask& task = specialTaskOf(state);
   const RunRequest request{kind,
                            node,
                            job,
-                           task->id,
-                           task->commandLine,
-                           task->settings,
-                           task->constraints.maxWallClock,
+                           task.id,
+                           task.commandLine,
+                           task.settings,
+                           task.constraints.maxWallClock,
                            state.execution.retries,
                            nullptr,
-                           task->waitForSuccess || kind == RunKind::release};
-  state.run = startRun(account, request, [=, &account, &node, &state](const RunResult& result) {
-    if (takeRetry(state.execution, task->constraints, result, account.now())) {
-      // What a failed attempt left running would pile up under endless retries.
-      if (std::erase(node.backgroundRuns, state.run) > 0)
-        account.outbox.effects.emplace_back(KillProcess{state.run});
-      runSpecialTask(account, kind, node, job, task, state, onDone);
-      return;
-    }
-    endSpecialRun(account, state, result);
-    onDone();
-  });
+                           task.waitForSuccess || kind == RunKind::release};
+  state.run = startRun(account, request, &state);
+}
+
+bool endSpecialAttempt(Account& account, SpecialRun& state, const RunResult& result) {
+  Node& node = *state.disk->node;
+  const bool leavesProcesses = result.leftProcesses && state.kind != RunKind::release;
+  if (takeRetry(state.execution, specialTaskOf(state).constraints, result, account.now())) {
+    // What a failed attempt left running would pile up under endless retries.
+    if (leavesProcesses) account.outbox.effects.emplace_back(KillProcess{state.run});
+    runSpecialTask(account, state.kind, node, state.job, state);
+    return false;
+  }
+  if (leavesProcesses) node.backgroundRuns.push_back(state.run);
+  endSpecialRun(account, state, result);
+  return true;
 }
 
 void killSpecialTask(Account& account, SpecialRun& state) {
@@ -72,6 +82,20 @@ void killSpecialTask(Account& account, SpecialRun& state) {
   const std::optional<int> exitCode = account.runs.at(state.run).exitCodeIfKilled;
   killRun(account, state.run);
   endSpecialRun(account, state, {.exitCode = exitCode, .failure = endedByUser()});
+}
+
+void keepSpecialFiles(Account& account, SpecialRun& state) {
+  if (state.job == nullptr || state.running() || state.cleanedUp) return;
+  const Duration retention = specialTaskOf(state).constraints.retention;
+  account.timeline.scheduleDeadline(state.retention, after(*state.execution.end, retention));
+}
+
+void removeSpecialFiles(Account& account, SpecialRun& state) {
+  state.cleanedUp = true;
+  account.touch(Part::preparation, state.job->id, state.disk->nodeId);
+  if (state.disk->node == nullptr) return;
+  account.outbox.effects.emplace_back(
+      RemoveFiles{{state.disk->name, taskDirectory(*state.job, specialTaskOf(state).id)}});
 }
 
 }  // namespace batchite::scheduler

@@ -1,17 +1,20 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-
 #include "scheduler/account.hpp"
+
+// Start, job preparation and job release tasks, with their retries.
 
 namespace batchite::scheduler {
 
-/// Runs a start, preparation or release task, with its retries, recording it in `state`.
-void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job,
-                    const std::shared_ptr<const SpecialTask>& task, SpecialRun& state,
-                    const std::function<void()>& onDone);
-/// Ends it as a failure if it is still running. `onDone` is not called.
+/// Starts it, and records it in `state`. `job` is null for a start task.
+void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job, SpecialRun& state);
+/// Starts the next attempt if one is allowed. Returns whether the task is over instead.
+bool endSpecialAttempt(Account& account, SpecialRun& state, const RunResult& result);
+/// Ends it as a failure if it is still running.
 void killSpecialTask(Account& account, SpecialRun& state);
+
+/// Sets the time at which an ended preparation or release task loses its files.
+void keepSpecialFiles(Account& account, SpecialRun& state);
+void removeSpecialFiles(Account& account, SpecialRun& state);
 
 }  // namespace batchite::scheduler

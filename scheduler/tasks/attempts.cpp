@@ -1,11 +1,16 @@
 #include "scheduler/tasks/attempts.hpp"
 
 #include <algorithm>
+#include <cassert>
+#include <cstddef>
+#include <string>
 #include <utility>
+#include <vector>
 
-#include "scheduler/jobs/jobs.hpp"
+#include "scheduler/jobs/job_states.hpp"
 #include "scheduler/jobs/preparation.hpp"
-#include "scheduler/pools/nodes.hpp"
+#include "scheduler/jobs/stopping.hpp"
+#include "scheduler/pools/node_states.hpp"
 #include "scheduler/runs/run_results.hpp"
 #include "scheduler/runs/runs.hpp"
 #include "scheduler/tasks/dependencies.hpp"
@@ -51,6 +56,7 @@ void requeue(Account& account, Task& task) {
 
 /// Completes the task, and touches no other.
 void settle(Account& account, Task& task, RunResult result) {
+  assert(task.life.state != TaskState::completed);
   if (task.run != 0) result.exitCode = account.runs.at(task.run).exitCodeIfKilled;
   const std::vector<Node*> nodes = withdraw(account, task);
   Execution& execution = task.execution;
@@ -62,6 +68,7 @@ void settle(Account& account, Task& task, RunResult result) {
   if (result.exitCode) detail += ", exit code " + std::to_string(*result.exitCode);
   setTaskState(account, task, TaskState::completed, std::move(detail));
   charge(account, task, result.failure ? Statistics{.failed = 1} : Statistics{.succeeded = 1});
+  task.timer.cancel();
   if (isRetained(task)) {
     ++task.disk->retainedTasks;
     keepFilesUntilRetentionEnds(account, task);
@@ -92,22 +99,37 @@ void applyExitConditions(Account& account, Task& task) {
   }
 }
 
-void endAttempt(Account& account, Task& task, const RunResult& result) {
-  task.run = 0;
-  ++task.exits;
-  ++task.disk->node->tasksRun;
-  const bool retry = takeRetry(task.execution, task.spec.constraints, result, account.now());
-  charge(account, task, {.use = result.use, .retries = retry ? 1 : 0});
-  if (retry) {
-    returnToQueue(account, task, "retry after exit code " + std::to_string(*result.exitCode));
-  } else {
-    completeTask(account, task, result);
+/// Starts a placed task unless one of its nodes is still being prepared. Returns whether it did.
+bool launchIfPrepared(Account& account, Task& task) {
+  Job& job = *task.job;
+  Node& node = *task.disk->node;
+  if (waitsForPreparation(task)) return false;
+  setTaskState(account, task, TaskState::running, node.id);
+  task.execution.start = account.now();
+  ++account.tasksStarted;
+  if (node.recentTasks.size() == maxRecentTasks) node.recentTasks.erase(node.recentTasks.begin());
+  node.recentTasks.push_back({job.id, task.spec.id});
+  account.touch(Part::node, node.pool->id, node.id);
+  if (task.spec.details->coordination) {
+    startInstances(account, task);
+    return true;
   }
+  const RunRequest request{&task == job.manager ? RunKind::manager : RunKind::task,
+                           node,
+                           &job,
+                           task.spec.id,
+                           task.spec.commandLine,
+                           task.spec.details->settings,
+                           task.spec.constraints.maxWallClock,
+                           task.exits};
+  task.run = startRun(account, request, &task);
+  return true;
 }
 
 }  // namespace
 
 void assignTask(Account& account, Task& task, const std::vector<Node*>& nodes) {
+  assert(task.wait == Wait::slots && std::ssize(nodes) == task.spec.details->instances);
   Job& job = *task.job;
   dequeue(task);
   task.disk = nodes.front()->disk;
@@ -131,35 +153,6 @@ void assignTask(Account& account, Task& task, const std::vector<Node*>& nodes) {
     setTaskState(account, task, TaskState::preparing, nodes.front()->id);
   }
   reviewAround(account, job, nodes);
-}
-
-bool launchIfPrepared(Account& account, Task& task) {
-  Job& job = *task.job;
-  Node& node = *task.disk->node;
-  if (waitsForPreparation(task)) return false;
-  setTaskState(account, task, TaskState::running, node.id);
-  task.execution.start = account.now();
-  ++account.tasksStarted;
-  if (node.recentTasks.size() == maxRecentTasks) node.recentTasks.erase(node.recentTasks.begin());
-  node.recentTasks.push_back({job.id, task.spec.id});
-  account.touch(Part::node, node.pool->id, node.id);
-  const auto onEnd = [&account, &task](const RunResult& result) {
-    endAttempt(account, task, result);
-  };
-  if (task.spec.details->coordination) {
-    startInstances(account, task, onEnd);
-    return true;
-  }
-  const RunRequest request{&task == job.manager ? RunKind::manager : RunKind::task,
-                           node,
-                           &job,
-                           task.spec.id,
-                           task.spec.commandLine,
-                           task.spec.details->settings,
-                           task.spec.constraints.maxWallClock,
-                           task.exits};
-  task.run = startRun(account, request, onEnd);
-  return true;
 }
 
 void completeTask(Account& account, Task& task, const RunResult& result) {
@@ -207,6 +200,36 @@ std::vector<Node*> withdraw(Account& account, Task& task) {
 void reviewAround(Account& account, Job& job, const std::vector<Node*>& nodes) {
   for (Node* node : nodes) reviewNode(account, *node);
   reviewJob(account, job);
+}
+
+void endAttempt(Account& account, Task& task, const RunResult& result) {
+  assert(task.life.state == TaskState::running);
+  task.run = 0;
+  ++task.exits;
+  ++task.disk->node->tasksRun;
+  const bool retry = takeRetry(task.execution, task.spec.constraints, result, account.now());
+  charge(account, task, {.use = result.use, .retries = retry ? 1 : 0});
+  if (retry) {
+    returnToQueue(account, task, "retry after exit code " + std::to_string(*result.exitCode));
+  } else {
+    completeTask(account, task, result);
+  }
+}
+
+void endPreparation(Account& account, Job& job, Node& node) {
+  JobOnNode& entry = job.nodes.at(node.id);
+  entry.prepared = true;
+  std::vector<Task*> waiting;
+  for (Task* task : node.tasks) {
+    if (task->job == &job && task->life.state == TaskState::preparing) waiting.push_back(task);
+  }
+  if (entry.preparation.failed()) {
+    evictTasks(account, waiting, Deallocation::requeue);
+    if (job.endsIfPreparationFails && job.live())
+      terminateJob(account, job, "JobPreparationFailed");
+  } else {
+    for (Task* task : waiting) launchIfPrepared(account, *task);
+  }
 }
 
 }  // namespace batchite::scheduler

@@ -10,8 +10,10 @@ namespace batchite::scheduler {
 
 /// Gives a ready task its slots, and starts it unless a node must be prepared first.
 void assignTask(Account& account, Task& task, const std::vector<Node*>& nodes);
-/// Starts a placed task unless one of its nodes is still being prepared. Returns whether it did.
-bool launchIfPrepared(Account& account, Task& task);
+/// Starts the job's tasks that waited on this node, or requeues them if its preparation failed.
+void endPreparation(Account& account, Job& job, Node& node);
+/// Retries or completes a task whose run has ended.
+void endAttempt(Account& account, Task& task, const RunResult& result);
 /// Completes the task wherever it is, and then does what its exit conditions say.
 void completeTask(Account& account, Task& task, const RunResult& result);
 /// Does to placed tasks what the option says. Those still `preparing` always go back to the queue.

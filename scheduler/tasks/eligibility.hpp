@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "scheduler/account.hpp"
-#include "scheduler/jobs/preparation.hpp"
 
 namespace batchite::scheduler {
 
@@ -14,6 +13,11 @@ namespace batchite::scheduler {
 
 inline bool isManager(const Task& task) {
   return &task == task.job->manager;
+}
+
+/// A job manager that has to start again may push aside tasks of its own priority too.
+inline bool isRestartingManager(const Task& task) {
+  return isManager(task) && (task.requeues > 0 || task.execution.retries > 0);
 }
 
 inline bool isExclusive(const Task& task) {
@@ -63,6 +67,15 @@ inline bool fitsOneNode(const Pool& pool, const Task& task) {
 
 inline bool takesMultiInstanceTasks(const Pool& pool) {
   return pool.configuration.interNodeCommunication && pool.configuration.slotsPerNode == 1;
+}
+
+/// Whether the node takes no more of this job's tasks, until it is reimaged.
+inline bool preparationFailed(const Job& job, const Node& node) {
+  if (!job.spec.preparation || !job.spec.preparation->waitForSuccess) return false;
+  const auto found = job.nodes.find(node.id);
+  if (found == job.nodes.end()) return false;
+  const JobOnNode& entry = found->second;
+  return entry.disk == node.disk && entry.preparation.failed() && !entry.prepareAgain;
 }
 
 enum class Objection : std::uint8_t { none, nodeNotReady, spotNode, preparationFailed };

@@ -1,23 +1,20 @@
 #include "scheduler/tasks/lifetime.hpp"
 
-#include <utility>
-
-#include "scheduler/jobs/jobs.hpp"
 #include "scheduler/runs/runs.hpp"
 #include "scheduler/tasks/attempts.hpp"
 #include "scheduler/tasks/multi_instance.hpp"
+#include "scheduler/tasks/retention.hpp"
 #include "scheduler/tasks/task_queues.hpp"
 
 namespace batchite::scheduler {
 namespace {
 
+/// Stops the task, and leaves it in the state that it had.
 void expireTask(Account& account, Task& task) {
-  if (task.life.state == TaskState::completed) return;
   if (task.life.state == TaskState::running) {
-    auto onEnd = std::move(account.runs.at(task.run).onEnd);
     killRun(account, task.run);
     stopSubtasks(account, task);
-    task.run = startIdleRun(account, std::move(onEnd));
+    task.run = startIdleRun(account, task);
   } else if (task.life.state == TaskState::preparing) {
     evictTasks(account, {&task}, Deallocation::requeue);
   } else {
@@ -32,30 +29,22 @@ void expireTask(Account& account, Task& task) {
 
 }  // namespace
 
-bool hasExpired(const Account& account, const Task& task) {
-  return account.now() >= after(task.created, taskLifetime);
+void ageJob(Account& account, Job& job) {
+  job.aged = true;
+  account.touch(Part::job, "", job.id);
+  for (auto& [id, task] : job.tasks) watchTaskAge(account, task);
 }
 
-void watchJobAge(Account& account, Job& job) {
-  if (!job.live() || job.counts.active + job.counts.running == 0) {
-    job.aging.cancel();
-  } else if (!job.aged && !job.aging.isSet()) {
-    account.timeline.scheduleDeadline(job.aging, after(job.created, taskLifetime),
-                                      [&account, &job] {
-                                        job.aged = true;
-                                        for (auto& [id, task] : job.tasks)
-                                          watchTaskAge(account, task);
-                                      });
+void endTaskStage(Account& account, Task& task) {
+  if (task.wait == Wait::pickup) {
+    enqueue(account, task);
+  } else if (task.life.state != TaskState::completed) {
+    expireTask(account, task);
+  } else {
+    removeTaskFiles(account, task);
+    endRetention(account, task);
+    reportTask(account, task, "updated", "retention time over");
   }
-}
-
-void watchTaskAge(Account& account, Task& task) {
-  if (!task.job->aged || task.life.state == TaskState::completed || task.wait == Wait::pickup ||
-      task.wait == Wait::expired) {
-    return;
-  }
-  account.timeline.scheduleDeadline(task.timer, after(task.created, taskLifetime),
-                                    [&account, &task] { expireTask(account, task); });
 }
 
 }  // namespace batchite::scheduler

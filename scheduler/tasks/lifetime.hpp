@@ -1,20 +1,14 @@
 #pragma once
 
-#include <chrono>
-
 #include "scheduler/account.hpp"
+
+// What time alone does to a task.
 
 namespace batchite::scheduler {
 
-// A task that is unfinished at the end of its life is stopped, and left in the state that it had.
-// Hardly any job gets that old, so its tasks have no timers for this until it does.
-
-inline constexpr Duration taskLifetime = std::chrono::days(180);
-
-bool hasExpired(const Account& account, const Task& task);
-/// Call after any change to whether the job is live or has unfinished tasks.
-void watchJobAge(Account& account, Job& job);
-/// Call when the task has been picked up or reactivated.
-void watchTaskAge(Account& account, Task& task);
+/// For a job that is as old as a task may get. From now on, its tasks time their own lives.
+void ageJob(Account& account, Job& job);
+/// Ends the wait for the task's pickup, its lifetime or its retention time, whichever it is in.
+void endTaskStage(Account& account, Task& task);
 
 }  // namespace batchite::scheduler

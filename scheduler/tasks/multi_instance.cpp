@@ -1,7 +1,11 @@
 #include "scheduler/tasks/multi_instance.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -30,8 +34,7 @@ Time attemptDeadline(const Task& task) {
   return after(task.life.since, task.spec.constraints.maxWallClock);
 }
 
-void startPrimary(Account& account, Task& task, std::shared_ptr<const Ensemble> ensemble,
-                  std::function<void(RunResult)> onEnd) {
+void startPrimary(Account& account, Task& task, std::shared_ptr<const Ensemble> ensemble) {
   const RunRequest request{RunKind::task,
                            *task.disk->node,
                            task.job,
@@ -41,23 +44,7 @@ void startPrimary(Account& account, Task& task, std::shared_ptr<const Ensemble> 
                            timeLeft(account, attemptDeadline(task)),
                            task.exits,
                            std::move(ensemble)};
-  task.run = startRun(account, request, std::move(onEnd));
-}
-
-void endCoordination(Account& account, Task& task, Subtask& subtask, const RunResult& result,
-                     const std::shared_ptr<const Ensemble>& ensemble) {
-  subtask.running = false;
-  subtask.exitCode = result.exitCode;
-  subtask.failure = result.failure;
-  account.touch(Part::task, task.job->id, task.spec.id);
-  if (result.failure) {
-    endIdleRun(account, task.run, result);
-  } else if (std::ranges::none_of(task.subtasks, &Subtask::running)) {
-    auto onEnd = std::move(account.runs.at(task.run).onEnd);
-    killRun(account, task.run);
-    startPrimary(account, task, ensemble, std::move(onEnd));
-    reportTask(account, task, "updated", "coordination succeeded");
-  }
+  task.run = startRun(account, request, &task);
 }
 
 void startCoordination(Account& account, Task& task, Subtask& subtask, Node& node,
@@ -66,36 +53,46 @@ void startCoordination(Account& account, Task& task, Subtask& subtask, Node& nod
   const RunRequest request{
       RunKind::coordination, node,    task.job,   task.spec.id, command.commandLine,
       command.settings,      forever, task.exits, ensemble};
-  subtask.run = startRun(account, request, nullptr);
-  Run& run = account.runs.at(subtask.run);
-  run.onEnd = [&account, &task, &subtask, ensemble, real = run.real](const RunResult& result) {
-    if (!real || !result.exitCode) subtask.run = 0;
-    endCoordination(account, task, subtask, result, ensemble);
-  };
+  subtask.run = startRun(account, request, Instance{&task, &subtask, ensemble});
 }
 
 }  // namespace
 
-void startInstances(Account& account, Task& task, const std::function<void(RunResult)>& onEnd) {
+void startInstances(Account& account, Task& task) {
   if (skipsCoordination(account, task)) {
     for (const auto& disk : task.subtaskDisks) {
       task.job->disks.try_emplace(disk->name, disk);
       account.outbox.effects.emplace_back(LeaveFiles{
           {disk->name, taskDirectory(*task.job, task.spec.id)}, disk->os, nullptr, account.now()});
     }
-    startPrimary(account, task, nullptr, onEnd);
+    startPrimary(account, task, nullptr);
     return;
   }
   const std::vector<Node*> nodes = task.nodes();
   const auto ensemble = std::make_shared<Ensemble>(Ensemble{.folder = ensembleFolder(task)});
   for (const Node* node : nodes) ensemble->nodes.push_back(addressOf(*node));
 
-  task.run = startIdleRun(account, onEnd);
+  task.run = startIdleRun(account, task);
   limitRun(account, task.run, attemptDeadline(task));
   task.subtasks.resize(nodes.size());
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     startCoordination(account, task, task.subtasks[index], *nodes[index], ensemble);
   }
+}
+
+void endCoordination(Account& account, const Instance& instance, const RunResult& result,
+                     bool wasReal) {
+  Task& task = *instance.task;
+  Subtask& subtask = *instance.subtask;
+  if (!wasReal || !result.exitCode) subtask.run = 0;
+  subtask.running = false;
+  subtask.exitCode = result.exitCode;
+  subtask.failure = result.failure;
+  account.touch(Part::task, task.job->id, task.spec.id);
+  if (result.failure || std::ranges::any_of(task.subtasks, &Subtask::running)) return;
+  closeRun(account, task.run);
+  startPrimary(account, task, instance.ensemble);
+  reportTask(account, task, "updated", "coordination succeeded");
 }
 
 void stopSubtasks(Account& account, Task& task) {
@@ -112,29 +109,6 @@ void stopSubtasks(Account& account, Task& task) {
   for (const Node* node : task.nodes()) {
     account.outbox.effects.emplace_back(RemoveFiles{{node->disk->name, ensembleFolder(task)}});
   }
-}
-
-NodeAddress addressOf(const Node& node) {
-  // The `ipAddress` that the node reports, with 127 for its 10.
-  const int host = node.ordinal + 4;
-  return {fmt::format("127.{}.{}.{}", host / 65536, host / 256 % 256, host % 256),
-          "tvm-" + node.id.substr(node.id.find('_') + 1, 12), node.disk->name};
-}
-
-void addEnsembleVariables(NameValues& variables, const Ensemble& ensemble, const Node& node) {
-  std::vector<std::string_view> addresses;
-  std::string withCores = std::to_string(ensemble.nodes.size());
-  for (const NodeAddress& member : ensemble.nodes) {
-    addresses.push_back(member.ip);
-    withCores += fmt::format(" {} {}", member.ip, node.pool->configuration.size.cores);
-  }
-  const NodeAddress& primary = ensemble.nodes.front();
-  variables.push_back({"AZ_BATCH_NODE_LIST", fmt::format("{}", fmt::join(addresses, ";"))});
-  variables.push_back({"AZ_BATCH_HOST_LIST", fmt::format("{}", fmt::join(addresses, ","))});
-  variables.push_back({"AZ_BATCH_MASTER_NODE", primary.ip + ":6000"});
-  variables.push_back(
-      {"AZ_BATCH_IS_CURRENT_NODE_MASTER", primary.disk == node.disk->name ? "true" : "false"});
-  variables.push_back({"CCP_NODES", withCores});
 }
 
 }  // namespace batchite::scheduler

@@ -1,8 +1,10 @@
 #include "scheduler/tasks/placement.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <ranges>
-#include <utility>
+#include <string_view>
 #include <vector>
 
 #include "scheduler/pools/metrics.hpp"
@@ -30,11 +32,6 @@ Node* findVacantNode(Pool& pool, const Task& task) {
     if (suits(*vacancy->node, task)) return vacancy->node;
   }
   return nullptr;
-}
-
-/// A job manager that has to start again may push aside tasks of its own priority too.
-bool isRestartingManager(const Task& task) {
-  return isManager(task) && (task.requeues > 0 || task.execution.retries > 0);
 }
 
 bool mayDisplace(const Task& task, const Task& victim) {
@@ -141,87 +138,7 @@ std::size_t placeInPool(Account& account, Pool& pool, Backlog& backlog, std::siz
   return placed;
 }
 
-/// Has the job's pool, if it exists, placed again and measured.
-void stirPool(Account& account, const Job& job) {
-  const auto pool = account.pools.find(job.poolId);
-  if (pool == account.pools.end()) return;
-  account.poolsToPlace.try_emplace(pool->second.serial, &pool->second);
-}
-
-void setMember(std::set<Job*, JobOrder>& jobs, Job& job, bool member) {
-  if (member) {
-    jobs.insert(&job);
-  } else {
-    jobs.erase(&job);
-  }
-}
-
-Load loadOf(const Job& job) {
-  const TaskCounts& counts = job.counts;
-  return {job.life.state == JobState::active ? counts.active - counts.blocked : 0, counts.running,
-          counts.succeeded, counts.failed};
-}
-
-int fewestSlotsOf(const Job& job) {
-  if (!managerWaits(job)) return job.ready.begin()->first.first;
-  return isExclusive(*job.manager) ? wholeNode : job.manager->spec.slots;
-}
-
-/// Replaces the job's part in what its backlog sums up.
-void setShare(Job& job, const Load& load, int fewestSlots) {
-  Backlog& backlog = *job.backlog;
-  backlog.load.add(std::exchange(job.load, load), -1);
-  backlog.load.add(load, 1);
-  const int old = std::exchange(job.fewestSlots, fewestSlots);
-  if (old == fewestSlots) return;
-  if (old > 0) backlog.fewestSlots.erase(backlog.fewestSlots.find(old));
-  if (fewestSlots > 0) backlog.fewestSlots.insert(fewestSlots);
-}
-
 }  // namespace
-
-void offerSlots(Account& account, Node& node) {
-  Pool& pool = *node.pool;
-  if (node.vacancy) pool.vacancies.erase(*node.vacancy);
-  node.vacancy.reset();
-  // Even a node that is lost can let tasks start, if others were held for one that needed it.
-  account.poolsToPlace.try_emplace(pool.serial, &pool);
-  const int free = freeSlots(node);
-  if (!takesTasks(node) || free == 0) return;
-  const Vacancy vacancy = pool.configuration.pack
-                              ? Vacancy{free, 0, node.ordinal, &node}
-                              : Vacancy{-free, node.tasksPlaced, node.ordinal, &node};
-  node.vacancy = pool.vacancies.insert(vacancy).first;
-}
-
-void offerTasks(Account& account, Job& job) {
-  if (job.backlog == nullptr) return;
-  const bool waits = canStartTask(job);
-  setMember(job.backlog->waiting, job, waits);
-  setMember(job.backlog->preemptible, job, job.spec.allowPreemption && !job.placed.empty());
-  setMember(job.backlog->restartingManagers, job,
-            waits && managerWaits(job) && isRestartingManager(*job.manager));
-  setShare(job, loadOf(job), waits ? fewestSlotsOf(job) : 0);
-  stirPool(account, job);
-}
-
-void enlistJob(Account& account, Job& job) {
-  job.backlog = &account.backlogs[job.poolId];
-  job.backlog->jobs.insert(&job);
-  offerTasks(account, job);
-}
-
-void delistJob(Account& account, Job& job) {
-  if (job.backlog == nullptr) return;
-  setShare(job, {}, 0);
-  Backlog* backlog = std::exchange(job.backlog, nullptr);
-  stirPool(account, job);
-  for (auto* jobs :
-       {&backlog->jobs, &backlog->waiting, &backlog->preemptible, &backlog->restartingManagers}) {
-    jobs->erase(&job);
-  }
-  if (backlog->jobs.empty()) account.backlogs.erase(job.poolId);
-}
 
 std::size_t placeTasks(Account& account, std::size_t most) {
   std::size_t placed = 0;

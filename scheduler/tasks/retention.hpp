@@ -14,7 +14,4 @@ void keepFilesUntilRetentionEnds(Account& account, Task& task);
 void endRetention(Account& account, Task& task);
 void removeTaskFiles(Account& account, const Task& task);
 
-/// Sets the time at which the files go of a preparation or release task that has ended on `disk`.
-void keepSpecialFiles(Account& account, const SpecialRun& run, const std::shared_ptr<Disk>& disk);
-
 }  // namespace batchite::scheduler

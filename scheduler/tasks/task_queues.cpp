@@ -1,10 +1,12 @@
 #include "scheduler/tasks/task_queues.hpp"
 
+#include <cassert>
+#include <string>
+#include <string_view>
 #include <utility>
 
 #include "scheduler/tasks/dependencies.hpp"
-#include "scheduler/tasks/lifetime.hpp"
-#include "scheduler/tasks/placement.hpp"
+#include "scheduler/tasks/offers.hpp"
 
 namespace batchite::scheduler {
 namespace {
@@ -54,10 +56,24 @@ void awaitPickup(Account& account, Task& task) {
     return;
   }
   setWait(task, Wait::pickup);
-  account.timeline.schedule(task.timer, pickup, [&account, &task] { enqueue(account, task); });
+  account.timeline.schedule(task.timer, pickup);
+}
+
+bool hasExpired(const Account& account, const Task& task) {
+  return account.now() >= after(task.created, taskLifetime);
+}
+
+void watchTaskAge(Account& account, Task& task) {
+  if (!task.job->aged || task.life.state == TaskState::completed || task.wait == Wait::pickup ||
+      task.wait == Wait::expired || task.timer.isSet()) {
+    return;
+  }
+  account.timeline.scheduleDeadline(task.timer, after(task.created, taskLifetime));
+  account.touch(Part::task, task.job->id, task.spec.id);
 }
 
 void enqueue(Account& account, Task& task) {
+  assert(task.life.state == TaskState::active);
   Job& job = *task.job;
   if (hasExpired(account, task)) {
     setWait(task, Wait::expired);

@@ -17,6 +17,9 @@ void setTaskState(Account& account, Task& task, TaskState state, std::string det
 
 /// Enqueues a new task once the service has noticed it.
 void awaitPickup(Account& account, Task& task);
+bool hasExpired(const Account& account, const Task& task);
+/// Times the task's life, if its job is old enough for that to matter. Hardly any is.
+void watchTaskAge(Account& account, Task& task);
 /// Has an `active` task wait for its next dependency, or else for slots.
 void enqueue(Account& account, Task& task);
 /// Ends whatever wait the task is in.

@@ -1,9 +1,11 @@
 #include "scheduler/tasks/tasks.hpp"
 
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "scheduler/errors.hpp"
-#include "scheduler/jobs/jobs.hpp"
+#include "scheduler/jobs/job_states.hpp"
 #include "scheduler/pools/nodes.hpp"
 #include "scheduler/runs/run_results.hpp"
 #include "scheduler/runs/runs.hpp"

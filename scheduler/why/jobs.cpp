@@ -10,7 +10,7 @@
 #include "scheduler/runs/process_limit.hpp"
 #include "scheduler/runs/runs.hpp"
 #include "scheduler/tasks/eligibility.hpp"
-#include "scheduler/tasks/lifetime.hpp"
+#include "scheduler/tasks/task_queues.hpp"
 #include "scheduler/why/blockage.hpp"
 #include "scheduler/why/explanations.hpp"
 #include "scheduler/why/phrases.hpp"

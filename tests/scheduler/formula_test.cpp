@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fixtures/catch2.hpp"
+#include "scheduler/autoscale/parser.hpp"
 #include "scheduler/autoscale/traps.hpp"
 
 namespace batchite::autoscale {
@@ -270,7 +271,7 @@ TEST_CASE("Formulas that do not parse") {
       FormulaErrorKind::tooLong,
       {{repeated(" ", 8193), "longer than 8192 characters"},
        {repeated("1;\n", 101), "Line 101, Col 1: The formula has more than 100 statements"}});
-  CHECK_THROWS_AS(Formula("1 +"), FormulaError);
+  CHECK_THROWS_AS(parse("1 +"), FormulaError);
 }
 
 TEST_CASE("Formulas that are wrong whatever the samples") {

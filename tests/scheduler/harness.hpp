@@ -9,6 +9,7 @@
 
 #include "fixtures/catch2.hpp"
 #include "scheduler/errors.hpp"
+#include "scheduler/events.hpp"
 #include "scheduler/jobs/jobs.hpp"
 #include "scheduler/pools/pools.hpp"
 #include "scheduler/tasks/tasks.hpp"

@@ -1,4 +1,5 @@
 #include "scheduler/faults/faults.hpp"
+#include "scheduler/faults/strikes.hpp"
 #include "scheduler/pools/autoscaler.hpp"
 #include "scheduler/pools/certificates.hpp"
 #include "scheduler/pools/metrics.hpp"

@@ -8,6 +8,7 @@
 
 #include "fixtures/catch2.hpp"
 #include "scheduler/errors.hpp"
+#include "scheduler/events.hpp"
 #include "scheduler/faults/faults.hpp"
 #include "scheduler/jobs/jobs.hpp"
 #include "scheduler/jobs/schedules.hpp"

@@ -5,6 +5,7 @@
 
 #include "api/control/views/views.hpp"
 #include "base/json/strict.hpp"
+#include "scheduler/autoscale/formula.hpp"
 #include "scheduler/autoscale/traps.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/pools/autoscaler.hpp"

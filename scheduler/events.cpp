@@ -1,0 +1,137 @@
+#include "scheduler/events.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <utility>
+#include <variant>
+
+#include "scheduler/faults/faults.hpp"
+#include "scheduler/faults/strikes.hpp"
+#include "scheduler/jobs/jobs.hpp"
+#include "scheduler/jobs/preparation.hpp"
+#include "scheduler/jobs/schedules.hpp"
+#include "scheduler/pools/autoscaler.hpp"
+#include "scheduler/pools/certificates.hpp"
+#include "scheduler/pools/metrics.hpp"
+#include "scheduler/pools/node_states.hpp"
+#include "scheduler/pools/node_transitions.hpp"
+#include "scheduler/pools/pools.hpp"
+#include "scheduler/runs/process_limit.hpp"
+#include "scheduler/runs/run_results.hpp"
+#include "scheduler/runs/runs.hpp"
+#include "scheduler/runs/special_tasks.hpp"
+#include "scheduler/tasks/attempts.hpp"
+#include "scheduler/tasks/lifetime.hpp"
+#include "scheduler/tasks/multi_instance.hpp"
+#include "scheduler/tasks/placement.hpp"
+
+namespace batchite::scheduler {
+namespace {
+
+void followSpecialTask(Account& account, const SpecialRun& state) {
+  Node& node = *state.disk->node;
+  if (state.kind == RunKind::start) {
+    reviewNode(account, node);
+  } else if (state.kind == RunKind::preparation) {
+    endPreparation(account, *state.job, node);
+  } else {
+    closeRelease(account, *state.job, state.job->nodes.at(node.id));
+  }
+}
+
+/// Forgets the run with `close`, and tells its owner.
+void endRun(Account& account, const Run& run, const RunResult& result,
+            RunOwner (*close)(Account&, RunId) = closeRun) {
+  const bool wasReal = run.real;
+  const RunOwner owner = close(account, run.id);
+  if (Task* const* task = std::get_if<Task*>(&owner)) {
+    endAttempt(account, **task, result);
+  } else if (const auto* instance = std::get_if<Instance>(&owner)) {
+    endCoordination(account, *instance, result, wasReal);
+    if (result.failure) endRun(account, account.runs.at(instance->task->run), result);
+  } else if (SpecialRun* const* state = std::get_if<SpecialRun*>(&owner)) {
+    if (endSpecialAttempt(account, **state, result)) followSpecialTask(account, **state);
+  } else {
+    endSetup(account, *std::get<Node*>(owner), result);
+  }
+}
+
+/// What it does may destroy the timer.
+void fire(Account& account, const Timer& timer) {
+  switch (timer.alarm()) {
+    using enum Alarm;
+    case poolRemoval: return removePool(account, timer.subject<Pool>());
+    case resizeHold: return endHold(account, timer.subject<Pool>());
+    case resizeTimeout: return timeOutResize(account, timer.subject<Pool>());
+    case firstEvaluation: return runFormula(account, timer.subject<Pool>());
+    case evaluation: return runOnSchedule(account, timer.subject<Pool>());
+    case sample: return takeSample(account, timer.subject<Pool>());
+    case activityPoint: return addActivityPoint(account, timer.subject<Pool>());
+    case nodeTransition: return leaveState(account, timer.subject<Node>());
+    case jobTransition: return finishTransition(account, timer.subject<Job>());
+    case jobTimeLimit: return terminateJob(account, timer.subject<Job>(), "MaxWallClockTimeExpiry");
+    case jobAutoTermination: return terminateJob(account, timer.subject<Job>(), "AllTasksComplete");
+    case jobAge: return ageJob(account, timer.subject<Job>());
+    case taskStage: return endTaskStage(account, timer.subject<Task>());
+    case specialRetention: return removeSpecialFiles(account, timer.subject<SpecialRun>());
+    case runEnd: {
+      Run& run = timer.subject<Run>();
+      return endRun(account, run, std::exchange(run.planned, {}));
+    }
+    case runTimeLimit: {
+      const Run& run = timer.subject<Run>();
+      return endRun(account, run, timedOut(run), killRun);
+    }
+    case scheduleReview: return reviewSchedule(account, timer.subject<Schedule>());
+    case certificateRemoval:
+      return finishCertificateDeletion(account, timer.subject<Certificate>());
+    case faultTurn: return takeFaultTurn(account, timer.subject<Fault>());
+    case faultEnd: return endFault(account, timer.subject<Fault>());
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Account> openAccount(Settings settings, Time start) {
+  auto account = std::make_unique<Account>(std::move(settings), start);
+  for (const FaultSpec& spec : account->settings.faults) addFault(*account, spec);
+  return account;
+}
+
+bool runUntil(Account& account, Time time, std::size_t budget) {
+  time = std::max(time, account.now());
+  Timeline& timeline = account.timeline;
+  std::size_t earlierSteps = 0;
+  for (std::size_t steps = 0;; ++steps) {
+    // Placement waits for all that happens in one instant, or the first node up would get every
+    // task.
+    if (!timeline.isAnyDue()) {
+      steps += placeTasks(account, budget - std::min(budget, steps));
+      releaseHeldProcesses(account);
+    }
+    if (isMidInstant(account)) {
+      if (steps >= budget) return false;
+    } else {
+      if (timeline.nextDue() > time || timeline.nextDue() == never) break;
+      earlierSteps += std::exchange(steps, 0);
+      if (earlierSteps >= budget) return false;
+    }
+    fire(account, timeline.takeNext());
+  }
+  timeline.moveTo(time);
+  return true;
+}
+
+void processEnded(Account& account, const ProcessEnded& ended) {
+  const auto run = account.runs.find(ended.run);
+  if (run != account.runs.end()) endRun(account, run->second, resultOf(run->second, ended));
+}
+
+void processProgressed(Account& account, const ProcessProgress& progress) {
+  const auto run = account.runs.find(progress.run);
+  if (run == account.runs.end()) return;
+  run->second.exitCodeIfKilled = progress.exitCode.value_or(killedExitCode);
+}
+
+}  // namespace batchite::scheduler

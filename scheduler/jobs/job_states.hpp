@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "scheduler/account.hpp"
+
+// A job's state, and the timers and offers that follow from it.
+
+namespace batchite::scheduler {
+
+/// Refuses if the job has been told to end.
+void requireLive(const Job& job);
+void requireUndeleted(const Job& job);
+
+// For the rest of the scheduler:
+
+void setJobState(Account& account, Job& job, JobState state, std::string detail = {});
+/// Draws the consequences of a change in the job's tasks or nodes.
+void reviewJob(Account& account, Job& job);
+
+}  // namespace batchite::scheduler

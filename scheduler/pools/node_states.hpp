@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "scheduler/account.hpp"
+
+// A node's state, and the counts, disk and offers that follow from it.
+
+namespace batchite::scheduler {
+
+void reportNode(Account& account, const Node& node, std::string_view event,
+                std::string detail = {});
+void setNodeState(Account& account, Node& node, NodeState state);
+/// Counts the node in or out of its pool and the quotas.
+void countNode(Account& account, const Node& node, int sign);
+void fitDisk(Account& account, Node& node);
+void discardDisk(Account& account, Node& node);
+/// Draws the consequences of a change in what the node runs or holds.
+void reviewNode(Account& account, Node& node);
+
+}  // namespace batchite::scheduler

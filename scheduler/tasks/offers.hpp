@@ -1,0 +1,20 @@
+#pragma once
+
+#include "scheduler/account.hpp"
+
+// Nodes offer their free slots, and jobs their ready tasks, as these change. So placing one task
+// never scans the others.
+
+namespace batchite::scheduler {
+
+/// Call after any change to whether the node can take a task.
+void offerSlots(Account& account, Node& node);
+/// Call after any change to whether the job has a task to start or to give up.
+void offerTasks(Account& account, Job& job);
+
+/// Enters a live job in its pool's backlog.
+void enlistJob(Account& account, Job& job);
+/// Takes it out, as it must be while its pool or priority changes.
+void delistJob(Account& account, Job& job);
+
+}  // namespace batchite::scheduler
