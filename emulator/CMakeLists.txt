@@ -9,7 +9,7 @@ target_include_directories(batchite_emulator PUBLIC include)
 target_compile_features(batchite_emulator INTERFACE cxx_std_17)
 target_compile_definitions(batchite_emulator PRIVATE BATCHITE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(batchite_emulator
-  PRIVATE batchite_api batchite_hpc Boost::url OpenSSL::SSL spdlog::spdlog Threads::Threads)
+  PRIVATE batchite_api Boost::url OpenSSL::SSL spdlog::spdlog Threads::Threads)
 # libarchive is loaded at first use, so only its headers are needed here.
 target_include_directories(batchite_emulator SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
 target_link_libraries(batchite_emulator PRIVATE ${CMAKE_DL_LIBS})

@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include <nlohmann/json_fwd.hpp>
-
 // Slurm's commands, and the submitting ones of PBS and LSF, as clients of the Batch REST API.
 
 namespace batchite::hpc {
@@ -13,9 +11,5 @@ namespace batchite::hpc {
 /// Runs the command if `argv` is one of ours, by the program's name or by its first argument.
 /// Returns its exit code.
 std::optional<int> runIfNamed(const std::vector<std::string>& argv);
-
-/// The bodies of the requests that add the pools for the config file's `partitions`. Throws
-/// `std::invalid_argument`.
-std::vector<std::string> poolsForPartitions(const nlohmann::json& list);
 
 }  // namespace batchite::hpc

@@ -22,6 +22,14 @@ add_test_program(api batchite_api)
 add_test_program(hpc batchite_hpc)
 add_test_program(emulator batchite::c batchite::fixtures batchite_api OpenSSL::SSL)
 
+# The manual's table of options and the Node package's types are written by a program.
+add_executable(describe_options ${PROJECT_SOURCE_DIR}/scripts/describe_options.cpp)
+target_compile_options(describe_options PRIVATE -O0)
+target_link_libraries(describe_options PRIVATE batchite_emulator batchite_api)
+add_custom_target(describe-options describe_options WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME described_options COMMAND describe_options --check
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
 # Each file in bench/ is a program of its own, built only by the target `benchmarks`.
 add_custom_target(benchmarks)
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)

@@ -123,8 +123,7 @@ void settleEnd(It fault, FaultSpec& spec) {
 
 }  // namespace
 
-FaultSpec readFault(const JsonField& fault) {
-  FaultSpec spec{.kind = readKind(fault)};
+Keys faultKeys(FaultSpec& spec) {
   Keys keys = timeKeys(spec);
   if (strikesRequests(spec.kind)) {
     addRequestKeys(spec, keys);
@@ -136,7 +135,12 @@ FaultSpec readFault(const JsonField& fault) {
   } else if (spec.kind != FaultKind::capacity) {
     keys.push_back({"probability", [&](It it) { spec.probability = readShare(it, 1); }});
   }
-  fault.readObject(keys);
+  return keys;
+}
+
+FaultSpec readFault(const JsonField& fault) {
+  FaultSpec spec{.kind = readKind(fault)};
+  fault.readObject(faultKeys(spec));
   settleEnd(fault, spec);
   spec.json = fault.json().dump();
   return spec;

@@ -9,23 +9,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/json/strict.hpp"
-
 namespace batchite::api {
 namespace {
-
-void readRuleMatch(const JsonField& match, scheduler::Rule& rule) {
-  match.readObject({
-      {"pool", [&](const JsonField& it) { rule.pool = it.text(); }},
-      {"job", [&](const JsonField& it) { rule.job = it.text(); }},
-      {"task", [&](const JsonField& it) { rule.task = it.text(); }},
-      {"commandLine", [&](const JsonField& it) { rule.commandLine = it.text(); }},
-      {"kind",
-       [&](const JsonField& it) {
-         rule.kind = static_cast<scheduler::RunKind>(it.choice(scheduler::runKindNames));
-       }},
-  });
-}
 
 std::vector<int> readRuleExitCodes(const JsonField& field) {
   std::vector<int> codes;
@@ -67,14 +52,7 @@ NameValues readRuleFiles(const JsonField& field) {
 scheduler::Rule readRule(const JsonField& field) {
   scheduler::Rule rule;
   scheduler::SimulatedOutput output;
-  field.readObject({
-      {"match", [&](const JsonField& it) { readRuleMatch(it, rule); }},
-      {"duration", [&](const JsonField& it) { rule.duration = it.duration(); }},
-      {"exitCode", [&](const JsonField& it) { rule.exitCodes = readRuleExitCodes(it); }},
-      {"stdout", [&](const JsonField& it) { output.standardOutput = it.text(); }},
-      {"stderr", [&](const JsonField& it) { output.standardError = it.text(); }},
-      {"files", [&](const JsonField& it) { output.files = readRuleFiles(it); }},
-  });
+  field.readObject(ruleKeys(rule, output));
   if (!output.standardOutput.empty() || !output.standardError.empty() || !output.files.empty()) {
     rule.output = std::make_shared<const scheduler::SimulatedOutput>(std::move(output));
   }
@@ -82,6 +60,30 @@ scheduler::Rule readRule(const JsonField& field) {
 }
 
 }  // namespace
+
+std::vector<JsonField::Key> ruleMatchKeys(scheduler::Rule& rule) {
+  return {
+      {"pool", [&](const JsonField& it) { rule.pool = it.text(); }},
+      {"job", [&](const JsonField& it) { rule.job = it.text(); }},
+      {"task", [&](const JsonField& it) { rule.task = it.text(); }},
+      {"commandLine", [&](const JsonField& it) { rule.commandLine = it.text(); }},
+      {"kind",
+       [&](const JsonField& it) {
+         rule.kind = static_cast<scheduler::RunKind>(it.choice(scheduler::runKindNames));
+       }},
+  };
+}
+
+std::vector<JsonField::Key> ruleKeys(scheduler::Rule& rule, scheduler::SimulatedOutput& output) {
+  return {
+      {"match", [&](const JsonField& it) { it.readObject(ruleMatchKeys(rule)); }},
+      {"duration", [&](const JsonField& it) { rule.duration = it.duration(); }},
+      {"exitCode", [&](const JsonField& it) { rule.exitCodes = readRuleExitCodes(it); }},
+      {"stdout", [&](const JsonField& it) { output.standardOutput = it.text(); }},
+      {"stderr", [&](const JsonField& it) { output.standardError = it.text(); }},
+      {"files", [&](const JsonField& it) { output.files = readRuleFiles(it); }},
+  };
+}
 
 std::vector<scheduler::Rule> readRules(const nlohmann::json& rules) {
   std::vector<scheduler::Rule> result;

@@ -1,5 +1,4 @@
 add_executable(batchite)
 add_batch(batchite commands .)
-add_batch(batchite flags flags)
 add_executable(batchite::program ALIAS batchite)
-target_link_libraries(batchite PRIVATE batchite_emulator batchite_api batchite_hpc Boost::url CLI11::CLI11)
+target_link_libraries(batchite PRIVATE batchite_emulator batchite_api batchite_hpc CLI11::CLI11)

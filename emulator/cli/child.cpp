@@ -1,8 +1,7 @@
-#include "emulator/cli/child.hpp"
-
 #include <array>
 #include <csignal>
 #include <cstddef>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -12,7 +11,11 @@
 #include <unistd.h>
 
 #include "base/json/strict.hpp"
-#include "emulator/config/config_file.hpp"
+#include "emulator/cli/commands.hpp"
+#include "emulator/cli/json_flags.hpp"
+#include "emulator/cli/launch.hpp"
+#include "emulator/cli/print.hpp"
+#include "emulator/platform/held_signals.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -53,20 +56,26 @@ void stopWhenParentGoes() {
 
 }  // namespace
 
-int serveParent(const LaunchArguments& arguments) {
+/// Runs an emulator for the program that holds the other end of standard input, and stops when that
+/// closes, however the program ends. Options come first on that input, as JSON ended by a NUL,
+/// which keeps a key out of the process list. The defaults are the library's, so nothing is saved.
+int serveParent(CommandLine& line) {
+  std::optional<std::string> configFile;
+  line.footer("For fixtures. Standard input begins with options in JSON, and a NUL.");
+  line.add("--config", "FILE", "More options; standard input's win", configFile);
+  line.parse();
+
   const nlohmann::json given = readParentOptions();
   // Like the library, and unlike the other commands, it takes no key from the environment.
-  nlohmann::json options = arguments.configFile ? emulator::readConfigFile(*arguments.configFile)
-                                                : nlohmann::json::object();
+  nlohmann::json options = optionsFrom(configFile);
   options.update(given);
 
-  const sigset_t stopSignals = holdSignals({SIGINT, SIGTERM, SIGHUP});
-  const Emulator emulator = launch(options);
+  const emulator::HeldSignals stopSignals({SIGINT, SIGTERM, SIGHUP});
+  const Emulator emulator(jsonText(options));
   printNow(readyLine(emulator));
   std::thread(stopWhenParentGoes).detach();
 
-  int received = 0;
-  sigwait(&stopSignals, &received);
+  stopSignals.await();
   return 0;
 }
 

@@ -1,34 +1,34 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include "emulator/cli/command_line.hpp"
 
-#include "emulator/cli/launch.hpp"
-
-// Each command returns the program's exit code. It throws `std::invalid_argument` for a mistake in
-// the arguments and `std::runtime_error` for any other failure, with one line for the user.
+// The commands. main.cpp has their names, and says what each does.
 
 namespace batchite::cli {
 
-inline constexpr int defaultPort = 10100;
+// These run an emulator.
+int serve(CommandLine& line);
+int exec(CommandLine& line);
+int serveParent(CommandLine& line);
 
-/// Runs an emulator until it is told to stop.
-int serve(const LaunchArguments& arguments);
+// These talk to one that runs.
+int printEnv(CommandLine& line);
+int manageFaults(CommandLine& line);
+int printEvents(CommandLine& line);
+int printRequests(CommandLine& line);
+int waitForRest(CommandLine& line);
+int printWhy(CommandLine& line);
+int printStatus(CommandLine& line);
+int printTaskLogs(CommandLine& line);
+int printDashboardLink(CommandLine& line);
+int advanceClock(CommandLine& line);
+int resetEmulator(CommandLine& line);
+int report(CommandLine& line);
+int printQuota(CommandLine& line);
+int manageSnapshot(CommandLine& line);
 
-struct ExecArguments {
-  LaunchArguments launch;
-  std::vector<std::string> command;
-};
-
-/// Runs an emulator for as long as a command takes.
-int exec(const ExecArguments& arguments);
-
-struct EnvArguments {
-  std::optional<int> port;
-};
-
-/// Prints shell exports for the emulator that `serve` runs on a port.
-int printEnv(const EnvArguments& arguments);
+// These need none.
+int simulate(CommandLine& line);
+int checkFormula(CommandLine& line);
 
 }  // namespace batchite::cli

@@ -1,38 +1,32 @@
-#include "emulator/cli/control_commands.hpp"
-
+#include <cstdint>
+#include <filesystem>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "base/printable.hpp"
 #include "base/url.hpp"
+#include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_client.hpp"
-#include "emulator/cli/launch.hpp"
+#include "emulator/cli/json_flags.hpp"
+#include "emulator/cli/print.hpp"
 
 namespace batchite::cli {
 namespace {
 
 using nlohmann::json;
 
-std::string bodyOf(const json& object) {
-  return object.dump(-1, ' ', false, json::error_handler_t::replace);
-}
+constexpr const char* eventsExamples = R"(Columns: kind, owner, id, event, detail.
 
-void printFault(const json& fault) {
-  const int strikes = fault.at("strikes");
-  printNow(fmt::format("fault {}: {}, {} {}  {}\n", fault.at("id").get<int>(),
-                       fault.at("state").get<std::string>(), strikes,
-                       strikes == 1 ? "strike" : "strikes", fault.at("fault").dump()));
-}
+Example:
+  batchite events --follow kind=task 'detail=Failure*')";
 
-json faultFromFlags(const FaultArguments& arguments) {
-  json fault(arguments.texts);
-  fault["kind"] = arguments.action;
-  for (const auto& [key, text] : arguments.numbers) fault[key] = numberOrText(text);
-  if (arguments.afterWrite) fault["afterWrite"] = true;
-  return fault;
-}
+constexpr const char* requestsExamples = R"(Columns: method, target, operation, status, error.
+
+Example:
+  batchite requests --json 'status=4*')";
 
 std::string describeEntry(const json& entry) {
   const auto text = [&](const char* name, std::string_view before = "",
@@ -62,60 +56,88 @@ std::string queryFor(const std::vector<std::string>& matches) {
   return query;
 }
 
-}  // namespace
+int printLog(CommandLine& line, const std::string& log) {
+  std::vector<std::string> matches;
+  bool follow = false;
+  bool printsJson = false;
+  line.add("COLUMN=GLOB", "", "Only entries that match", matches);
+  ControlClient client(line);
+  line.addToggle("-f,--follow", "Go on printing new entries", follow);
+  line.addToggle("--json", "One line of JSON for each", printsJson);
+  line.parse();
 
-int manageFaults(const FaultArguments& arguments) {
-  const bool removes = arguments.action == "remove";
-  if (removes == arguments.id.empty()) {
-    throw std::invalid_argument("use: batchite fault KIND [OPTIONS] | list | remove ID|all");
-  }
-  if (removes) {
-    const std::string path =
-        arguments.id == "all" ? "faults" : "faults/" + percentEncode(arguments.id);
-    printNow(fmt::format("{} removed\n",
-                         callControl(arguments.port, "DELETE", path).at("removed").get<int>()));
-  } else if (arguments.action == "list") {
-    const json faults = callControl(arguments.port, "GET", "faults").at("value");
-    for (const json& fault : faults) printFault(fault);
-    if (faults.empty()) printNow("no faults\n");
-  } else {
-    printFault(callControl(arguments.port, "POST", "faults", bodyOf(faultFromFlags(arguments))));
-  }
-  return 0;
-}
-
-int printLog(const std::string& log, const LogArguments& arguments) {
-  const std::string query = (arguments.follow ? "&wait=PT1M" : "") + queryFor(arguments.matches);
+  const std::string query = (follow ? "&wait=PT1M" : "") + queryFor(matches);
   for (std::uint64_t after = 0;;) {
-    const json page =
-        callControl(arguments.port, "GET", fmt::format("{}?after={}{}", log, after, query));
+    const json page = client.call("GET", fmt::format("{}?after={}{}", log, after, query));
     if (const std::uint64_t missed = page.at("missed"); missed > 0) {
       complain(fmt::format("{} earlier entries are no longer kept", missed));
     }
     for (const json& entry : page.at("value")) {
-      printNow((arguments.json ? entry.dump(-1, ' ', /*ensure_ascii=*/true)
-                               : printable(describeEntry(entry))) +
+      printNow((printsJson ? entry.dump(-1, ' ', /*ensure_ascii=*/true)
+                           : printable(describeEntry(entry))) +
                '\n');
     }
-    if (!arguments.follow && !page.at("more")) return 0;
+    if (!follow && !page.at("more")) return 0;
     after = page.at("next");
   }
 }
 
-int waitForRest(const WaitArguments& arguments) {
-  callControl(arguments.port, "POST", "wait", bodyOf(json(arguments.texts)));
+}  // namespace
+
+int printEvents(CommandLine& line) {
+  line.footer(eventsExamples);
+  return printLog(line, "events");
+}
+
+int printRequests(CommandLine& line) {
+  line.footer(requestsExamples);
+  return printLog(line, "requests");
+}
+
+int waitForRest(CommandLine& line) {
+  json body = json::object();
+  ControlClient client(line);
+  line.onText("--job", "ID", "Only this job", storeText(body, "job"));
+  line.onText("--pool", "ID", "Only this pool and its jobs", storeText(body, "pool"));
+  line.onText("--timeout", "DURATION", "(default PT30S)", storeText(body, "timeout"));
+  line.parse();
+
+  client.call("POST", "wait", jsonText(body));
   return 0;
 }
 
-int advanceClock(const AdvanceArguments& arguments) {
-  const json clock =
-      callControl(arguments.port, "POST", "clock/advance", bodyOf({{"by", arguments.by}}));
-  printNow(clock.at("now").get<std::string>() + '\n');
+int advanceClock(CommandLine& line) {
+  std::string by;
+  line.require("DURATION", "Such as PT5M or P1D", by);
+  ControlClient client(line);
+  line.parse();
+
+  printNow(client.call("POST", "clock/advance", jsonText({{"by", by}})).value("now", "") + '\n');
   return 0;
 }
 
-int resetEmulator(std::optional<int> port) {
-  printNow(callControl(port, "POST", "reset").at("now").get<std::string>() + '\n');
+int resetEmulator(CommandLine& line) {
+  ControlClient client(line);
+  line.parse();
+
+  printNow(client.call("POST", "reset").value("now", "") + '\n');
+  return 0;
+}
+
+int manageSnapshot(CommandLine& line) {
+  std::string action;
+  std::string file;
+  line.require("ACTION", "save or restore", action);
+  line.require("FILE", "The snapshot", file);
+  ControlClient client(line);
+  line.parse();
+
+  if ((action != "save" && action != "restore") || file.empty()) {
+    throw std::invalid_argument("use: batchite snapshot save|restore FILE");
+  }
+  const std::string body = jsonText({{"file", std::filesystem::absolute(file).string()}});
+  const std::string now = client.call("POST", "snapshot/" + action, body).at("now");
+  printNow(fmt::format("{}d the state at {}\n", action, now));
   return 0;
 }
 

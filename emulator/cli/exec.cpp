@@ -3,7 +3,6 @@
 #include <map>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 #include <system_error>
 #include <vector>
 
@@ -14,9 +13,19 @@
 #include <unistd.h>
 
 #include "emulator/cli/commands.hpp"
+#include "emulator/cli/json_flags.hpp"
+#include "emulator/cli/launch.hpp"
+#include "emulator/cli/print.hpp"
+#include "emulator/platform/held_signals.hpp"
 
 namespace batchite::cli {
 namespace {
+
+constexpr const char* execExamples = R"(The command and its arguments follow --.
+
+Examples:
+  batchite exec -- python submit_job.py
+  batchite exec --tasks simulated --seed 7 -- mvn test)";
 
 // The exit codes that shells use.
 constexpr int exitCannotRun = 126;
@@ -57,41 +66,37 @@ int spawnCommand(pid_t& child, std::vector<std::string> command,
   return error;
 }
 
-/// The terminal sends these to the command as well, and a second Ctrl-C often means "abort".
-bool cameFromKeyboard(const siginfo_t& signal) {
-  return signal.si_code == SI_KERNEL && (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT);
-}
-
-int awaitCommand(pid_t child, const sigset_t& signals) {
+int awaitCommand(pid_t child, const emulator::HeldSignals& signals) {
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
-    siginfo_t signal{};
-    if (sigwaitinfo(&signals, &signal) > 0 && signal.si_signo != SIGCHLD &&
-        !cameFromKeyboard(signal)) {
-      kill(child, signal.si_signo);
-    }
+    // The terminal tells the command as well, and a second Ctrl-C often means "abort".
+    const auto [number, cameFromKeyboard] = signals.await();
+    if (number != SIGCHLD && !cameFromKeyboard) kill(child, number);
   }
   return WIFSIGNALED(status) ? exitSignalBase + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 }  // namespace
 
-int exec(const ExecArguments& arguments) {
-  if (arguments.command.empty()) {
+int exec(CommandLine& line) {
+  bool printsJson = false;
+  const std::vector<std::string> command = line.takeRest();
+  line.footer(execExamples);
+  const nlohmann::json options = parseLaunchFlags(line, printsJson);
+  if (command.empty()) {
     throw std::invalid_argument("exec needs a command after --, as in: batchite exec -- pytest");
   }
-  const nlohmann::json options = mergeOptions(arguments.launch);
   std::signal(SIGCHLD, SIG_DFL);  // If our parent ignored it, the exit code would be thrown away.
-  const sigset_t signals =
-      holdSignals({SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2});
-  const Emulator emulator = launch(options);
-  if (arguments.launch.json) printNow(readyLine(emulator));
+  const emulator::HeldSignals signals(
+      {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2});
+  const Emulator emulator(jsonText(options));
+  if (printsJson) printNow(readyLine(emulator));
 
   pid_t child = 0;
-  const int error = spawnCommand(child, arguments.command, environmentWith(emulator.environment()));
+  const int error = spawnCommand(child, command, environmentWith(emulator.environment()));
   if (error == 0) return awaitCommand(child, signals);
-  complain(fmt::format("cannot run {}: {}", arguments.command.front(),
-                       std::generic_category().message(error)));
+  complain(
+      fmt::format("cannot run {}: {}", command.front(), std::generic_category().message(error)));
   return error == ENOENT ? exitNotFound : exitCannotRun;
 }
 

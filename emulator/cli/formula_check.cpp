@@ -1,12 +1,9 @@
-#include "emulator/cli/formula_check.hpp"
-
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <map>
-#include <memory>
+#include <optional>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
@@ -15,7 +12,9 @@
 
 #include "base/io/text_file.hpp"
 #include "base/io/whole_file.hpp"
+#include "base/table.hpp"
 #include "base/text.hpp"
+#include "emulator/cli/commands.hpp"
 #include "scheduler/autoscale/formula.hpp"
 #include "scheduler/autoscale/lexer.hpp"
 #include "scheduler/autoscale/names.hpp"
@@ -23,6 +22,9 @@
 
 namespace batchite::cli {
 namespace {
+
+constexpr const char* formulaExamples = R"(Example:
+  batchite formula check pool.txt --metric PendingTasks=0,4,12 --target-dedicated 2)";
 
 using autoscale::Metric;
 using autoscale::Position;
@@ -55,25 +57,16 @@ std::string forTerminal(std::string_view text) {
   throw std::invalid_argument(forTerminal(message));
 }
 
-/// Stops just past the limit, so an endless input is no harm.
-std::string readFormulaBytes(const std::string& path) {
-  const auto close = [](std::FILE* file) { return file == stdin ? 0 : std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(
-      path == "-" ? stdin : std::fopen(path.c_str(), "rb"), close);
-  std::string bytes(maxFormulaFileBytes + 1, '\0');
-  if (file) bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
-  if (!file || std::ferror(file.get()) != 0) {
-    refuseCheck(fmt::format("cannot read {}: {}", path, std::generic_category().message(errno)));
-  }
-  return bytes;
-}
-
 /// As UTF-8, with no byte order mark.
 std::string readFormula(const std::string& path) {
-  std::string bytes = readFormulaBytes(path);
-  if (bytes.size() > maxFormulaFileBytes) return bytes;  // The parser refuses it by its length.
-
-  std::optional<std::string> text = decodeText(std::move(bytes));
+  std::optional<std::string> text;
+  try {
+    text = decodeText(readFileOrInput(path, maxFormulaFileBytes));
+  } catch (const FileTooLarge& error) {
+    return error.start;  // The parser refuses it by its length.
+  } catch (const std::system_error& error) {
+    refuseCheck(fmt::format("cannot read {}: {}", path, error.code().message()));
+  }
   if (!text) {
     refuseCheck(path + " is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8");
   }
@@ -156,26 +149,20 @@ autoscale::SampleHistory imagineHistory(const std::string& length, const GivenMe
   return history;
 }
 
-autoscale::Inputs inputsOf(const FormulaCheckArguments& arguments) {
-  const auto now = arguments.time.empty()
-                       ? std::chrono::floor<Duration>(std::chrono::system_clock::now())
-                       : parseTime(arguments.time);
+autoscale::Inputs inputsOf(const std::string& time, int targetDedicated, int targetLowPriority) {
+  const auto now = time.empty() ? std::chrono::floor<Duration>(std::chrono::system_clock::now())
+                                : parseTime(time);
   if (!now) {
-    refuseCheck(fmt::format("--time: '{}' is not an ISO 8601 time such as 2025-01-31T08:00:00Z",
-                            arguments.time));
+    refuseCheck(
+        fmt::format("--time: '{}' is not an ISO 8601 time such as 2025-01-31T08:00:00Z", time));
   }
-  if (arguments.targetDedicated < 0 || arguments.targetLowPriority < 0) {
+  if (targetDedicated < 0 || targetLowPriority < 0) {
     refuseCheck("--target-dedicated and --target-low-priority cannot be negative");
   }
   return {.now = *now,
-          .targetDedicated = arguments.targetDedicated,
-          .targetLowPriority = arguments.targetLowPriority,
+          .targetDedicated = targetDedicated,
+          .targetLowPriority = targetLowPriority,
           .random = [] { return 0.5; }};
-}
-
-/// The columns that `text` takes on a terminal; fmt pads by them, and knows wide characters.
-std::size_t terminalColumns(std::string_view text) {
-  return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
 }
 
 /// The byte at which the character with this index starts.
@@ -199,7 +186,7 @@ std::string excerptAt(std::string_view text, Position at) {
   const std::size_t end = offsetOfCharacter(rest, reach);
   return fmt::format("{:5} | {}{}{}\n      | {}^\n", at.line, before,
                      forTerminal(rest.substr(0, end)), end < rest.size() ? "..." : "",
-                     std::string(terminalColumns(before), ' '));
+                     std::string(displayWidth(before), ' '));
 }
 
 void printFindings(const std::string& path, const std::string& text,
@@ -224,16 +211,32 @@ void printFindings(const std::string& path, const std::string& text,
 
 }  // namespace
 
-int checkFormula(const FormulaCheckArguments& arguments) {
-  autoscale::Inputs inputs = inputsOf(arguments);
-  const GivenMetrics given = parseMetrics(arguments.metrics);
-  const autoscale::SampleHistory history = imagineHistory(arguments.history, given, inputs);
+int checkFormula(CommandLine& line) {
+  std::string file;
+  std::vector<std::string> metrics;
+  std::string time;
+  std::string length;
+  std::optional<int> dedicated;
+  std::optional<int> lowPriority;
+  line.footer(formulaExamples);
+  line.enter("check", "Check and evaluate a formula");
+  line.require("FILE", "The formula; - is standard input", file);
+  line.add("--metric", "NAME=V[,V...]", "Its newest samples, oldest first; repeatable", metrics);
+  line.add("--time", "ISO8601", "When it is evaluated (default now)", time);
+  line.add("--history", "DURATION", "How long samples go back (default PT1H)", length);
+  line.add("--target-dedicated", "N", "The target before (default 0)", dedicated);
+  line.add("--target-low-priority", "N", "The same, for Spot nodes", lowPriority);
+  line.parse();
+
+  autoscale::Inputs inputs = inputsOf(time, dedicated.value_or(0), lowPriority.value_or(0));
+  const GivenMetrics given = parseMetrics(metrics);
+  const autoscale::SampleHistory history = imagineHistory(length, given, inputs);
   inputs.current = readingsAt(0, given, inputs);
   inputs.history = &history;
 
-  const std::string text = readFormula(arguments.file);
+  const std::string text = readFormula(file);
   const autoscale::Evaluation result = autoscale::evaluate(text, inputs);
-  printFindings(arguments.file, text, result.error);
+  printFindings(file, text, result.error);
   if (result.error) return 1;
 
   for (const auto& [name, value] : result.variables) {

@@ -1,55 +1,68 @@
 #include "emulator/cli/launch.hpp"
 
-#include <algorithm>
-#include <cstdio>
 #include <cstdlib>
-#include <exception>
-#include <stdexcept>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "base/printable.hpp"
+#include "emulator/cli/json_flags.hpp"
 #include "emulator/config/config_file.hpp"
+#include "emulator/config/option_table.hpp"
 
 namespace batchite::cli {
+namespace {
 
-nlohmann::json numberOrText(const std::string& text) {
-  nlohmann::json number = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (number.is_number()) return number;
-  return text;
+using emulator::Option;
+
+std::string helpOf(const Option& option) {
+  std::string help(option.summary);
+  if (option.kind == Option::Kind::list) {
+    help += "; repeatable";
+  } else if (option.isOnByDefault()) {
+    help = fmt::format("Do not {}{}", lower(help.front()), help.substr(1));
+  } else if (option.kind != Option::Kind::toggle && !option.usual.empty()) {
+    help += fmt::format(" (default {})", option.usual);
+  }
+  std::erase(help, '`');
+  return help;
 }
 
-nlohmann::json mergeOptions(const LaunchArguments& arguments) {
-  nlohmann::json options = arguments.configFile ? emulator::readConfigFile(*arguments.configFile)
-                                                : nlohmann::json::object();
+void addOptionFlag(CommandLine& line, const Option& option, nlohmann::json& given) {
+  const std::string key(option.key);
+  const std::string form(option.form);
+  if (option.kind == Option::Kind::toggle) {
+    line.onToggle(option.flag(), helpOf(option),
+                  [&given, &option] { given[option.key] = !option.isOnByDefault(); });
+  } else if (option.kind == Option::Kind::list) {
+    line.onList(option.flag(), form, helpOf(option),
+                [&given, &option](const CommandLine::Words& list) { given[option.key] = list; });
+  } else if (option.kind != Option::Kind::structure) {
+    line.onText(
+        option.flag(), form, helpOf(option),
+        option.kind == Option::Kind::number ? storeNumber(given, key) : storeText(given, key));
+  }
+}
+
+}  // namespace
+
+nlohmann::json parseLaunchFlags(CommandLine& line, bool& printsJson) {
+  nlohmann::json given = nlohmann::json::object();
+  std::optional<std::string> configFile;
+  for (const Option& option : emulator::optionTable()) addOptionFlag(line, option, given);
+  line.add("--config", "FILE", "Options in JSON; flags win", configFile);
+  line.addToggle("--json", "Print the endpoint and credentials as one line of JSON", printsJson);
+  line.parse();
+
+  nlohmann::json options = optionsFrom(configFile);
   if (const char* key = std::getenv("BATCHITE_KEY"); key != nullptr && *key != '\0') {
     options["key"] = key;
   }
-  for (const auto& [name, text] : arguments.texts) options[name] = text;
-  for (const auto& [name, text] : arguments.numbers) options[name] = numberOrText(text);
-  for (const auto& [name, list] : arguments.lists) options[name] = list;
-  for (const auto& [name, isOn] : arguments.switches) options[name] = isOn;
+  options.update(given);
   return options;
 }
 
-Emulator launch(const nlohmann::json& options) {
-  return Emulator(options.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-}
-
-sigset_t holdSignals(std::initializer_list<int> signals) {
-  sigset_t held;
-  sigemptyset(&held);
-  for (const int signal : signals) sigaddset(&held, signal);
-  // Under `nohup` a hang-up is ignored, and blocking it would bring it back.
-  struct sigaction hangUp{};
-  sigaction(SIGHUP, nullptr, &hangUp);
-  if (hangUp.sa_handler == SIG_IGN) sigdelset(&held, SIGHUP);
-
-  sigset_t blocked = held;
-  sigaddset(&blocked, SIGPIPE);  // A reader of the log that goes away must not end the emulator.
-  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
-  return held;
+nlohmann::json optionsFrom(const std::optional<std::string>& configFile) {
+  return configFile ? emulator::readConfigFile(*configFile) : nlohmann::json::object();
 }
 
 std::string readyLine(const Emulator& emulator) {
@@ -58,15 +71,6 @@ std::string readyLine(const Emulator& emulator) {
                             {"key", emulator.key()},
                             {"env", emulator.environment()}};
   return line.dump() + '\n';
-}
-
-void printNow(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
-}
-
-void complain(std::string_view message) {
-  std::fprintf(stderr, "batchite: %s\n", printable(message).c_str());
 }
 
 }  // namespace batchite::cli

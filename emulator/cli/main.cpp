@@ -1,21 +1,15 @@
-#include <algorithm>
+#include <array>
 #include <exception>
 #include <stdexcept>
-#include <string>
-#include <vector>
 
-#include <CLI/CLI.hpp>
-
-#include "batchite/emulator.hpp"
-#include "emulator/cli/flags/flags.hpp"
-#include "emulator/cli/launch.hpp"
+#include "emulator/cli/commands.hpp"
+#include "emulator/cli/print.hpp"
 #include "hpc/hpc.hpp"
 
 namespace batchite::cli {
 namespace {
 
 constexpr int exitFailure = 1;
-constexpr int exitBadArguments = 2;
 
 constexpr const char* programExamples = R"x(Examples:
   batchite exec -- pytest          Run tests against an emulator of their own
@@ -29,34 +23,28 @@ constexpr const char* programExamples = R"x(Examples:
 For Slurm, PBS and LSF scripts, each with its own --help:
   sbatch, srun, squeue, sinfo, sacct, scancel, scontrol, qsub, bsub, and links)x";
 
-int runCommandLine(std::vector<std::string> words) {
-  CLI::App app("A local Azure Batch.", "batchite");
-  app.set_version_flag("--version", "batchite " + std::string(version()));
-  app.require_subcommand(0, 1)->footer(programExamples);
-  app.get_formatter()->column_width(36);
-  CommandTable table;
-  // In the order of the help.
-  addLaunchCommands(app, table, words);
-  addControlCommands(app, table);
-  addComparisonCommands(app, table);
-  addAccountCommands(app, table);
-  addFormulaCommands(app, table);
-
-  try {
-    std::ranges::reverse(words);  // CLI11 takes them from the back.
-    app.parse(words);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
-  } catch (const CLI::ParseError& error) {
-    throw std::invalid_argument(error.what() +
-                                std::string(app.got_subcommand("exec")
-                                                ? "; use: batchite exec [OPTIONS] -- COMMAND..."
-                                                : "; see --help"));
-  }
-  if (const auto exitCode = table.runParsed()) return *exitCode;
-  printNow(app.help());
-  return exitBadArguments;
-}
+// In the order of the help.
+constexpr auto allCommands = std::to_array<Command>({
+    {"serve", "Run an emulator until Ctrl-C", serve},
+    {"exec", "Run a command against an emulator of its own", exec},
+    {"child", "Run an emulator until standard input closes", serveParent},
+    {"env", "Print shell exports for a running emulator", printEnv},
+    {"fault", "Order a failure in a running emulator", manageFaults},
+    {"events", "Print what has happened", printEvents},
+    {"requests", "Print what clients have sent", printRequests},
+    {"wait", "Wait until a running emulator is at rest", waitForRest},
+    {"why", "Explain what a job, task or pool is waiting for", printWhy},
+    {"status", "Print pools, nodes, jobs and quota", printStatus},
+    {"logs", "Print a task's stdout and stderr", printTaskLogs},
+    {"dashboard", "Print the link to the dashboard", printDashboardLink},
+    {"advance", "Move a running emulator's clock", advanceClock},
+    {"reset", "Kill all tasks, and go back to the state at start", resetEmulator},
+    {"simulate", "Compare pools on a described workload", simulate},
+    {"report", "Compare the pools of a running emulator", report},
+    {"quota", "Print the cores, pools and jobs used and left", printQuota},
+    {"snapshot", "Save or restore the whole state", manageSnapshot},
+    {"formula", "Work with autoscale formulas", checkFormula},
+});
 
 }  // namespace
 }  // namespace batchite::cli
@@ -65,7 +53,7 @@ int main(int argc, char** argv) {
   namespace cli = batchite::cli;
   try {
     if (const auto exitCode = batchite::hpc::runIfNamed({argv, argv + argc})) return *exitCode;
-    return cli::runCommandLine({argv + 1, argv + argc});
+    return cli::runCommand(cli::allCommands, cli::programExamples, {argv + 1, argv + argc});
   } catch (const std::invalid_argument& error) {
     cli::complain(error.what());
     return cli::exitBadArguments;

@@ -1,4 +1,3 @@
-#include <csignal>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -6,13 +5,22 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "base/printable.hpp"
 #include "base/text.hpp"
 #include "emulator/cli/commands.hpp"
+#include "emulator/cli/json_flags.hpp"
+#include "emulator/cli/launch.hpp"
+#include "emulator/cli/print.hpp"
 #include "emulator/cli/user_files.hpp"
+#include "emulator/platform/held_signals.hpp"
 
 namespace batchite::cli {
 namespace {
+
+constexpr const char* serveExamples = R"(Examples:
+  batchite serve
+  batchite serve --port 0 --json
+  batchite serve --clock manual --timing realistic --tasks simulated
+  batchite serve --config batchite.json)";
 
 int portOf(const Emulator& emulator) {
   const std::string& endpoint = emulator.endpoint();
@@ -45,12 +53,15 @@ std::string banner(const Emulator& emulator, const nlohmann::json& options, bool
 
 }  // namespace
 
-int serve(const LaunchArguments& arguments) {
-  // Told only once the emulator is up, so that a failure to start is one line.
-  std::string folderProblem;
-  nlohmann::json options = mergeOptions(arguments);
+int serve(CommandLine& line) {
+  bool printsJson = false;
+  line.footer(serveExamples);
+  nlohmann::json options = parseLaunchFlags(line, printsJson);
   options.emplace("port", defaultPort);
   options.emplace("logLevel", "info");
+
+  // Told only once the emulator is up, so that a failure to start is one line.
+  std::string folderProblem;
   try {
     if (!options.contains("key")) options["key"] = savedKey();
     if (!options.contains("tlsFolder") && options.value("intercept", nlohmann::json()) != true) {
@@ -61,8 +72,8 @@ int serve(const LaunchArguments& arguments) {
         fmt::format("{}; what would be kept there lasts for this run only", error.what());
   }
 
-  const sigset_t stopSignals = holdSignals({SIGINT, SIGTERM, SIGHUP});
-  const Emulator emulator = launch(options);
+  const emulator::HeldSignals stopSignals({SIGINT, SIGTERM, SIGHUP});
+  const Emulator emulator(jsonText(options));
   if (!folderProblem.empty()) complain(folderProblem);
   const std::string ready = readyLine(emulator);
   std::optional<ServingRecord> record;
@@ -71,10 +82,9 @@ int serve(const LaunchArguments& arguments) {
   } catch (const std::runtime_error& error) {
     complain(fmt::format("{}; `batchite env` will not find this emulator", error.what()));
   }
-  printNow(arguments.json ? ready : banner(emulator, options, record.has_value()));
+  printNow(printsJson ? ready : banner(emulator, options, record.has_value()));
 
-  int received = 0;
-  sigwait(&stopSignals, &received);
+  stopSignals.await();
   return 0;
 }
 

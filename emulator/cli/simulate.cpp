@@ -1,8 +1,7 @@
-#include "emulator/cli/simulate.hpp"
-
 #include <cerrno>
 #include <chrono>
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 #include <system_error>
 
@@ -11,10 +10,11 @@
 #include <unistd.h>
 
 #include "api/control/report.hpp"
-#include "base/printable.hpp"
+#include "base/io/text_file.hpp"
+#include "base/io/whole_file.hpp"
+#include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_client.hpp"
-#include "emulator/cli/launch.hpp"
-#include "emulator/cli/user_files.hpp"
+#include "emulator/cli/print.hpp"
 #include "emulator/simulation/page.hpp"
 #include "emulator/simulation/record.hpp"
 #include "emulator/simulation/table.hpp"
@@ -26,10 +26,18 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using nlohmann::json;
 
+constexpr const char* simulateExamples = R"(The smallest scenario:
+  {"workloads": [{"name": "cases", "count": 100, "duration": "PT20M"}],
+   "variants": [{"name": "ten", "vmSize": "Standard_D4s_v5", "dedicatedNodes": 10}]}
+
+Examples:
+  batchite simulate pilot.json         Writes pilot.record.json and pilot.html
+  batchite simulate pilot.record.json  Runs it again, and compares the results)";
+
 /// Gives `read` the file's JSON, and puts the file's name before whatever is wrong with it.
-auto readJsonFile(const std::string& path, auto read) {
+auto readInputFile(const std::string& path, auto read) {
   try {
-    return read(parseStrictJson(readSmallFile(path)));
+    return read(readJsonFile(path));
   } catch (const std::exception& error) {
     throw std::invalid_argument(printable(fmt::format("{}: {}", path, error.what())));
   }
@@ -42,6 +50,17 @@ bool wouldOverwrite(const fs::path& output, const fs::path& other) {
   }
   return fs::is_regular_file(output) && fs::exists(other) && fs::equivalent(output, other);
 }
+
+/// Where the record and the page go, if not to their usual names.
+struct ResultFiles {
+  std::optional<std::string> record;
+  std::optional<std::string> page;
+
+  void addFlags(CommandLine& line, const std::string& stem) {
+    line.add("--record", "FILE", "The JSON record (default " + stem + ".record.json)", record);
+    line.add("--page", "FILE", "The page with plots (default " + stem + ".html)", page);
+  }
+};
 
 /// The record and the page. Their names are checked at once, not after a long run.
 class Results {
@@ -154,20 +173,28 @@ json readLabelFlags(const std::vector<std::string>& flags) {
 
 }  // namespace
 
-int simulate(const SimulateArguments& arguments) {
-  const auto seed = arguments.seed ? parseNumber<std::uint64_t>(*arguments.seed) : std::nullopt;
-  if (arguments.seed && !seed) {
+int simulate(CommandLine& line) {
+  std::string file;
+  std::optional<std::string> seedText;
+  ResultFiles output;
+  line.footer(simulateExamples);
+  line.require("SCENARIO", "A scenario, or the record of an earlier run", file);
+  line.add("--seed", "N", "In place of the scenario's", seedText);
+  output.addFlags(line, "NAME");
+  line.parse();
+
+  const auto seed = seedText ? parseNumber<std::uint64_t>(*seedText) : std::nullopt;
+  if (seedText && !seed) {
     throw std::invalid_argument("--seed: expected a whole number from 0 to 2^64 - 1");
   }
-  const SimulateInput input = readJsonFile(arguments.file, [&](json document) {
-    return readScenarioOrRecord(std::move(document), seed);
-  });
-  const Results results(arguments.output, outputStem(arguments.file), arguments.file);
+  const SimulateInput input = readInputFile(
+      file, [&](json document) { return readScenarioOrRecord(std::move(document), seed); });
+  const Results results(output, outputStem(file), file);
 
-  ProgressLine line;
+  ProgressLine shown;
   const json record = simulation::simulate(
-      input.scenario, [&line](const simulation::Progress& progress) { line.show(progress); });
-  line.clear();
+      input.scenario, [&shown](const simulation::Progress& progress) { shown.show(progress); });
+  shown.clear();
   results.publish(record);
   if (input.earlierResults && !seed) {
     printNow(*input.earlierResults == record.at("results")
@@ -178,15 +205,24 @@ int simulate(const SimulateArguments& arguments) {
   return 0;
 }
 
-int report(const ReportArguments& arguments) {
-  const json labels = readLabelFlags(arguments.labels);
+int report(CommandLine& line) {
+  std::optional<std::string> pricesFile;
+  std::vector<std::string> labelFlags;
+  ResultFiles output;
+  ControlClient client(line);
+  line.add("--prices", "FILE", "Your prices, in JSON as in a scenario", pricesFile);
+  line.add("--label", "NAME=TEXT", "For the record to carry; repeatable", labelFlags);
+  output.addFlags(line, "report");
+  line.parse();
+
+  const json labels = readLabelFlags(labelFlags);
   api::Prices prices;
-  if (arguments.pricesFile) {
-    prices = readJsonFile(*arguments.pricesFile,
-                          [](const json& given) { return api::readPrices(JsonField(given)); });
+  if (pricesFile) {
+    prices = readInputFile(*pricesFile,
+                           [](const json& given) { return api::readPrices(JsonField(given)); });
   }
-  const Results results(arguments.output, "report", arguments.pricesFile);
-  json record = callControl(arguments.port, "GET", "report");
+  const Results results(output, "report", pricesFile);
+  json record = client.call("GET", "report");
   if (record.at("results").empty()) throw std::runtime_error("the emulator has had no pool yet");
   record["labels"] = labels;
   for (json& result : record.at("results")) priceResult(result, prices);

@@ -1,6 +1,3 @@
-#include "emulator/cli/status.hpp"
-
-#include <algorithm>
 #include <chrono>
 #include <string>
 #include <thread>
@@ -13,33 +10,32 @@
 #include <unistd.h>
 
 #include "api/dashboard.hpp"
-#include "base/printable.hpp"
+#include "base/table.hpp"
+#include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_client.hpp"
-#include "emulator/cli/launch.hpp"
-#include "emulator/cli/quota.hpp"
+#include "emulator/cli/print.hpp"
 
 namespace batchite::cli {
 namespace {
 
-using StatusRow = std::vector<std::string>;
-
 constexpr auto statusInterval = std::chrono::milliseconds(500);
 
-std::string alignedRows(const std::vector<StatusRow>& rows) {
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const StatusRow& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], printable(row[column]).size());
+std::string quotaTable(const nlohmann::json& quota) {
+  std::vector<TableRow> rows{{"", "used", "left", "limit"}};
+  const auto add = [&rows](const std::string& label, const nlohmann::json& usage) {
+    TableRow& row = rows.emplace_back(1, label);
+    for (const char* name : {"used", "left", "limit"}) {
+      row.push_back(usage.contains(name) ? usage.at(name).dump() : "-");
     }
-  }
-  std::string text;
-  for (const StatusRow& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      text += fmt::format("{:{}}  ", printable(row[column]), widths[column]);
-    }
-    text.erase(text.find_last_not_of(' ') + 1) += '\n';
-  }
-  return text;
+  };
+  add("dedicated cores", quota.at("dedicatedCores"));
+  for (const nlohmann::json& family : quota.at("families"))
+    add("  " + family.value("name", ""), family);
+  add("low-priority cores", quota.at("lowPriorityCores"));
+  add("pools", quota.at("pools"));
+  add("active jobs and schedules", quota.at("activeJobs"));
+  return formatTable(std::move(rows),
+                     {.gap = 1, .alignsRight = true, .leastLabelWidth = 36, .leastCellWidth = 8});
 }
 
 std::string troubleOf(const nlohmann::json& record) {
@@ -47,7 +43,7 @@ std::string troubleOf(const nlohmann::json& record) {
   return why.at("outlook") == "fine" ? "" : why.value("code", "");
 }
 
-StatusRow poolRow(const nlohmann::json& pool) {
+TableRow poolRow(const nlohmann::json& pool) {
   const auto nodes = [&](const char* tier) {
     return pool.at("current").at(tier).dump() + '/' + pool.at("target").at(tier).dump();
   };
@@ -67,19 +63,19 @@ StatusRow poolRow(const nlohmann::json& pool) {
           troubleOf(pool)};
 }
 
-StatusRow jobRow(const nlohmann::json& job) {
+TableRow jobRow(const nlohmann::json& job) {
   const auto tasks = [&](const char* progress) { return job.at("tasks").at(progress).dump(); };
   return {job.at("id"),     job.at("state"),    job.at("pool"),  tasks("waiting"), tasks("blocked"),
           tasks("running"), tasks("succeeded"), tasks("failed"), troubleOf(job)};
 }
 
-std::string statusSection(const nlohmann::json& page, std::string_view plural, StatusRow heading,
-                          StatusRow (*rowOf)(const nlohmann::json&)) {
+std::string statusSection(const nlohmann::json& page, std::string_view plural, TableRow heading,
+                          TableRow (*rowOf)(const nlohmann::json&)) {
   if (page.at("value").empty()) return fmt::format("No {}.\n", plural);
-  std::vector<StatusRow> rows{std::move(heading)};
+  std::vector<TableRow> rows{std::move(heading)};
   for (const nlohmann::json& record : page.at("value")) rows.push_back(rowOf(record));
   const std::size_t rest = page.at("total").get<std::size_t>() - page.at("value").size();
-  return alignedRows(rows) + (rest > 0 ? fmt::format("and {} more\n", rest) : "");
+  return formatTable(std::move(rows)) + (rest > 0 ? fmt::format("and {} more\n", rest) : "");
 }
 
 std::string statusText(const nlohmann::json& status) {
@@ -98,13 +94,19 @@ std::string statusText(const nlohmann::json& status) {
 
 }  // namespace
 
-int printStatus(const StatusArguments& arguments) {
-  const bool redraws = arguments.watch && !arguments.json && isatty(STDOUT_FILENO) == 1;
+int printStatus(CommandLine& line) {
+  bool watch = false;
+  bool printsJson = false;
+  ControlClient client(line);
+  line.addToggle("-w,--watch", "Go on printing it as it changes", watch);
+  line.addToggle("--json", "One line of JSON each time", printsJson);
+  line.parse();
+
+  const bool redraws = watch && !printsJson && isatty(STDOUT_FILENO) == 1;
   for (nlohmann::json shown;; std::this_thread::sleep_for(statusInterval)) {
-    nlohmann::json status =
-        callControl(arguments.port, "GET", arguments.json ? "status?top=1000" : "status");
+    nlohmann::json status = client.call("GET", printsJson ? "status?top=1000" : "status");
     std::string text =
-        arguments.json ? status.dump(-1, ' ', /*ensure_ascii=*/true) + '\n' : statusText(status);
+        printsJson ? status.dump(-1, ' ', /*ensure_ascii=*/true) + '\n' : statusText(status);
     // Time's passing is no news, and an explanation's wording holds times.
     status.erase("now");
     for (const char* kind : {"pools", "jobs"}) {
@@ -113,15 +115,29 @@ int printStatus(const StatusArguments& arguments) {
     if (redraws) {
       printNow("\x1b[H\x1b[J" + text);
     } else if (status != shown) {
-      printNow(shown.is_null() || arguments.json ? text : '\n' + text);
+      printNow(shown.is_null() || printsJson ? text : '\n' + text);
     }
-    if (!arguments.watch) return 0;
+    if (!watch) return 0;
     shown = std::move(status);
   }
 }
 
-int printDashboardLink(std::optional<int> port) {
-  const nlohmann::json emulator = findEmulator(port);
+int printQuota(CommandLine& line) {
+  bool printsJson = false;
+  ControlClient client(line);
+  line.addToggle("--json", "One line of JSON", printsJson);
+  line.parse();
+
+  const nlohmann::json quota = client.call("GET", "quota");
+  printNow(printsJson ? quota.dump() + '\n' : quotaTable(quota));
+  return 0;
+}
+
+int printDashboardLink(CommandLine& line) {
+  ControlClient client(line);
+  line.parse();
+
+  const nlohmann::json emulator = client.findEmulator();
   printNow(api::dashboardLink(emulator.at("endpoint"), emulator.at("key")) + '\n');
   return 0;
 }

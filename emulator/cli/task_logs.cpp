@@ -1,5 +1,3 @@
-#include "emulator/cli/task_logs.hpp"
-
 #include <chrono>
 #include <cstdio>
 #include <stdexcept>
@@ -10,10 +8,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "base/printable.hpp"
 #include "base/url.hpp"
+#include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_client.hpp"
-#include "emulator/cli/launch.hpp"
+#include "emulator/cli/print.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -35,8 +33,15 @@ std::string printableLines(std::string_view text) {
 
 }  // namespace
 
-int printTaskLogs(const TaskLogArguments& arguments) {
-  std::string_view rest = arguments.task;
+int printTaskLogs(CommandLine& line) {
+  std::string subject;
+  bool follow = false;
+  line.require("JOB/TASK", "The task", subject);
+  ControlClient client(line);
+  line.addToggle("-f,--follow", "Go on until the task completes", follow);
+  line.parse();
+
+  std::string_view rest = subject;
   const std::string job = percentEncode(takePart(rest, "/"));
   const std::string task = percentEncode(rest);
   if (job.empty() || task.empty()) throw std::invalid_argument("use: batchite logs JOB/TASK [-f]");
@@ -45,23 +50,21 @@ int printTaskLogs(const TaskLogArguments& arguments) {
   std::string attempt;
   std::string toldCause;
   while (true) {
-    const nlohmann::json output = callControl(
-        arguments.port, "GET", fmt::format("jobs/{}/tasks/{}/output?{}", job, task, position));
-    const bool last = !arguments.follow || output.at("ended");
+    const nlohmann::json output =
+        client.call("GET", fmt::format("jobs/{}/tasks/{}/output?{}", job, task, position));
+    const bool last = !follow || output.at("ended");
     if (!output.contains("attempt")) {
       const nlohmann::json why =
-          callControl(arguments.port, "GET", fmt::format("why?job={}&task={}", job, task))
-              .at("value")
-              .at(0);
+          client.call("GET", fmt::format("why?job={}&task={}", job, task)).at("value").at(0);
       const std::string news =
-          fmt::format("{} is not running. {}", arguments.task, why.value("cause", ""));
+          fmt::format("{} is not running. {}", subject, why.value("cause", ""));
       if (last) throw std::runtime_error(news);
       if (why.at("outlook") != "fine" &&
           std::exchange(toldCause, why.value("code", "")) != why.value("code", ""))
         complain(news);
     } else {
       const std::string previous = std::exchange(attempt, output.value("attempt", ""));
-      if (!previous.empty() && previous != attempt) complain(arguments.task + " has started again");
+      if (!previous.empty() && previous != attempt) complain(subject + " has started again");
       const nlohmann::json& out = output.at("stdout");
       const nlohmann::json& err = output.at("stderr");
       printNow(printableLines(out.value("text", "")));

@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 #include "api/auth/shared_key.hpp"
+#include "base/io/text_file.hpp"
+#include "base/text.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -64,8 +66,7 @@ std::string savedKey() {
   // Of several servers that start at once, one gets to make the file and all read it.
   if (!fs::exists(path)) publishFile(path, api::randomKey() + '\n', link);
   try {
-    std::string key = readSmallFile(path);
-    key.erase(key.find_last_not_of(" \r\n") + 1);
+    std::string key(trimmed(readTextFile(path)));
     [[maybe_unused]] const api::SharedKey usable("", key);
     return key;
   } catch (const std::invalid_argument&) {

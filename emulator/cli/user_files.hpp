@@ -12,6 +12,9 @@
 
 namespace batchite::cli {
 
+/// Where `serve` listens, and the other commands look for it, unless they are told a port.
+inline constexpr int defaultPort = 10100;
+
 /// The key that `serve` uses unless it is given one. The first call ever makes it. Throws
 /// `std::invalid_argument` if the file holds something else.
 std::string savedKey();

@@ -1,22 +1,30 @@
-#include "emulator/cli/why.hpp"
-
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "base/printable.hpp"
 #include "base/url.hpp"
+#include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_client.hpp"
-#include "emulator/cli/launch.hpp"
+#include "emulator/cli/print.hpp"
 
 namespace batchite::cli {
 namespace {
 
-std::string whyPath(const WhyArguments& arguments) {
-  if (arguments.pool) return "why?pool=" + percentEncode(*arguments.pool);
-  if (!arguments.subject) return "why";
-  std::string_view task = *arguments.subject;
+constexpr const char* whyExamples = R"(With no job or pool, it explains all that is stuck.
+
+Examples:
+  batchite why render
+  batchite why render/frame-7
+  batchite why --pool spot)";
+
+std::string whyPath(const std::optional<std::string>& subject,
+                    const std::optional<std::string>& pool) {
+  if (pool) return "why?pool=" + percentEncode(*pool);
+  if (!subject) return "why";
+  std::string_view task = *subject;
   const std::string path = "why?job=" + percentEncode(takePart(task, "/"));
   return task.empty() ? path : path + "&task=" + percentEncode(task);
 }
@@ -46,9 +54,20 @@ std::string paragraphOf(const nlohmann::json& explanation) {
 
 }  // namespace
 
-int printWhy(const WhyArguments& arguments) {
-  const nlohmann::json answer = callControl(arguments.port, "GET", whyPath(arguments));
-  if (arguments.json) {
+int printWhy(CommandLine& line) {
+  std::optional<std::string> subject;
+  std::optional<std::string> pool;
+  bool printsJson = false;
+  line.footer(whyExamples);
+  line.add("JOB[/TASK]", "", "A job, or one of its tasks", subject);
+  line.add("--pool", "ID", "A pool", pool);
+  line.forbidTogether("--pool", "JOB[/TASK]");
+  ControlClient client(line);
+  line.addToggle("--json", "One line of JSON", printsJson);
+  line.parse();
+
+  const nlohmann::json answer = client.call("GET", whyPath(subject, pool));
+  if (printsJson) {
     printNow(answer.dump(-1, ' ', /*ensure_ascii=*/true) + '\n');
     return 0;
   }

@@ -1,6 +1,5 @@
 #include "emulator/config/config_file.hpp"
 
-#include <algorithm>
 #include <exception>
 #include <stdexcept>
 #include <string>
@@ -10,34 +9,34 @@
 
 #include "base/io/text_file.hpp"
 #include "base/json/strict.hpp"
+#include "emulator/config/option_table.hpp"
 
 namespace batchite::emulator {
 namespace {
 
-/// Makes relative paths start at `folder`. What has the wrong type is left for the options to
-/// refuse.
-void anchorPaths(nlohmann::json& options, const std::filesystem::path& folder) {
-  using nlohmann::json;
-  const auto anchor = [&](json& path) {
-    const auto* text = path.get_ptr<const std::string*>();
-    if (text != nullptr && !text->empty()) path = (folder / *text).string();
-  };
-  const auto anchorList = [&](json& list) {
-    if (list.is_array()) std::for_each(list.begin(), list.end(), anchor);
-  };
-  json absent;
-  const auto member = [&](json& object, const char* key) -> json& {
-    return object.contains(key) ? object[key] : absent;
-  };
-
-  for (const char* key : {"data", "snapshot", "tlsCertificate", "tlsKey", "tlsFolder"}) {
-    anchor(member(options, key));
+/// Makes the paths at `place` within `value` start at `folder`. What has the wrong type is left for
+/// the option to refuse.
+void anchorAt(nlohmann::json& value, std::string_view place, const std::filesystem::path& folder) {
+  if (place.empty()) {
+    auto* path = value.get_ptr<std::string*>();
+    if (path != nullptr && !path->empty()) *path = folder / *path;
+  } else if (value.is_structured()) {
+    const std::string_view step = takePart(place, "/");
+    for (const auto& item : value.items()) {
+      if (step == "*" || step == item.key()) anchorAt(item.value(), place, folder);
+    }
   }
-  for (json& path : member(options, "mounts")) anchor(path);
-  for (json& package : member(options, "packages")) anchor(member(package, "path"));
-  json& state = member(options, "state");
-  for (json& records : state) anchorList(records);
-  for (json& tasks : member(state, "tasks")) anchorList(tasks);
+}
+
+void anchorPaths(nlohmann::json& options, const std::filesystem::path& folder) {
+  for (const Option& option : optionTable()) {
+    const auto given = options.find(option.key);
+    if (given == options.end()) continue;
+    if (option.kind == Option::Kind::path) anchorAt(*given, "", folder);
+    for (std::string_view places = option.innerPaths; !places.empty();) {
+      anchorAt(*given, takePart(places, " "), folder);
+    }
+  }
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 namespace batchite::emulator {
 
-/// Its options, not yet checked. The files of its `state` are found from its own folder.
+/// Its options, not yet checked. Their relative paths start at its own folder.
 nlohmann::json readConfigFile(const std::filesystem::path& path);
 
 /// The options in `json`, laid over those of the file that its key `config` names, if it has one.

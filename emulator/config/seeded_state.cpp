@@ -1,6 +1,7 @@
 #include "emulator/config/seeded_state.hpp"
 
 #include <exception>
+#include <set>
 #include <stdexcept>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/batch/routes.hpp"
+#include "api/slurm_partition.hpp"
 #include "base/io/text_file.hpp"
 #include "base/json/strict.hpp"
 
@@ -72,6 +74,21 @@ std::string readSeedVersion(const JsonField& field) {
   return field.text();
 }
 
+api::Partition readPartition(const nlohmann::json& entry) {
+  if (!entry.is_object() || !entry.contains("name")) {
+    throw std::invalid_argument("expected an object with a name");
+  }
+  api::Partition partition;
+  for (const auto& [key, value] : entry.items()) {
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    if (!applySetting(partition, key == "name" ? "PartitionName" : key, text)) {
+      throw std::invalid_argument(fmt::format("unknown key \"{}\"", key));
+    }
+  }
+  completePartition(partition);
+  return partition;
+}
+
 }  // namespace
 
 SeededState readSeededState(const JsonField& state) {
@@ -95,6 +112,26 @@ SeededState readSeededState(const JsonField& state) {
        }},
   });
   return seeded;
+}
+
+void readPartitions(const JsonField& list, SeededState& state) {
+  if (!list.json().is_array()) list.refuse("expected a list");
+  bool hasDefault = false;
+  std::set<std::string, LessNoCase> ids;
+  for (const JsonField& item : list.items()) {
+    api::Partition partition;
+    try {
+      partition = readPartition(item.json());
+    } catch (const std::invalid_argument& error) {
+      item.refuse(error.what());
+    }
+    state.entries.push_back(
+        {fmt::format("partitions[{}]", ids.size()), "/pools", poolBody(partition, {}, {})});
+    if (!ids.insert(api::poolId(partition.name)).second) item.refuse("its name is used twice");
+    if (partition.isDefault && std::exchange(hasDefault, true)) {
+      item.refuse("another is the default");
+    }
+  }
 }
 
 void seedAccount(const SeededState& state, api::Host& host, bool strictImages) {

@@ -29,6 +29,8 @@ struct SeededState {
 
 /// Reads the files that it names too, so that a reset does not depend on them.
 SeededState readSeededState(const JsonField& state);
+/// Adds a pool for each of the option `partitions`.
+void readPartitions(const JsonField& list, SeededState& state);
 
 /// Adds the records by the data plane's own operations. Nothing runs until the account is next
 /// given time. Throws `std::invalid_argument`, with the entry's place, at the first that Azure

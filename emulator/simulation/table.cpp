@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/printable.hpp"
+#include "base/table.hpp"
 
 namespace batchite::simulation {
 namespace {
@@ -185,51 +186,21 @@ void addPrices(Result result, std::set<std::string>& lines) {
   }
 }
 
-/// In columns of a terminal, which fmt knows but tells only by how it pads.
-std::size_t displayWidth(const std::string& text) {
-  return 2 * text.size() - fmt::formatted_size("{:<{}}", text, text.size());
-}
-
-/// The labels, then a column for each result. All have the same lines, padded to one width.
-std::vector<std::vector<std::string>> textColumns(const Table& table) {
-  std::vector<std::vector<std::string>> columns{{""}};
-  for (const std::string& name : table.names) columns.push_back({printable(name)});
-  for (const auto* rows : {&table.settings, &table.figures}) {
-    for (auto& column : columns) column.emplace_back();
-    for (const Table::Row& row : *rows) {
-      columns[0].push_back(printable(row.label));
-      for (std::size_t at = 0; at < row.cells.size(); ++at) {
-        columns[at + 1].push_back(printable(row.cells[at].text));
-      }
-    }
-  }
-  for (auto& column : columns) {
-    const std::size_t width = displayWidth(std::ranges::max(column, {}, displayWidth));
-    const bool labels = &column == &columns.front();
-    if (!labels) column[1].assign(width, '-');
-    for (std::string& text : column) {
-      text = labels ? fmt::format("{:<{}}", text, width) : fmt::format("{:>{}}", text, width + 3);
-    }
-  }
-  return columns;
-}
-
-/// Columns that would make the lines too long go into a block further down.
 std::string textBlocks(const Table& table) {
-  const auto columns = textColumns(table);
-  std::string text;
-  for (auto next = columns.begin() + 1; next != columns.end();) {
-    std::vector<std::string> lines = columns.front();
-    do {
-      for (std::size_t line = 0; line < lines.size(); ++line) lines[line] += (*next)[line];
-      ++next;
-    } while (next != columns.end() && lines[1].size() + (*next)[1].size() <= terminalWidth);
-    for (const std::string& line : lines) {
-      text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  std::vector<TableRow> lines{{""}};
+  lines.front().insert(lines.front().end(), table.names.begin(), table.names.end());
+  const auto addRows = [&lines](const std::vector<Table::Row>& rows) {
+    for (const Table::Row& row : rows) {
+      TableRow& line = lines.emplace_back(1, row.label);
+      for (const Cell& cell : row.cells) line.push_back(cell.text);
     }
-    text += '\n';
-  }
-  return text;
+  };
+  addRows(table.settings);
+  lines.emplace_back();
+  addRows(table.figures);
+  return formatTable(
+      std::move(lines),
+      {.gap = 3, .alignsRight = true, .underlines = true, .lineWidth = terminalWidth});
 }
 
 }  // namespace
@@ -261,6 +232,7 @@ std::string tableText(const json& record) {
   }
   endParagraph();
   text += textBlocks(table);
+  endParagraph();
   for (const auto& [name, problem] : table.problems) addLine(fmt::format("{}: {}", name, problem));
   endParagraph();
   for (const std::string& price : table.prices) addLine(price);

@@ -14,8 +14,6 @@
 
 namespace batchite::hpc {
 
-inline constexpr std::string_view batchIdPrefix = "slurm-";
-
 std::string batchJobId(int id);
 std::string jobPath(int id);
 /// Short, and the same wherever the node's id is seen.

@@ -97,12 +97,6 @@ void changeBounds(BatchClient& client, const Partition& partition, const Voice& 
 
 }  // namespace
 
-std::string poolId(std::string_view partition) {
-  std::string id = std::string(batchIdPrefix).append(partition);
-  std::ranges::replace(id, '.', '_');
-  return id;
-}
-
 std::string poolPath(std::string_view partition) {
   return "/pools/" + poolId(partition);
 }
@@ -131,18 +125,7 @@ const Pool* findPool(const std::vector<Pool>& pools, std::string_view partition)
 }
 
 BatchRequest addPoolRequest(const Partition& partition, const Demand& demand, Time now) {
-  const Json image{{"publisher", "canonical"}, {"offer", "ubuntu-24_04-lts"}, {"sku", "server"}};
-  const Json pool{{"id", poolId(partition.name)},
-                  {"vmSize", partition.vmSize},
-                  {"virtualMachineConfiguration",
-                   {{"imageReference", image}, {"nodeAgentSKUId", "batch.node.ubuntu 24.04"}}},
-                  {"taskSlotsPerNode", 1},
-                  {"enableInterNodeCommunication", partition.spansNodes()},
-                  {"enableAutoScale", true},
-                  {"autoScaleEvaluationInterval", "PT5M"},
-                  {"autoScaleFormula", scalingFormula(partition, demand, now)},
-                  {"metadata", toMetadata(settingsOf(partition))}};
-  return {"POST", "/pools", pool.dump()};
+  return {"POST", "/pools", poolBody(partition, demand, now)};
 }
 
 bool wakePool(BatchClient& client, const Partition& partition, Demand demand) {

@@ -8,9 +8,6 @@
 #include "hpc/batch/scaling.hpp"
 #include "hpc/partition.hpp"
 
-// The partition `gpu` is the pool `slurm-gpu`, whose metadata holds its settings. Each node has one
-// slot, since Batch runs a task on several nodes only then: jobs get whole nodes.
-
 namespace batchite::hpc {
 
 struct Pool {
@@ -23,7 +20,6 @@ struct Pool {
   Time changeTime;  ///< When it was last changed after its creation.
 };
 
-std::string poolId(std::string_view partition);
 std::string poolPath(std::string_view partition);
 
 /// With the built-in one, and with exactly one default.

@@ -142,7 +142,7 @@ int claimJobId(BatchClient& client, const Launch& launch) {
 
 Demand demandOf(const JobDescription& job) {
   Demand demand;
-  demand.add(job, job.startsHeld() ? 0 : static_cast<int>(job.elements().indices.size()));
+  addDemand(demand, job, job.startsHeld() ? 0 : static_cast<int>(job.elements().indices.size()));
   return demand;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <utility>
 
@@ -257,9 +258,8 @@ class ConfReader {
         continue;
       try {
         setting.used = applySetting(partition, key, setting.value) || setting.used;
-      } catch (Refusal& refusal) {
-        refusal.origin = setting.origin();
-        throw;
+      } catch (const std::invalid_argument& error) {
+        throw Refusal(error.what(), 1, setting.origin());
       }
     }
     if (!sized) chooseSize(partition, record, members);
@@ -276,6 +276,8 @@ class ConfReader {
     } catch (Refusal& refusal) {
       if (refusal.origin.empty()) refusal.origin = record.head.origin();
       throw;
+    } catch (const std::invalid_argument& error) {
+      throw Refusal(error.what(), 1, record.head.origin());
     }
   }
 

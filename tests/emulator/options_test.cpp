@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "emulator/config/option_table.hpp"
 #include "fixtures/catch2.hpp"
 
 namespace batchite::emulator {
@@ -55,6 +56,32 @@ TEST_CASE("Every plain option is read, with enum values in any case") {
   CHECK(options.passEnv == std::vector<std::string>{"JAVA_HOME"});
   CHECK_FALSE(options.cmdShim);
   CHECK(options.strictImages);
+}
+
+TEST_CASE("The words of a choice are in the order of its enumerators") {
+  CHECK(parseOptions(R"({"clock": "skip"})").clock == ClockKind::skip);
+  CHECK(parseOptions(R"({"clock": "real"})").clock == ClockKind::real);
+  CHECK(parseOptions(R"({"clock": "manual"})").clock == ClockKind::manual);
+  CHECK(parseOptions(R"({"logLevel": "debug"})").logLevel == LogLevel::debug);
+  CHECK(parseOptions(R"({"logLevel": "off"})").logLevel == LogLevel::off);
+}
+
+TEST_CASE("Each option's reader takes what its row says") {
+  for (const Option& option : optionTable()) {
+    const std::string key(option.key);
+    const auto refusalOfValue = [&](const std::string& value) {
+      return refusalOfOptions("{\"" + key + "\": " + value + "}");
+    };
+    CAPTURE(key);
+    CHECK(refusalOfValue("null").starts_with(key + ": "));
+    if (option.kind == Option::Kind::toggle) CHECK(refusalOfValue("false") == "accepted");
+    if (option.kind == Option::Kind::list) CHECK(refusalOfValue(R"(["a"])") == "accepted");
+    if (option.kind == Option::Kind::duration) CHECK(refusalOfValue(R"("PT1S")") == "accepted");
+    if (option.kind != Option::Kind::choice) continue;
+    for (const std::string_view word : option.choices()) {
+      CHECK(refusalOfValue('"' + std::string(word) + '"') == "accepted");
+    }
+  }
 }
 
 TEST_CASE("Delays amend the timing profile") {

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "api/slurm_time.hpp"
+#include "base/text.hpp"
+#include "scheduler/pools/vm_sizes.hpp"
+
+// A Slurm partition as a Batch pool, for both the option `partitions` and the Slurm commands. The
+// partition `gpu` is the pool `slurm-gpu`, whose metadata holds its settings. Each node has one
+// slot, since Batch runs a task on several nodes only then: jobs get whole nodes.
+
+namespace batchite::api {
+
+/// The partition that exists without any set-up.
+inline constexpr std::string_view builtInPartition = "debug";
+/// Starts the ids of the pools and jobs that stand for Slurm's.
+inline constexpr std::string_view batchIdPrefix = "slurm-";
+
+/// What one node has.
+struct Hardware {
+  int cpus = 0;
+  int mebibytes = 0;
+  int gpus = 0;
+};
+
+Hardware hardwareOf(const scheduler::VmSize& size);
+
+struct Partition {
+  std::string name{builtInPartition};
+  std::string vmSize = "Standard_D8s_v5";
+  Hardware node;  ///< Filled in by `completePartition`, for a size in the catalogue.
+  int minNodes = 0;
+  int maxNodes = 4;
+  int maxMinutes = noTimeLimit;
+  int defaultMinutes = noTimeLimit;
+  bool spot = false;
+  bool isDefault = false;
+  std::string state = "UP";
+
+  /// Whether its nodes can work on one job together, which Batch allows only in small pools.
+  [[nodiscard]] bool spansNodes() const { return maxNodes <= mostCommunicatingNodes; }
+
+  static constexpr int mostCommunicatingNodes = 100;
+};
+
+/// Takes a `Key=Value` of `scontrol`, in any case. False if the key means nothing here; throws
+/// `std::invalid_argument` for a bad value.
+bool applySetting(Partition& partition, std::string_view key, std::string_view value);
+/// Looks up the VM size, and throws `std::invalid_argument` unless the settings agree.
+void completePartition(Partition& partition);
+/// The settings from which `applySetting` makes the same partition.
+NameValues settingsOf(const Partition& partition);
+
+/// What a command knows that the jobs need. A formula runs every five minutes, on samples that are
+/// up to a minute old. To get nodes sooner, a command writes this into the formula, which makes
+/// Batch run it at once.
+struct Demand {
+  int nodes = 0;
+  int widestJob = 1;
+  bool limited = false;  ///< An array's limit holds back tasks, which Batch counts as pending.
+};
+
+std::string poolId(std::string_view partition);
+/// The body of the request that adds its pool.
+std::string poolBody(const Partition& partition, const Demand& demand, Time now);
+std::string scalingFormula(const Partition& partition, const Demand& demand, Time now);
+/// Whether a formula has the partition's present bounds and kind of node.
+bool keepsBounds(std::string_view formula, const Partition& partition);
+
+}  // namespace batchite::api

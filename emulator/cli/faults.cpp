@@ -1,0 +1,92 @@
+#include <stdexcept>
+#include <string>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/url.hpp"
+#include "emulator/cli/commands.hpp"
+#include "emulator/cli/control_client.hpp"
+#include "emulator/cli/json_flags.hpp"
+#include "emulator/cli/print.hpp"
+
+namespace batchite::cli {
+namespace {
+
+constexpr const char* faultExamples = R"(Kinds:
+  of nodes     preempt, unusable, lose
+  of pools     failAllocation, delayAllocation, capacity, failStartTask
+  of requests  error, latency, drop
+
+Examples:
+  batchite fault preempt --pool spot --count 2
+  batchite fault preempt --rate-per-hour 0.1 --for P1D
+  batchite fault capacity --cores 16 --for PT1H
+  batchite fault error --status 429 --operation 'Task_*' --count 3
+  batchite fault list
+  batchite fault remove all)";
+
+void addFaultFlags(CommandLine& line, nlohmann::json& fault) {
+  const auto add = [&](auto store, const char* flag, const char* key, const char* form,
+                       const char* help) { line.onText(flag, form, help, store(fault, key)); };
+  add(storeText, "--pool", "pool", "GLOB", "Only these pools");
+  add(storeText, "--vm-size", "vmSize", "GLOB", "Only pools of these sizes");
+  add(storeText, "--node", "node", "GLOB", "Only these nodes");
+  add(storeText, "--operation", "operation", "GLOB", "Only these operations, such as Job_Add");
+  add(storeText, "--path", "path", "GLOB", "Only requests for these paths");
+  add(storeText, "--at", "at", "ISO8601", "When it starts (default now)");
+  add(storeText, "--after", "after", "DURATION", "The same, from now");
+  add(storeText, "--until", "until", "ISO8601", "When it ends");
+  add(storeText, "--for", "for", "DURATION", "The same, from its start");
+  add(storeNumber, "--count", "count", "N", "How often it strikes (default 1, if it has no end)");
+  add(storeNumber, "--probability", "probability", "P", "The share of occasions that it strikes");
+  add(storeNumber, "--rate-per-hour", "ratePerHour", "X", "Strikes for each hour of each node");
+  add(storeText, "--restore-after", "restoreAfter", "DURATION|never", "When the node comes back");
+  add(storeText, "--delay", "delay", "DURATION", "For delayAllocation and latency");
+  add(storeNumber, "--cores", "cores", "N", "For capacity: all that the region has");
+  add(storeNumber, "--exit-code", "exitCode", "N", "For failStartTask (default 1)");
+  add(storeNumber, "--status", "status", "429|500|503", "For error (default 503)");
+  add(storeText, "--retry-after", "retryAfter", "DURATION", "For error (default PT1S)");
+  line.onToggle("--after-write", "For error and drop: carry the request out first",
+                [&fault] { fault["afterWrite"] = true; });
+}
+
+void printFault(const nlohmann::json& fault) {
+  const int strikes = fault.at("strikes");
+  printNow(fmt::format("fault {}: {}, {} {}  {}\n", fault.at("id").get<int>(),
+                       fault.at("state").get<std::string>(), strikes,
+                       strikes == 1 ? "strike" : "strikes", fault.at("fault").dump()));
+}
+
+}  // namespace
+
+int manageFaults(CommandLine& line) {
+  std::string action;
+  std::string id;
+  nlohmann::json given;
+  line.footer(faultExamples);
+  line.require("KIND", "The kind to add; or list, or remove", action);
+  line.add("ID", "", "The one to remove, or all", id);
+  ControlClient client(line);
+  addFaultFlags(line, given);
+  line.parse();
+
+  const bool removes = action == "remove";
+  if (removes == id.empty()) {
+    throw std::invalid_argument("use: batchite fault KIND [OPTIONS] | list | remove ID|all");
+  }
+  if (removes) {
+    const std::string path = id == "all" ? "faults" : "faults/" + percentEncode(id);
+    printNow(fmt::format("{} removed\n", client.call("DELETE", path).at("removed").get<int>()));
+  } else if (action == "list") {
+    const nlohmann::json faults = client.call("GET", "faults").at("value");
+    for (const nlohmann::json& fault : faults) printFault(fault);
+    if (faults.empty()) printNow("no faults\n");
+  } else {
+    given["kind"] = action;
+    printFault(client.call("POST", "faults", jsonText(given)));
+  }
+  return 0;
+}
+
+}  // namespace batchite::cli
