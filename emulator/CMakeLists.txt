@@ -10,8 +10,9 @@ target_compile_features(batchite_emulator INTERFACE cxx_std_17)
 target_compile_definitions(batchite_emulator PRIVATE BATCHITE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(batchite_emulator
   PRIVATE batchite_api Boost::url OpenSSL::SSL spdlog::spdlog Threads::Threads)
-# libarchive is loaded at first use, so only its headers are needed here.
-target_include_directories(batchite_emulator SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
+# libarchive and Expat are loaded at first use, so only their headers are needed here.
+find_package(EXPAT REQUIRED)
+target_include_directories(batchite_emulator SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS} ${EXPAT_INCLUDE_DIRS})
 target_link_libraries(batchite_emulator PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(batchite_emulator PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
 

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 #include <pwd.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/io/whole_file.hpp"
@@ -58,6 +59,16 @@ std::string hostName() {
 
 std::string programPath() {
   return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+int watchSignals(const sigset_t& signals) {
+  return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+std::optional<int> readSignal(int descriptor) {
+  signalfd_siginfo signal{};
+  if (read(descriptor, &signal, sizeof signal) <= 0) return std::nullopt;
+  return static_cast<int>(signal.ssi_signo);
 }
 
 std::string readFile(const std::string& path, std::size_t mostBytes) try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <map>
 #include <optional>
 #include <string>
@@ -18,6 +19,11 @@ std::optional<std::string> variable(const char* name);
 std::string userName();
 std::string hostName();
 std::string programPath();
+
+/// A descriptor that can be read while one of `signals`, which must be blocked, is pending.
+int watchSignals(const sigset_t& signals);
+/// Takes one signal from such a descriptor.
+std::optional<int> readSignal(int descriptor);
 
 /// `-` is standard input. Throws `Refusal` if it cannot be read, or has more than `mostBytes`.
 std::string readFile(const std::string& path, std::size_t mostBytes);

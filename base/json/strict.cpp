@@ -149,6 +149,11 @@ nlohmann::json parseStrictJson(std::string_view text) {
   return nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
 }
 
+void readStrictJson(std::string_view text, const std::function<void(const JsonField&)>& read) {
+  const nlohmann::json root = parseStrictJson(text);
+  read(JsonField(root));
+}
+
 void JsonField::readObject(const std::vector<Key>& keys) const {
   for (const auto& [name, member] : members()) {
     if (std::ranges::find(keys, name, &Key::name) != keys.end()) continue;

@@ -64,4 +64,7 @@ class JsonField {
   std::string place_;
 };
 
+/// Parses as `parseStrictJson` does, for a reader that needs no JSON library.
+void readStrictJson(std::string_view text, const std::function<void(const JsonField&)>& read);
+
 }  // namespace batchite

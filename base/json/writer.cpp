@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/quick_text.hpp"
+#include "base/text.hpp"
 
 namespace batchite {
 
@@ -47,7 +48,10 @@ JsonWriter& JsonWriter::key(std::string_view name) {
   // An unwanted member is written and then cut off, so that no caller has to ask.
   if (selection_ != nullptr && depth_ == selectionDepth_) {
     dropUnselected();
-    if (std::ranges::find(*selection_, name) == selection_->end()) unselectedFrom_ = size_;
+    const auto matches = [&](const std::string& wanted) {
+      return selectsAnyCase_ ? equalNoCase(wanted, name) : wanted == name;
+    };
+    if (std::ranges::none_of(*selection_, matches)) unselectedFrom_ = size_;
   }
   quote(name);
   *extend(1) = ':';
@@ -83,10 +87,11 @@ std::string JsonWriter::take() {
   return std::exchange(buffer_, {});
 }
 
-void JsonWriter::select(const std::vector<std::string>& names) {
+void JsonWriter::select(const std::vector<std::string>& names, bool anyCase) {
   if (names.empty()) return;
   selection_ = &names;
   selectionDepth_ = depth_;
+  selectsAnyCase_ = anyCase;
 }
 
 }  // namespace batchite

@@ -44,7 +44,7 @@ class JsonWriter {
 
   /// Of the members still to come in the open object, keeps only those in `names`, which must
   /// outlive it. No names keeps all.
-  void select(const std::vector<std::string>& names);
+  void select(const std::vector<std::string>& names, bool anyCase = false);
 
   [[nodiscard]] std::string_view text() const { return {buffer_.data(), size_}; }
   /// Takes back the whole members or items that were written since `text` had this size.
@@ -66,6 +66,7 @@ class JsonWriter {
   int depth_ = 0;
   const std::vector<std::string>* selection_ = nullptr;
   int selectionDepth_ = 0;
+  bool selectsAnyCase_ = false;
   std::size_t unselectedFrom_ = std::string::npos;
 };
 

@@ -14,10 +14,9 @@
 
 #include "api/auth/shared_key.hpp"
 #include "base/io/whole_file.hpp"
-#include "emulator/nodes/commands/command_line.hpp"
-#include "emulator/nodes/disks/scratch.hpp"
-#include "emulator/platform/launch_error.hpp"
+#include "emulator/platform/launch.hpp"
 #include "emulator/platform/supervisor_link.hpp"
+#include "emulator/platform/temporary_folder.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -58,7 +57,7 @@ std::optional<std::string> announcedUrl(std::string_view log) {
 }  // namespace
 
 struct Azurite::Process {
-  Scratch folder;
+  TemporaryFolder folder;
   std::atomic<bool> ended = false;
   SupervisorLink supervisor{folder.path(),
                             [this](const scheduler::ProcessEnded& /*end*/) { ended = true; }};

@@ -1,6 +1,5 @@
 #include "emulator/blobs/blob_tunnel.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
@@ -10,8 +9,12 @@
 #include <string>
 #include <string_view>
 
-#include <boost/beast/http/empty_body.hpp>
-#include <boost/beast/http/parser.hpp>
+#include <boost/beast/core/buffers_prefix.hpp>
+#include <boost/beast/core/buffers_to_string.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/buffer_body.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/write.hpp>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <openssl/ssl.h>
@@ -25,16 +28,13 @@
 namespace batchite::emulator {
 namespace {
 
-void limitPauses(const Descriptor& socket, std::chrono::seconds longest) {
-  const timeval patience{.tv_sec = longest.count()};
-  ::setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-  ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-}
+namespace http = boost::beast::http;
+using boost::beast::error_code;
 
-/// Requests, read with blocking calls. A body is never held, as the server's connections hold one.
-class TunnelClient {
+/// TLS with blocking calls, as a stream for Beast. Asio's own would wait past a socket's timeouts.
+class BlockingTls {
  public:
-  TunnelClient(const Descriptor& socket, const tls::Context& context)
+  BlockingTls(const Descriptor& socket, const tls::Context& context)
       : tls_(tls::checked(SSL_new(context.get()))) {
     ::fcntl(socket.get(), F_SETFL, 0);
     limitPauses(socket, http_limits::header);
@@ -44,114 +44,136 @@ class TunnelClient {
     limitPauses(socket, http_limits::idle);
   }
 
-  /// Nothing once the client has left.
-  std::optional<api::Request> readHead() {
-    namespace http = boost::beast::http;
-    // Skips what storage did not want of the body before.
-    while (unread_ > 0) readBody(piece_);
-
-    http::request_parser<http::empty_body> parser;
-    parser.header_limit(http_limits::headerBytes);
-    parser.body_limit(std::numeric_limits<std::uint64_t>::max());
-    while (!parser.is_header_done()) {
-      boost::system::error_code error;
-      input_.erase(0, parser.put(boost::asio::buffer(input_), error));
-      if (error && error != http::error::need_more) throw std::runtime_error(error.message());
-      if (error && !receive()) return std::nullopt;
-    }
-    if (parser.chunked()) throw std::runtime_error("A request has no Content-Length");
-    unread_ = parser.content_length().value_or(0);
-    api::Request request{std::string(parser.get().method_string()),
-                         std::string(parser.get().target())};
-    for (const auto& field : parser.get()) {
-      request.headers.push_back({std::string(field.name_string()), std::string(field.value())});
-    }
-    return request;
+  // NOLINTBEGIN(readability-identifier-naming): Beast looks these up.
+  /// Returns 0 once the client has left.
+  std::size_t read_some(const auto& buffers) {
+    const auto buffer = boost::beast::buffers_front(buffers);
+    std::size_t count = 0;
+    return SSL_read_ex(tls_.get(), buffer.data(), buffer.size(), &count) == 1 ? count : 0;
   }
 
-  [[nodiscard]] std::uint64_t unread() const { return unread_; }
-
-  std::size_t readBody(std::span<char> buffer) {
-    if (input_.empty() && !receive()) throw std::runtime_error("The client left in mid-request");
-    const std::size_t count =
-        input_.copy(buffer.data(), std::min<std::uint64_t>(buffer.size(), unread_));
-    input_.erase(0, count);
-    unread_ -= count;
+  std::size_t read_some(const auto& buffers, error_code& error) {
+    const std::size_t count = read_some(buffers);
+    error = count > 0 ? error_code() : boost::asio::error::eof;
     return count;
   }
 
-  void write(std::string_view bytes) {
-    std::size_t written = 0;
-    if (SSL_write_ex(tls_.get(), bytes.data(), bytes.size(), &written) != 1) {
-      throw std::runtime_error("The client left in mid-answer");
-    }
+  std::size_t write_some(const auto& buffers) {
+    const std::string bytes = boost::beast::buffers_to_string(buffers);
+    std::size_t count = 0;
+    if (SSL_write_ex(tls_.get(), bytes.data(), bytes.size(), &count) == 1) return count;
+    throw std::runtime_error("The client left in mid-answer");
   }
 
+  std::size_t write_some(const auto& buffers, error_code& error) {
+    error = {};
+    return write_some(buffers);
+  }
+  // NOLINTEND(readability-identifier-naming)
+
  private:
-  bool receive() {
-    std::size_t count = 0;
-    if (SSL_read_ex(tls_.get(), piece_.data(), piece_.size(), &count) != 1) return false;
-    input_.append(piece_.data(), count);
-    return true;
+  static void limitPauses(const Descriptor& socket, std::chrono::seconds longest) {
+    const timeval patience{.tv_sec = longest.count()};
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
   }
 
   tls::Owned<SSL, SSL_free> tls_;
-  std::array<char, 16UL * 1024> piece_{};
-  std::string input_;
-  std::uint64_t unread_ = 0;
 };
 
-/// Writes storage's answer to the client as it comes.
-class RelayedAnswer {
+/// A client's requests, one after another. A body is never held, as the server's connections hold
+/// one.
+class TunnelRequests {
  public:
-  RelayedAnswer(TunnelClient& client, bool isToHead) : client_(client), isToHead_(isToHead) {}
+  explicit TunnelRequests(BlockingTls& client) : client_(client) { input_.reserve(pieceBytes); }
 
-  [[nodiscard]] bool begun() const { return begun_; }
+  /// Nothing once the client has left.
+  std::optional<api::Request> readHead() {
+    // Skips what storage did not want of the body before.
+    std::array<char, pieceBytes> unwanted{};
+    while (parser_ && !parser_->is_done()) readBody(unwanted);
 
-  void begin(const HttpAnswer& answer) {
-    begun_ = true;
-    chunked_ = !isToHead_ && answer.status != 204 && answer.status != 304 &&
-               !api::findNoCase(answer.headers, "Content-Length");
-    std::string head = fmt::format("HTTP/1.1 {} {}\r\n", answer.status, answer.reason);
-    for (const auto& [name, value] : answer.headers) {
-      const bool forOneHop = equalNoCase(name, "Connection") || equalNoCase(name, "Keep-Alive") ||
-                             equalNoCase(name, "Transfer-Encoding");
-      if (!forOneHop) head += fmt::format("{}: {}\r\n", name, value);
-    }
-    client_.write(head + (chunked_ ? "Transfer-Encoding: chunked\r\n\r\n" : "\r\n"));
+    parser_.emplace();
+    parser_->header_limit(http_limits::headerBytes);
+    parser_->body_limit(std::numeric_limits<std::uint64_t>::max());
+    error_code error;
+    http::read_header(client_, input_, *parser_, error);
+    if (error == http::error::end_of_stream || error == http::error::partial_message)
+      return std::nullopt;
+    if (error) throw std::runtime_error(error.message());
+    if (parser_->chunked()) throw std::runtime_error("A request has no Content-Length");
+
+    const auto& head = parser_->get();
+    api::Request request{head.method_string(), head.target()};
+    for (const auto& field : head) request.headers.push_back({field.name_string(), field.value()});
+    return request;
   }
 
-  void add(std::string_view piece) {
-    if (piece.empty()) return;
-    client_.write(chunked_ ? fmt::format("{:x}\r\n{}\r\n", piece.size(), piece) : piece);
-  }
+  [[nodiscard]] std::uint64_t bodyBytes() const { return parser_->content_length().value_or(0); }
 
-  void end() {
-    if (chunked_) client_.write("0\r\n\r\n");
+  std::size_t readBody(std::span<char> buffer) {
+    auto& room = parser_->get().body() = {buffer.data(), buffer.size()};
+    error_code error;
+    http::read(client_, input_, *parser_, error);
+    if (error && error != http::error::need_buffer)
+      throw std::runtime_error("The client left in mid-request");
+    return buffer.size() - room.size;
   }
 
  private:
-  TunnelClient& client_;
-  bool isToHead_;
-  bool begun_ = false;
-  bool chunked_ = false;
+  static constexpr std::size_t pieceBytes = 16UL * 1024;
+
+  BlockingTls& client_;
+  boost::beast::flat_buffer input_;
+  std::optional<http::request_parser<http::buffer_body>> parser_;
 };
 
-void relayToStorage(TunnelClient& client, HttpClient& storage, HttpCall call) {
-  RelayedAnswer answer(client, call.method == "HEAD");
-  call.bodyBytes = client.unread();
+/// Writes an answer to the client as it comes.
+class RelayedAnswer {
+ public:
+  RelayedAnswer(BlockingTls& client, const HttpAnswer& head, bool mayHaveBody) : client_(client) {
+    answer_.result(head.status);
+    answer_.reason(head.reason);
+    for (const auto& [name, value] : head.headers) answer_.insert(name, value);
+    for (const char* forOneHop : {"Connection", "Keep-Alive", "Transfer-Encoding"})
+      answer_.erase(forOneHop);
+    if (mayHaveBody && head.status != 204 && head.status != 304 && !answer_.has_content_length()) {
+      answer_.chunked(true);
+    }
+  }
+
+  void write(std::string_view piece, bool more = true) {
+    // Beast only reads it.
+    answer_.body() = {piece.empty() ? nullptr : const_cast<char*>(piece.data()), piece.size(),
+                      more};
+    error_code needsMore;
+    http::write(client_, serializer_, needsMore);
+  }
+
+ private:
+  BlockingTls& client_;
+  http::response<http::buffer_body> answer_;
+  http::response_serializer<http::buffer_body> serializer_{answer_};
+};
+
+void relayToStorage(BlockingTls& client, TunnelRequests& requests, HttpClient& storage,
+                    HttpCall call) {
+  std::optional<RelayedAnswer> answer;
+  call.bodyBytes = requests.bodyBytes();
   call.readBody = [&](std::span<char> buffer, std::uint64_t /*offset*/) {
-    return client.readBody(buffer);
+    return requests.readBody(buffer);
   };
-  call.onHead = [&](const HttpAnswer& head) { answer.begin(head); };
-  call.onBody = [&](std::string_view piece) { answer.add(piece); };
+  call.onHead = [&](const HttpAnswer& head) {
+    answer.emplace(client, head, call.method != "HEAD");
+  };
+  call.onBody = [&](std::string_view piece) { answer->write(piece); };
   try {
     storage.send(call);
   } catch (const HttpError& error) {
-    if (answer.begun()) throw;
-    answer.begin({502, fmt::format("batchite cannot reach the linked storage: {}", error.what())});
+    if (answer) throw;
+    call.onHead({502, fmt::format("batchite cannot reach the linked storage: {}", error.what())});
   }
-  answer.end();
+  answer->write({}, /*more=*/false);
 }
 
 }  // namespace
@@ -160,11 +182,13 @@ void serveBlobTunnel(const Descriptor& socket, const tls::Context& context,
                      const StorageOptions& options, const api::identity::TokenIssuer& issuer,
                      const std::stop_token& stop) {
   const std::stop_callback hangUp(stop, [&] { ::shutdown(socket.get(), SHUT_RDWR); });
-  TunnelClient client(socket, context);
+  BlockingTls client(socket, context);
+  TunnelRequests requests(client);
   HttpClient storage(storageHttpOptions(options, stop));
-  while (const auto request = client.readHead()) {
-    if (request->header("Expect")) client.write("HTTP/1.1 100 Continue\r\n\r\n");
-    relayToStorage(client, storage, readdress(*request, options, issuer));
+  while (const auto request = requests.readHead()) {
+    if (request->header("Expect"))
+      RelayedAnswer(client, {100}, /*mayHaveBody=*/false).write({}, /*more=*/false);
+    relayToStorage(client, requests, storage, readdress(*request, options, issuer));
     if (equalNoCase(request->header("Connection").value_or(""), "close")) return;
   }
 }

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <random>
 #include <string_view>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "base/base64.hpp"
+#include "base/crypto.hpp"
 #include "emulator/blobs/blob_urls.hpp"
 #include "emulator/blobs/transfer_error.hpp"
 
@@ -52,10 +52,10 @@ void putToStorage(StorageClient& http, HttpCall call) {
 std::string putBlocks(StorageClient& http, const std::string& url, const HttpCall& content) {
   const std::uint64_t size = std::max(usualBlockBytes, content.bodyBytes / maxBlocksInBlob + 1);
   // Two tasks that write one blob must not replace each other's blocks.
-  const unsigned upload = std::random_device()();
+  const std::string upload = encodeHex(randomBytes(4));
   std::string list = R"(<?xml version="1.0" encoding="utf-8"?><BlockList>)";
   for (std::uint64_t start = 0; start < content.bodyBytes; start += size) {
-    const std::string id = encodeBase64(fmt::format("{:08x}-{:06}", upload, start / size));
+    const std::string id = encodeBase64(fmt::format("{}-{:06}", upload, start / size));
     putToStorage(http, {.url = withParameters(url, {{"comp", "block"}, {"blockid", id}}),
                         .bodyBytes = std::min(size, content.bodyBytes - start),
                         .readBody = [&](std::span<char> buffer, std::uint64_t offset) {

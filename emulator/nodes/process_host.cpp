@@ -9,10 +9,11 @@
 #include "emulator/nodes/awaited_runs.hpp"
 #include "emulator/nodes/commands/cmd_shim.hpp"
 #include "emulator/nodes/commands/command_line.hpp"
+#include "emulator/nodes/commands/environment.hpp"
 #include "emulator/nodes/commands/wrapping.hpp"
 #include "emulator/nodes/disks/disk_files.hpp"
 #include "emulator/nodes/node_host.hpp"
-#include "emulator/platform/launch_error.hpp"
+#include "emulator/platform/launch.hpp"
 #include "emulator/platform/supervisor_link.hpp"
 #include "emulator/platform/work_queue.hpp"
 

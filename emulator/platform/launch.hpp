@@ -1,12 +1,17 @@
 #pragma once
 
+#include <cerrno>
+#include <functional>
+#include <map>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "emulator/nodes/commands/environment.hpp"
 #include "scheduler/effects.hpp"
 
 namespace batchite::emulator {
+
+using Environment = std::map<std::string, std::string, std::less<>>;
 
 /// A program's path, and then its arguments.
 using CommandWords = std::vector<std::string>;
@@ -34,5 +39,25 @@ struct Launch {
   /// Removes the container, if there is one, even after the emulator's death.
   CommandWords cleanUp;
 };
+
+/// Why a command cannot run, in a sentence for the user.
+struct LaunchError : std::runtime_error {
+  explicit LaunchError(const std::string& reason,
+                       scheduler::LaunchFault kind = scheduler::LaunchFault::launchFailed)
+      : std::runtime_error(reason), fault(kind) {}
+
+  scheduler::LaunchFault fault;
+};
+
+/// The fault for an `errno` met on the way to running a program.
+constexpr scheduler::LaunchFault setupFault(int error) {
+  return error == ENOSPC || error == EDQUOT ? scheduler::LaunchFault::diskFull
+                                            : scheduler::LaunchFault::launchFailed;
+}
+
+/// The file to run for a command's first word. A bare name is sought on the task's `PATH`, and
+/// relative paths start at `workingDirectory`. Throws `LaunchError` if there is none.
+std::string findProgram(const std::string& name, const Environment& variables,
+                        const std::string& workingDirectory);
 
 }  // namespace batchite::emulator

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 
 #include "base/printable.hpp"
-#include "emulator/platform/launch_error.hpp"
+#include "emulator/platform/launch.hpp"
 #include "emulator/supervisor/clean_start.hpp"
 #include "emulator/supervisor/image.hpp"
 

@@ -8,12 +8,12 @@
 #include <set>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include <boost/url/url_view.hpp>
 #include <fmt/format.h>
 
 #include "base/io/whole_file.hpp"
+#include "base/words.hpp"
 #include "emulator/platform/signals.hpp"
 #include "emulator/tls/files.hpp"
 #include "emulator/tls/trust_store.hpp"
@@ -22,7 +22,6 @@ namespace batchite::emulator::tls {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 
 /// For OpenSSL, Go and .NET; Python's requests; curl; and Node.
 constexpr std::array bundleVariables{"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
@@ -37,30 +36,11 @@ std::string valueIn(const Variables& variables, const std::string& name) {
   return found != variables.end() ? found->second : "";
 }
 
-/// Splits `text` at `separators`, except between quotes, which stay in the words.
-Words splitWords(std::string_view text, std::string_view separators) {
-  Words words(1);
-  char quote = 0;
-  for (const char letter : text) {
-    if (quote == 0 && separators.find(letter) != std::string_view::npos) {
-      words.emplace_back();
-      continue;
-    }
-    if (letter == quote) {
-      quote = 0;
-    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
-      quote = letter;
-    }
-    words.back() += letter;
-  }
-  std::erase(words, "");
-  return words;
-}
-
 /// The words of `JAVA_TOOL_OPTIONS`.
 class JavaOptions {
  public:
-  explicit JavaOptions(std::string_view text) : words_(splitWords(text, " \t\r\n")) {}
+  explicit JavaOptions(std::string_view text)
+      : words_(splitWords(text, {.keepsQuotes = true}).words) {}
 
   /// Removes a system property, and returns the value that it had.
   std::string take(const std::string& property) {
@@ -149,7 +129,7 @@ void setProxy(Variables& own, JavaOptions& java, const Variables& user) {
   }
   direct += ",localhost,127.0.0.1,::1," + emulator.host_address() + ',' + secure.host_address();
   Words hosts;
-  for (std::string& host : splitWords(direct, ", ")) {
+  for (std::string& host : splitWords(direct, {.separators = ", ", .keepsQuotes = true}).words) {
     if (std::ranges::find(hosts, host) == hosts.end()) hosts.push_back(std::move(host));
   }
   // A star means every host only while it stands alone.

@@ -5,12 +5,15 @@
 #include <mutex>
 #include <optional>
 #include <stdexcept>
+#include <system_error>
 #include <utility>
 
 #include <openssl/ssl.h>
 
 #include "api/http/azure_hosts.hpp"
 #include "base/io/whole_file.hpp"
+#include "emulator/platform/supervisor_link.hpp"
+#include "emulator/platform/temporary_folder.hpp"
 #include "emulator/tls/authority.hpp"
 #include "emulator/tls/files.hpp"
 
@@ -111,9 +114,20 @@ class Keyring::State {
   };
 
   fs::path folder() {
-    if (keptFolder_.empty()) return (temporary_ ? *temporary_ : temporary_.emplace()).path();
+    if (keptFolder_.empty()) return temporaryFolder();
     if (fs::create_directories(keptFolder_)) fs::permissions(keptFolder_, fs::perms::owner_all);
     return keptFolder_;
+  }
+
+  const std::string& temporaryFolder() {
+    if (temporary_) return temporary_->path();
+    temporary_.emplace("batchite-trust");
+    try {
+      remover_.emplace(temporary_->path(), nullptr);
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+      // Simulated tasks must work where no supervisor can; then only the destructor removes it.
+    }
+    return temporary_->path();
   }
 
   const Authority& authority(Time now) {
@@ -151,6 +165,7 @@ class Keyring::State {
   std::optional<Authority> authority_;
   std::map<std::string, Issued> issued_;
   std::optional<TemporaryFolder> temporary_;
+  std::optional<SupervisorLink> remover_;
 };
 
 Keyring::Keyring(const Options& options) : state_(std::make_unique<State>(options)) {}

@@ -15,7 +15,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,7 +52,7 @@ class StepRunner {
       sigaddset(&signals, signal);
     std::signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &signals, &usualMask_);
-    watched_.push_back({.fd = signalfd(-1, &signals, SFD_CLOEXEC), .events = POLLIN});
+    watched_.push_back({.fd = watchSignals(signals), .events = POLLIN});
   }
 
   int run() {
@@ -134,10 +133,8 @@ class StepRunner {
   }
 
   void takeSignal() {
-    signalfd_siginfo signal{};
-    if (read(watched_.front().fd, &signal, sizeof signal) > 0 && signal.ssi_signo != SIGCHLD) {
-      signalAll(static_cast<int>(signal.ssi_signo));
-    }
+    const auto signal = readSignal(watched_.front().fd);
+    if (signal && *signal != SIGCHLD) signalAll(*signal);
     int status = 0;
     for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
       const auto task = running_.extract(child);

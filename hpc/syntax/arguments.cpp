@@ -129,28 +129,12 @@ class ArgumentReader {
 
 /// Quotes and backslashes keep a word together, and `#` starts a comment. Nothing is expanded.
 Words directiveWords(std::string_view line, const std::string& origin) {
-  Words words;
-  bool inWord = false;
-  bool escaped = false;
-  char quote = 0;
-  for (const char letter : line) {
-    const bool special = !std::exchange(escaped, false);
-    if (special && quote == 0 && letter == '#') break;
-    if (special && quote == 0 && blanks.find(letter) != std::string_view::npos) {
-      inWord = false;
-      continue;
-    }
-    if (!std::exchange(inWord, true)) words.emplace_back();
-    if (special && letter == '\\') {
-      escaped = true;
-    } else if (special && (quote != 0 ? letter == quote : letter == '"' || letter == '\'')) {
-      quote = quote != 0 ? '\0' : letter;
-    } else {
-      words.back() += letter;
-    }
-  }
-  if (quote != 0) throw Refusal(fmt::format("Unmatched `{}` in [{}]", quote, line), 1, origin);
-  return words;
+  auto [words, open] = splitWords(
+      line,
+      {.separators = blanks, .backslash = WordDialect::Backslash::escapes, .hasComments = true});
+  if (open == '"' || open == '\'')
+    throw Refusal(fmt::format("Unmatched `{}` in [{}]", open, line), 1, origin);
+  return std::move(words);
 }
 
 }  // namespace

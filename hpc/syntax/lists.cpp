@@ -137,18 +137,7 @@ std::optional<Dependencies> parseDependencies(std::string_view text) {
 }
 
 Words splitBracketed(std::string_view text) {
-  Words parts(1);
-  bool inside = false;
-  for (const char letter : text) {
-    inside = letter == '[' || (inside && letter != ']');
-    if (letter == ',' && !inside) {
-      parts.emplace_back();
-    } else {
-      parts.back() += letter;
-    }
-  }
-  std::erase(parts, "");
-  return parts;
+  return splitWords(text, {.separators = ",", .quotes = "[", .keepsQuotes = true}).words;
 }
 
 std::optional<Words> expandHostList(std::string_view text) {

@@ -18,17 +18,7 @@ Words split(std::string_view text, std::string_view separators) {
 }
 
 Words splitQuoted(std::string_view text, std::string_view separators) {
-  Words parts(1);
-  char quote = 0;
-  for (const char letter : text) {
-    if (quote != 0 ? letter == quote : letter == '"' || letter == '\'') {
-      quote = quote != 0 ? '\0' : letter;
-    } else if (quote == 0 && separators.find(letter) != std::string_view::npos) {
-      parts.emplace_back();
-    } else {
-      parts.back() += letter;
-    }
-  }
+  Words parts = splitWords(text, {.separators = separators}).words;
   std::erase(parts, "");
   return parts;
 }

@@ -3,13 +3,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/text.hpp"
+#include "base/words.hpp"
 
 namespace batchite::hpc {
-
-using Words = std::vector<std::string>;
 
 inline constexpr std::string_view blanks = " \t";
 

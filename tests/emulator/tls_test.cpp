@@ -7,8 +7,8 @@
 
 #include "batchite/emulator.hpp"
 #include "emulator/platform/clock.hpp"
+#include "emulator/platform/temporary_folder.hpp"
 #include "emulator/tls/authority.hpp"
-#include "emulator/tls/files.hpp"
 #include "emulator/tls/keyring.hpp"
 #include "fixtures/catch2.hpp"
 
@@ -69,10 +69,10 @@ TEST_CASE("the files that an environment names go with the emulator") {
 }
 
 TEST_CASE("no authority is made until something needs one") {
-  const tls::TemporaryFolder folder;
-  batchite::Emulator emulator(R"({"tlsFolder": ")" + folder.path().string() + R"("})");
+  const batchite::emulator::TemporaryFolder folder;
+  batchite::Emulator emulator(R"({"tlsFolder": ")" + folder.path() + R"("})");
   CHECK(emulator.send({"GET", "/pools?api-version=2025-06-01"}).status == 200);
   CHECK(std::filesystem::is_empty(folder.path()));
-  CHECK(emulator.environment().at("BATCHITE_CA_FILE").starts_with(folder.path().string()));
-  CHECK(std::filesystem::exists(folder.path() / "authority.pem"));
+  CHECK(emulator.environment().at("BATCHITE_CA_FILE").starts_with(folder.path()));
+  CHECK(std::filesystem::exists(folder.path() + "/authority.pem"));
 }

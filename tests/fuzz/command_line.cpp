@@ -3,7 +3,7 @@
 #include "emulator/nodes/commands/command_line.hpp"
 
 #include "emulator/nodes/commands/cmd_shim.hpp"
-#include "emulator/platform/launch_error.hpp"
+#include "emulator/platform/launch.hpp"
 #include "tests/fuzz/support/target.hpp"
 
 namespace batchite::fuzz {

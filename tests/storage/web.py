@@ -19,7 +19,7 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.answer(200, route)
 
-    do_GET = do_PUT = serve  # noqa: N815
+    do_GET = do_HEAD = do_PUT = serve  # noqa: N815
 
     def answer(self, status, body=b"", **headers):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))

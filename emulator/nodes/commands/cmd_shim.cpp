@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "base/words.hpp"
+
 namespace batchite::emulator {
 namespace {
 
@@ -60,7 +62,8 @@ class ShellScript {
       }
       const char letter = rest.front();
       rest.remove_prefix(1);
-      const bool special = quote_ != '\'' && !escaped_ && (letter == '\\' || letter == '$');
+      const bool special =
+          quoting_.quote() != '\'' && !quoting_.escapesNext() && (letter == '\\' || letter == '$');
       // Such a letter would swallow the start of the reference.
       if (special && percentVariable(rest, variables) != nullptr) addLetter('\\');
       addLetter(letter);
@@ -80,33 +83,23 @@ class ShellScript {
  private:
   void addLetter(char letter) {
     text_ += letter;
-    if (std::exchange(escaped_, false)) return;
-    if (letter == '\\' && quote_ != '\'') {
-      escaped_ = true;
-    } else if (letter == quote_) {
-      quote_ = unquoted;
-    } else if (quote_ == unquoted && (letter == '"' || letter == '\'')) {
-      quote_ = letter;
-    }
+    quoting_.read(letter);
   }
 
   void addReference(const std::string& value) {
     const auto index = std::ranges::find(values_, &value) - values_.begin();
     if (std::cmp_equal(index, values_.size())) values_.push_back(&value);
     const std::string variable = fmt::format("${{_cmd{}}}", index + 1);
-    if (quote_ == '"') {
+    if (quoting_.quote() == '"') {
       text_ += variable;
     } else {
-      text_ += fmt::format("{0}\"{1}\"{0}", quote_ == unquoted ? "" : "'", variable);
+      text_ += fmt::format("{0}\"{1}\"{0}", quoting_.quote() == 0 ? "" : "'", variable);
     }
   }
 
-  static constexpr char unquoted = '\0';
-
   std::string text_;
   std::vector<const std::string*> values_;
-  char quote_ = unquoted;
-  bool escaped_ = false;
+  Quoting quoting_{posixWords};
 };
 
 }  // namespace

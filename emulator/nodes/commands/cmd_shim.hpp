@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "emulator/nodes/commands/environment.hpp"
+#include "emulator/platform/launch.hpp"
 
 namespace batchite::emulator {
 

@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <random>
 #include <utility>
 
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "base/crypto.hpp"
 #include "emulator/nodes/commands/command_line.hpp"
+#include "emulator/nodes/commands/environment.hpp"
 #include "emulator/nodes/disks/layout.hpp"
-#include "emulator/platform/launch_error.hpp"
+#include "emulator/platform/launch.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -162,9 +163,7 @@ void runInContainer(const RunSite& site, Launch& plan) {
     throw LaunchError("The imageName is not the name of an image.", LaunchFault::invalidImage);
   }
   const std::string engine = findEngine(site);
-  std::random_device random;
-  const std::string name = fmt::format("batchite-{:08x}{:08x}", random(), random());
-
+  const std::string name = "batchite-" + encodeHex(randomBytes(8));
   plan.steps = {{{engine, "ps", "--quiet", "--filter", "name=" + name},
                  "",
                  LaunchFault::invalidContainer,

@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-#include "emulator/platform/launch_error.hpp"
+#include "emulator/platform/launch.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -37,6 +37,25 @@ VariableReference readReference(std::string_view text) {
   const std::string_view name(text.begin() + 1,
                               std::find_if_not(text.begin() + 1, text.end(), isNameLetter));
   return {name, name.size() + 1};
+}
+
+/// Replaces each reference for whose name `lookUp` returns a value. Stops once past `limit`.
+std::string replaceReferences(std::string_view text, std::size_t limit, auto lookUp) {
+  std::string expanded;
+  while (!text.empty() && expanded.size() <= limit) {
+    const VariableReference reference =
+        text.front() == '$' ? readReference(text) : VariableReference{.length = text.find('$')};
+    const std::string_view written = text.substr(0, reference.length);
+    const std::string* known = reference.name.empty() ? nullptr : lookUp(reference.name);
+    expanded += known != nullptr ? *known : written;
+    text.remove_prefix(written.size());
+  }
+  return expanded;
+}
+
+const std::string* findVariable(const Environment& variables, std::string_view name) {
+  const auto found = variables.find(name);
+  return found != variables.end() ? &found->second : nullptr;
 }
 
 /// Expands the user's variables. A reference means the name's last setting, wherever that stands;
@@ -75,29 +94,22 @@ class Expansion {
     if (std::exchange(setting.started, true)) refuse(name, "refers to itself through others");
     if (depth > maxReferenceDepth) refuse(name, "lies more than 100 references deep");
 
-    std::string value;
-    for (std::string_view rest = setting.variable->value; !rest.empty();) {
-      const VariableReference reference =
-          rest.front() == '$' ? readReference(rest) : VariableReference{.length = rest.find('$')};
-      const std::string_view written = rest.substr(0, reference.length);
-      const std::string* known = lookUp(reference.name, setting, depth);
-      value += known != nullptr ? *known : written;
-      rest.remove_prefix(written.size());
-      if (name.size() + 1 + value.size() > maxVariableBytes) refuse(name, "is over 128 KiB");
-    }
+    const std::size_t room = maxVariableBytes - std::min(name.size() + 1, maxVariableBytes);
+    std::string value =
+        replaceReferences(setting.variable->value, room,
+                          [&](std::string_view other) { return lookUp(other, setting, depth); });
+    if (value.size() > room) refuse(name, "is over 128 KiB");
     totalBytes_ += value.size();
     if (totalBytes_ > maxExpandedBytes) refuse(name, "takes the environment over 2 MiB");
     return setting.value.emplace(std::move(value));
   }
 
   const std::string* lookUp(std::string_view name, const Setting& from, int depth) {
-    if (name.empty()) return nullptr;
     if (const auto last = last_.find(name); last != last_.end()) {
       Setting* setting = name == from.variable->name ? from.earlier : last->second;
       if (setting != nullptr) return &expand(*setting, depth + 1);
     }
-    const auto given = base_.find(name);
-    return given != base_.end() ? &given->second : nullptr;
+    return findVariable(base_, name);
   }
   // NOLINTEND(misc-no-recursion)
 
@@ -180,16 +192,9 @@ Environment taskEnvironment(const ProcessHostSettings& settings, const scheduler
 }
 
 std::string expandVariables(std::string_view text, const Environment& variables) {
-  std::string expanded;
-  while (!text.empty()) {
-    const VariableReference reference =
-        text.front() == '$' ? readReference(text) : VariableReference{.length = text.find('$')};
-    const std::string_view written = text.substr(0, reference.length);
-    const auto known = variables.find(reference.name);
-    expanded += known != variables.end() ? known->second : written;
-    text.remove_prefix(written.size());
-    if (expanded.size() > maxVariableBytes) throw LaunchError("It expands to over 128 KiB");
-  }
+  std::string expanded = replaceReferences(
+      text, maxVariableBytes, [&](std::string_view name) { return findVariable(variables, name); });
+  if (expanded.size() > maxVariableBytes) throw LaunchError("It expands to over 128 KiB");
   return expanded;
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/io/whole_file.hpp"
+#include "base/words.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -33,12 +34,6 @@ enter "$@"
 echo "ssh: $host is not a node of this task, and no ssh is installed" >&2
 exit 255
 )";
-
-std::string quotedForShell(std::string_view text) {
-  std::string word = "'";
-  for (const char& letter : text) word += letter == '\'' ? R"('\'')" : std::string_view(&letter, 1);
-  return word + '\'';
-}
 
 bool isShellName(const std::string& name) {
   return isSpeltWith(name, "_") && (name.front() < '0' || name.front() > '9');

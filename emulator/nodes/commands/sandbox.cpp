@@ -8,7 +8,7 @@
 
 #include "base/io/whole_file.hpp"
 #include "emulator/nodes/disks/layout.hpp"
-#include "emulator/platform/launch_error.hpp"
+#include "emulator/platform/launch.hpp"
 
 namespace batchite::emulator {
 namespace {

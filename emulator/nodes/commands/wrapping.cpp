@@ -5,12 +5,11 @@
 
 #include <fmt/core.h>
 
-#include "emulator/nodes/commands/command_line.hpp"
 #include "emulator/nodes/commands/container.hpp"
 #include "emulator/nodes/commands/remote_shell.hpp"
 #include "emulator/nodes/commands/sandbox.hpp"
 #include "emulator/nodes/transfers/mounts.hpp"
-#include "emulator/platform/launch_error.hpp"
+#include "emulator/platform/launch.hpp"
 
 namespace batchite::emulator {
 

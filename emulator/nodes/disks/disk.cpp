@@ -17,13 +17,6 @@ namespace {
 /// Linux's own limit on links in one path.
 constexpr int maxLinks = 40;
 
-Time timeOf(const statx_timestamp& stamp) {
-  // A task can date a file beyond what `Time` holds, so keep to the years 1 to 9999.
-  const std::chrono::seconds seconds(
-      std::clamp<std::int64_t>(stamp.tv_sec, -62'135'596'800, 253'402'300'799));
-  return Time(seconds) + std::chrono::floor<Duration>(std::chrono::nanoseconds(stamp.tv_nsec));
-}
-
 /// A walk in progress.
 struct DiskWalk {
   std::vector<Descriptor> folders;  ///< From the root down, so that `..` never asks the kernel.
@@ -82,13 +75,6 @@ std::optional<DiskEntry> Disk::find(std::span<const std::string> path, Walk walk
   return DiskEntry{std::move(folders.back()), "."};
 }
 
-Descriptor openFolder(const Descriptor& parent, const std::string& name) {
-  Descriptor folder(
-      ::openat(parent.get(), name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  if (!folder && !isMissing(errno)) throwSystemError("open", name);
-  return folder;
-}
-
 bool makeFolder(const Descriptor& parent, const std::string& name) {
   if (::mkdirat(parent.get(), name.c_str(), folderPermissions) != 0) {
     if (errno == EEXIST) return false;
@@ -102,33 +88,11 @@ bool makeFolder(const Descriptor& parent, const std::string& name) {
   return true;
 }
 
-std::optional<api::FileInfo> describeFile(const Descriptor& parent, const std::string& name) {
-  struct statx status{};
-  if (::statx(parent.get(), name.c_str(), AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH,
-              STATX_BASIC_STATS | STATX_BTIME, &status) != 0) {
-    if (isMissing(errno)) return std::nullopt;
-    throwSystemError("examine", name);
-  }
-  const bool isDirectory = S_ISDIR(status.stx_mode);
-  const Time modified = timeOf(status.stx_mtime);
-  const bool hasBirth = (status.stx_mask & STATX_BTIME) != 0;
-  return api::FileInfo{
-      .isDirectory = isDirectory,
-      .size = isDirectory ? 0 : status.stx_size,
-      .created = hasBirth ? std::min(timeOf(status.stx_btime), modified) : modified,
-      .modified = modified,
-      .mode = status.stx_mode};
-}
-
 std::optional<std::string> readLink(const Descriptor& folder, const std::string& name) {
   std::array<char, PATH_MAX> target{};
   const ssize_t size = ::readlinkat(folder.get(), name.c_str(), target.data(), target.size());
   if (size < 0) return std::nullopt;
   return std::string(target.data(), static_cast<std::size_t>(size));
-}
-
-bool isMissing(int error) {
-  return error == ENOENT || error == ENOTDIR || error == ELOOP || error == ENAMETOOLONG;
 }
 
 bool isServed(const std::optional<api::FileInfo>& file) {

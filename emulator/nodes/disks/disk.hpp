@@ -7,6 +7,7 @@
 
 #include "api/ports/node_files.hpp"
 #include "base/io/descriptor.hpp"
+#include "emulator/platform/system_calls.hpp"
 
 namespace batchite::emulator {
 
@@ -40,20 +41,11 @@ class Disk {
   std::string path_;
 };
 
-/// Empty if `name` is missing or is not a folder. A link is not one.
-Descriptor openFolder(const Descriptor& parent, const std::string& name);
-
 /// Returns false if `name` exists.
 bool makeFolder(const Descriptor& parent, const std::string& name);
 
-/// Describes `name`, or with an empty name `parent` itself, be it a link or a pipe.
-std::optional<api::FileInfo> describeFile(const Descriptor& parent, const std::string& name);
-
 /// Nothing if `name` is not a link.
 std::optional<std::string> readLink(const Descriptor& folder, const std::string& name);
-
-/// Whether `errno` means that a path leads to nothing.
-bool isMissing(int error);
 
 /// Only regular files and folders are served.
 bool isServed(const std::optional<api::FileInfo>& file);

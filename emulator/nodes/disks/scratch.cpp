@@ -13,32 +13,18 @@
 
 namespace batchite::emulator {
 
-Scratch::~Scratch() {
-  deletions_.reset();
-  if (!path_.empty() && keptPath_.empty()) supervisor::removeTree(AT_FDCWD, path_.c_str());
-}
-
 const std::string& Scratch::path() {
-  if (path_.empty() && !keptPath_.empty()) {
+  if (keptPath_.empty()) return (temporary_ ? *temporary_ : temporary_.emplace()).path();
+  if (!root_) {
     std::filesystem::create_directories(keptPath_);
     std::error_code unsupported;  // Some file systems have no modes.
     std::filesystem::permissions(keptPath_, std::filesystem::perms::owner_all, unsupported);
-    path_ = keptPath_;
-  } else if (path_.empty()) {
-    // Canonical, so that a task's `pwd` agrees with its variables.
-    std::string path =
-        std::filesystem::canonical(std::filesystem::temp_directory_path()) / "batchite-XXXXXX";
-    if (::mkdtemp(path.data()) == nullptr) throwSystemError("make the folder", path);
-    path_ = std::move(path);
   }
-  return path_;
+  return keptPath_;
 }
 
 const Descriptor& Scratch::root() {
-  if (!root_) {
-    root_ = Descriptor(::open(path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-    if (!root_) throwSystemError("open", path_);
-  }
+  if (!root_) root_ = openFolder(path(), /*followLink=*/true);
   return root_;
 }
 
@@ -50,7 +36,7 @@ Disk Scratch::disk(const std::string& name) {
     if (!folder) throwSystemError("make the folder", name);
     for (const char* standard : standardFolders) makeFolder(folder, standard);
   }
-  return {std::move(folder), path_ + '/' + name};
+  return {std::move(folder), path() + '/' + name};
 }
 
 bool Scratch::hasDisk(const std::string& name) {
@@ -75,7 +61,7 @@ void Scratch::discard(const Descriptor& folder, const std::string& name) {
   }
   if (!moved && isMissing(errno)) return;
   if (!moved) throwSystemError("remove", name);
-  deletions_->post([root = root_.get(), aside = std::move(aside)] {
+  deletions_.post([root = root_.get(), aside = std::move(aside)] {
     supervisor::removeTree(root, aside.c_str());
   });
 }

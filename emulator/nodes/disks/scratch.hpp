@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "emulator/nodes/disks/disk.hpp"
+#include "emulator/platform/temporary_folder.hpp"
 #include "emulator/platform/work_queue.hpp"
 
 namespace batchite::emulator {
@@ -16,7 +17,6 @@ class Scratch {
  public:
   /// With a `keptPath`, which is canonical, the disks are there instead, and they stay.
   explicit Scratch(std::string keptPath = {}) : keptPath_(std::move(keptPath)) {}
-  ~Scratch();
 
   const std::string& path();
   /// What is to be removed if the emulator dies; empty for nothing.
@@ -34,10 +34,10 @@ class Scratch {
   const Descriptor& root();
 
   std::string keptPath_;
-  std::string path_;
+  std::optional<TemporaryFolder> temporary_;
   Descriptor root_;
   std::uint64_t discarded_ = 0;
-  std::optional<WorkQueue> deletions_{std::in_place};
+  WorkQueue deletions_;  ///< Last, so that it finishes while the folder is still there.
 };
 
 }  // namespace batchite::emulator

@@ -12,8 +12,7 @@
 namespace batchite::emulator {
 
 Disk openConfined(const std::string& path, const std::stop_token& stop) {
-  Descriptor folder(::open(path.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  if (!folder) throwSystemError("open", path);
+  Descriptor folder = openFolder(path, /*followLink=*/false);
   throwIfStopped(stop);
   return {std::move(folder), path};
 }
