@@ -18,6 +18,13 @@ namespace batchite::api::batch {
 
 class Page;
 
+/// What the checks of a body need to know, whichever plane it came by.
+struct CheckContext {
+  Host& host;
+  Version version = later;
+  bool strictImages = false;
+};
+
 /// One Batch request on its way to an answer.
 struct Call {
   const Request& request;
@@ -32,6 +39,7 @@ struct Call {
   /// If set, a list may leave its page here in place of an answer, to be called again for more.
   mutable std::shared_ptr<Page>* unfinishedPage = nullptr;
 
+  operator CheckContext() const { return {host, version, strictImages}; }
   [[nodiscard]] scheduler::Account& account() const { return host.account(); }
   [[nodiscard]] const std::string& base() const { return exchange.base; }
 

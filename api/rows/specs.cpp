@@ -1,16 +1,19 @@
 #include "api/rows/specs.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <nlohmann/json.hpp>
 
-#include "api/batch/jobs/job_input.hpp"
+#include "api/batch/jobs/job_spec.hpp"
 #include "api/batch/model/models.hpp"
-#include "api/batch/pools/pool_input.hpp"
-#include "api/batch/tasks/task_input.hpp"
+#include "api/batch/pools/pool_spec.hpp"
+#include "api/batch/tasks/task_spec.hpp"
+#include "api/rows/record_members.hpp"
 
 namespace batchite::api::rows {
 namespace {
@@ -18,6 +21,7 @@ namespace {
 using batch::Field;
 using batch::FieldType;
 using batch::Value;
+using scheduler::VmSize;
 using Unknowns = std::vector<Value::Unknown>;
 
 constexpr std::string_view unknownMembers = "$unknown";
@@ -60,6 +64,18 @@ void writeValue(JsonWriter& json, const Value& value, bool isItem) {
   }
 }
 
+/// A field's default as a row would hold it.
+nlohmann::json storedDefault(const Field& field) {
+  if (field.isList) return nlohmann::json::parse(field.fallback);
+  switch (field.type) {
+    case FieldType::object:
+    case FieldType::integer:
+    case FieldType::flag: return nlohmann::json::parse(field.fallback);
+    case FieldType::duration: return parseDuration(field.fallback).value().count();
+    default: return field.fallback;
+  }
+}
+
 Value readValue(const nlohmann::json& json, const Field& field) {
   if (json.is_string()) return {field, json.get<std::string>()};
   if (json.is_boolean()) return {field, json.get<bool>()};
@@ -75,8 +91,11 @@ Value readValue(const nlohmann::json& json, const Field& field) {
   }
   if (!json.is_object()) throw std::runtime_error("its request is missing");
   for (const Field& member : field.members) {
-    const auto found = json.find(member.name);
-    if (found != json.end()) children.push_back(readValue(*found, member));
+    if (const auto found = json.find(member.name); found != json.end()) {
+      children.push_back(readValue(*found, member));
+    } else if (!member.fallback.empty()) {
+      children.push_back(readValue(storedDefault(member), member));
+    }
   }
   if (const auto found = json.find(unknownMembers); found != json.end()) {
     Unknowns unknowns;
@@ -112,33 +131,34 @@ struct SharedSpec {
   }
 };
 
+const Value& autoPoolIn(const Value& job) {
+  return job["poolInfo"]["autoPoolSpecification"]["pool"];
+}
+
 class RequestSpecs final : public Specs {
  public:
-  explicit RequestSpecs(Host& host) : call_{request_, target_, exchange_, host} {}
-
   void members(Archive& archive, scheduler::PoolConfiguration& configuration) override {
-    if (auto pool = transferRequest(archive, configuration.document, batch::bodies::addPool)) {
-      configuration = batch::readPoolConfiguration(call_, pool);
-    }
+    if (!archive.loading()) return save(archive, configuration.document, &configuration);
+    Value pool = readValue(archive.member("request"), *batch::bodies::addPool.model);
+    configuration = batch::toPoolConfiguration(pool, loadSize(archive, pool));
   }
 
   void members(Archive& archive, scheduler::JobSpec& spec) override {
-    if (auto job = transferRequest(archive, spec.document, batch::bodies::addJob)) {
-      spec = batch::readJob(call_, job, /*inSchedule=*/true);
-    }
+    if (!archive.loading()) return save(archive, spec.document, batch::autoPoolOf(spec));
+    Value job = readValue(archive.member("request"), *batch::bodies::addJob.model);
+    spec = batch::toJobSpec(job, loadSize(archive, autoPoolIn(job)));
   }
 
   void members(Archive& archive, scheduler::ScheduleSpec& spec) override {
-    if (auto schedule = transferRequest(archive, spec.document, batch::bodies::addSchedule)) {
-      spec = batch::readSchedule(call_, std::move(schedule));
-    }
+    if (!archive.loading()) return save(archive, spec.document, batch::autoPoolOf(spec.job));
+    Value schedule = readValue(archive.member("request"), *batch::bodies::addSchedule.model);
+    const VmSize size = loadSize(archive, autoPoolIn(schedule["jobSpecification"]));
+    spec = batch::toScheduleSpec(std::move(schedule), size);
   }
 
   void members(Archive& archive, std::shared_ptr<const scheduler::TaskDetails>& task) override {
     details_.members(archive, "request", task, *batch::bodies::addTask.model, [](Value request) {
-      // The task's own is stored beside its details.
-      request.set("requiredSlots", 1);
-      return batch::readTask(std::move(request), 0).details;
+      return batch::toTaskSpec(std::move(request), 0).details;
     });
     if (!task) throw std::runtime_error("its request is missing");
   }
@@ -146,32 +166,42 @@ class RequestSpecs final : public Specs {
   void members(Archive& archive, std::shared_ptr<const scheduler::SpecialTask>& task) override {
     const Field& model =
         *std::ranges::find(batch::bodies::addPool.model->members, "startTask", &Field::name);
-    startTask_.members(archive, model.name, task, model, [](Value request) {
-      return std::make_shared<const scheduler::SpecialTask>(batch::readSpecialTask(request, 0));
-    });
+    startTask_.members(archive, model.name, task, model,
+                       [](Value request) { return batch::toSpecialTask(&request, 0); });
   }
+
+  void assumeSizes(const std::vector<VmSize>& sizes) override { customSizes_ = sizes; }
 
  private:
-  /// Absent when saving.
-  static Value transferRequest(Archive& archive, const scheduler::Document& document,
-                               const batch::Body& body) {
-    if (archive.loading()) return readValue(archive.member("request"), *body.model);
-    writeObject(archive.out().key("request"), batch::fromDocument(document));
-    return {};
+  static void save(Archive& archive, const scheduler::Document& request,
+                   const scheduler::PoolConfiguration* pool) {
+    writeObject(archive.out().key("request"), batch::fromDocument(request));
+    if (pool == nullptr) return;
+    VmSize size = pool->size;
+    archive("vmSize", size);
   }
 
-  Request request_;
-  Target target_;
-  Exchange exchange_;
-  batch::Call call_;  ///< At its most lenient: what was accepted once stays so.
+  VmSize loadSize(Archive& archive, const Value& pool) const {
+    std::optional<VmSize> stored;
+    archive("vmSize", stored);
+    if (stored || !pool) return stored.value_or(VmSize());
+    // Early rows have only the name. If that is unknown, the size has the fewest cores that the
+    // pool's slots allow.
+    const auto mix = pool["vmSkuProfile"]["vmSizes"].children();
+    const std::string& name = (mix.empty() ? pool["vmSize"] : mix.front()["name"]).text();
+    return scheduler::findCloudServiceSize(name, customSizes_)
+        .value_or(VmSize{.name = name, .cores = (pool["taskSlotsPerNode"].integer() + 3) / 4});
+  }
+
+  std::vector<VmSize> customSizes_;
   SharedSpec<scheduler::TaskDetails> details_;
   SharedSpec<scheduler::SpecialTask> startTask_;
 };
 
 }  // namespace
 
-std::unique_ptr<Specs> makeRequestSpecs(Host& host) {
-  return std::make_unique<RequestSpecs>(host);
+std::unique_ptr<Specs> makeRequestSpecs() {
+  return std::make_unique<RequestSpecs>();
 }
 
 }  // namespace batchite::api::rows

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
-#include "api/ports/host.hpp"
 #include "api/rows/archive.hpp"
 #include "scheduler/account.hpp"
 
@@ -19,10 +19,17 @@ class Specs {
   virtual void members(Archive& archive, std::shared_ptr<const scheduler::TaskDetails>& task) = 0;
   /// A node's start task, which may be null.
   virtual void members(Archive& archive, std::shared_ptr<const scheduler::SpecialTask>& task) = 0;
+
+  /// The custom sizes of the run that wrote the rows, for those rows that do not hold their own.
+  virtual void assumeSizes(const std::vector<scheduler::VmSize>& /*sizes*/) {}
 };
 
-/// Stores a specification as the validated request that it came from, secrets and all, and reads it
-/// back as that request was read. So a new property needs no code here.
-std::unique_ptr<Specs> makeRequestSpecs(Host& host);
+/// Stores a specification as the request that it came from, secrets and all, with the VM size that
+/// the request named. Loading fills in missing defaults and converts it, but checks nothing. So a
+/// new property needs no code here, and a new rule cannot make a row unreadable.
+std::unique_ptr<Specs> makeRequestSpecs();
+inline std::unique_ptr<Specs> makeRequestSpecs(const auto& /*host*/) {
+  return makeRequestSpecs();
+}
 
 }  // namespace batchite::api::rows

@@ -1,8 +1,10 @@
 #include "api/batch/jobs/job_input.hpp"
 
-#include <memory>
+#include <set>
+#include <string>
 #include <utility>
 
+#include "api/batch/jobs/job_spec.hpp"
 #include "api/batch/pools/machine_input.hpp"
 #include "api/batch/pools/pool_input.hpp"
 #include "api/batch/tasks/task_input.hpp"
@@ -12,46 +14,29 @@ namespace {
 
 using namespace scheduler;
 
-AutoPool readAutoPool(const Call& call, Value& given, bool inSchedule) {
-  AutoPool autoPool{.idPrefix = given["autoPoolIdPrefix"].text(),
-                    .livesWithSchedule = given["poolLifetimeOption"].text() == "jobschedule",
-                    .keepAlive = given["keepAlive"].flag()};
-  if (autoPool.livesWithSchedule && !inSchedule) {
-    throw invalidProperty("poolLifetimeOption", "jobschedule",
-                          "It can be used only in a job schedule");
-  }
-  if (Value* pool = given.find("pool")) {
-    if ((*pool)["virtualMachineConfiguration"]["hardwareProfile"]) {
-      throw invalidSetting("hardwareProfile", "It cannot be specified for an auto pool");
-    }
-    autoPool.pool = readPool(call, *pool);
-  }
-  return autoPool;
-}
-
-void readPoolInformation(const Call& call, Value& given, bool inSchedule, JobSpec& spec) {
-  Value* autoPool = given.find("autoPoolSpecification");
-  if (autoPool == nullptr && !given["poolId"]) {
-    throw missingProperty("poolId or autoPoolSpecification");
-  }
-  if (autoPool != nullptr && given["poolId"]) {
+void checkPoolInformation(const Value& given, bool inSchedule) {
+  const Value& autoPool = given["autoPoolSpecification"];
+  if (!autoPool && !given["poolId"]) throw missingProperty("poolId or autoPoolSpecification");
+  if (autoPool && given["poolId"]) {
     throw invalidSetting("poolInfo",
                          "Only one of poolId and autoPoolSpecification can be specified");
   }
-  spec.poolId = given["poolId"].text();
-  if (autoPool != nullptr) spec.autoPool = readAutoPool(call, *autoPool, inSchedule);
+  if (autoPool["poolLifetimeOption"].text() == "jobschedule" && !inSchedule) {
+    throw invalidProperty("poolLifetimeOption", "jobschedule",
+                          "It can be used only in a job schedule");
+  }
+  if (autoPool["pool"]["virtualMachineConfiguration"]["hardwareProfile"]) {
+    throw invalidSetting("hardwareProfile", "It cannot be specified for an auto pool");
+  }
 }
 
-void readJobTasks(Value& job, JobSpec& spec) {
-  const int retries = spec.maxTaskRetries;
-  if (Value* task = job.find("jobManagerTask")) spec.manager = readJobManager(*task, retries);
-  if (Value* task = job.find("jobPreparationTask")) {
-    spec.preparation = std::make_shared<const SpecialTask>(readSpecialTask(*task, retries));
+void checkJobTasks(const Value& job) {
+  checkSpecialTask(job["jobManagerTask"]);
+  checkSpecialTask(job["jobPreparationTask"]);
+  if (job["jobReleaseTask"] && !job["jobPreparationTask"]) {
+    throw missingProperty("jobPreparationTask");
   }
-  if (Value* task = job.find("jobReleaseTask")) {
-    if (!spec.preparation) throw missingProperty("jobPreparationTask");
-    spec.release = std::make_shared<const SpecialTask>(readSpecialTask(*task, retries));
-  }
+  checkSpecialTask(job["jobReleaseTask"]);
 
   // They run in directories named by their ids.
   std::set<std::string, LessNoCase> ids;
@@ -63,49 +48,42 @@ void readJobTasks(Value& job, JobSpec& spec) {
   }
 }
 
-}  // namespace
-
-JobSpec readJob(const Call& call, Value& job, bool inSchedule) {
+/// Returns the size of its auto pool, if it has one.
+VmSize checkJob(const CheckContext& context, const Value& job, bool inSchedule,
+                const PoolConfiguration* before) {
   checkMetadata(job["metadata"]);
   checkSubnet(job["networkConfiguration"]["subnetId"]);
-  JobSpec spec{.priority = job["priority"].integer(),
-               .maxParallelTasks = job["maxParallelTasks"].integer(),
-               .allowPreemption = job["allowTaskPreemption"].flag(),
-               .maxWallClock = job["constraints"]["maxWallClockTime"].duration(),
-               .maxTaskRetries = job["constraints"]["maxTaskRetryCount"].integer(),
-               .usesDependencies = job["usesTaskDependencies"].flag(),
-               .terminateWhenTasksComplete = job["onAllTasksComplete"].text() == "terminatejob",
-               .performsExitActions = job["onTaskFailure"].text() == "performexitoptionsjobaction",
-               .environment = readNameValues(job["commonEnvironmentSettings"])};
-  if (spec.priority < -1000 || spec.priority > 1000) {
+  if (const int priority = job["priority"].integer(); priority < -1000 || priority > 1000) {
     throw BatchError(errors::outOfRangePriority, {{"PropertyName", "priority"},
-                                                  {"PropertyValue", std::to_string(spec.priority)},
+                                                  {"PropertyValue", std::to_string(priority)},
                                                   {"Reason", "It must be between -1000 and 1000"}});
   }
-  if (spec.maxParallelTasks == 0) {
+  if (job["maxParallelTasks"].integer() == 0) {
     throw invalidProperty("maxParallelTasks", "0", "It must be -1 or greater than 0");
   }
-  readPoolInformation(call, *job.find("poolInfo"), inSchedule, spec);
-  readJobTasks(job, spec);
-  spec.document = toDocument(job);
-  return spec;
+  checkPoolInformation(job["poolInfo"], inSchedule);
+  const Value& pool = job["poolInfo"]["autoPoolSpecification"]["pool"];
+  VmSize size = pool ? checkPool(context, pool, before) : VmSize();
+  checkJobTasks(job);
+  return size;
 }
 
-ScheduleSpec readSchedule(const Call& call, Value schedule) {
+}  // namespace
+
+JobSpec readJob(const CheckContext& context, Value& job, bool inSchedule,
+                const PoolConfiguration* before) {
+  return toJobSpec(job, checkJob(context, job, inSchedule, before));
+}
+
+ScheduleSpec readSchedule(const CheckContext& context, Value schedule,
+                          const PoolConfiguration* before) {
   checkMetadata(schedule["metadata"]);
-  const Value& times = schedule["schedule"];
-  ScheduleSpec spec{.recurrence = {times["doNotRunUntil"].get<Time>(),
-                                   times["doNotRunAfter"].get<Time>(),
-                                   times["recurrenceInterval"].get<Duration>(),
-                                   times["startWindow"].get<Duration>().value_or(forever)}};
-  if (spec.recurrence.doNotRunUntil > spec.recurrence.doNotRunAfter.value_or(never)) {
-    throw invalidProperty("doNotRunAfter", formatTime(*spec.recurrence.doNotRunAfter),
-                          "It cannot be before doNotRunUntil");
+  const Time last = schedule["schedule"]["doNotRunAfter"].get<Time>().value_or(never);
+  if (schedule["schedule"]["doNotRunUntil"].get<Time>() > last) {
+    throw invalidProperty("doNotRunAfter", formatTime(last), "It cannot be before doNotRunUntil");
   }
-  if (times.children().empty()) schedule.take("schedule");
-  spec.job = readJob(call, *schedule.find("jobSpecification"), true);
-  spec.document = toDocument(std::move(schedule));
-  return spec;
+  const VmSize size = checkJob(context, schedule["jobSpecification"], true, before);
+  return toScheduleSpec(std::move(schedule), size);
 }
 
 void checkAutoPoolChange(const JobSpec& before, const JobSpec& after, Version version) {

@@ -6,11 +6,12 @@
 
 namespace batchite::api::batch {
 
-// From validated bodies, less their ids, to the scheduler's jobs and schedules.
+// Each is given its body less the id. `before` is the auto pool so far, as for `checkPool`.
 
-/// Writes into `job` the defaults that depend on other properties.
-scheduler::JobSpec readJob(const Call& call, Value& job, bool inSchedule);
-scheduler::ScheduleSpec readSchedule(const Call& call, Value schedule);
+scheduler::JobSpec readJob(const CheckContext& context, Value& job, bool inSchedule,
+                           const scheduler::PoolConfiguration* before = nullptr);
+scheduler::ScheduleSpec readSchedule(const CheckContext& context, Value schedule,
+                                     const scheduler::PoolConfiguration* before = nullptr);
 
 /// Refuses a change to a job's auto pool other than to `keepAlive`.
 void checkAutoPoolChange(const scheduler::JobSpec& before, const scheduler::JobSpec& after,

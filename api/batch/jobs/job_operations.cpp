@@ -3,6 +3,7 @@
 
 #include "api/batch/jobs/job_input.hpp"
 #include "api/batch/jobs/job_output.hpp"
+#include "api/batch/jobs/job_spec.hpp"
 #include "api/batch/model/models.hpp"
 #include "api/batch/model/validation.hpp"
 #include "api/batch/operations.hpp"
@@ -38,7 +39,7 @@ Response changeJob(const Call& call, const Body& shape) {
   Job& job = call.ifConditionsHold(call.job());
   Value merged = fromDocument(job.spec.document);
   merged.apply(changes, shape);
-  scheduler::JobSpec spec = readJob(call, merged, job.schedule != nullptr);
+  scheduler::JobSpec spec = readJob(call, merged, job.schedule != nullptr, autoPoolOf(job.spec));
   checkAutoPoolChange(job.spec, spec, call.version);
   scheduler::updateJob(call.account(), job, std::move(spec));
   return changedAnswer(call, 200, job.modified);

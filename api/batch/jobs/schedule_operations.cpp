@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "api/batch/jobs/job_input.hpp"
+#include "api/batch/jobs/job_spec.hpp"
 #include "api/batch/listing.hpp"
 #include "api/batch/model/models.hpp"
 #include "api/batch/model/validation.hpp"
@@ -69,7 +70,8 @@ Response changeSchedule(const Call& call) {
   Schedule& schedule = call.ifConditionsHold(call.schedule());
   Value merged = fromDocument(schedule.spec.document);
   merged.apply(changes, Shape);
-  scheduler::updateSchedule(call.account(), schedule, readSchedule(call, std::move(merged)));
+  scheduler::updateSchedule(call.account(), schedule,
+                            readSchedule(call, std::move(merged), autoPoolOf(schedule.spec.job)));
   return changedAnswer(call, 200, schedule.modified);
 }
 

@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 
 #include "api/batch/pools/images.hpp"
+#include "api/batch/pools/pool_spec.hpp"
 
 namespace batchite::api::batch {
 namespace {
@@ -30,7 +31,7 @@ void checkGalleryImage(const Value& id) {
                                     format));
 }
 
-void checkMarketplaceImage(const Call& call, const Value& machine) {
+void checkMarketplaceImage(const CheckContext& context, const Value& machine) {
   const Value& reference = machine["imageReference"];
   for (const char* part : {"publisher", "offer", "sku"}) {
     if (!reference[part]) throw missingProperty(part);
@@ -57,35 +58,27 @@ void checkMarketplaceImage(const Call& call, const Value& machine) {
   });
   if (supported) return;
   const std::string problem = "The specified " + name + " is not supported with the agent " + agent;
-  if (call.strictImages) throw invalidSetting("imageReference", problem);
-  call.host.warnOnce(problem + R"(; it is accepted, unless "images" is "strict")");
+  if (context.strictImages) throw invalidSetting("imageReference", problem);
+  context.host.warnOnce(problem + R"(; it is accepted, unless "images" is "strict")");
 }
 
-void checkImage(const Call& call, Value& machine) {
-  Value& reference = *machine.find("imageReference");
+void checkImage(const CheckContext& context, const Value& machine) {
+  const Value& reference = machine["imageReference"];
   checkGalleryImage(reference["virtualMachineImageId"]);
-  const bool custom = reference["virtualMachineImageId"] || reference["sharedGalleryImageId"] ||
-                      reference["communityGalleryImageId"];
-  if (custom && (reference["publisher"] || reference["offer"] || reference["sku"])) {
+  if (!isCustomImage(reference)) {
+    checkMarketplaceImage(context, machine);
+  } else if (reference["publisher"] || reference["offer"] || reference["sku"]) {
     throw invalidSetting("imageReference", "An image id excludes publisher, offer and sku");
   }
-  if (custom) return;
-  reference.setDefault("version", "latest");
-  checkMarketplaceImage(call, machine);
 }
 
-void checkDataDisks(Value& machine) {
+void checkDataDisks(const Value& machine) {
   std::set<int> luns;
-  for (Value& disk : machine.itemsOf("dataDisks")) {
+  for (const Value& disk : machine["dataDisks"].children()) {
     const int lun = disk["lun"].integer();
     if (!luns.insert(lun).second) {
       throw invalidProperty("lun", std::to_string(lun), "Each data disk needs a lun of its own");
     }
-    // The type moved into `managedDisk`, and each api-version looks in its own place.
-    const std::string type = disk["managedDisk"]["storageAccountType"].get<std::string>().value_or(
-        disk["storageAccountType"].get<std::string>().value_or("standard_lrs"));
-    disk.set("storageAccountType", type);
-    disk.find("managedDisk")->set("storageAccountType", type);
   }
 }
 
@@ -109,8 +102,8 @@ void checkNatPool(const Value& pool, Version version) {
 
 }  // namespace
 
-void checkVirtualMachine(const Call& call, Value& machine) {
-  checkImage(call, machine);
+void checkVirtualMachine(const CheckContext& context, const Value& machine) {
+  checkImage(context, machine);
   checkDataDisks(machine);
   if (machine["windowsConfiguration"] && !isWindowsAgent(machine["nodeAgentSKUId"].text())) {
     throw invalidSetting("windowsConfiguration", "It cannot be specified for a Linux image");

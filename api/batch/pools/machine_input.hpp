@@ -8,8 +8,7 @@ namespace batchite::api::batch {
 // The rules for those parts of a pool that describe Azure's machines and network. They have no
 // local effect, but what Azure would refuse is refused.
 
-/// Also writes in the defaults that depend on other properties.
-void checkVirtualMachine(const Call& call, Value& machine);
+void checkVirtualMachine(const CheckContext& context, const Value& machine);
 void checkPoolNetwork(const Value& network, Version version);
 void checkMounts(const Value& mounts);
 void checkSubnet(const Value& subnetId);

@@ -6,12 +6,14 @@
 
 namespace batchite::api::batch {
 
-// From validated bodies to the scheduler's pools.
+// `before` is the pool that is being changed, if one is. While the name of its size stays, so do
+// that size's cores, whatever the options now say.
 
-/// For a new pool or an auto pool. Writes into `pool` the defaults that depend on other properties.
-scheduler::PoolSpec readPool(const Call& call, Value& pool);
-/// For all of a pool but its id and how it is sized.
-scheduler::PoolConfiguration readPoolConfiguration(const Call& call, Value& pool);
+/// Returns the size that it names.
+scheduler::VmSize checkPool(const CheckContext& context, const Value& pool,
+                            const scheduler::PoolConfiguration* before);
+scheduler::PoolSpec readPool(const CheckContext& context, Value& pool,
+                             const scheduler::PoolConfiguration* before = nullptr);
 
 void checkMetadata(const Value& metadata);
 

@@ -66,7 +66,8 @@ Response changePool(const Call& call, const Body& shape, int status) {
   Value merged = before;
   merged.apply(changes, shape);
   keepZonePolicies(before, merged);
-  scheduler::updatePool(call.account(), pool, readPoolConfiguration(call, merged));
+  scheduler::updatePool(call.account(), pool,
+                        readPool(call, merged, &pool.configuration).configuration);
   return changedAnswer(call, status, pool.modified);
 }
 

@@ -10,6 +10,7 @@
 #include "api/batch/output.hpp"
 #include "api/batch/tasks/task_input.hpp"
 #include "api/batch/tasks/task_output.hpp"
+#include "api/batch/tasks/task_spec.hpp"
 #include "base/quick_text.hpp"
 #include "scheduler/jobs/jobs.hpp"
 #include "scheduler/tasks/tasks.hpp"
@@ -98,7 +99,7 @@ Response replaceTask(const Call& call) {
   const Value body = readBody(call, bodies::replaceTask);
   Task& task = call.ifConditionsHold(call.task());
   scheduler::updateTask(call.account(), task,
-                        readConstraints(body["constraints"], task.job->spec.maxTaskRetries));
+                        toConstraints(body["constraints"], task.job->spec.maxTaskRetries));
   return changedAnswer(call, 200, task.modified);
 }
 
