@@ -175,7 +175,8 @@ void Service::answerManagement(const Request& request, const Target& target, con
 void Service::serveBatch(const Request& request, const Target& target, Pending& pending,
                          const Reply& reply) {
   if (settings_.authenticate) {
-    if (auto refusal = gate_.checkBatch(request, target, pending.account, pending.exchange)) {
+    if (auto refusal = gate_.checkBatch(request, target, pending.account, pending.exchange,
+                                        pending.account.host().wallClock())) {
       reply(std::move(*refusal));
       return;
     }

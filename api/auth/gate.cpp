@@ -63,14 +63,13 @@ Gate::Gate(const std::string& key, const identity::TokenIssuer& issuer)
     : controlKey_("", key), issuer_(issuer) {}
 
 std::optional<Response> Gate::checkBatch(const Request& request, const Target& target,
-                                         const BatchAccount& account,
-                                         const Exchange& exchange) const {
-  Host& host = account.host();
+                                         const BatchAccount& account, const Exchange& exchange,
+                                         Time wallClock) const {
   const auto token = bearerOf(request);
   if (!token) {
-    if (const auto failure = account.checkSignature(request, target, host.wallClock())) {
-      host.warn(fmt::format("{} {} was not authenticated: {}", request.method, target.encodedPath,
-                            failure->detail));
+    if (const auto failure = account.checkSignature(request, target, wallClock)) {
+      account.host().warn(fmt::format("{} {} was not authenticated: {}", request.method,
+                                      target.encodedPath, failure->detail));
       return notAuthenticated(
           failure->malformed ? errors::invalidAuthenticationInfo : errors::authenticationFailed,
           failure->detail, exchange);
@@ -79,7 +78,7 @@ std::optional<Response> Gate::checkBatch(const Request& request, const Target& t
                                   : std::optional(modeNotAllowed("SharedKey", exchange));
   }
 
-  const auto checked = issuer_.check(*token, host.wallClock());
+  const auto checked = issuer_.check(*token, wallClock);
   if (const auto* fault = std::get_if<TokenFault>(&checked)) {
     return withChallenge(notAuthenticated(errors::invalidToken,
                                           *fault == TokenFault::expired

@@ -21,7 +21,7 @@ class Gate {
   /// A signature with one of the account's keys, or a token.
   [[nodiscard]] std::optional<Response> checkBatch(const Request& request, const Target& target,
                                                    const BatchAccount& account,
-                                                   const Exchange& exchange) const;
+                                                   const Exchange& exchange, Time wallClock) const;
   /// A token that is not a task's.
   [[nodiscard]] std::optional<Response> checkManagement(const Request& request,
                                                         const Exchange& exchange,

@@ -1,33 +1,20 @@
 #include "api/auth/shared_key.hpp"
 
-#include <array>
-#include <span>
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
-#include <openssl/core_names.h>
-#include <openssl/crypto.h>
-#include <openssl/evp.h>
-#include <openssl/sha.h>
-#include <unistd.h>
 
 #include "api/auth/string_to_sign.hpp"
 #include "base/base64.hpp"
+#include "base/crypto.hpp"
 
 namespace batchite::api {
 namespace {
 
 constexpr std::chrono::minutes allowedClockSkew{15};
-
-const unsigned char* unsignedBytes(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
-}
-
-std::string_view charactersOf(std::span<const unsigned char> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 std::string decodeAccountKey(std::string_view key) {
   std::optional<std::string> secret = decodeBase64(key);
@@ -35,10 +22,6 @@ std::string decodeAccountKey(std::string_view key) {
     throw std::invalid_argument("expected base64, such as `openssl rand -base64 64` prints");
   }
   return std::move(*secret);
-}
-
-bool equalInConstantTime(std::string_view left, std::string_view right) {
-  return left.size() == right.size() && CRYPTO_memcmp(left.data(), right.data(), left.size()) == 0;
 }
 
 /// What follows `scheme`, which ends in a space, in the `Authorization` header.
@@ -53,31 +36,9 @@ std::optional<std::string_view> credentialOf(const Request& request, std::string
 /// What is kept from one request to the next, because making it costs more than the check itself.
 class SharedKey::Workspace {
  public:
-  explicit Workspace(std::string_view secret) {
-    EVP_MAC* hmac = EVP_MAC_fetch(nullptr, OSSL_MAC_NAME_HMAC, nullptr);
-    if (hmac != nullptr) mac_.reset(EVP_MAC_CTX_new(hmac));
-    EVP_MAC_free(hmac);
-    std::string digest = OSSL_DIGEST_NAME_SHA2_256;
-    const std::array parameters{
-        OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0),
-        OSSL_PARAM_construct_end()};
-    if (!mac_ ||
-        EVP_MAC_init(mac_.get(), unsignedBytes(secret), secret.size(), parameters.data()) != 1) {
-      throw std::runtime_error("OpenSSL has no HMAC-SHA256");
-    }
-  }
+  explicit Workspace(std::string_view secret) : hmac_(secret) {}
 
-  std::string signatureOf(std::string_view text) {
-    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-    std::size_t size = 0;
-    // Without a key, `EVP_MAC_init` goes back to the state that the first key left.
-    if (EVP_MAC_init(mac_.get(), nullptr, 0, nullptr) != 1 ||
-        EVP_MAC_update(mac_.get(), unsignedBytes(text), text.size()) != 1 ||
-        EVP_MAC_final(mac_.get(), digest.data(), &size, digest.size()) != 1) {
-      throw std::runtime_error("OpenSSL could not compute a signature");
-    }
-    return encodeBase64(charactersOf(digest));
-  }
+  std::string signatureOf(std::string_view text) { return encodeBase64(hmac_.sign(text)); }
 
   /// Requests of the same second carry the same text.
   std::optional<Time> timeOf(std::string_view date) {
@@ -89,7 +50,7 @@ class SharedKey::Workspace {
   }
 
  private:
-  std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> mac_{nullptr, &EVP_MAC_CTX_free};
+  Hmac hmac_;
   std::string lastDate_;
   std::optional<Time> lastTime_;
 };
@@ -169,12 +130,7 @@ void SharedKey::sign(Request& request, Time wallClock) const {
 }
 
 std::string randomKey() {
-  std::array<unsigned char, 64> secret{};  // As long as Azure's.
-  // Not from OpenSSL, whose generator takes milliseconds to set up.
-  if (::getentropy(secret.data(), secret.size()) != 0) {
-    throw std::runtime_error("the system's random source gave no key");
-  }
-  return encodeBase64(charactersOf(secret));
+  return encodeBase64(randomBytes(64));  // As long as Azure's.
 }
 
 }  // namespace batchite::api

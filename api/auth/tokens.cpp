@@ -1,15 +1,12 @@
 #include "api/auth/tokens.hpp"
 
 #include <algorithm>
-#include <array>
-#include <stdexcept>
 #include <utility>
 
 #include <nlohmann/json.hpp>
-#include <openssl/crypto.h>
-#include <openssl/hmac.h>
 
 #include "base/base64.hpp"
+#include "base/crypto.hpp"
 #include "base/json/writer.hpp"
 
 namespace batchite::api::identity {
@@ -32,10 +29,6 @@ std::string decodeFromUrl(std::string text) {
   return decodeBase64(text.append((4 - text.size() % 4) % 4, '=')).value_or("");
 }
 
-bool sameSecret(std::string_view left, std::string_view right) {
-  return left.size() == right.size() && CRYPTO_memcmp(left.data(), right.data(), left.size()) == 0;
-}
-
 std::int64_t epochSeconds(Time time) {
   return time.time_since_epoch() / std::chrono::seconds(1);
 }
@@ -47,14 +40,7 @@ TokenIssuer::TokenIssuer(std::string key, Duration lifetime)
 
 std::string TokenIssuer::signatureOf(std::string_view text) const {
   // Keyed with the key's text, where requests are signed with its bytes: neither forges the other.
-  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
-  unsigned size = 0;
-  if (HMAC(EVP_sha256(), key_.data(), static_cast<int>(key_.size()),
-           reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data(),
-           &size) == nullptr) {
-    throw std::runtime_error("OpenSSL could not sign a token");
-  }
-  return encodeForUrl({reinterpret_cast<const char*>(digest.data()), size});
+  return encodeForUrl(hmacSha256(key_, text));
 }
 
 std::string TokenIssuer::identitySecret() const {
@@ -62,7 +48,7 @@ std::string TokenIssuer::identitySecret() const {
 }
 
 bool TokenIssuer::isSecret(std::string_view text) const {
-  return sameSecret(text, identitySecret()) || sameSecret(text, key_);
+  return equalInConstantTime(text, identitySecret()) || equalInConstantTime(text, key_);
 }
 
 std::string TokenIssuer::dashboardToken() const {
@@ -70,7 +56,7 @@ std::string TokenIssuer::dashboardToken() const {
 }
 
 bool TokenIssuer::isDashboardToken(std::string_view text) const {
-  return sameSecret(text, dashboardToken());
+  return equalInConstantTime(text, dashboardToken());
 }
 
 std::string TokenIssuer::issue(const Claims& claims, Time wallClock) const {
@@ -90,7 +76,8 @@ std::string TokenIssuer::issue(const Claims& claims, Time wallClock) const {
 std::variant<Claims, TokenFault> TokenIssuer::check(std::string_view token, Time wallClock) const {
   const auto first = token.find('.');
   const auto last = token.rfind('.');
-  if (first == last || !sameSecret(token.substr(last + 1), signatureOf(token.substr(0, last)))) {
+  if (first == last ||
+      !equalInConstantTime(token.substr(last + 1), signatureOf(token.substr(0, last)))) {
     return TokenFault::invalid;
   }
   // It is ours, so its shape is known.

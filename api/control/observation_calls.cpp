@@ -192,7 +192,8 @@ RestQuery readRestQuery(const Call& call) {
   return query;
 }
 
-void answerWait(Host& host, const RestQuery& query, const Exchange& exchange, const Reply& reply) {
+void answerWait(WatchedHost& host, const RestQuery& query, const Exchange& exchange,
+                const Reply& reply) {
   if (host.isClosed()) {
     reply(accountDeleted(exchange));
     return;
@@ -261,7 +262,7 @@ void readRequest(const Call& call) {
 
 void waitForRest(const Call& call) {
   const RestQuery query = readRestQuery(call);
-  Host& host = call.host;
+  WatchedHost& host = call.host;
   const auto atRest = [&host, query, seen = std::optional<std::uint64_t>()]() mutable {
     return std::exchange(seen, host.revision()) != host.revision() && query.holds(host.account());
   };

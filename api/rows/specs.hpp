@@ -28,8 +28,5 @@ class Specs {
 /// the request named. Loading fills in missing defaults and converts it, but checks nothing. So a
 /// new property needs no code here, and a new rule cannot make a row unreadable.
 std::unique_ptr<Specs> makeRequestSpecs();
-inline std::unique_ptr<Specs> makeRequestSpecs(const auto& /*host*/) {
-  return makeRequestSpecs();
-}
 
 }  // namespace batchite::api::rows

@@ -114,7 +114,7 @@ void DataStore::takeChanges(api::rows::Rows& rows) {
     if (replaced || !parts) {
       copy_.saveWhole(*hosted, /*withGivenRules=*/false, rows);
     } else if (!parts->parts.empty()) {
-      saveAccount(account, name, *parts, *api::rows::makeRequestSpecs(*hosted), rows);
+      saveAccount(account, name, *parts, *api::rows::makeRequestSpecs(), rows);
     }
   }
   advanced_ = false;

@@ -45,7 +45,7 @@ std::unique_ptr<api::management::State> readRecords(api::rows::RowSource& source
                                                     const Accounts& accounts) {
   ById<api::BatchAccount*> identities;
   for (const auto& [name, hosted] : accounts) {
-    loadAccount(hosted->account(), name, source, *api::rows::makeRequestSpecs(*hosted));
+    loadAccount(hosted->account(), name, source, *api::rows::makeRequestSpecs());
     identities.emplace(name, &hosted->identity());
   }
   return api::rows::loadManagement(source, identities);
@@ -95,8 +95,8 @@ void StateCopy::saveWhole(HostedAccount& account, bool withGivenRules,
       storedFormOf(rules) != storedFormOf(engine_.options().scheduler.rules)) {
     parts.parts[scheduler::Part::rules][""] = {""};
   }
-  saveAccount(account.account(), account.identity().name(), parts,
-              *api::rows::makeRequestSpecs(account), rows);
+  saveAccount(account.account(), account.identity().name(), parts, *api::rows::makeRequestSpecs(),
+              rows);
 }
 
 std::optional<Roster> StateCopy::readRoster(Database& database) const {
