@@ -1,5 +1,3 @@
-#include <nlohmann/json.hpp>
-
 #include "api/control/call.hpp"
 #include "api/control/faults_json.hpp"
 #include "scheduler/errors.hpp"
@@ -16,9 +14,10 @@ JsonWriter& writeFault(JsonWriter& json, const scheduler::Fault& fault) {
 }  // namespace
 
 void addFault(const Call& call) {
-  const nlohmann::json body = parseStrictJson(call.request.body);
   JsonWriter json;
-  writeFault(json, scheduler::addFault(call.host.account(), readFault(JsonField(body))));
+  readStrictJson(call.request.body, [&](const JsonField& body) {
+    writeFault(json, scheduler::addFault(call.host.account(), readFault(body)));
+  });
   call.reply(jsonAnswer(json, 201));
 }
 

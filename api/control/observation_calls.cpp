@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <memory>
 #include <utility>
-
-#include <nlohmann/json.hpp>
+#include <vector>
 
 #include "api/control/call.hpp"
 #include "api/control/explanations.hpp"
@@ -53,6 +52,15 @@ void writeEntry(JsonWriter& json, const LoggedRequest& request, bool withBody = 
   if (!request.note.empty()) json.member("error", request.note);
 }
 
+template <class Entry>
+JsonWriter& writeNumbered(JsonWriter& json, const BoundedLog<Entry>& log, std::uint64_t number,
+                          auto... options) {
+  const Entry& entry = log.at(number);
+  writeEntry(json.beginObject().member("number", number).member("time", entry.time), entry,
+             options...);
+  return json.endObject();
+}
+
 /// Reads on through one log, for the entries that a query asks for.
 template <class Entry>
 class LogReader {
@@ -77,9 +85,7 @@ class LogReader {
     JsonWriter json;
     json.beginObject().key("value").beginArray();
     for (std::size_t count = 0; findMatch() && count < maxEntriesPerAnswer; ++count) {
-      const Entry& entry = log_.at(++cursor_);
-      writeEntry(json.beginObject().member("number", cursor_).member("time", entry.time), entry);
-      json.endObject();
+      writeNumbered(json, log_, ++cursor_);
     }
     json.endArray().member("next", cursor_).member("more", cursor_ < log_.last());
     return jsonAnswer(json.member("missed", missed_).endObject());
@@ -172,9 +178,9 @@ struct RestQuery {
 
 RestQuery readRestQuery(const Call& call) {
   RestQuery query;
-  const nlohmann::json body = parseStrictJson(call.request.body.empty() ? "{}" : call.request.body);
+  if (call.request.body.empty()) return query;
   using It = const JsonField&;
-  JsonField(body).readObject({
+  const std::vector<JsonField::Key> keys{
       {"job", [&](It it) { query.job = it.text(); }},
       {"pool",
        [&](It it) {
@@ -186,7 +192,8 @@ RestQuery readRestQuery(const Call& call) {
          query.timeout = it.duration();
          if (query.timeout > longestWait) it.expected("at most " + formatDuration(longestWait));
        }},
-  });
+  };
+  readStrictJson(call.request.body, [&](It body) { body.readObject(keys); });
   if (query.job) findOrRefuse(call.host.account().jobs, *query.job, errors::jobNotFound);
   if (query.pool) findOrRefuse(call.host.account().pools, *query.pool, errors::poolNotFound);
   return query;
@@ -241,9 +248,7 @@ void listLatestRequests(const Call& call) {
     if (!page.takes({request.method, request.target, request.operation, request.note,
                      std::to_string(request.status)}))
       continue;
-    writeEntry(json.beginObject().member("number", number).member("time", request.time), request,
-               /*withBody=*/false);
-    json.endObject();
+    writeNumbered(json, log, number, /*withBody=*/false);
   }
   call.reply(jsonAnswer(page.finish()));
 }
@@ -255,9 +260,7 @@ void readRequest(const Call& call) {
     throw BatchError(errors::resourceNotFound, "The log holds no request of this number");
   }
   JsonWriter json;
-  writeEntry(json.beginObject().member("number", number).member("time", log.at(number).time),
-             log.at(number));
-  call.reply(jsonAnswer(json.endObject()));
+  call.reply(jsonAnswer(writeNumbered(json, log, number)));
 }
 
 void waitForRest(const Call& call) {

@@ -63,8 +63,7 @@ void writeOutputStreams(JsonWriter& json, NodeFiles& files, const OutputQuery& q
 
 void viewOutput(const Call& call) {
   const Query query(call, {"attempt", "stdout", "stderr"});
-  const scheduler::Job& job =
-      findOrRefuse(call.host.account().jobs, call.parameters.at(0), errors::jobNotFound);
+  const scheduler::Job& job = jobInPath(call);
   const scheduler::Task& task =
       findOrRefuse(job.tasks, call.parameters.at(1), errors::taskNotFound);
   const scheduler::Execution& execution = task.execution;

@@ -1,8 +1,6 @@
 #include <chrono>
 #include <string>
 
-#include <nlohmann/json.hpp>
-
 #include "api/control/views/views.hpp"
 #include "base/json/strict.hpp"
 #include "scheduler/autoscale/formula.hpp"
@@ -57,8 +55,7 @@ void writeTraps(JsonWriter& json, const std::string& formula, const autoscale::E
 
 void viewHistory(const Call& call) {
   const scheduler::Account& account = call.host.account();
-  const scheduler::Pool& pool =
-      findOrRefuse(account.pools, call.parameters.at(0), errors::poolNotFound);
+  const scheduler::Pool& pool = poolInPath(call);
   JsonWriter json;
   json.beginObject().key("value").beginArray();
   for (const auto& point : pool.activity->points()) writeActivityPoint(json, point);
@@ -67,13 +64,12 @@ void viewHistory(const Call& call) {
 }
 
 void viewFormula(const Call& call) {
-  const nlohmann::json body = parseStrictJson(call.request.body);
   std::string formula;
-  JsonField(body).readObject(
-      {{"formula", [&](const JsonField& field) { formula = field.text(); }, true}});
+  readStrictJson(call.request.body, [&](const JsonField& body) {
+    body.readObject({{"formula", [&](const JsonField& it) { formula = it.text(); }, true}});
+  });
   const scheduler::Account& account = call.host.account();
-  const scheduler::Pool& pool =
-      findOrRefuse(account.pools, call.parameters.at(0), errors::poolNotFound);
+  const scheduler::Pool& pool = poolInPath(call);
   const autoscale::Evaluation result = pool.autoScaler
                                            ? tryFormula(account, pool, formula).evaluation
                                            : evaluateOnPresentLoad(account, pool, formula);

@@ -170,7 +170,7 @@ void viewPools(const Call& call) {
 void viewPool(const Call& call) {
   const Query query(call, {"search", "skip", "top"});
   const Account& account = call.host.account();
-  const Pool& pool = findOrRefuse(account.pools, call.parameters.at(0), errors::poolNotFound);
+  const Pool& pool = poolInPath(call);
   JsonWriter json;
   writePoolSummary(json.beginObject(), account, pool);
   if (const auto& scaler = pool.autoScaler) {
@@ -193,8 +193,7 @@ void viewJobs(const Call& call) {
 void viewJob(const Call& call) {
   const Account& account = call.host.account();
   JsonWriter json;
-  writeJobSummary(json, account,
-                  findOrRefuse(account.jobs, call.parameters.at(0), errors::jobNotFound));
+  writeJobSummary(json, account, jobInPath(call));
   call.reply(jsonAnswer(json));
 }
 
@@ -204,8 +203,7 @@ void viewTasks(const Call& call) {
   if (only && std::ranges::count(progressNames, *only) == 0) {
     query.refuse("only", fmt::format("It must be one of {}", fmt::join(progressNames, ", ")));
   }
-  const Job& job =
-      findOrRefuse(call.host.account().jobs, call.parameters.at(0), errors::jobNotFound);
+  const Job& job = jobInPath(call);
   JsonWriter json;
   ViewPage page(query, json);
   for (const auto& [id, task] : job.tasks) {

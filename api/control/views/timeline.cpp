@@ -170,8 +170,7 @@ void writeColumns(JsonWriter& json, const Lane& lane, Time from, Time to, int sl
 void viewTimeline(const Call& call) {
   const Query query(call, {"last", "skip", "top"});
   const scheduler::Account& account = call.host.account();
-  const scheduler::Pool& pool =
-      findOrRefuse(account.pools, call.parameters.at(0), errors::poolNotFound);
+  const scheduler::Pool& pool = poolInPath(call);
   const auto last = query.text("last") ? parseDuration(*query.text("last")) : forever;
   if (!last || *last < Duration::zero()) query.refuse("last", "It must be a duration such as PT1H");
 

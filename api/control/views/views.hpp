@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/control/call.hpp"
+#include "scheduler/errors.hpp"
 
 // What `batchite status`, `batchite logs` and the dashboard show. Each answer is bounded, is worked
 // out when it is asked for, and changes nothing.
@@ -26,5 +27,13 @@ void viewFormula(const Call& call);
 void viewOutput(const Call& call);
 /// A GET of the data plane, which neither the request log nor a fault sees.
 void viewBatchResource(const Call& call);
+
+inline const scheduler::Pool& poolInPath(const Call& call) {
+  return findOrRefuse(call.host.account().pools, call.parameters.at(0), errors::poolNotFound);
+}
+
+inline const scheduler::Job& jobInPath(const Call& call) {
+  return findOrRefuse(call.host.account().jobs, call.parameters.at(0), errors::jobNotFound);
+}
 
 }  // namespace batchite::api::control
