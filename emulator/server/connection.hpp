@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <chrono>
+#include <coroutine>
 #include <cstddef>
-#include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -13,22 +13,23 @@
 #include <utility>
 
 #include <boost/asio/buffer.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/socket_base.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/status.hpp>
-#include <poll.h>
 
 #include "api/http/message.hpp"
+#include "emulator/platform/system_calls.hpp"
 #include "emulator/server/limits.hpp"
 #include "emulator/server/request_parser.hpp"
-#include "emulator/server/response_head.hpp"
+#include "emulator/server/response_writer.hpp"
 #include "emulator/server/server.hpp"
 #include "emulator/server/stream.hpp"
 
 namespace batchite::emulator {
 
-/// One client's requests, answered one at a time. Its first byte tells whether they come in TLS.
+/// One client's requests, answered one at a time. It goes through three phases, each a coroutine:
+/// `greet`, `serve` and `linger`.
 ///
 /// Its pending operations own it, and its timer is always among them until it closes. A `Reply`
 /// does not, so one may outlive the `io_context`.
@@ -44,16 +45,19 @@ class Connection : public std::enable_shared_from_this<Connection> {
         open_(std::move(open)) {
     open_->all.insert(this);
   }
-  ~Connection() { open_->remove(this); }
+  ~Connection() {
+    if (suspended_) suspended_.destroy();
+    open_->remove(this);
+  }
 
   void start() {
     watchUntil(SteadyClock::now() + http_limits::idle);
-    beginRequest();
+    greet("");
   }
 
   /// When its client last got a step further. A header that trickles in is one step.
   [[nodiscard]] SteadyClock::time_point quietSince() const { return quietSince_; }
-  [[nodiscard]] bool awaitsAnswer() const { return deadline_ == SteadyClock::time_point::max(); }
+  [[nodiscard]] bool awaitsAnswer() const { return answer_ != nullptr; }
 
   void close() {
     Error ignored;
@@ -65,255 +69,255 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   using Error = boost::system::error_code;
-  using Step = void (Connection::*)();
 
-  static constexpr std::size_t readBytes = 16UL * 1024;
-  static constexpr std::size_t pieceBytes = 64UL * 1024;
+  // What `co_await` needs. Asio's `awaitable` would allocate for each operation.
+  // NOLINTBEGIN(readability-identifier-naming)
+  struct Phase {
+    struct promise_type {
+      explicit promise_type(Connection& owner, const auto&... /*arguments*/) : connection(owner) {}
+      Phase get_return_object() { return {}; }
+      std::suspend_never initial_suspend() { return {}; }
+      std::suspend_never final_suspend() noexcept { return {}; }
+      void return_void() {}
+      void unhandled_exception() {
+        connection.passExceptionToLoop();
+        connection.close();
+      }
+      Connection& connection;
+    };
+  };
+  /// An operation on the socket that has begun. Awaiting it gives its error.
+  struct Operation : std::suspend_always {
+    void await_suspend(std::coroutine_handle<> phase) { connection.suspended_ = phase; }
+    Error await_resume() const { return connection.outcome_; }
+    Connection& connection;
+  };
+  /// The handler is called only once the phase is suspended, because it mostly replies at once, and
+  /// the answer should go out before the handler does the rest of its work.
+  struct Answer : std::suspend_always {
+    void await_suspend(std::coroutine_handle<> phase) {
+      connection.suspended_ = phase;
+      connection.dispatch(parser.takeRequest(), response);
+    }
+    Connection& connection;
+    RequestParser& parser;
+    api::Response& response;
+  };
+  // NOLINTEND(readability-identifier-naming)
 
-  void beginRequest() {
-    parser_.emplace();
-    isHead_ = false;
-    headerIsTimed_ = false;
+  /// At the start of the connection, or of a tunnel in it. The first byte tells whether TLS comes.
+  Phase greet(std::string tunnelHost) {     // NOLINT(performance-unnecessary-value-param)
+    constexpr char handshakeRecord = 0x16;  // No HTTP method starts with it.
     allow(http_limits::idle);
-    parse();
+    if (input().empty()) {
+      if (co_await read()) co_return close();
+    }
+    if (input().front() == handshakeRecord) {
+      allow(http_limits::header);
+      try {
+        const Error error = co_await shakeHands(tunnelHost);
+        if (error.category() == boost::asio::error::get_ssl_category()) {
+          handlers_->handshakeFailed(error.message());
+        }
+        if (error) co_return close();
+      } catch (const std::runtime_error& error) {
+        handlers_->handshakeFailed(error.what());
+        co_return close();
+      }
+    }
+    serve();
   }
 
-  /// The type of a TLS handshake record, with which no HTTP method starts.
-  bool inputStartsTls() const { return *static_cast<const char*>(input_.data().data()) == 0x16; }
+  Phase serve() {
+    for (bool goesOn = true; goesOn;) {
+      allow(http_limits::idle);
+      while (!skipEmptyLines()) {
+        if (co_await read()) co_return close();
+      }
 
-  void beginTls() {
-    allow(http_limits::header);
-    try {
-      stream_.beginTls(handlers_->tlsContext(tunnelHost_), input_.data(),
-                       [self = shared_from_this()](Error error, std::size_t size) {
-                         self->input_.consume(size);
-                         self->afterHandshake(error);
-                       });
-    } catch (const std::runtime_error& error) {
-      handlers_->handshakeFailed(error.what());
-      close();
+      RequestParser parser;
+      Error error = feed(parser);
+      if (!parser.is_header_done()) allow(http_limits::header);
+      while (!error && parser.wantsMore()) {
+        if (parser.takeExpectation()) {
+          output_.beginBare("HTTP/1.1 100 Continue\r\n\r\n");
+          if (co_await write()) co_return close();
+        }
+        if (parser.is_header_done()) {
+          allow(parser.isTooLarge() ? http_limits::drainPause : http_limits::bodyPause);
+        }
+        error = co_await read();
+        if (!error) error = feed(parser);
+      }
+
+      Framing framing;
+      api::Response response;
+      if (auto refusal = refusalOf(error, parser)) {
+        response = std::move(*refusal);
+      } else {
+        framing = parser.framing();
+        const std::optional<std::string> tunnelHost = parser.tunnelHost();
+        co_await Answer{{}, *this, parser, response};
+        if (response.status == 0) co_return close();
+        if (tunnelHost && response.status == 200) {
+          output_.beginBare("HTTP/1.1 200 Connection established\r\n\r\n");
+          if (co_await write()) co_return close();
+          co_return enterTunnel(*tunnelHost);
+        }
+      }
+
+      output_.begin(std::move(response), framing);
+      const bool servesFile = output_.holdsFile();
+      if (servesFile) open_->addFile(this);
+      if (co_await write()) co_return close();
+      if (servesFile) open_->servingFiles.erase(this);
+      goesOn = framing.keepAlive && !output_.fellShort();
     }
+    linger();
   }
 
-  void afterHandshake(Error error) {
-    if (!error) {
-      beginRequest();
-      return;
-    }
-    if (error.category() == boost::asio::error::get_ssl_category()) {
-      handlers_->handshakeFailed(error.message());
-    }
+  /// Closing with input unread would reset the connection, and could cost the client its answer.
+  Phase linger() {
+    allow(http_limits::linger);
+    if (stream_.isSecure()) co_await endTls();
+    Error error;
+    // NOLINTNEXTLINE(bugprone-unused-return-value)
+    stream_.socket().shutdown(boost::asio::socket_base::shutdown_send, error);
+    do {
+      input_.clear();
+      error = co_await read();
+    } while (!error && SteadyClock::now() < deadline_);
     close();
   }
 
-  void beginTunnel() {
-    if (tunnelHost_ == handlers_->foreignHost) {
-      Error error;
-      const int socket = stream_.socket().release(error);
-      close();
-      if (!error) handlers_->takeTunnel(socket);
-      return;
-    }
-    atFirstByte_ = true;
-    beginRequest();
+  // Requests.
+
+  std::string_view input() const {
+    return {static_cast<const char*>(input_.data().data()), input_.size()};
   }
 
-  void parse() {
-    if (input_.size() > 0 && std::exchange(atFirstByte_, false) && inputStartsTls()) {
-      beginTls();
-      return;
-    }
-    if (!parser_->got_some()) skipEmptyLines();
+  /// Some clients end a body with a line break that they do not count. Returns whether more came.
+  bool skipEmptyLines() {
+    input_.consume(std::min(input().find_first_not_of("\r\n"), input_.size()));
+    return input_.size() > 0;
+  }
+
+  Error feed(RequestParser& parser) {
     Error error;
-    input_.consume(parser_->feed(input_.data(), error));
-    if (error) {
-      refuse(error == boost::beast::http::error::header_limit ? 431 : 400, error.message());
-      return;
-    }
-    const bool clientWaits = parser_->takeExpectation();
-    if (parser_->is_done() || parser_->isTooLargeToDrain() ||
-        (clientWaits && parser_->isTooLarge())) {
-      dispatch();
-    } else if (clientWaits) {
-      head_ = "HTTP/1.1 100 Continue\r\n\r\n";
-      write(&Connection::read);
-    } else {
-      read();
-    }
+    input_.consume(parser.feed(input_.data(), error));
+    return error;
   }
 
-  /// Some clients end a body with a line break that they do not count.
-  void skipEmptyLines() {
-    const std::string_view text(static_cast<const char*>(input_.data().data()), input_.size());
-    input_.consume(std::min(text.find_first_not_of("\r\n"), text.size()));
-  }
-
-  void read() {
-    if (parser_->is_header_done()) {
-      allow(parser_->isTooLarge() ? http_limits::drainPause : http_limits::bodyPause);
-    } else if (parser_->got_some() && !std::exchange(headerIsTimed_, true)) {
-      allow(http_limits::header);
+  /// A body that is too large need not end well, since the handler refuses its request anyway.
+  static std::optional<api::Response> refusalOf(const Error& error, const RequestParser& parser) {
+    const auto refusal = [](int status, const std::string& cause) {
+      return api::Response{.status = status,
+                           .headers = {{.name = "Content-Type", .value = "text/plain"}},
+                           .body = "Cannot read this as an HTTP request: " + cause + ".\n"};
+    };
+    if (!error) return std::nullopt;
+    const Error headerLimit = boost::beast::http::error::header_limit;
+    if (error.category() == headerLimit.category()) {
+      return refusal(error == headerLimit ? 431 : 400, error.message());
     }
-    stream_.readSome(input_.prepare(readBytes),
-                     [self = shared_from_this()](Error error, std::size_t size) {
-                       self->input_.commit(size);
-                       self->afterRead(error);
-                     });
+    if (parser.isTooLarge()) return std::nullopt;
+    return error == boost::asio::error::operation_aborted
+               ? refusal(408, "the rest of the request did not come in time")
+               : refusal(400, "the request ends early");
   }
 
-  void afterRead(Error error) {
-    if (!error) {
-      parse();
-    } else if (parser_->isTooLarge()) {
-      dispatch();
-    } else if (!parser_->got_some()) {
-      close();
-    } else if (error == boost::asio::error::operation_aborted) {
-      refuse(408, "the rest of the request did not come in time");
-    } else {
-      refuse(400, "the request ends early");
-    }
-  }
-
-  void dispatch() {
-    api::Request request = parser_->takeRequest();
-    isHead_ = request.method == "HEAD";
-    keepAlive_ = parser_->is_done() && parser_->keep_alive();
+  /// Resumes the phase once `response` has been filled in.
+  void dispatch(api::Request request, api::Response& response) try {
+    answer_ = &response;
     deadline_ = SteadyClock::time_point::max();
     request.secure = stream_.isSecure();
     request.isAbandoned = [weak = weak_from_this()] {
       const auto self = weak.lock();
       return !self || self->closeIfClientHasLeft();
     };
-    if (request.method == "CONNECT") {
-      requestedTunnel_ = lower(request.target.substr(0, request.target.rfind(':')));
-    }
-    handlers_->request(request, [weak = weak_from_this()](api::Response response) {
-      if (const auto self = weak.lock()) self->respond(std::move(response));
+    handlers_->request(request, [weak = weak_from_this()](api::Response given) {
+      const auto self = weak.lock();
+      if (!self || !self->awaitsAnswer()) return;
+      *std::exchange(self->answer_, nullptr) = std::move(given);
+      self->resume({});
     });
+  } catch (const std::exception&) {
+    passExceptionToLoop();
   }
 
   bool closeIfClientHasLeft() {
-    pollfd socket{.fd = stream_.socket().native_handle(), .events = POLLRDHUP};
-    if (::poll(&socket, 1, 0) > 0) close();
+    if (hasPeerLeft(stream_.socket().native_handle())) close();
     return !stream_.socket().is_open();
   }
 
-  void refuse(int status, const std::string& cause) {
-    keepAlive_ = false;
-    respond({.status = status,
-             .headers = {{.name = "Content-Type", .value = "text/plain"}},
-             .body = "Cannot read this as an HTTP request: " + cause + ".\n"});
-  }
-
-  void respond(api::Response response) {
-    namespace http = boost::beast::http;
-    if (response.status == 0) {
-      close();
+  void enterTunnel(const std::string& host) {
+    if (host != handlers_->foreignHost) {
+      greet(host);
       return;
     }
-    if (auto host = std::exchange(requestedTunnel_, {}); host && response.status == 200) {
-      tunnelHost_ = std::move(*host);
-      head_ = "HTTP/1.1 200 Connection established\r\n\r\n";
-      write(&Connection::beginTunnel);
-      return;
-    }
-    Framing framing{.standardReason = http::obsolete_reason(http::int_to_status(response.status))};
-    if (response.status != 204 && response.status != 304) {
-      const bool lengthIsGiven = response.length && (isHead_ || response.stream);
-      framing.contentLength = lengthIsGiven ? *response.length : response.body.size();
-    }
-    if (!keepAlive_ || parser_->isHttp10())
-      framing.connection = keepAlive_ ? "keep-alive" : "close";
-    writeResponseHead(head_, response, framing);
-
-    if (!isHead_ && framing.contentLength) {
-      if (response.stream) {
-        open_->makeRoom(this);
-        open_->servingFiles.insert(this);
-        source_ = std::move(response.stream);
-        unread_ = *framing.contentLength;
-        readPiece();
-      } else {
-        body_ = std::move(response.body);
-      }
-    }
-    write(&Connection::continueResponse);
+    Error error;
+    const int socket = stream_.socket().release(error);
+    close();
+    if (!error) handlers_->takeTunnel(socket);
   }
 
-  void readPiece() {
-    body_.resize(std::min<std::uint64_t>(unread_, pieceBytes));
-    if (!body_.empty()) body_.resize(source_->read(body_));
-    unread_ -= body_.size();
-    if (body_.empty() && unread_ > 0) {
-      // Only a close can tell the client that the promised length will not come.
-      unread_ = 0;
-      keepAlive_ = false;
-    }
+  // Operations on the socket. Each ends in `resume`.
+
+  Operation shakeHands(const std::string& tunnelHost) {
+    stream_.beginTls(handlers_->tlsContext(tunnelHost), input_.data(),
+                     [self = shared_from_this()](Error error, std::size_t size) {
+                       self->input_.consume(size);
+                       self->resume(error);
+                     });
+    return {{}, *this};
   }
 
-  void continueResponse() {
-    if (unread_ > 0) {
-      head_.clear();
-      readPiece();
-      write(&Connection::continueResponse);
-      return;
-    }
-    if (std::exchange(source_, nullptr)) open_->servingFiles.erase(this);
-    std::string().swap(body_);  // An idle connection must not hold on to a large answer.
-    if (keepAlive_) {
-      beginRequest();
-      return;
-    }
-    allow(http_limits::linger);
-    if (stream_.isSecure()) {
-      stream_.endTls([self = shared_from_this()](Error /*error*/) { self->endOutput(); });
-    } else {
-      endOutput();
-    }
+  Operation read() {
+    constexpr std::size_t readBytes = 16UL * 1024;
+    stream_.readSome(input_.prepare(readBytes),
+                     [self = shared_from_this()](Error error, std::size_t size) {
+                       self->input_.commit(size);
+                       self->resume(error);
+                     });
+    return {{}, *this};
   }
 
-  void endOutput() {
-    Error ignored;
-    // NOLINTNEXTLINE(bugprone-unused-return-value)
-    stream_.socket().shutdown(boost::asio::socket_base::shutdown_send, ignored);
-    discardInput();
-  }
-
-  /// Writes `head_` and `body_`, less the bytes already `sent`.
-  void write(Step next, std::size_t sent = 0) {
-    if (sent == head_.size() + body_.size()) {
-      (this->*next)();
-      return;
-    }
+  /// All of the message in `output_`.
+  Operation write() {
     allow(http_limits::writePause);
-    const std::array<boost::asio::const_buffer, 2> rest{
-        boost::asio::buffer(head_) + sent,
-        boost::asio::buffer(body_) + (sent - std::min(sent, head_.size()))};
-    stream_.writeSome(rest, [self = shared_from_this(), next, sent](Error error, std::size_t size) {
-      if (error) {
-        self->close();
-      } else {
-        self->write(next, sent + size);
-      }
-    });
+    const auto [head, body] = output_.pending();
+    stream_.writeSome({boost::asio::buffer(head), boost::asio::buffer(body)},
+                      [self = shared_from_this()](Error error, std::size_t size) {
+                        if (!error && self->output_.consume(size)) {
+                          self->write();
+                        } else {
+                          self->resume(error);
+                        }
+                      });
+    return {{}, *this};
   }
 
-  /// Closing with input unread would reset the connection, and could cost the client its answer.
-  void discardInput() {
-    input_.clear();
-    stream_.socket().async_read_some(
-        input_.prepare(pieceBytes), [self = shared_from_this()](Error error, std::size_t /*size*/) {
-          if (error || SteadyClock::now() >= self->deadline_) {
-            self->close();
-          } else {
-            self->discardInput();
-          }
-        });
+  Operation endTls() {
+    stream_.endTls(
+        [self = shared_from_this()](Error error, std::size_t /*size*/) { self->resume(error); });
+    return {{}, *this};
   }
 
-  /// Sets the deadline. The timer is left to find out when it fires, unless that would be too late,
-  /// so a busy connection hardly ever touches it.
+  void resume(Error outcome) {
+    outcome_ = outcome;
+    std::exchange(suspended_, {}).resume();
+  }
+
+  /// The loop logs it. It must not unwind through a phase, which may have gone on or ended.
+  void passExceptionToLoop() {
+    boost::asio::post(stream_.socket().get_executor(),
+                      [error = std::current_exception()] { std::rethrow_exception(error); });
+  }
+
+  // The deadline.
+
+  /// The timer is left to find out when it fires, unless that would be too late, so a busy
+  /// connection hardly ever touches it.
   void allow(std::chrono::seconds time) {
     quietSince_ = SteadyClock::now();
     deadline_ = quietSince_ + time;
@@ -342,21 +346,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   SteadyClock::time_point deadline_;
   std::shared_ptr<const Server::Handlers> handlers_;
   std::shared_ptr<OpenConnections> open_;
-
-  bool atFirstByte_ = true;
-  std::optional<std::string> requestedTunnel_;  ///< While a `CONNECT` awaits its answer.
-  std::string tunnelHost_;
-
   boost::beast::flat_buffer input_;
-  std::optional<RequestParser> parser_;
-  bool headerIsTimed_ = false;
-  bool isHead_ = false;
-  bool keepAlive_ = false;
+  ResponseWriter output_;
 
-  std::string head_;
-  std::string body_;  ///< The whole body, or the current piece of `source_`.
-  std::shared_ptr<api::BodyStream> source_;
-  std::uint64_t unread_ = 0;
+  std::coroutine_handle<> suspended_;  ///< The phase that waits, which this owns meanwhile.
+  Error outcome_;                      ///< Of the operation that it waited for.
+  api::Response* answer_ = nullptr;    ///< Where it wants the handler's answer.
 };
 
 }  // namespace batchite::emulator

@@ -12,6 +12,10 @@ struct OpenConnections {
   std::unordered_set<Connection*> all;
   std::unordered_set<Connection*> servingFiles;  ///< These hold a second descriptor.
 
+  void addFile(Connection* connection) {
+    makeRoom(connection);
+    servingFiles.insert(connection);
+  }
   void remove(Connection* connection) {
     all.erase(connection);
     servingFiles.erase(connection);

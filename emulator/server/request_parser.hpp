@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -11,6 +12,7 @@
 
 #include "api/http/message.hpp"
 #include "emulator/server/limits.hpp"
+#include "emulator/server/response_writer.hpp"
 
 namespace batchite::emulator {
 
@@ -44,12 +46,24 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
     return offered - input.size();
   }
 
-  [[nodiscard]] bool isHttp10() const { return isHttp10_; }
   [[nodiscard]] bool isTooLarge() const { return request_.bodyTooLarge; }
-  [[nodiscard]] bool isTooLargeToDrain() const { return bodyBytes_ > http_limits::drainBytes; }
-
+  /// Whether to read on before answering. A body that is too large is not asked for.
+  [[nodiscard]] bool wantsMore() const {
+    return !is_done() && bodyBytes_ <= http_limits::drainBytes &&
+           !(expectsContinue_ && isTooLarge());
+  }
   /// Whether the client waits for `100 Continue`. True at most once.
   bool takeExpectation() { return std::exchange(expectsContinue_, false); }
+
+  // Call these two before `takeRequest`.
+  [[nodiscard]] Framing framing() const {
+    return {request_.method == "HEAD", isHttp10_, is_done() && keep_alive()};
+  }
+  /// The host that a `CONNECT` names.
+  [[nodiscard]] std::optional<std::string> tunnelHost() const {
+    if (request_.method != "CONNECT") return std::nullopt;
+    return lower(request_.target.substr(0, request_.target.rfind(':')));
+  }
   api::Request takeRequest() { return std::move(request_); }
 
  protected:

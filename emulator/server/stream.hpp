@@ -42,8 +42,13 @@ class Stream {
     tls_->async_handshake(Tls::server, received, std::move(done));
   }
 
-  /// Tells the client that no more will come.
-  void endTls(std::function<void(Error)> done) { tls_->async_shutdown(std::move(done)); }
+  /// Tells the client that no more will come. The stream is then plain again.
+  void endTls(Done done) {
+    tls_->async_shutdown([this, done = std::move(done)](Error error) {
+      tls_.reset();
+      done(error, 0);
+    });
+  }
 
   void readSome(boost::asio::mutable_buffer buffer, auto done) {
     if (tls_) {
