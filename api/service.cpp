@@ -64,10 +64,12 @@ struct Service::Pending {
   }
 };
 
-Service::Service(ServiceSettings settings, Accounts& accounts)
+Service::Service(ServiceSettings settings, const identity::TokenIssuer& issuer, Accounts& accounts,
+                 Controls& controls)
     : settings_(std::move(settings)),
+      issuer_(issuer),
       accounts_(accounts),
-      issuer_(settings_.key, settings_.tokenLifetime),
+      controls_(controls),
       gate_(settings_.key, issuer_),
       management_(std::in_place, accounts, settings_.azure),
       requestIds_(std::random_device()()) {}
@@ -104,62 +106,69 @@ void Service::handle(const Request& request, BatchAccount& listener, Reply reply
 }
 
 void Service::dispatch(const Request& request, Pending& pending, const Reply& reply) {
+  const Target target = admit(request);
+  if (auto answer = answerBeforePlane(request, target, pending)) {
+    reply(std::move(*answer));
+    return;
+  }
+  requireSmallBody(request);
+  // Only now: a request that went astray may be one for a token, with a secret in its body.
+  if (pending.logged) pending.logged->body = request.body;
+
+  if (isControlCall(request)) {
+    serveControl(request, target, pending, reply);
+  } else if (management::isManagementPath(target)) {
+    serveManagement(request, target, pending, reply);
+  } else {
+    serveBatch(request, target, pending, reply);
+  }
+}
+
+/// Refuses a request from a foreign origin, to a deleted account, or with a URL that is none.
+Target Service::admit(const Request& request) const {
   requireOwnOrigin(request, settings_.allowedHosts, settings_.intercept);
   if (const auto name = accountOfAzureHost(request.header("Host").value_or(""));
       name && accounts_.wasClosed(*name) && accounts_.find(*name) == nullptr) {
     throw BatchError(errors::resourceNotFound, "The account has been deleted");
   }
-  const std::optional<Target> target = parseTarget(request.target);
+  std::optional<Target> target = parseTarget(request.target);
   if (!target) throw BatchError(errors::requestUrlFailedToParse);
+  return std::move(*target);
+}
 
+/// A file of the dashboard, a token, or the refusal of a credential that its plane does not take.
+std::optional<Response> Service::answerBeforePlane(const Request& request, const Target& target,
+                                                   const Pending& pending) const {
+  const Exchange& exchange = pending.exchange;
   if (isControlCall(request)) {
-    serveControl(request, *target, pending, reply);
-  } else if (auto answer =
-                 identity::handle({request, *target, pending.exchange.base, issuer_,
-                                   pending.account.host().wallClock(), settings_.authenticate})) {
-    reply(std::move(*answer));
-  } else if (management::isManagementPath(*target)) {
-    serveManagement(request, *target, pending, reply);
-  } else {
-    serveBatch(request, *target, pending, reply);
+    if (auto file = serveDashboard(request, target, settings_.dashboard)) return file;
+    if (!settings_.authenticate || control::isPublic(target)) return std::nullopt;
+    return gate_.checkControl(request, target, exchange);
   }
+  const Time wallClock = settings_.wallClock();
+  if (auto token = identity::handle(
+          {request, target, exchange.base, issuer_, wallClock, settings_.authenticate})) {
+    return token;
+  }
+  if (!settings_.authenticate) return std::nullopt;
+  if (!management::isManagementPath(target)) {
+    return gate_.checkBatch(request, target, pending.account, exchange, wallClock);
+  }
+  if (management::isPublic(target)) return std::nullopt;
+  return gate_.checkManagement(request, exchange, wallClock);
 }
 
 void Service::serveControl(const Request& request, const Target& target, const Pending& pending,
                            const Reply& reply) {
-  if (auto file = serveDashboard(request, target, settings_.dashboard)) {
-    reply(std::move(*file));
-    return;
-  }
-  if (settings_.authenticate && !control::isPublic(target)) {
-    if (auto refusal = gate_.checkControl(request, target, pending.exchange)) {
-      reply(std::move(*refusal));
-      return;
-    }
-  }
-  requireSmallBody(request);
   const Reply answer = gate_.isFromDashboard(request, target)
                            ? hidingSecrets({settings_.key, issuer_.identitySecret()}, reply)
                            : reply;
-  control::handle({request, target, pending.exchange, pending.account.host(), answer});
+  control::handle(
+      {request, target, pending.exchange, pending.account.watchedHost(), controls_, answer});
 }
 
-void Service::serveManagement(const Request& request, const Target& target, Pending& pending,
-                              const Reply& reply) {
-  if (settings_.authenticate && !management::isPublic(target)) {
-    const Time wallClock = pending.account.host().wallClock();
-    if (auto refusal = gate_.checkManagement(request, pending.exchange, wallClock)) {
-      reply(std::move(*refusal));
-      return;
-    }
-  }
-  requireSmallBody(request);
-  pending.logged->body = request.body;
-  answerManagement(request, target, pending, reply, {});
-}
-
-void Service::answerManagement(const Request& request, const Target& target, const Pending& pending,
-                               const Reply& reply, StorageTurn turn) {
+void Service::serveManagement(const Request& request, const Target& target, const Pending& pending,
+                              const Reply& reply, StorageTurn turn) {
   Response response = management_->handle(request, target, pending.exchange, &turn);
   if (!turn.errand) {
     reply(std::move(response));
@@ -168,22 +177,12 @@ void Service::answerManagement(const Request& request, const Target& target, con
   // `reply` keeps `pending` alive.
   pending.account.host().storage().runErrand(
       *turn.errand, [this, request, target, &pending, reply](StorageOutcome outcome) {
-        answerManagement(request, target, pending, reply, {.outcome = std::move(outcome)});
+        serveManagement(request, target, pending, reply, {.outcome = std::move(outcome)});
       });
 }
 
 void Service::serveBatch(const Request& request, const Target& target, Pending& pending,
-                         const Reply& reply) {
-  if (settings_.authenticate) {
-    if (auto refusal = gate_.checkBatch(request, target, pending.account, pending.exchange,
-                                        pending.account.host().wallClock())) {
-      reply(std::move(*refusal));
-      return;
-    }
-  }
-  requireSmallBody(request);
-  // Only now: a request that went astray may be one for a token, with a secret in its body.
-  pending.logged->body = request.body;
+                         const Reply& reply) const {
   batch::Call call{request, target, pending.exchange, pending.account.host(),
                    settings_.azure.strictImages};
   const batch::Operation& operation = batch::route(call);
@@ -195,7 +194,7 @@ void Service::addCredential(Request& request) const {
   const std::optional<Target> target = parseTarget(request.target);
   if (!target) return;
   const BatchAccount& home = accounts_.home();
-  const Time wallClock = home.host().wallClock();
+  const Time wallClock = settings_.wallClock();
   if (isControlCall(request)) {
     request.headers.push_back({"Authorization", "Bearer " + settings_.key});
   } else if (management::isManagementPath(*target) || !home.takesSharedKey) {

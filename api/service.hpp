@@ -12,6 +12,7 @@
 #include "api/http/message.hpp"
 #include "api/management/plane.hpp"
 #include "api/ports/accounts.hpp"
+#include "api/ports/controls.hpp"
 #include "base/url.hpp"
 
 namespace batchite::api {
@@ -21,15 +22,16 @@ struct ServiceSettings {
   bool authenticate = true;
   std::vector<std::string> allowedHosts;
   bool intercept = false;  ///< Azure's own host names are not foreign.
-  Duration tokenLifetime{};
   management::Settings azure;
   std::span<const DashboardFile> dashboard;
+  Time (*wallClock)() = nullptr;  ///< Clients date signatures and tokens by the real time.
 };
 
 /// The one entry to every plane, for sockets and in-process calls alike.
 class Service {
  public:
-  Service(ServiceSettings settings, Accounts& accounts);
+  Service(ServiceSettings settings, const identity::TokenIssuer& issuer, Accounts& accounts,
+          Controls& controls);
 
   /// For a request that came to `listener`'s port. Replies at once, unless the answer has to wait.
   void handle(const Request& request, BatchAccount& listener, Reply reply);
@@ -39,26 +41,27 @@ class Service {
   void reset() { management_.emplace(accounts_, settings_.azure); }
   management::Plane& management() { return *management_; }
 
-  /// Any thread may use it.
-  [[nodiscard]] const identity::TokenIssuer& issuer() const { return issuer_; }
-
  private:
   struct Pending;
 
+  // The stages of a request, in their order.
   BatchAccount& addressee(const Request& request, BatchAccount& listener) const;
   void dispatch(const Request& request, Pending& pending, const Reply& reply);
-  void serveManagement(const Request& request, const Target& target, Pending& pending,
-                       const Reply& reply);
-  void answerManagement(const Request& request, const Target& target, const Pending& pending,
-                        const Reply& reply, StorageTurn turn);
+  [[nodiscard]] Target admit(const Request& request) const;
+  [[nodiscard]] std::optional<Response> answerBeforePlane(const Request& request,
+                                                          const Target& target,
+                                                          const Pending& pending) const;
   void serveControl(const Request& request, const Target& target, const Pending& pending,
                     const Reply& reply);
+  void serveManagement(const Request& request, const Target& target, const Pending& pending,
+                       const Reply& reply, StorageTurn turn = {});
   void serveBatch(const Request& request, const Target& target, Pending& pending,
-                  const Reply& reply);
+                  const Reply& reply) const;
 
   ServiceSettings settings_;
+  const identity::TokenIssuer& issuer_;
   Accounts& accounts_;
-  identity::TokenIssuer issuer_;
+  Controls& controls_;
   Gate gate_;
   std::optional<management::Plane> management_;
   std::mt19937_64 requestIds_;

@@ -5,13 +5,12 @@
 
 #include "api/http/error_response.hpp"
 #include "api/http/message.hpp"
+#include "api/ports/controls.hpp"
 #include "api/ports/host.hpp"
 #include "base/json/writer.hpp"
 #include "base/url.hpp"
 
 namespace batchite::api::control {
-
-using WatchedHost = Host;
 
 /// One control call. Its handler replies once, or throws a `BatchError` or, for a bad body,
 /// `std::invalid_argument`.
@@ -20,6 +19,7 @@ struct Call {
   const Target& target;
   const Exchange& exchange;
   WatchedHost& host;
+  Controls& emulator;
   const Reply& reply;
   std::vector<std::string> parameters;  ///< What stood for each `{}` of its route.
 };

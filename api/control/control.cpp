@@ -8,10 +8,12 @@
 
 #include "api/control/rules_json.hpp"
 #include "api/control/views/views.hpp"
-#include "api/http/path_pattern.hpp"
+#include "api/http/route.hpp"
 #include "base/json/strict.hpp"
+#include "scheduler/account_commands.hpp"
 #include "scheduler/autoscale/names.hpp"
 #include "scheduler/errors.hpp"
+#include "scheduler/pools/autoscaler.hpp"
 
 namespace batchite::api::control {
 namespace {
@@ -32,21 +34,19 @@ void readClock(const Call& call) {
 
 void advanceClock(const Call& call) {
   const nlohmann::json body = parseStrictJson(call.request.body);
-  Host& host = call.host;
   Duration by{};
   const auto readStep = [&](const JsonField& field) {
     by = field.duration();
-    if (after(host.account().now(), by) >= lastTime) field.refuse("the clock ends with 2261");
+    if (after(call.host.account().now(), by) >= lastTime) field.refuse("the clock ends with 2261");
   };
   JsonField(body).readObject({{"by", readStep, true}});
-  host.advance(by, [&host, reply = call.reply] { reply(objectWith("now", host.account().now())); });
+  call.emulator.advance(by, [reply = call.reply](Time now) { reply(objectWith("now", now)); });
 }
 
 void replaceRules(const Call& call) {
-  std::vector<scheduler::Rule>& rules = call.host.account().settings.rules;
-  rules = readRules(parseStrictJson(call.request.body));
-  call.host.account().touch(scheduler::Part::rules);
-  call.reply(objectWith("rules", rules.size()));
+  scheduler::Account& account = call.host.account();
+  scheduler::setRules(account, readRules(parseStrictJson(call.request.body)));
+  call.reply(objectWith("rules", account.settings.rules.size()));
 }
 
 void replaceMetrics(const Call& call) {
@@ -60,25 +60,18 @@ void replaceMetrics(const Call& call) {
     metrics[*autoscale::findMetric(*known)] = value.number();
   }
   auto& pool = findOrRefuse(call.host.account().pools, call.parameters.at(0), errors::poolNotFound);
-  pool.setMetrics = std::move(metrics);
-  call.host.account().report(scheduler::RecordKind::pool, "", pool.id, "updated", "metrics set");
+  scheduler::setMetrics(call.host.account(), pool, std::move(metrics));
   call.reply(objectWith("metrics", pool.setMetrics.size()));
 }
 
 void reset(const Call& call) {
-  call.host.reset();
+  call.emulator.reset();
   readClock(call);
 }
 
-struct ControlRoute {
-  std::string_view method;
-  std::string_view path;
-  void (*handler)(const Call&);
-};
-
 constexpr std::string_view healthPath = "/_batchite/health";
 
-constexpr auto controlRoutes = std::to_array<ControlRoute>({
+constexpr auto controlRoutes = std::to_array<Route<void (*)(const Call&)>>({
     {"GET", healthPath, health},
     {"GET", "/_batchite/clock", readClock},
     {"POST", "/_batchite/clock/advance", advanceClock},
@@ -120,21 +113,18 @@ bool isPublic(const Target& target) {
 }
 
 void handle(Call call) {
-  bool pathExists = false;
-  for (const ControlRoute& route : controlRoutes) {
-    if (!matchPath(route.path, call.target.segments, call.parameters)) continue;
-    pathExists = true;
-    if (route.method != call.request.method) continue;
-    try {
-      route.handler(call);
-    } catch (const std::invalid_argument& problem) {
-      throw BatchError(errors::invalidRequestBody, problem.what());
-    }
-    return;
+  const auto [handler, pathIsKnown] =
+      findRoute(controlRoutes, call.request.method, call.target.segments, call.parameters);
+  if (handler == nullptr) {
+    throw BatchError(
+        pathIsKnown ? errors::unsupportedHttpVerb : errors::resourceNotFound,
+        "There is no control call " + call.request.method + ' ' + call.target.encodedPath);
   }
-  throw BatchError(
-      pathExists ? errors::unsupportedHttpVerb : errors::resourceNotFound,
-      "There is no control call " + call.request.method + ' ' + call.target.encodedPath);
+  try {
+    (*handler)(call);
+  } catch (const std::invalid_argument& problem) {
+    throw BatchError(errors::invalidRequestBody, problem.what());
+  }
 }
 
 }  // namespace batchite::api::control

@@ -26,15 +26,16 @@ std::string readSnapshotFile(const Call& call) {
 
 void saveSnapshot(const Call& call) {
   const Time now = call.host.account().now();
-  call.host.saveSnapshot(readSnapshotFile(call), [now, exchange = call.exchange,
-                                                  reply = call.reply](const std::string& failure) {
+  call.emulator.saveSnapshot(readSnapshotFile(call), [now, exchange = call.exchange,
+                                                      reply =
+                                                          call.reply](const std::string& failure) {
     reply(failure.empty() ? objectWith("now", now)
                           : errorResponse(BatchError(errors::internalError, failure), exchange));
   });
 }
 
 void restoreSnapshot(const Call& call) {
-  call.host.restoreSnapshot(readSnapshotFile(call));
+  call.emulator.restoreSnapshot(readSnapshotFile(call));
   call.reply(objectWith("now", call.host.account().now()));
 }
 

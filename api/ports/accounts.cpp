@@ -2,12 +2,18 @@
 
 #include <utility>
 
+#include "api/ports/host.hpp"
+
 namespace batchite::api {
 
-BatchAccount::BatchAccount(std::string name, const std::string& primaryKey, Host& host)
+BatchAccount::BatchAccount(std::string name, const std::string& primaryKey, WatchedHost& host)
     : name_(std::move(name)),
       host_(&host),
       keys_{SharedKey(name_, primaryKey), SharedKey(name_, randomKey())} {}
+
+Host& BatchAccount::host() const {
+  return *host_;
+}
 
 void BatchAccount::regenerateKey(std::size_t slot) {
   keys_.at(slot) = SharedKey(name_, randomKey());

@@ -11,14 +11,16 @@
 namespace batchite::api {
 
 class Host;
+class WatchedHost;
 
 /// One Batch account as the wire sees it: its name, its keys, and the host of its state.
 class BatchAccount {
  public:
-  BatchAccount(std::string name, const std::string& primaryKey, Host& host);
+  BatchAccount(std::string name, const std::string& primaryKey, WatchedHost& host);
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] Host& host() const { return *host_; }
+  [[nodiscard]] Host& host() const;
+  [[nodiscard]] WatchedHost& watchedHost() const { return *host_; }
 
   /// Slot 0 is the primary key, and slot 1 the secondary.
   [[nodiscard]] const SharedKey& key(std::size_t slot) const { return keys_.at(slot); }
@@ -38,7 +40,7 @@ class BatchAccount {
 
  private:
   std::string name_;
-  Host* host_;
+  WatchedHost* host_;
   std::array<SharedKey, 2> keys_;
 };
 

@@ -20,41 +20,36 @@ using FileWork = std::function<Response(NodeFiles&)>;
 /// The longest that an answer can be held back.
 inline constexpr Duration longestWait = std::chrono::minutes(10);
 
-/// What the wire needs of the running emulator. All calls and callbacks are on one thread.
+/// What an account's handlers need of the emulator. All calls and callbacks are on one thread.
 class Host {
  public:
   virtual ~Host() = default;
 
   virtual scheduler::Account& account() = 0;
   virtual Journal& journal() = 0;
+  virtual AccountStorage& storage() = 0;
+  /// Calls `work` once others who wait have had a turn.
+  virtual void later(std::function<void()> work) = 0;
+  /// `work` may run on another thread, and does not throw.
+  virtual void withFiles(FileWork work, Reply reply) = 0;
+  virtual void warn(std::string_view message) = 0;
+  virtual void warnOnce(std::string message) = 0;
+};
+
+/// What control calls need besides, to wait for something to happen in the account.
+class WatchedHost : public Host {
+ public:
   /// Whether the account has been deleted. A call that was waiting can outlive it.
   [[nodiscard]] virtual bool isClosed() const = 0;
   /// It stays the same for as long as the account's records do.
   [[nodiscard]] virtual std::uint64_t revision() const = 0;
   /// Why nothing starts or changes by itself, as on a full disk; or else empty.
-  virtual std::string whyStopped() = 0;
-  virtual AccountStorage& storage() = 0;
-  /// For dating signatures, which clients stamp with the real time.
-  virtual Time wallClock() = 0;
-  /// Calls `done` once all that fell due has happened.
-  virtual void advance(Duration by, std::function<void()> done) = 0;
-  virtual void reset() = 0;
-  /// These two are about the whole emulator. They throw `std::invalid_argument` for a bad file.
-  /// `done` gets the cause of a failure, or nothing.
-  virtual void saveSnapshot(const std::string& file, std::function<void(std::string)> done) = 0;
-  virtual void restoreSnapshot(const std::string& file) = 0;
+  [[nodiscard]] virtual std::string whyStopped() const = 0;
   /// Tries `condition` after each change or request, and calls `done`, later, once it holds. The
   /// wait also ends after `timeout` of real time, when the account closes, or when `request` is
   /// abandoned.
   virtual void waitUntil(const Request& request, std::function<bool()> condition, Duration timeout,
                          std::function<void()> done) = 0;
-  /// Calls `work` once others who wait have had a turn.
-  virtual void later(std::function<void()> work) = 0;
-  /// `work` may run on another thread, and does not throw.
-  virtual void withFiles(FileWork work, Reply reply) = 0;
-
-  virtual void warn(std::string_view message) = 0;
-  virtual void warnOnce(std::string message) = 0;
 };
 
 }  // namespace batchite::api

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,15 @@ struct OpenFile {
   FileInfo info;
   std::shared_ptr<BodyStream> content;  ///< Null for a directory.
 };
+
+/// The next `most` bytes, or as many as there are.
+inline std::string readUpTo(BodyStream& stream, std::size_t most) {
+  std::string bytes(most, '\0');
+  std::span<char> rest(bytes);
+  while (const std::size_t count = rest.empty() ? 0 : stream.read(rest)) rest = rest.subspan(count);
+  bytes.resize(most - rest.size());
+  return bytes;
+}
 
 struct FileListing {
   bool recursive = false;

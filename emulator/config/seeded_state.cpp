@@ -134,27 +134,4 @@ void readPartitions(const JsonField& list, SeededState& state) {
   }
 }
 
-void seedAccount(const SeededState& state, api::Host& host, bool strictImages) {
-  const api::Exchange exchange{.time = host.account().now()};
-  const std::string query = "?api-version=" + percentEncode(state.apiVersion);
-  for (const SeedEntry& entry : state.entries) {
-    const auto refuse = [&](const std::string& cause) {
-      throw std::invalid_argument(fmt::format("{}: {}", entry.place, cause));
-    };
-    const api::Request request{"POST", entry.path + query, {}, entry.body};
-    const Target target = parseTarget(request.target).value();
-    api::batch::Call call{request, target, exchange, host, strictImages};
-    try {
-      if (entry.body.size() > api::maxBodyBytes) {
-        throw BatchError(errors::requestBodyTooLarge, "Azure takes at most 1 MiB");
-      }
-      api::batch::run(api::batch::route(call), call, [&](const api::Response& response) {
-        if (response.status >= 400) refuse(response.note);
-      });
-    } catch (const BatchError& error) {
-      refuse(api::describe(error));
-    }
-  }
-}
-
 }  // namespace batchite::emulator

@@ -9,10 +9,6 @@ namespace batchite {
 class JsonField;
 }
 
-namespace batchite::api {
-class Host;
-}  // namespace batchite::api
-
 namespace batchite::emulator {
 
 /// The request that adds one record.
@@ -31,10 +27,5 @@ struct SeededState {
 SeededState readSeededState(const JsonField& state);
 /// Adds a pool for each of the option `partitions`.
 void readPartitions(const JsonField& list, SeededState& state);
-
-/// Adds the records by the data plane's own operations. Nothing runs until the account is next
-/// given time. Throws `std::invalid_argument`, with the entry's place, at the first that Azure
-/// would refuse.
-void seedAccount(const SeededState& state, api::Host& host, bool strictImages);
 
 }  // namespace batchite::emulator

@@ -47,9 +47,9 @@ api::Response refuseTunnel(const api::Request& request, const std::string& reaso
 
 }  // namespace
 
-Access::Access(const Options& options, const api::identity::TokenIssuer& issuer)
+Access::Access(const Options& options)
     : options_(options),
-      issuer_(issuer),
+      issuer_(options.key, options.tokenLifetime),
       keyring_(options),
       user_(tls::userNetworkVariables()),
       inherited_(variablesToInherit(options)),

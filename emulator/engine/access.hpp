@@ -10,14 +10,15 @@
 
 namespace batchite::emulator {
 
-/// How programs reach an emulator: its URLs and certificates, and the variables that tell of them.
-/// Any thread may use it.
+/// How programs reach an emulator: its URLs, certificates and tokens, and the variables that tell
+/// of them. Any thread may use it.
 class Access {
  public:
-  /// Both arguments must outlive it.
-  Access(const Options& options, const api::identity::TokenIssuer& issuer);
+  /// `options` must outlive it.
+  explicit Access(const Options& options);
 
   [[nodiscard]] const tls::Keyring& keyring() const { return keyring_; }
+  [[nodiscard]] const api::identity::TokenIssuer& issuer() const { return issuer_; }
 
   /// `host:port`, for a client on this machine.
   [[nodiscard]] std::string authorityOf(int port) const;
@@ -44,7 +45,7 @@ class Access {
   [[nodiscard]] tls::Variables ownClientVariables(int port) const;
 
   const Options& options_;
-  const api::identity::TokenIssuer& issuer_;
+  api::identity::TokenIssuer issuer_;
   tls::Keyring keyring_;
   // Read at the start, since the host program may change its environment on another thread.
   tls::Variables user_;

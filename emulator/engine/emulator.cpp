@@ -19,18 +19,6 @@ emulator::Options withKey(emulator::Options options) {
   return options;
 }
 
-std::string readStream(api::BodyStream& stream, std::size_t length) {
-  std::string body(length, '\0');
-  std::size_t filled = 0;
-  while (filled < length) {
-    const std::size_t read = stream.read(std::span(body).subspan(filled));
-    if (read == 0) break;
-    filled += read;
-  }
-  body.resize(filled);
-  return body;
-}
-
 }  // namespace
 
 class Emulator::Impl {
@@ -103,7 +91,7 @@ Response Emulator::send(Request request) {
   }
   api::Response answer = impl_->send(std::move(sent));
 
-  if (answer.stream) answer.body = readStream(*answer.stream, answer.length.value_or(0));
+  if (answer.stream) answer.body = api::readUpTo(*answer.stream, answer.length.value_or(0));
   Response response{.status = answer.status};
   for (auto& [name, value] : answer.headers) {
     response.headers.emplace_back(std::move(name), std::move(value));

@@ -29,12 +29,16 @@ void Committer::abandon(std::string cause) {
   retry_ = RealTime::min();
 }
 
-void Committer::whenSettled(std::function<void()> then) {
+void Committer::whenSettled(std::uint64_t mark, Durability::Settled settled) {
+  auto then = [this, mark, settled = std::move(settled)] {
+    const Durability::Loss loss{causeOfLoss_, !unusable_};
+    settled(mark == losses_ && !unusable_ ? nullptr : &loss);
+  };
   if (!paused() && (subject_.hasChanges() || !next_.actions.empty())) {
-    next_.waiters.push_back(std::move(then));
+    next_.waiters.emplace_back(std::move(then));
     commitSoon();
   } else if (!paused() && current_) {
-    current_->waiters.push_back(std::move(then));
+    current_->waiters.emplace_back(std::move(then));
   } else {
     then();
   }
@@ -85,7 +89,7 @@ void Committer::succeed() {
     finish();
     return;
   }
-  const Hold hold(nullptr, [this](void*) { loop_.post([this] { finish(); }); });
+  const Durability::Hold hold(nullptr, [this](void*) { loop_.post([this] { finish(); }); });
   for (const Action& action : std::exchange(current_->actions, {})) action(hold);
 }
 

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "emulator/persistence/database.hpp"
+#include "emulator/persistence/durability.hpp"
 #include "emulator/platform/event_loop.hpp"
 #include "emulator/platform/work_queue.hpp"
 
@@ -31,9 +31,7 @@ class Committer {
     virtual void resume() = 0;
   };
 
-  /// Work that goes on elsewhere keeps a copy, and answers wait until all copies have gone.
-  using Hold = std::shared_ptr<void>;
-  using Action = std::function<void(const Hold&)>;
+  using Action = Durability::Action;
 
   Committer(const std::string& path, EventLoop& loop, Subject& subject);
   ~Committer();
@@ -41,25 +39,17 @@ class Committer {
   /// Only before the loop starts, and within `reload`.
   Database& database() { return *database_; }
 
-  /// `action` follows from changes that are not saved yet. It is dropped if they are lost.
+  // As in `Durability`.
   void afterCommit(Action action) { next_.actions.push_back(std::move(action)); }
-  /// Calls `then` once all that has changed so far is saved or lost, which `losses` tells apart.
-  void whenSettled(std::function<void()> then);
-  /// Begins a commit if one is due. Returns when to call it again, at the latest.
+  [[nodiscard]] std::uint64_t mark() const { return losses_; }
+  void whenSettled(std::uint64_t mark, Durability::Settled then);
   RealTime review();
-
-  /// Gives up all changes that are not yet being written, as if their commit had failed.
   void abandon(std::string cause);
 
-  [[nodiscard]] std::uint64_t losses() const { return losses_; }
-  /// Of the latest, even if commits have succeeded since.
-  [[nodiscard]] const std::string& causeOfLoss() const { return causeOfLoss_; }
   /// Why the last commit failed; empty if it did not.
   [[nodiscard]] const std::string& failure() const { return failure_; }
   /// Nothing should happen by itself, since it could not be saved.
   [[nodiscard]] bool paused() const { return unusable_ || (!failure_.empty() && !hasNews()); }
-  /// Memory is not whole, as when the disk cannot even be read.
-  [[nodiscard]] bool unusable() const { return unusable_; }
 
  private:
   struct Group {
@@ -83,9 +73,9 @@ class Committer {
   Group next_;
   std::optional<Group> current_;  ///< Its rows are the writer's until that reports back.
   bool posted_ = false;
-  bool unusable_ = false;
+  bool unusable_ = false;  ///< Memory is not whole, as when the disk cannot even be read.
   std::string failure_;
-  std::string causeOfLoss_;
+  std::string causeOfLoss_;  ///< Of the latest, even if commits have succeeded since.
   RealTime retry_;
   std::uint64_t losses_ = 0;
   WorkQueue writer_;

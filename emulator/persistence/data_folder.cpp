@@ -6,9 +6,9 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 
 #include "base/io/whole_file.hpp"
+#include "emulator/platform/system_calls.hpp"
 #include "emulator/supervisor/remove_tree.hpp"
 
 namespace batchite::emulator {
@@ -44,7 +44,7 @@ DataFolder::DataFolder(const std::string& path) {
   path_ = fs::canonical(path);
   lock_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock_) throwSystemError("open the data folder", path);
-  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
+  if (!tryToLock(lock_.get(), FileLock::sole)) {
     if (errno != EWOULDBLOCK) throwSystemError("lock the data folder", path);
     throw std::runtime_error(fmt::format("the data folder {} is in use by another emulator", path));
   }

@@ -1,37 +1,43 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
+#include <utility>
 
-#include "api/http/message.hpp"
 #include "emulator/persistence/committer.hpp"
 #include "emulator/persistence/data_folder.hpp"
+#include "emulator/persistence/durability.hpp"
 #include "emulator/persistence/state_copy.hpp"
+#include "emulator/platform/log.hpp"
 
 namespace batchite::emulator {
 
-/// Keeps an engine's state in the folder of the option `data`. Without that there is none.
-class DataStore final : private Committer::Subject {
+/// Keeps an emulator's state in the folder of the option `data`.
+class DataStore final : public Durability, private Committer::Subject {
  public:
-  /// Locks the folder and checks its database. It does not yet look at the engine's accounts.
-  explicit DataStore(Engine& engine);
+  /// Locks the folder and checks its database. It does not use `state` until `start`.
+  DataStore(const std::string& folder, LiveState& state, EventLoop& loop, Log& log);
 
-  /// Gives the engine the folder's state. Returns false if it holds none.
-  bool load();
-  /// For a folder that held none. It blocks.
-  void saveFirstState();
-
-  /// The engine's state has been replaced.
-  void noteReplacement() { replaced_ = true; }
-  void noteAdvance() { advanced_ = true; }
-
-  /// Holds the answer back until all that it may reflect is on disk. If that is lost, a read is
-  /// served `again`, when that is given, and any other request gets 500.
-  api::Reply guard(const api::Request& request, api::Reply reply,
-                   std::function<void(api::Reply)> again);
-
-  Committer& committer() { return committer_; }
-  [[nodiscard]] const DataFolder& folder() const { return folder_; }
+  void start(const std::function<void()>& begin) override;
+  void noteAdvance() override { advanced_ = true; }
+  void noteReplacement() override { replaced_ = true; }
+  bool abandon(std::string cause) override;
+  RealTime review() override { return committer_.review(); }
+  [[nodiscard]] std::string_view whyPaused() const override;
+  [[nodiscard]] bool commits() const override { return true; }
+  void afterCommit(Action action) override { committer_.afterCommit(std::move(action)); }
+  [[nodiscard]] std::uint64_t mark() const override { return committer_.mark(); }
+  void whenSettled(std::uint64_t mark, Settled then) override {
+    committer_.whenSettled(mark, std::move(then));
+  }
+  [[nodiscard]] std::string newNodesName(const std::string& account) const override {
+    return DataFolder::newNodesName(account);
+  }
+  [[nodiscard]] std::string pathOfNodes(const std::string& name) const override {
+    return folder_.pathOfNodes(name);
+  }
 
  private:
   [[nodiscard]] bool hasChanges() const override;
@@ -39,11 +45,14 @@ class DataStore final : private Committer::Subject {
   void reload(const std::string& cause) override;
   void resume() override;
 
+  /// Returns false if the folder holds no state.
+  bool load();
   [[nodiscard]] bool managementChanged() const;
   void takeRoster(api::rows::Rows& rows);
 
-  Engine& engine_;
-  StateCopy copy_;
+  LiveState& state_;
+  Log& log_;
+  StateCopy copy_{state_};
   DataFolder folder_;
   Committer committer_;
   // As last given to the committer:

@@ -16,6 +16,7 @@
 
 #include "api/http/error_response.hpp"
 #include "base/io/descriptor.hpp"
+#include "emulator/platform/system_calls.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -202,8 +203,7 @@ void Database::accept() {
   const Descriptor log(::open((path_ + "-wal").c_str(), O_WRONLY | O_CLOEXEC));
   std::error_code unknown;
   const std::uintmax_t room = std::filesystem::space(path_, unknown).available / 4;
-  ::fallocate(log.get(), FALLOC_FL_KEEP_SIZE, 0,
-              static_cast<off_t>(std::min(room, logReserveBytes)));
+  reserveRoom(log, std::min(room, logReserveBytes));
 }
 
 void Database::forEach(std::string_view account, std::string_view kind, const Visit& visit) {

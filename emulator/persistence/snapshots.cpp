@@ -12,7 +12,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "emulator/engine/engine.hpp"
+#include "api/ports/host.hpp"
 #include "emulator/persistence/state_copy.hpp"
 
 namespace batchite::emulator {
@@ -29,13 +29,7 @@ std::string readForSnapshot(api::NodeFiles& files, const scheduler::Location& fi
         fmt::format("{} on {} is larger than the 256 MiB that a snapshot takes of one file",
                     file.path, file.disk));
   }
-  std::string content(opened->info.size, '\0');
-  std::span<char> rest(content);
-  while (const std::size_t count = rest.empty() ? 0 : opened->content->read(rest)) {
-    rest = rest.subspan(count);
-  }
-  content.resize(content.size() - rest.size());
-  return content;
+  return api::readUpTo(*opened->content, opened->info.size);
 }
 
 /// A snapshot on its way to its file. Each account adds its part, from any thread.
@@ -84,21 +78,20 @@ class SnapshotDraft {
   std::size_t accountsLeft_;
 };
 
-std::shared_ptr<SnapshotDraft> beginSnapshot(Engine& engine, const std::string& file) try {
+std::shared_ptr<SnapshotDraft> beginSnapshot(LiveState& state, const std::string& file) try {
   std::error_code missing;
   if (std::filesystem::exists(file, missing) && std::filesystem::file_size(file, missing) != 0 &&
       !Database::isSnapshot(file)) {
     throw std::invalid_argument(file + " exists and is not a snapshot, so it is not replaced");
   }
-  return std::make_shared<SnapshotDraft>(file, StateCopy(engine).saveAll(),
-                                         engine.accounts().size());
+  return std::make_shared<SnapshotDraft>(file, StateCopy(state).saveAll(), state.accounts().size());
 } catch (const std::system_error& error) {
   throw std::invalid_argument(fmt::format("Cannot write {}: {}", file, error.code().message()));
 }
 
 }  // namespace
 
-void saveSnapshotOf(Engine& engine, const std::string& file,
+void saveSnapshotOf(LiveState& state, const std::string& file,
                     std::function<void(std::string)> done) {
   struct Outcome {
     std::size_t left;
@@ -106,31 +99,31 @@ void saveSnapshotOf(Engine& engine, const std::string& file,
     std::string failure;
   };
   const auto outcome =
-      std::make_shared<Outcome>(Outcome{engine.accounts().size(), beginSnapshot(engine, file)});
-  const api::Reply takePart = [&engine, resets = engine.resets(), outcome, file,
+      std::make_shared<Outcome>(Outcome{state.accounts().size(), beginSnapshot(state, file)});
+  const api::Reply takePart = [&state, resets = state.resets(), outcome, file,
                                done = std::move(done)](const api::Response& part) {
     std::string& failure = outcome->failure;
     if (failure.empty()) failure = part.note;
     if (--outcome->left > 0) return;
     // The files would then not be those of the records.
-    if (failure.empty() && resets != engine.resets()) failure = "The state was replaced meanwhile";
+    if (failure.empty() && resets != state.resets()) failure = "The state was replaced meanwhile";
     if (failure.empty()) failure = outcome->draft->publishAs(file);
     outcome->draft.reset();
     done(failure);
   };
-  for (const auto& [name, hosted] : engine.accounts()) {
-    hosted->withFiles(
-        [&draft = *outcome->draft, account = name,
-         disks = hosted->diskNames()](api::NodeFiles& files) {
+  for (LiveAccount* live : state.accounts()) {
+    live->identity().host().withFiles(
+        [&draft = *outcome->draft, account = live->name(),
+         disks = live->diskNames()](api::NodeFiles& files) {
           return api::Response{.note = draft.addFiles(account, disks, files)};
         },
         takePart);
   }
 }
 
-std::unique_ptr<Database> openSnapshot(Engine& engine, const std::string& file) {
+std::unique_ptr<Database> openSnapshot(LiveState& state, const std::string& file) {
   auto snapshot = std::make_unique<Database>(file, Database::Use::readSnapshot);
-  const StateCopy copy(engine);
+  const StateCopy copy(state);
   const std::optional<Roster> roster = copy.readRoster(*snapshot);
   if (!roster) throw std::runtime_error(file + " holds no state");
   StateCopy::readClock(*snapshot);
@@ -138,12 +131,12 @@ std::unique_ptr<Database> openSnapshot(Engine& engine, const std::string& file) 
   return snapshot;
 }
 
-void loadSnapshot(Engine& engine, Database& snapshot) {
-  StateCopy copy(engine);
+void loadSnapshot(LiveState& state, Database& snapshot) {
+  StateCopy copy(state);
   copy.load(snapshot, copy.readRoster(snapshot).value(), StateCopy::readClock(snapshot).now);
-  for (const auto& [name, hosted] : engine.accounts()) {
+  for (LiveAccount* live : state.accounts()) {
     const auto putFiles = std::make_shared<std::packaged_task<void(api::NodeFiles&)>>(
-        [&snapshot, &account = name, disks = hosted->diskNames()](api::NodeFiles& files) {
+        [&snapshot, &account = live->name(), disks = live->diskNames()](api::NodeFiles& files) {
           snapshot.forEachFile(account,
                                [&](const auto& disk, const auto& info, std::string content) {
                                  if (disks.contains(disk))
@@ -151,7 +144,7 @@ void loadSnapshot(Engine& engine, Database& snapshot) {
                                });
         });
     std::future<void> put = putFiles->get_future();
-    hosted->nodes().withFiles([putFiles](api::NodeFiles& files) { (*putFiles)(files); });
+    live->nodes().withFiles([putFiles](api::NodeFiles& files) { (*putFiles)(files); });
     put.get();
   }
 }

@@ -1,6 +1,6 @@
 #include "emulator/persistence/state_copy.hpp"
 
-#include <memory>
+#include <list>
 #include <stdexcept>
 #include <utility>
 
@@ -10,7 +10,8 @@
 #include "api/rows/account_rows.hpp"
 #include "api/rows/management_rows.hpp"
 #include "api/rows/record_members.hpp"
-#include "emulator/engine/engine.hpp"
+#include "emulator/platform/clock.hpp"
+#include "scheduler/events.hpp"
 #include "scheduler/restore.hpp"
 
 namespace batchite::emulator {
@@ -38,45 +39,32 @@ std::string storedFormOf(std::vector<scheduler::Rule> rules) {
   return Archive::save([&](Archive& archive) { archive("rules", rules); });
 }
 
-using Accounts = ById<std::shared_ptr<HostedAccount>>;
-
-/// Fills accounts that are empty, and returns the management plane's state.
-std::unique_ptr<api::management::State> readRecords(api::rows::RowSource& source,
-                                                    const Accounts& accounts) {
-  ById<api::BatchAccount*> identities;
-  for (const auto& [name, hosted] : accounts) {
-    loadAccount(hosted->account(), name, source, *api::rows::makeRequestSpecs());
-    identities.emplace(name, &hosted->identity());
-  }
-  return api::rows::loadManagement(source, identities);
-}
-
 }  // namespace
 
 Roster StateCopy::roster() const {
-  const Options& options = engine_.options();
+  const Options& options = state_.options();
   Roster roster{options.account, options.subscription, options.resourceGroup};
-  roster.closedNames = engine_.closedNames();
+  roster.closedNames = state_.closedNames();
   roster.tasksSimulate = options.scheduler.simulateTasks;
   roster.rulesSimulate = !options.scheduler.rules.empty();
-  for (const auto& [name, hosted] : engine_.accounts()) {
-    const api::BatchAccount& account = hosted->identity();
+  for (LiveAccount* live : state_.accounts()) {
+    const api::BatchAccount& account = live->identity();
     const std::string& primary = account.key(0).text();
-    roster.accounts[name] = {primary == options.key ? "" : primary,
-                             account.key(1).text(),
-                             account.port,
-                             account.takesSharedKey,
-                             account.takesEntraTokens,
-                             account.takesTaskTokens,
-                             hosted->nodesName};
+    roster.accounts[live->name()] = {primary == options.key ? "" : primary,
+                                     account.key(1).text(),
+                                     account.port,
+                                     account.takesSharedKey,
+                                     account.takesEntraTokens,
+                                     account.takesTaskTokens,
+                                     live->nodesName};
   }
   return roster;
 }
 
 StoredClock StateCopy::clock() const {
-  const Options& options = engine_.options();
+  const Options& options = state_.options();
   const Time wall = wallTime();
-  return {engine_.now(), wall, options.clock == ClockKind::manual ? 0 : options.speed};
+  return {state_.now(), wall, options.clock == ClockKind::manual ? 0 : options.speed};
 }
 
 void StateCopy::save(Roster roster, api::rows::Rows& rows) {
@@ -87,16 +75,14 @@ void StateCopy::save(StoredClock clock, api::rows::Rows& rows) {
   rows.push_back(singleRow(storedClockKind, clock));
 }
 
-void StateCopy::saveWhole(HostedAccount& account, bool withGivenRules,
-                          api::rows::Rows& rows) const {
-  scheduler::Unsaved parts = api::rows::allPartsOf(account.account());
-  const auto& rules = account.account().settings.rules;
+void StateCopy::saveWhole(LiveAccount& account, bool withGivenRules, api::rows::Rows& rows) const {
+  scheduler::Unsaved parts = api::rows::allPartsOf(account.records());
+  const auto& rules = account.records().settings.rules;
   if ((withGivenRules && !rules.empty()) ||
-      storedFormOf(rules) != storedFormOf(engine_.options().scheduler.rules)) {
+      storedFormOf(rules) != storedFormOf(state_.options().scheduler.rules)) {
     parts.parts[scheduler::Part::rules][""] = {""};
   }
-  saveAccount(account.account(), account.identity().name(), parts, *api::rows::makeRequestSpecs(),
-              rows);
+  saveAccount(account.records(), account.name(), parts, *api::rows::makeRequestSpecs(), rows);
 }
 
 std::optional<Roster> StateCopy::readRoster(Database& database) const {
@@ -108,9 +94,9 @@ std::optional<Roster> StateCopy::readRoster(Database& database) const {
     throw std::runtime_error(fmt::format("{} was made with the option {} set to {}, not {}",
                                          database.path(), option, stored, given));
   };
-  require("account", roster->home, engine_.options().account);
-  require("subscription", roster->subscription, engine_.options().subscription);
-  require("resourceGroup", roster->resourceGroup, engine_.options().resourceGroup);
+  require("account", roster->home, state_.options().account);
+  require("subscription", roster->subscription, state_.options().subscription);
+  require("resourceGroup", roster->resourceGroup, state_.options().resourceGroup);
   const auto requireAgain = [&](const char* option, bool simulated, bool given) {
     if (!simulated || given) return;
     throw std::runtime_error(
@@ -119,9 +105,9 @@ std::optional<Roster> StateCopy::readRoster(Database& database) const {
                     "real; give it again, with any value",
                     database.path(), option));
   };
-  requireAgain("tasks", roster->tasksSimulate, engine_.options().givesTasks);
+  requireAgain("tasks", roster->tasksSimulate, state_.options().givesTasks);
   requireAgain("rules", roster->rulesSimulate,
-               engine_.options().givesRules || engine_.options().scheduler.simulateTasks);
+               state_.options().givesRules || state_.options().scheduler.simulateTasks);
   return roster;
 }
 
@@ -137,27 +123,37 @@ api::rows::Rows StateCopy::saveAll() const {
   accounts.rulesSimulate = false;  // The rules themselves go along.
   save(std::move(accounts), rows);
   save(clock(), rows);
-  if (auto* state = engine_.management().state()) api::rows::saveWholeManagement(*state, rows);
-  for (const auto& [name, hosted] : engine_.accounts()) {
-    saveWhole(*hosted, /*withGivenRules=*/true, rows);
+  if (auto* plane = state_.management().state()) api::rows::saveWholeManagement(*plane, rows);
+  for (LiveAccount* live : state_.accounts()) {
+    saveWhole(*live, /*withGivenRules=*/true, rows);
   }
   return rows;
 }
 
 void StateCopy::check(api::rows::RowSource& source, const Roster& roster) const {
-  Accounts accounts;
+  // Loading asks nothing of an account's host, so any will do.
+  api::WatchedHost& host = state_.accounts().front()->identity().watchedHost();
+  std::list<api::BatchAccount> trials;
+  ById<api::BatchAccount*> identities;
   for (const auto& [name, entry] : roster.accounts) {
-    accounts.emplace(name, HostedAccount::makeDetached(engine_, name));
+    const auto records = scheduler::openAccount(state_.options().scheduler, state_.now());
+    loadAccount(*records, name, source, *api::rows::makeRequestSpecs());
+    identities[name] = &trials.emplace_back(name, state_.options().key, host);
   }
-  readRecords(source, accounts);
+  api::rows::loadManagement(source, identities);
 }
 
 void StateCopy::load(api::rows::RowSource& source, const Roster& roster, Time time) {
-  engine_.beginAgain(roster, time);
-  engine_.management().restore(readRecords(source, engine_.accounts()));
-  for (const auto& [name, hosted] : engine_.accounts()) {
-    if (!engine_.options().data.empty()) hosted->account().unsaved.emplace();
-    resumeAt(hosted->account(), time);
+  state_.beginAgain(roster, time);
+  ById<api::BatchAccount*> identities;
+  for (LiveAccount* live : state_.accounts()) {
+    loadAccount(live->records(), live->name(), source, *api::rows::makeRequestSpecs());
+    identities[live->name()] = &live->identity();
+  }
+  state_.management().restore(api::rows::loadManagement(source, identities));
+  for (LiveAccount* live : state_.accounts()) {
+    if (!state_.options().data.empty()) live->records().unsaved.emplace();
+    resumeAt(live->records(), time);
   }
 }
 

@@ -4,17 +4,15 @@
 
 #include "api/rows/rows.hpp"
 #include "emulator/persistence/database.hpp"
+#include "emulator/persistence/live_state.hpp"
 #include "emulator/persistence/roster.hpp"
 
 namespace batchite::emulator {
 
-class Engine;
-class HostedAccount;
-
-/// An engine's state, to and from rows: what a data folder and a snapshot have in common.
+/// An emulator's state, to and from rows: what a data folder and a snapshot have in common.
 class StateCopy {
  public:
-  explicit StateCopy(Engine& engine) : engine_(engine) {}
+  explicit StateCopy(LiveState& state) : state_(state) {}
 
   [[nodiscard]] Roster roster() const;
   [[nodiscard]] StoredClock clock() const;
@@ -22,7 +20,7 @@ class StateCopy {
   static void save(Roster roster, api::rows::Rows& rows);
   static void save(StoredClock clock, api::rows::Rows& rows);
   /// Rules that come from the options are left out, unless `withGivenRules`.
-  void saveWhole(HostedAccount& account, bool withGivenRules, api::rows::Rows& rows) const;
+  void saveWhole(LiveAccount& account, bool withGivenRules, api::rows::Rows& rows) const;
   /// With the rules, as for a snapshot.
   [[nodiscard]] api::rows::Rows saveAll() const;
 
@@ -35,7 +33,7 @@ class StateCopy {
   void load(api::rows::RowSource& source, const Roster& roster, Time time);
 
  private:
-  Engine& engine_;
+  LiveState& state_;
 };
 
 }  // namespace batchite::emulator

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/time.hpp"
+
+namespace batchite::api {
+
+/// What a control call can do to the whole emulator. All calls and callbacks are on one thread.
+class Controls {
+ public:
+  virtual ~Controls() = default;
+
+  /// Calls `done` with the new time, once all that fell due has happened.
+  virtual void advance(Duration by, std::function<void(Time)> done) = 0;
+  virtual void reset() = 0;
+  // These two throw `std::invalid_argument` for a bad file, and then change nothing.
+  /// `done` gets the cause of a later failure, or nothing.
+  virtual void saveSnapshot(const std::string& file, std::function<void(std::string)> done) = 0;
+  virtual void restoreSnapshot(const std::string& file) = 0;
+};
+
+}  // namespace batchite::api

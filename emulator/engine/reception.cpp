@@ -1,0 +1,169 @@
+#include "emulator/engine/reception.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "api/http/error_response.hpp"
+#include "api/management/state.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+bool onlyReads(const api::Request& request) {
+  return request.method == "GET" || request.method == "HEAD";
+}
+
+/// An open dashboard asks every second, which would bury all else.
+LogLevel logLevelOf(const api::Request& request) {
+  const bool onlyLooks = request.target.starts_with("/_batchite/") &&
+                         (request.method == "GET" || request.target.ends_with("/formula"));
+  return onlyLooks ? LogLevel::debug : LogLevel::info;
+}
+
+/// In place of `lost`, in its plane's shape.
+api::Response unsavedAnswer(const api::Response& lost, const std::string& target,
+                            const std::string& cause, Time now) {
+  const bool management = api::management::isManagementPath(parseTarget(target).value_or(Target()));
+  const std::string reason = "The state could not be saved: " + cause;
+  const std::string id(api::findNoCase(lost.headers, "request-id").value_or(""));
+  api::Response answer =
+      management ? armErrorResponse(api::management::ArmError(500, "InternalServerError", reason))
+                 : api::errorResponse(BatchError(errors::internalError, reason), {"", id, now});
+  for (const char* name : {"Server", "Date", "request-id", "client-request-id"}) {
+    if (const auto value = api::findNoCase(lost.headers, name)) {
+      answer.headers.push_back({name, std::string(*value)});
+    }
+  }
+  return answer;
+}
+
+}  // namespace
+
+/// A request whose answer may have to wait.
+struct Reception::Visit {
+  api::Request request;  ///< With its headers and body only if it can be served again.
+  std::shared_ptr<HostedAccount> servesAgain;  ///< Null if nobody does.
+  api::Reply reply;
+  std::uint64_t resets = 0;  ///< As it came in.
+  std::uint64_t mark = 0;    ///< The durability's, as it was served.
+  api::Response response;
+};
+
+void Reception::handle(const api::Request& request, HostedAccount& listener, api::Reply reply) {
+  if (request.method == "CONNECT") {
+    api::Response answer =
+        shared_.access.answerConnect(request, shared_.storage.hasRoomForTunnel());
+    if (!answer.note.empty())
+      shared_.log.write(LogLevel::warning, shared_.clock.now(), answer.note);
+    reply(std::move(answer));
+    return;
+  }
+  // While the accounts are behind, the alarm does the slices and a read need not wait for more.
+  if (!pacer_.isBehind()) pacer_.catchUp();
+
+  const bool reads = onlyReads(request);
+  const bool commits = shared_.durability.commits();
+  const auto hasFaults = [](const scheduler::Account& account) { return !account.faults.empty(); };
+  if (reads && !commits && !shared_.log.shows(logLevelOf(request)) && !accounts_.any(hasFaults)) {
+    // No later stage has anything to do, so the commonest request is spared a `Visit`.
+    serve(request, listener, std::move(reply));
+    return;
+  }
+  auto visit = std::make_shared<Visit>();
+  visit->reply = std::move(reply);
+  visit->resets = accounts_.resets();
+  if (reads && commits) {
+    visit->request = request;
+    visit->servesAgain = listener.shared_from_this();
+  } else {
+    visit->request = {
+        .method = request.method, .target = request.target, .isAbandoned = request.isAbandoned};
+  }
+  serve(request, listener, replyOf(std::move(visit)));
+}
+
+void Reception::serve(const api::Request& request, HostedAccount& listener, api::Reply reply) {
+  service_.handle(request, listener.identity(), std::move(reply));
+  // Only what changed something is a write: a client may poll with POST, or with a refused request.
+  const auto changed = [](const scheduler::Account& account) {
+    return !account.outbox.changes.empty();
+  };
+  if (accounts_.any(changed)) pacer_.noteWrite();
+  if (!onlyReads(request) || !pacer_.isBehind()) pacer_.catchUp();
+}
+
+api::Reply Reception::replyOf(VisitPtr visit) {
+  visit->mark = shared_.durability.mark();
+  return [this, visit = std::move(visit)](api::Response response) {
+    visit->response = std::move(response);
+    awaitCommit(visit);
+  };
+}
+
+/// Until all that the answer may reflect is on disk. If that is lost, a read is served once more,
+/// and any other request gets 500.
+void Reception::awaitCommit(const VisitPtr& visit) {
+  shared_.durability.whenSettled(visit->mark, [this, visit](const Durability::Loss* loss) {
+    if (loss != nullptr && loss->reloaded && visit->servesAgain) {
+      // Not from here, which may be in the middle of a slice.
+      shared_.loop.post([this, visit, listener = std::move(visit->servesAgain)] {
+        serve(visit->request, *listener, replyOf(visit));
+      });
+      return;
+    }
+    if (loss != nullptr) {
+      visit->response =
+          unsavedAnswer(visit->response, visit->request.target, loss->cause, shared_.clock.now());
+    }
+    record(visit);
+  });
+}
+
+void Reception::record(const VisitPtr& visit) {
+  if (const LogLevel level = logLevelOf(visit->request); shared_.log.shows(level)) {
+    const std::string& note = visit->response.note;
+    shared_.log.write(
+        level, shared_.clock.now(),
+        fmt::format("{} {} -> {}{}{}", visit->request.method, loggableTarget(visit->request),
+                    visit->response.status, note.empty() ? "" : " ", note));
+  }
+  awaitConsequences(visit);
+}
+
+/// So a client finds all that its write set off done by its next request, however much that was.
+void Reception::awaitConsequences(const VisitPtr& visit) {
+  Time instant = Time::min();
+  for (const auto& [name, hosted] : accounts_.all()) {
+    instant = std::max(instant, hosted->records().now());
+  }
+  const auto areDone = [this, instant, hasReset = visit->resets != accounts_.resets()] {
+    if (hasReset && accounts_.isDisposing()) return false;
+    return shared_.durability.isPaused() || !accounts_.any([&](const scheduler::Account& account) {
+      return isMidInstant(account) && account.now() <= instant;
+    });
+  };
+  if (onlyReads(visit->request) || areDone()) {
+    awaitDelay(visit);
+  } else {
+    pacer_.hold({.condition = areDone, .done = [this, visit] { awaitDelay(visit); }});
+  }
+}
+
+/// A fault's delay comes last, so that what happens meanwhile does not change the answer.
+void Reception::awaitDelay(const VisitPtr& visit) {
+  const auto send = [visit] { visit->reply(std::move(visit->response)); };
+  if (visit->response.delay == Duration::zero()) {
+    send();
+  } else {
+    pacer_.hold({.deadline = std::chrono::steady_clock::now() + visit->response.delay,
+                 .isAbandoned = visit->request.isAbandoned,
+                 .done = send});
+  }
+}
+
+}  // namespace batchite::emulator
