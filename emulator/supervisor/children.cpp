@@ -21,13 +21,6 @@ std::time_t monotonicSeconds() {
   return now.tv_sec;
 }
 
-/// Reaps the children that have ended, and returns whether any is left.
-bool reapAndCheckForMore() {
-  pid_t reaped = 1;
-  while (reaped > 0) reaped = ::waitpid(-1, nullptr, WNOHANG);
-  return reaped == 0;
-}
-
 /// Returns whether `process` was a child that has now ended, or soon will.
 bool endIfChild(pid_t process) {
   // Only we can reap a child, so its id cannot pass to a stranger before the signal.
@@ -59,16 +52,26 @@ bool endChildren(bool (*spared)(pid_t)) {
 
 }  // namespace
 
+int awaitSignal(std::initializer_list<int> signals, const timespec* timeout) {
+  sigset_t set;
+  ::sigemptyset(&set);
+  for (const int signal : signals) ::sigaddset(&set, signal);
+  return ::sigtimedwait(&set, nullptr, timeout);
+}
+
+bool hasLivingChildren() {
+  pid_t reaped = 1;
+  while (reaped > 0) reaped = ::waitpid(-1, nullptr, WNOHANG);
+  return reaped == 0;
+}
+
 void endDescendants(bool (*spared)(pid_t)) {
-  sigset_t childEnded;
-  ::sigemptyset(&childEnded);
-  ::sigaddset(&childEnded, SIGCHLD);
   const timespec pause{.tv_sec = 0, .tv_nsec = 20'000'000};
   const std::time_t deadline = monotonicSeconds() + patienceSeconds;
   // Each death hands us the next generation. Most runs leave nothing, and so cost no search.
-  while ((spared != nullptr || reapAndCheckForMore()) && endChildren(spared) &&
+  while ((spared != nullptr || hasLivingChildren()) && endChildren(spared) &&
          monotonicSeconds() < deadline) {
-    ::sigtimedwait(&childEnded, nullptr, &pause);
+    awaitSignal({SIGCHLD}, &pause);
   }
 }
 

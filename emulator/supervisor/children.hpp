@@ -1,8 +1,17 @@
 #pragma once
 
+#include <ctime>
+#include <initializer_list>
+
 #include <sys/types.h>
 
 namespace batchite::supervisor {
+
+/// Waits for one of `signals`, which are blocked, and returns it; or -1 on time-out.
+int awaitSignal(std::initializer_list<int> signals, const timespec* timeout = nullptr);
+
+/// Reaps the children that have ended, and tells whether any lives.
+bool hasLivingChildren();
 
 /// For a subreaper that blocks `SIGCHLD`: kills and reaps all its descendants, except the children
 /// that are `spared` and theirs. It gives up on those it has no right to kill, or that will not

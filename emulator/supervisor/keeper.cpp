@@ -57,27 +57,9 @@ bool redirect(int descriptor, const char* file) {
   return ::open(file, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0644) == descriptor;
 }
 
-/// Waits until a child ends or we are told to stop, and returns the signal; or -1 on time-out.
-int awaitChildOrStop(const timespec* timeout = nullptr) {
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  ::sigaddset(&signals, SIGCHLD);
-  ::sigaddset(&signals, SIGTERM);
-  return ::sigtimedwait(&signals, nullptr, timeout);
-}
-
-/// Reaps the children that have ended, and tells whether any lives.
-bool hasLivingChildren() {
-  pid_t child = 0;
-  do {
-    child = ::waitpid(-1, nullptr, WNOHANG);
-  } while (child > 0);
-  return child == 0;
-}
-
 /// Reaps what the command left running, until none is left or we are told to stop.
 void awaitLeftovers() {
-  while (hasLivingChildren() && awaitChildOrStop() != SIGTERM) {
+  while (hasLivingChildren() && awaitSignal({SIGCHLD, SIGTERM}) != SIGTERM) {
   }
 }
 
@@ -179,7 +161,7 @@ class Keeper {
   /// Returns its exit code. Once we are told to stop, it has `grace` to end by itself.
   int await(pid_t command, timespec grace) {
     for (bool killed = false;;) {
-      const int signal = awaitChildOrStop(stopped_ && !killed ? &grace : nullptr);
+      const int signal = awaitSignal({SIGCHLD, SIGTERM}, stopped_ && !killed ? &grace : nullptr);
       if (signal == SIGTERM) stopped_ = true;
       if (signal < 0 && errno == EAGAIN) {
         ::kill(-command, SIGKILL);

@@ -119,13 +119,10 @@ void stopKeepers() {
     askToStop(run->keeper);
     byRun.remove(run);
   }
-  sigset_t childEnded;
-  ::sigemptyset(&childEnded);
-  ::sigaddset(&childEnded, SIGCHLD);
   const timespec patience{.tv_sec = 10, .tv_nsec = 0};
   do {
     for (pid_t child = 0; (child = ::waitpid(-1, nullptr, WNOHANG)) > 0;) forget(child);
-  } while (byKeeper.any() != nullptr && ::sigtimedwait(&childEnded, nullptr, &patience) > 0);
+  } while (byKeeper.any() != nullptr && awaitSignal({SIGCHLD}, &patience) > 0);
 }
 
 }  // namespace batchite::supervisor

@@ -11,6 +11,8 @@
 #include <fnmatch.h>
 #include <nlohmann/json.hpp>
 
+#include "base/base64.hpp"
+#include "base/crypto.hpp"
 #include "hpc/batch/submission.hpp"
 #include "hpc/node/variables.hpp"
 #include "hpc/refusal.hpp"
@@ -27,7 +29,7 @@ void describeSubmitter(JobDescription& job) {
   job.submitDirectory = std::filesystem::current_path();
   job.directory = job.directory.empty() ? job.submitDirectory
                                         : std::filesystem::absolute(job.directory).string();
-  job.token = api::randomKey().substr(0, 16);
+  job.token = encodeBase64(randomBytes(12));
 }
 
 /// Of several partitions, the first that can run the job takes it.

@@ -1,7 +1,6 @@
 #include "emulator/nodes/disks/scratch.hpp"
 
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
