@@ -12,7 +12,6 @@
 
 #include "base/json/strict.hpp"
 #include "emulator/cli/commands.hpp"
-#include "emulator/cli/json_flags.hpp"
 #include "emulator/cli/launch.hpp"
 #include "emulator/cli/print.hpp"
 #include "emulator/platform/held_signals.hpp"

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
 
 #include "batchite/emulator.hpp"
 #include "emulator/cli/print.hpp"
@@ -56,9 +57,17 @@ void CommandLine::forbidTogether(Name one, Name other) {
   command_->get_option(one)->excludes(command_->get_option(other));
 }
 
-void CommandLine::onText(Name name, Name form, Name help,
-                         const std::function<void(const std::string&)>& store) {
-  command_->add_option_function(name, store, help)->type_name(form);
+void CommandLine::addText(Name name, Name form, Name help, nlohmann::json& object, Name key) {
+  const auto store = [&object, key](const std::string& text) { object[key] = text; };
+  command_->add_option_function<std::string>(name, store, help)->type_name(form);
+}
+
+void CommandLine::addNumber(Name name, Name form, Name help, nlohmann::json& object, Name key) {
+  const auto store = [&object, key](const std::string& text) {
+    const auto number = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+    object[key] = number.is_number() ? number : nlohmann::json(text);
+  };
+  command_->add_option_function<std::string>(name, store, help)->type_name(form);
 }
 
 void CommandLine::onList(Name name, Name form, Name help,
@@ -93,6 +102,10 @@ void CommandLine::parse() {
                                                 ? "; use: batchite exec [OPTIONS] -- COMMAND..."
                                                 : "; see --help"));
   }
+}
+
+std::string jsonText(const nlohmann::json& object) {
+  return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 int runCommand(std::span<const Command> commands, const char* footer,

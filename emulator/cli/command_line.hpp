@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <nlohmann/json_fwd.hpp>
+
 // The only way to CLI11, which is slow to compile.
 
 namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's own.
@@ -36,9 +38,12 @@ class CommandLine {
   void addToggle(Name name, Name help, bool& isOn);
   void forbidTogether(Name one, Name other);
 
+  // For a value that goes on as the member `key` of `object`, whose reader alone judges it. So text
+  // that is no number stays text.
+  void addText(Name name, Name form, Name help, nlohmann::json& object, Name key);
+  void addNumber(Name name, Name form, Name help, nlohmann::json& object, Name key);
+
   // These call `store` only if the flag is given.
-  void onText(Name name, Name form, Name help,
-              const std::function<void(const std::string&)>& store);
   void onList(Name name, Name form, Name help, const std::function<void(const Words&)>& store);
   void onToggle(Name name, Name help, const std::function<void()>& store);
 
@@ -52,6 +57,9 @@ class CommandLine {
   CLI::App* command_;
   Words words_;
 };
+
+/// Bytes that are not UTF-8, which a flag may hold, become U+FFFD.
+std::string jsonText(const nlohmann::json& object);
 
 struct Command {
   const char* name;

@@ -10,7 +10,6 @@
 #include "base/url.hpp"
 #include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_client.hpp"
-#include "emulator/cli/json_flags.hpp"
 #include "emulator/cli/print.hpp"
 
 namespace batchite::cli {
@@ -97,9 +96,9 @@ int printRequests(CommandLine& line) {
 int waitForRest(CommandLine& line) {
   json body = json::object();
   ControlClient client(line);
-  line.onText("--job", "ID", "Only this job", storeText(body, "job"));
-  line.onText("--pool", "ID", "Only this pool and its jobs", storeText(body, "pool"));
-  line.onText("--timeout", "DURATION", "(default PT30S)", storeText(body, "timeout"));
+  line.addText("--job", "ID", "Only this job", body, "job");
+  line.addText("--pool", "ID", "Only this pool and its jobs", body, "pool");
+  line.addText("--timeout", "DURATION", "(default PT30S)", body, "timeout");
   line.parse();
 
   client.call("POST", "wait", jsonText(body));

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #include "emulator/cli/commands.hpp"
-#include "emulator/cli/json_flags.hpp"
 #include "emulator/cli/launch.hpp"
 #include "emulator/cli/print.hpp"
 #include "emulator/platform/held_signals.hpp"

@@ -7,7 +7,6 @@
 #include "base/url.hpp"
 #include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_client.hpp"
-#include "emulator/cli/json_flags.hpp"
 #include "emulator/cli/print.hpp"
 
 namespace batchite::cli {
@@ -27,26 +26,28 @@ Examples:
   batchite fault remove all)";
 
 void addFaultFlags(CommandLine& line, nlohmann::json& fault) {
-  const auto add = [&](auto store, const char* flag, const char* key, const char* form,
-                       const char* help) { line.onText(flag, form, help, store(fault, key)); };
-  add(storeText, "--pool", "pool", "GLOB", "Only these pools");
-  add(storeText, "--vm-size", "vmSize", "GLOB", "Only pools of these sizes");
-  add(storeText, "--node", "node", "GLOB", "Only these nodes");
-  add(storeText, "--operation", "operation", "GLOB", "Only these operations, such as Job_Add");
-  add(storeText, "--path", "path", "GLOB", "Only requests for these paths");
-  add(storeText, "--at", "at", "ISO8601", "When it starts (default now)");
-  add(storeText, "--after", "after", "DURATION", "The same, from now");
-  add(storeText, "--until", "until", "ISO8601", "When it ends");
-  add(storeText, "--for", "for", "DURATION", "The same, from its start");
-  add(storeNumber, "--count", "count", "N", "How often it strikes (default 1, if it has no end)");
-  add(storeNumber, "--probability", "probability", "P", "The share of occasions that it strikes");
-  add(storeNumber, "--rate-per-hour", "ratePerHour", "X", "Strikes for each hour of each node");
-  add(storeText, "--restore-after", "restoreAfter", "DURATION|never", "When the node comes back");
-  add(storeText, "--delay", "delay", "DURATION", "For delayAllocation and latency");
-  add(storeNumber, "--cores", "cores", "N", "For capacity: all that the region has");
-  add(storeNumber, "--exit-code", "exitCode", "N", "For failStartTask (default 1)");
-  add(storeNumber, "--status", "status", "429|500|503", "For error (default 503)");
-  add(storeText, "--retry-after", "retryAfter", "DURATION", "For error (default PT1S)");
+  line.addText("--pool", "GLOB", "Only these pools", fault, "pool");
+  line.addText("--vm-size", "GLOB", "Only pools of these sizes", fault, "vmSize");
+  line.addText("--node", "GLOB", "Only these nodes", fault, "node");
+  line.addText("--operation", "GLOB", "Only these operations, such as Job_Add", fault, "operation");
+  line.addText("--path", "GLOB", "Only requests for these paths", fault, "path");
+  line.addText("--at", "ISO8601", "When it starts (default now)", fault, "at");
+  line.addText("--after", "DURATION", "The same, from now", fault, "after");
+  line.addText("--until", "ISO8601", "When it ends", fault, "until");
+  line.addText("--for", "DURATION", "The same, from its start", fault, "for");
+  line.addNumber("--count", "N", "How often it strikes (default 1, if it has no end)", fault,
+                 "count");
+  line.addNumber("--probability", "P", "The share of occasions that it strikes", fault,
+                 "probability");
+  line.addNumber("--rate-per-hour", "X", "Strikes for each hour of each node", fault,
+                 "ratePerHour");
+  line.addText("--restore-after", "DURATION|never", "When the node comes back", fault,
+               "restoreAfter");
+  line.addText("--delay", "DURATION", "For delayAllocation and latency", fault, "delay");
+  line.addNumber("--cores", "N", "For capacity: all that the region has", fault, "cores");
+  line.addNumber("--exit-code", "N", "For failStartTask (default 1)", fault, "exitCode");
+  line.addNumber("--status", "429|500|503", "For error (default 503)", fault, "status");
+  line.addText("--retry-after", "DURATION", "For error (default PT1S)", fault, "retryAfter");
   line.onToggle("--after-write", "For error and drop: carry the request out first",
                 [&fault] { fault["afterWrite"] = true; });
 }

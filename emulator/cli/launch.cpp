@@ -5,9 +5,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "emulator/cli/json_flags.hpp"
-#include "emulator/config/config_file.hpp"
 #include "emulator/config/option_table.hpp"
+#include "emulator/config/options.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -36,10 +35,10 @@ void addOptionFlag(CommandLine& line, const Option& option, nlohmann::json& give
   } else if (option.kind == Option::Kind::list) {
     line.onList(option.flag(), form, helpOf(option),
                 [&given, &option](const CommandLine::Words& list) { given[option.key] = list; });
+  } else if (option.kind == Option::Kind::number) {
+    line.addNumber(option.flag(), form, helpOf(option), given, key);
   } else if (option.kind != Option::Kind::structure) {
-    line.onText(
-        option.flag(), form, helpOf(option),
-        option.kind == Option::Kind::number ? storeNumber(given, key) : storeText(given, key));
+    line.addText(option.flag(), form, helpOf(option), given, key);
   }
 }
 

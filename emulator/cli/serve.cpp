@@ -7,7 +7,6 @@
 
 #include "base/text.hpp"
 #include "emulator/cli/commands.hpp"
-#include "emulator/cli/json_flags.hpp"
 #include "emulator/cli/launch.hpp"
 #include "emulator/cli/print.hpp"
 #include "emulator/cli/user_files.hpp"

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "base/time.hpp"
 #include "emulator/config/seeded_state.hpp"
 #include "emulator/config/storage_options.hpp"
@@ -55,7 +57,11 @@ struct Options {
   bool givesRules = false;
 };
 
-/// Reads JSON, comments allowed. Throws `std::invalid_argument` with one line naming the cause.
+// Both throw `std::invalid_argument` with one line naming the cause.
+
+/// A config file's options, not yet checked. Their relative paths start at its own folder.
+nlohmann::json readConfigFile(const std::string& path);
+/// Reads JSON, comments allowed. Its key `config` may name a file of further options.
 Options parseOptions(std::string_view json);
 
 }  // namespace batchite::emulator

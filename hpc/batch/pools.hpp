@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "hpc/batch/client.hpp"
-#include "hpc/batch/scaling.hpp"
+#include "hpc/batch/jobs.hpp"
 #include "hpc/partition.hpp"
 
 namespace batchite::hpc {
+
+using api::Demand;
 
 struct Pool {
   Partition partition;
@@ -26,6 +28,10 @@ std::string poolPath(std::string_view partition);
 std::vector<Pool> listPools(BatchClient& client);
 /// An empty name means the default.
 const Pool* findPool(const std::vector<Pool>& pools, std::string_view partition);
+
+void addDemand(Demand& demand, const JobDescription& job, int runnableElements);
+/// What the live jobs need of a partition. Counting stops at its most nodes.
+Demand demandOn(BatchClient& client, const Partition& partition, const std::vector<Job>& liveJobs);
 
 BatchRequest addPoolRequest(const Partition& partition, const Demand& demand, Time now);
 
