@@ -1,10 +1,10 @@
 #include <optional>
 #include <string>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/words.hpp"
 #include "emulator/cli/commands.hpp"
 #include "emulator/cli/control_client.hpp"
 #include "emulator/cli/print.hpp"
@@ -26,7 +26,7 @@ int printEnv(CommandLine& line) {
       },
       emulator::tls::userNetworkVariables());
   for (const auto& [name, value] : variables) {
-    printNow(fmt::format("export {}='{}'\n", name, boost::replace_all_copy(value, "'", R"('\'')")));
+    printNow(fmt::format("export {}={}\n", name, quotedForShell(value)));
   }
   return 0;
 }

@@ -8,12 +8,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "api/auth/shared_key.hpp"
 #include "base/io/text_file.hpp"
 #include "base/text.hpp"
+#include "emulator/platform/system_calls.hpp"
 
 namespace batchite::cli {
 namespace {
@@ -48,10 +48,10 @@ StdioFile publishFile(const fs::path& path, std::string_view text,
   std::string draft = path.string() + ".XXXXXX";
   const int descriptor = mkostemp(draft.data(), O_CLOEXEC);
   StdioFile file(descriptor < 0 ? nullptr : fdopen(descriptor, "w"));
-  const bool published = file &&
-                         std::fwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
-                         std::fflush(file.get()) == 0 && flock(descriptor, LOCK_EX) == 0 &&
-                         publish(draft.c_str(), path.c_str()) == 0;
+  const bool published =
+      file && std::fwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
+      std::fflush(file.get()) == 0 && tryToLock(descriptor, emulator::FileLock::sole) &&
+      publish(draft.c_str(), path.c_str()) == 0;
   const int cause = errno;
   if (descriptor >= 0) unlink(draft.c_str());
   if (published) return file;
@@ -95,7 +95,7 @@ ServingRecord::~ServingRecord() {
 
 std::optional<std::string> ServingRecord::find(int port) {
   const StdioFile file(std::fopen(recordPath(port).c_str(), "re"));
-  if (!file || flock(fileno(file.get()), LOCK_SH | LOCK_NB) == 0) return std::nullopt;
+  if (!file || tryToLock(fileno(file.get()), emulator::FileLock::shared)) return std::nullopt;
   return readToEnd(file.get());
 }
 
