@@ -108,20 +108,21 @@ Value readValue(const nlohmann::json& json, const Field& field) {
 /// The last of a kind, since neighbouring tasks and nodes mostly share theirs.
 template <class Spec>
 struct SharedSpec {
-  std::shared_ptr<const Spec> spec;
-  std::string text;
-  nlohmann::json json;
+  std::shared_ptr<const Spec> loaded;
+  nlohmann::json json;  ///< Of `loaded`.
+  std::shared_ptr<const Spec> saved;
+  std::string text;  ///< Of `saved`.
 
   void members(Archive& archive, std::string_view name, std::shared_ptr<const Spec>& wanted,
                const Field& model, const auto& read) {
     if (archive.loading()) {
       if (const nlohmann::json& given = archive.member(name); given != json) {
-        spec = given.is_null() ? nullptr : read(readValue(given, model));
+        loaded = given.is_null() ? nullptr : read(readValue(given, model));
         json = given;
       }
-      wanted = spec;
+      wanted = loaded;
     } else if (wanted) {
-      if (std::exchange(spec, wanted) != wanted) {
+      if (std::exchange(saved, wanted) != wanted) {
         JsonWriter writer;
         writeObject(writer, batch::fromDocument(wanted->document));
         text = writer.take();
