@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "api/ports/node_files.hpp"
@@ -26,14 +25,7 @@ inline FilePart readPart(NodeFiles& files, const scheduler::Location& file,
   FilePart part{std::min(from.value_or(size - std::min<std::uint64_t>(size, most)), size), size};
   const auto opened = files.open(file, part.from);
   if (!opened || !opened->content) return part;
-  part.bytes.resize(std::min<std::uint64_t>(most, size - part.from));
-  std::size_t filled = 0;
-  while (filled < part.bytes.size()) {
-    const std::size_t read = opened->content->read(std::span(part.bytes).subspan(filled));
-    if (read == 0) break;
-    filled += read;
-  }
-  part.bytes.resize(filled);
+  part.bytes = readUpTo(*opened->content, std::min<std::uint64_t>(most, size - part.from));
   return part;
 }
 
