@@ -1,13 +1,16 @@
 #include <array>
 #include <utility>
 
+#include "api/batch/model/models.hpp"
+#include "api/batch/model/validation.hpp"
 #include "api/batch/pools/node_output.hpp"
+#include "api/batch/pools/pool_input.hpp"
 #include "api/batchai/commands.hpp"
+#include "api/batchai/models.hpp"
 #include "api/batchai/resources.hpp"
 #include "api/batchai/routes.hpp"
 #include "api/batchai/scaling.hpp"
-#include "api/management/data_plane.hpp"
-#include "api/management/paging.hpp"
+#include "api/management/answers.hpp"
 #include "scheduler/jobs/jobs.hpp"
 #include "scheduler/pools/pools.hpp"
 
@@ -24,89 +27,81 @@ Cluster& clusterOf(const Call& call) {
   return found->second;
 }
 
-Json nodeStateCounts(const Pool& pool) {
+void writeNodeCounts(JsonWriter& json, const Pool& pool) {
   using enum NodeState;
   const auto in = [&](auto... states) { return (pool.nodesIn(states) + ...); };
-  return {
-      {"idleNodeCount", in(idle)},
-      {"runningNodeCount", in(running)},
-      {"preparingNodeCount", in(creating, starting, waitingForStartTask, rebooting, reimaging)},
-      {"unusableNodeCount",
-       in(startTaskFailed, unusable, unknown, offline, deallocating, deallocated)},
-      {"leavingNodeCount", in(leavingPool)},
-  };
+  json.member("currentNodeCount", pool.nodes.size() - in(preempted));
+  json.key("nodeStateCounts").beginObject();
+  json.member("idleNodeCount", in(idle)).member("runningNodeCount", in(running));
+  json.member("preparingNodeCount",
+              in(creating, starting, waitingForStartTask, rebooting, reimaging));
+  json.member("unusableNodeCount",
+              in(startTaskFailed, unusable, unknown, offline, deallocating, deallocated));
+  json.member("leavingNodeCount", in(leavingPool)).endObject();
 }
 
-Json describeCluster(const Call& call, const Cluster& cluster) {
+Description describeCluster(const Call& call, const Cluster& cluster) {
   const Pool& pool = batchAccount(call).pools.at(cluster.poolId);
-  Json json = describeResource(cluster, "workspaces/clusters");
-  Json& properties = json["properties"];
-  if (pool.state == scheduler::PoolState::deleting) {
-    properties["provisioningState"] = "deleting";
-    properties["provisioningStateTransitionTime"] = formatTime(pool.stateSince);
-  }
-  properties["scaleSettings"] = describeScaleSettings(cluster.scale);
-  properties["allocationState"] =
-      pool.allocation == scheduler::AllocationState::steady ? "steady" : "resizing";
-  properties["allocationStateTransitionTime"] = formatTime(pool.allocationSince);
-  properties["currentNodeCount"] = pool.nodes.size() - pool.nodesIn(NodeState::preempted);
-  properties["nodeStateCounts"] = nodeStateCounts(pool);
-  for (const scheduler::Problem& error : pool.resizeErrors) {
-    properties["errors"].push_back({{"code", error.code}, {"message", error.message}});
-  }
-  return json;
+  const auto live = [&](JsonWriter& json) {
+    writeScaleSettings(json, cluster.scale);
+    json.member("allocationState",
+                pool.allocation == scheduler::AllocationState::steady ? "steady" : "resizing");
+    json.member("allocationStateTransitionTime", pool.allocationSince);
+    writeNodeCounts(json, pool);
+    if (pool.resizeErrors.empty()) return;
+    json.key("errors").beginArray();
+    for (const auto& error : pool.resizeErrors) writeArmError(json, error.code, error.message);
+    json.endArray();
+  };
+  const bool deleting = pool.state == scheduler::PoolState::deleting;
+  return describeResource(cluster, "workspaces/clusters", live,
+                          deleting ? std::optional(pool.stateSince) : std::nullopt);
 }
 
-Json ubuntuServer(std::string_view offer, std::string_view sku) {
-  return {{"imageReference",
-           {{"publisher", "Canonical"}, {"offer", offer}, {"sku", sku}, {"version", "latest"}}}};
-}
-
-Cluster readCluster(const Call& call, const Json& body) {
+Cluster readCluster(const Call& call) {
   Cluster cluster{newResource(call, workspaceOf(call).id, "clusters")};
-  requiredTextAt(body, "properties.userAccountSettings.adminUserName");
+  Value& given = cluster.properties = readBody(call, models::putCluster).take("properties");
   cluster.poolId = newBatchId(call, cluster);
-  cluster.scale = readScaleSettings(body).value_or(ScaleSettings());
-  const std::string priority =
-      wordAt(body, "properties.vmPriority", {"dedicated", "lowpriority"}).value_or("dedicated");
-  if (priority != "dedicated") cluster.tier = scheduler::Tier::lowPriority;
-
-  cluster.properties = echoProperties(
-      call, body, {"vmSize", "vmPriority", "scaleSettings", "nodeSetup", "userAccountSettings"},
-      {"virtualMachineConfiguration", "subnet"});
-  cluster.properties["vmPriority"] = priority;
-  cluster.properties.emplace("virtualMachineConfiguration",
-                             ubuntuServer("UbuntuServer", "16.04-LTS"));
+  if (const Value scale = given.take("scaleSettings")) cluster.scale = readScaleSettings(scale);
+  if (given["vmPriority"].text() != "dedicated") cluster.tier = scheduler::Tier::lowPriority;
+  checkProperties(call, given);
+  given.setDefault("virtualMachineConfiguration",
+                   R"({"imageReference":{"publisher":"Canonical","offer":"UbuntuServer",)"
+                   R"("sku":"16.04-LTS","version":"latest"}})");
   return cluster;
 }
 
 /// With no nodes yet. Its image is one that Batch still lists, whatever the cluster's.
-Json poolFor(const Cluster& cluster, const Json& body) {
-  Json pool{
-      {"id", cluster.poolId},
-      {"displayName", cluster.id},
-      {"vmSize", requiredTextAt(body, "properties.vmSize")},
-      {"virtualMachineConfiguration", ubuntuServer("0001-com-ubuntu-server-jammy", "22_04-lts")},
-      {"enableInterNodeCommunication", true}};
-  pool["virtualMachineConfiguration"]["nodeAgentSKUId"] = "batch.node.ubuntu 22.04";
-  if (const std::string setup = "properties.nodeSetup.setupTask";
-      !objectAt(body, setup).is_null()) {
-    pool["startTask"] = {{"commandLine", commandLineAt(body, setup + ".commandLine")},
-                         {"environmentSettings", environmentAt(body, setup)},
-                         {"userIdentity", {{"autoUser", {{"elevationLevel", "admin"}}}}}};
+scheduler::PoolSpec poolFor(const Call& call, const Cluster& cluster) {
+  Value pool(*batch::bodies::addPool.model);
+  pool.set("id", cluster.poolId);
+  pool.set("displayName", cluster.id);
+  pool.set("vmSize", cluster.properties["vmSize"].text());
+  pool.set("enableInterNodeCommunication", true);
+  Value& machine = pool.child("virtualMachineConfiguration");
+  machine.set("nodeAgentSKUId", "batch.node.ubuntu 22.04");
+  Value& image = machine.child("imageReference");
+  image.set("publisher", "Canonical");
+  image.set("offer", "0001-com-ubuntu-server-jammy");
+  image.set("sku", "22_04-lts");
+  if (const Value& setup = cluster.properties["nodeSetup"]["setupTask"]) {
+    Value& task = pool.child("startTask");
+    task.set("commandLine", batchCommandLine(setup));
+    task.child("userIdentity").child("autoUser").set("elevationLevel", "admin");
+    addEnvironment(task.child("environmentSettings"), setup, "properties.nodeSetup.setupTask");
   }
-  return pool;
+  batch::complete(pool);
+  return batch::readPool({call.accounts.home().host(), batch::v2024_07, call.strictImages}, pool);
 }
 
 Response putCluster(const Call& call) {
   ById<Cluster>& clusters = clustersOf(call);
-  const Json body = parseBody(call.request.body);
-  const Cluster cluster = readCluster(call, body);
+  const Cluster cluster = readCluster(call);
   if (clusters.contains(cluster.name)) {
     throw ArmError(409, "ClusterAlreadyExists",
                    "The specified cluster " + cluster.name + " already exists");
   }
-  DataPlane{call, call.accounts.home()}.send("POST", "/pools", poolFor(cluster, body));
+  scheduler::addPool(batchAccount(call), cluster.poolId, poolFor(call, cluster));
   applyScaleSettings(batchAccount(call), cluster);
   clusters.emplace(cluster.name, cluster);
   return accepted(call, workspaceOf(call));
@@ -114,18 +109,19 @@ Response putCluster(const Call& call) {
 
 Response patchCluster(const Call& call) {
   Cluster& cluster = clusterOf(call);
-  const Json body = parseBody(call.request.body);
-  if (const auto settings = readScaleSettings(body)) {
+  const Value body = readBody(call, models::patchCluster);
+  if (const Value& given = body["properties"]["scaleSettings"]) {
+    const ScaleSettings settings = readScaleSettings(given);
     scheduler::requireActive(batchAccount(call).pools.at(cluster.poolId));
-    cluster.scale = *settings;
+    cluster.scale = settings;
     cluster.scaleUpdated = true;
     applyScaleSettings(batchAccount(call), cluster);
   }
-  return jsonAnswer(describeCluster(call, cluster));
+  return itemAnswer(describeCluster(call, cluster));
 }
 
 Response getCluster(const Call& call) {
-  return jsonAnswer(describeCluster(call, clusterOf(call)));
+  return itemAnswer(describeCluster(call, clusterOf(call)));
 }
 
 Response deleteCluster(const Call& call) {
@@ -138,20 +134,22 @@ Response deleteCluster(const Call& call) {
 }
 
 Response listClusters(const Call& call) {
-  std::vector<Json> items;
+  std::vector<Description> items;
   for (const auto& [name, cluster] : clustersOf(call)) {
     items.push_back(describeCluster(call, cluster));
   }
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, items);
 }
 
 Response listLogins(const Call& call) {
-  std::vector<Json> items;
-  for (const auto& [id, node] : batchAccount(call).pools.at(clusterOf(call).poolId).nodes) {
-    items.push_back(
-        {{"nodeId", id}, {"ipAddress", batch::publicAddress}, {"port", batch::loginPort(node)}});
+  std::vector<Description> items;
+  for (const auto& entry : batchAccount(call).pools.at(clusterOf(call).poolId).nodes) {
+    items.emplace_back().others = [&](JsonWriter& json) {
+      json.member("nodeId", entry.first).member("ipAddress", batch::publicAddress);
+      json.member("port", batch::loginPort(entry.second));
+    };
   }
-  return pageAnswer(std::move(items));
+  return pageAnswer(items);
 }
 
 }  // namespace
@@ -185,12 +183,12 @@ void releaseCluster(scheduler::Account& account, const Cluster& cluster) {
 
 std::span<const Route> clusterRoutes() {
   static constexpr auto routes = std::to_array<Route>({
-      {"GET", inWorkspace, "/clusters", listClusters},
-      {"PUT", inWorkspace, "/clusters/{}", putCluster},
-      {"PATCH", inWorkspace, "/clusters/{}", patchCluster},
-      {"GET", inWorkspace, "/clusters/{}", getCluster},
-      {"DELETE", inWorkspace, "/clusters/{}", deleteCluster},
-      {"POST", inWorkspace, "/clusters/{}/listRemoteLoginInformation", listLogins},
+      {"GET", {inWorkspace, "/clusters"}, listClusters},
+      {"PUT", {inWorkspace, "/clusters/{}"}, putCluster},
+      {"PATCH", {inWorkspace, "/clusters/{}"}, patchCluster},
+      {"GET", {inWorkspace, "/clusters/{}"}, getCluster},
+      {"DELETE", {inWorkspace, "/clusters/{}"}, deleteCluster},
+      {"POST", {inWorkspace, "/clusters/{}/listRemoteLoginInformation"}, listLogins},
   });
   return routes;
 }

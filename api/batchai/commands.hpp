@@ -1,17 +1,18 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
-#include "api/management/json.hpp"
+#include "api/management/bodies.hpp"
 
 // Batch AI runs its command lines in bash, with variables of its own. Batch does neither.
 
 namespace batchite::api::management::batchai {
 
-/// A Batch command line for the text at `path`. It sets the variables of the directories that the
-/// body lists.
-std::string commandLineAt(const Json& body, const std::string& path);
-/// Batch's `environmentSettings`, from the variables and secrets of the object at `path`.
-Json environmentAt(const Json& body, const std::string& path);
+/// A Batch command line for the one in `command`. It sets the variables of the directories that
+/// `job` lists.
+std::string batchCommandLine(const Value& command, const Value& job = {});
+/// Adds the variables and secrets of `owner`, which is at `path`, to a list of Batch's `settings`.
+void addEnvironment(Value& settings, const Value& owner, std::string_view path);
 
 }  // namespace batchite::api::management::batchai

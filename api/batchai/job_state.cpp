@@ -1,7 +1,6 @@
 #include "api/batchai/job_state.hpp"
 
-#include <nlohmann/json.hpp>
-
+#include "api/batch/output.hpp"
 #include "scheduler/runs/run_results.hpp"
 #include "scheduler/runs/runs.hpp"
 
@@ -11,25 +10,21 @@ namespace {
 using scheduler::Execution;
 using scheduler::Problem;
 
-Json stateSince(std::string_view state, Time since) {
-  return {{"executionState", state}, {"executionStateTransitionTime", formatTime(since)}};
+void writeState(JsonWriter& json, std::string_view state, Time since) {
+  json.member("executionState", state).member("executionStateTransitionTime", since);
 }
 
 /// `error` is null for a success.
-Json describeEnd(const Execution& execution, const Problem* error) {
+void writeEnd(JsonWriter& json, const Execution& execution, const Problem* error) {
   const Time end = execution.end.value_or(Time());
-  Json json = stateSince(error != nullptr ? "failed" : "succeeded", end);
-  Json& info = json["executionInfo"];
-  info["startTime"] = formatTime(execution.start.value_or(end));
-  info["endTime"] = formatTime(end);
-  if (execution.exitCode) info["exitCode"] = *execution.exitCode;
+  writeState(json, error != nullptr ? "failed" : "succeeded", end);
+  json.key("executionInfo").beginObject().member("startTime", execution.start.value_or(end));
+  json.member("endTime", end).member("exitCode", execution.exitCode);
   if (error != nullptr) {
-    Json& entry = info["errors"][0] = {{"code", error->code}, {"message", error->message}};
-    for (const auto& [name, value] : error->details) {
-      entry["details"].push_back({{"name", name}, {"value", value}});
-    }
+    batch::writeProblem(json.key("errors").beginArray(), *error, "details");
+    json.endArray();
   }
-  return json;
+  json.endObject();
 }
 
 /// The preparation that failed before the task could start, if one did.
@@ -44,30 +39,28 @@ const Execution* failedPreparation(const scheduler::Task& task) {
 
 }  // namespace
 
-Json describeExecution(const scheduler::Task& task) {
+void writeExecution(JsonWriter& json, const scheduler::Task& task) {
   const Execution& execution = task.execution;
+  const bool completed = task.life.state == scheduler::TaskState::completed;
   if (const Execution* preparation = failedPreparation(task)) {
     const Problem error{"JobPreparationFailed",
                         "Job preparation task failed with non-zero exit code"};
-    return describeEnd(*preparation, &error);
-  }
-  if (task.placed()) {
-    Json json = stateSince("running", task.life.since);
-    json["executionInfo"]["startTime"] = formatTime(task.life.since);
-    return json;
-  }
-  const bool completed = task.life.state == scheduler::TaskState::completed;
-  if (!completed && task.job->live()) return stateSince("queued", task.life.since);
-  if (!completed || execution.failure == scheduler::endedByUser()) {
+    writeEnd(json, *preparation, &error);
+  } else if (task.placed()) {
+    writeState(json, "running", task.life.since);
+    json.key("executionInfo").beginObject().member("startTime", task.life.since).endObject();
+  } else if (!completed && task.job->live()) {
+    writeState(json, "queued", task.life.since);
+  } else if (!completed || execution.failure == scheduler::endedByUser()) {
     const Problem error{"JobTerminated", "The specified job has been terminated by the user"};
-    return describeEnd(
-        {.start = execution.start, .end = execution.end.value_or(task.job->modified)}, &error);
-  }
-  if (execution.failure && execution.failure->code == "FailureExitCode") {
+    writeEnd(json, {.start = execution.start, .end = execution.end.value_or(task.job->modified)},
+             &error);
+  } else if (execution.failure && execution.failure->code == "FailureExitCode") {
     const Problem error{"JobFailed", "Job failed with non-zero exit code"};
-    return describeEnd(execution, &error);
+    writeEnd(json, execution, &error);
+  } else {
+    writeEnd(json, execution, execution.failure.get());
   }
-  return describeEnd(execution, execution.failure.get());
 }
 
 }  // namespace batchite::api::management::batchai

@@ -3,21 +3,26 @@
 #include <array>
 #include <utility>
 
+#include "api/batch/jobs/job_input.hpp"
+#include "api/batch/model/models.hpp"
+#include "api/batch/model/validation.hpp"
+#include "api/batch/tasks/task_input.hpp"
 #include "api/batchai/commands.hpp"
 #include "api/batchai/job_state.hpp"
+#include "api/batchai/models.hpp"
 #include "api/batchai/resources.hpp"
 #include "api/batchai/routes.hpp"
 #include "api/batchai/scaling.hpp"
-#include "api/management/data_plane.hpp"
-#include "api/management/paging.hpp"
+#include "api/management/answers.hpp"
 #include "scheduler/pools/pools.hpp"
+#include "scheduler/tasks/tasks.hpp"
 
 namespace batchite::api::management::batchai {
 namespace {
 
-constexpr std::array otherToolkits{"cntkSettings",      "pyTorchSettings", "tensorFlowSettings",
-                                   "caffeSettings",     "caffe2Settings",  "chainerSettings",
-                                   "customMpiSettings", "horovodSettings"};
+constexpr std::string_view otherToolkits =
+    "cntkSettings|pyTorchSettings|tensorFlowSettings|caffeSettings|caffe2Settings|chainerSettings|"
+    "customMpiSettings|horovodSettings";
 
 /// Null if someone has deleted it through the data plane.
 scheduler::Task* taskOf(const Call& call, const Job& job) {
@@ -40,14 +45,15 @@ scheduler::Task& namedTask(const Call& call) {
   throw ArmError(404, "JobNotFound", "The specified job " + call.parameters[4] + " is not found");
 }
 
-Json reportJob(const Job& job, const scheduler::Task& task) {
-  Json json = describeResource(job, "workspaces/experiments/jobs");
-  json["properties"].update(describeExecution(task));
-  return json;
+Description describeJob(const Call& call, const Job& job, const scheduler::Task& task) {
+  return describeResource(job, "workspaces/experiments/jobs", [&](JsonWriter& json) {
+    json.member("experimentName", experimentOf(call).name).member("toolType", "custom");
+    writeExecution(json, task);
+  });
 }
 
-const Cluster& clusterFor(const Call& call, const Json& body) {
-  const std::string id = requiredTextAt(body, "properties.cluster.id");
+const Cluster& clusterFor(const Call& call, const Job& job) {
+  const std::string& id = job.properties["cluster"]["id"].text();
   const ById<Cluster>& clusters = clustersOf(call);
   const auto found = clusters.find(id.substr(id.rfind('/') + 1));
   if (found == clusters.end() || !equalNoCase(found->second.id, id)) throw clusterNotFound();
@@ -55,72 +61,69 @@ const Cluster& clusterFor(const Call& call, const Json& body) {
   return found->second;
 }
 
-Job readJob(const Call& call, const Json& body) {
-  const Experiment& experiment = experimentOf(call);
-  Job job{newResource(call, experiment.id, "jobs")};
-  for (const std::string toolkit : otherToolkits) {
-    if (memberAt(body, "properties." + toolkit).is_null()) continue;
-    throw ArmError(501, "NotImplemented",
-                   "batchite runs only jobs with customToolkitSettings, not " + toolkit);
+Job readJob(const Call& call) {
+  Job job{newResource(call, experimentOf(call).id, "jobs")};
+  job.properties = readBody(call, models::putJob).take("properties");
+  for (const Value::Unknown& member : job.properties.unknown()) {
+    if (const auto toolkit = batch::findListed(otherToolkits, member.name)) {
+      throw ArmError(
+          501, "NotImplemented",
+          "batchite runs only jobs with customToolkitSettings, not " + std::string(*toolkit));
+    }
   }
-  requiredTextAt(body, "properties.stdOutErrPathPrefix");
   job.batchJobId = newBatchId(call, job);
-  job.properties = echoProperties(
-      call, body,
-      {"cluster", "nodeCount", "schedulingPriority", "customToolkitSettings", "jobPreparation",
-       "environmentVariables", "secrets", "inputDirectories", "outputDirectories", "constraints"},
-      {"stdOutErrPathPrefix", "containerSettings", "mountVolumes"});
-  job.properties.update({
-      {"experimentName", experiment.name},
-      {"toolType", "custom"},
-      {"schedulingPriority",
-       wordAt(body, "properties.schedulingPriority", {"low", "normal", "high"}).value_or("normal")},
-      {"constraints",
-       {{"maxWallClockTime",
-         textAt(body, "properties.constraints.maxWallClockTime").value_or("P7D")}}},
-  });
+  checkProperties(call, job.properties);
+  if (job.properties["customToolkitSettings"]["commandLine"].text().empty()) {
+    throw missingProperty("properties.customToolkitSettings.commandLine");
+  }
   return job;
 }
 
-Json batchJobFor(const Job& job, const Cluster& cluster, const Json& body) {
-  const std::string priority = job.properties.at("schedulingPriority");
-  Json batchJob{{"id", job.batchJobId},
-                {"displayName", job.id},
-                {"poolInfo", {{"poolId", cluster.poolId}}},
-                {"priority", priority == "normal" ? 0 : (priority == "high" ? 1 : -1)},
-                {"onAllTasksComplete", "terminatejob"},
-                {"commonEnvironmentSettings", environmentAt(body, "properties")}};
-  if (!objectAt(body, "properties.jobPreparation").is_null()) {
-    batchJob["jobPreparationTask"]["commandLine"] =
-        commandLineAt(body, "properties.jobPreparation.commandLine");
+scheduler::JobSpec batchJobFor(const Call& call, const Job& job, const Cluster& cluster) {
+  const Value& given = job.properties;
+  const std::string& priority = given["schedulingPriority"].text();
+  Value body(*batch::bodies::addJob.model);
+  body.set("id", job.batchJobId);
+  body.set("displayName", job.id);
+  body.child("poolInfo").set("poolId", cluster.poolId);
+  body.set("priority", priority == "normal" ? 0 : (priority == "high" ? 1 : -1));
+  body.set("onAllTasksComplete", "terminatejob");
+  addEnvironment(body.child("commonEnvironmentSettings"), given, "properties");
+  if (const Value& preparation = given["jobPreparation"]) {
+    body.child("jobPreparationTask").set("commandLine", batchCommandLine(preparation, given));
   }
-  return batchJob;
+  batch::complete(body);
+  body.take("id");
+  return batch::readJob({call.accounts.home().host()}, body, /*inSchedule=*/false);
 }
 
-Json taskFor(const Job& job, const Json& body) {
-  Json task{{"id", job.name},
-            {"commandLine", commandLineAt(body, "properties.customToolkitSettings.commandLine")},
-            {"constraints", job.properties.at("constraints")}};
-  if (const int nodes = countAt(body, "properties.nodeCount", 1); nodes > 1) {
-    task["multiInstanceSettings"] = {{"numberOfInstances", nodes},
-                                     {"coordinationCommandLine", "true"}};
+scheduler::TaskSpec taskFor(const Job& job) {
+  const Value& given = job.properties;
+  Value task(*batch::bodies::addTask.model);
+  task.set("id", job.name);
+  task.set("commandLine", batchCommandLine(given["customToolkitSettings"], given));
+  const Duration limit = *parseDuration(given["constraints"]["maxWallClockTime"].text());
+  task.child("constraints").set("maxWallClockTime", limit);
+  if (const int nodes = given["nodeCount"].integer(); nodes > 1) {
+    task.child("multiInstanceSettings").set("numberOfInstances", nodes);
+    task.child("multiInstanceSettings").set("coordinationCommandLine", "true");
   }
-  return task;
+  batch::complete(task);
+  return batch::readTask(std::move(task), /*jobRetries=*/0);
 }
 
 Response putJob(const Call& call) {
-  const Json body = parseBody(call.request.body);
-  const Job job = readJob(call, body);
+  const Job job = readJob(call);
   if (findTask(call) != nullptr) {
     throw ArmError(409, "JobAlreadyExists", "The specified job " + job.name + " already exists");
   }
-  const Cluster& cluster = clusterFor(call, body);
-  const Json task = taskFor(job, body);
-  const DataPlane batch{call, call.accounts.home()};
-  batch.send("POST", "/jobs", batchJobFor(job, cluster, body));
-  batchAccount(call).jobs.at(job.batchJobId).endsIfPreparationFails = true;
+  const Cluster& cluster = clusterFor(call, job);
+  scheduler::TaskSpec task = taskFor(job);
+  scheduler::Job& batchJob =
+      scheduler::addJob(batchAccount(call), job.batchJobId, batchJobFor(call, job, cluster));
+  scheduler::endJobIfPreparationFails(batchAccount(call), batchJob);
   try {
-    batch.send("POST", "/jobs/" + job.batchJobId + "/tasks", task);
+    scheduler::addTask(batchAccount(call), batchJob, std::move(task));
   } catch (const BatchError&) {
     releaseJob(batchAccount(call), job);
     throw;
@@ -133,15 +136,16 @@ Response putJob(const Call& call) {
 
 Response getJob(const Call& call) {
   const scheduler::Task& task = namedTask(call);
-  return jsonAnswer(reportJob(experimentOf(call).jobs.at(call.parameters[4]), task));
+  return itemAnswer(describeJob(call, experimentOf(call).jobs.at(call.parameters[4]), task));
 }
 
 Response listJobs(const Call& call) {
-  std::vector<Json> items;
+  std::vector<Description> items;
   for (const auto& [name, job] : experimentOf(call).jobs) {
-    if (const scheduler::Task* task = taskOf(call, job)) items.push_back(reportJob(job, *task));
+    if (const scheduler::Task* task = taskOf(call, job))
+      items.push_back(describeJob(call, job, *task));
   }
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, items);
 }
 
 Response terminateNamedJob(const Call& call) {
@@ -167,11 +171,11 @@ void releaseJob(scheduler::Account& account, const Job& job) {
 
 std::span<const Route> jobRoutes() {
   static constexpr auto routes = std::to_array<Route>({
-      {"GET", inWorkspace, "/experiments/{}/jobs", listJobs},
-      {"PUT", inWorkspace, "/experiments/{}/jobs/{}", putJob},
-      {"GET", inWorkspace, "/experiments/{}/jobs/{}", getJob},
-      {"DELETE", inWorkspace, "/experiments/{}/jobs/{}", deleteNamedJob},
-      {"POST", inWorkspace, "/experiments/{}/jobs/{}/terminate", terminateNamedJob},
+      {"GET", {inWorkspace, "/experiments/{}/jobs"}, listJobs},
+      {"PUT", {inWorkspace, "/experiments/{}/jobs/{}"}, putJob},
+      {"GET", {inWorkspace, "/experiments/{}/jobs/{}"}, getJob},
+      {"DELETE", {inWorkspace, "/experiments/{}/jobs/{}"}, deleteNamedJob},
+      {"POST", {inWorkspace, "/experiments/{}/jobs/{}/terminate"}, terminateNamedJob},
   });
   return routes;
 }

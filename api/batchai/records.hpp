@@ -4,10 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <nlohmann/json.hpp>
-
-#include "api/management/call.hpp"
-#include "api/management/json.hpp"
+#include "api/management/bodies.hpp"
 #include "api/management/resource_groups.hpp"
 #include "scheduler/account.hpp"
 
@@ -20,7 +17,7 @@ struct Resource {
   std::string id;
   std::string name;
   Time created;
-  Json properties = Json::object();  ///< What is echoed, which leaves secrets out.
+  Value properties;  ///< What is echoed, if anything.
 };
 
 struct Bounds {
@@ -53,7 +50,7 @@ struct Experiment : Resource {
 
 struct Workspace : Resource {
   std::string location;
-  Json tags;
+  Value tags;
   ById<Cluster> clusters;
   ById<Experiment> experiments;
 };
@@ -61,7 +58,7 @@ struct Workspace : Resource {
 struct Workspaces : Holdings {
   ById<Workspace> byName;
 
-  [[nodiscard]] std::vector<Json> resources(const Call& call) const override;
+  [[nodiscard]] std::vector<Description> resources(const Call& call) const override;
   void release(const Call& call) override;
 };
 

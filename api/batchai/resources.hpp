@@ -1,6 +1,6 @@
 #pragma once
 
-#include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,16 +18,12 @@ Resource newResource(const Call& call, const std::string& parentId, std::string_
 /// An id for its pool or Batch job, never used before.
 std::string newBatchId(const Call& call, const Resource& resource);
 
-/// The body's `properties`, less their secrets. Refuses a member that is in neither list, and warns
-/// of the `inert` ones.
-Json echoProperties(const Call& call, const Json& body,
-                    std::initializer_list<std::string_view> used,
-                    std::initializer_list<std::string_view> inert);
-/// Refuses a count that is missing or below `least`.
-int countAt(const Json& body, const std::string& path, int least);
+/// Refuses a member of a body's `properties` that its model lacks, and warns of the inert ones.
+void checkProperties(const Call& call, const Value& properties);
 
-/// `type` follows `Microsoft.BatchAI/`.
-Json describeResource(const Resource& resource, std::string_view type);
+/// `type` follows `Microsoft.BatchAI/`. `live` writes the properties that change.
+Description describeResource(const Resource& resource, std::string_view type,
+                             MemberWriter live = {}, std::optional<Time> deletingSince = {});
 /// Answers 202, with an operation that succeeds once `awaited` has happened.
 Response accepted(const Call& call, const Workspace& workspace, Awaited awaited = {});
 

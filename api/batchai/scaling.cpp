@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "api/batchai/resources.hpp"
 #include "scheduler/pools/autoscaler.hpp"
 #include "scheduler/pools/resize.hpp"
 
@@ -18,15 +17,6 @@ using scheduler::Deallocation;
 constexpr Duration evaluationInterval = std::chrono::minutes(5);
 /// Batch's `taskcompletion`. The other options have the same names in both services.
 constexpr std::string_view waitForJobs = "waitforjobcompletion";
-
-Bounds readBounds(const Json& body, const std::string& path) {
-  Bounds bounds{.minimum = countAt(body, path + ".minimumNodeCount", 0)};
-  bounds.maximum = countAt(body, path + ".maximumNodeCount", bounds.minimum);
-  if (const std::string initial = path + ".initialNodeCount"; integerAt(body, initial)) {
-    bounds.initial = countAt(body, initial, 0);
-  }
-  return bounds;
-}
 
 /// A formula counts tasks, and cannot see that one needs several nodes. So it is told what the
 /// unfinished ones need beyond a node each. As they end, that errs only upwards, and is 0 at last.
@@ -64,34 +54,40 @@ std::string formulaFor(const scheduler::Account& account, const Cluster& cluster
 
 }  // namespace
 
-std::optional<ScaleSettings> readScaleSettings(const Json& body) {
-  const std::string path = "properties.scaleSettings";
-  if (objectAt(body, path).is_null()) return std::nullopt;
-  const bool manual = !objectAt(body, path + ".manual").is_null();
-  if (manual != objectAt(body, path + ".autoScale").is_null()) {
-    throw invalidSetting(path, "Exactly one of manual and autoScale must be specified");
+ScaleSettings readScaleSettings(const Value& given) {
+  const Value& manual = given["manual"];
+  const Value& automatic = given["autoScale"];
+  if (!manual == !automatic) {
+    throw invalidSetting("properties.scaleSettings",
+                         "Exactly one of manual and autoScale must be specified");
   }
-  if (!manual) return ScaleSettings{.autoScale = readBounds(body, path + ".autoScale")};
-  const std::string option =
-      wordAt(body, path + ".manual.nodeDeallocationOption", {"requeue", "terminate", waitForJobs})
-          .value_or("requeue");
-  return ScaleSettings{.target = countAt(body, path + ".manual.targetNodeCount", 0),
-                       .deallocation = scheduler::enumNamed<Deallocation>(option).value_or(
-                           Deallocation::taskCompletion)};
+  if (manual) {
+    return {.target = manual["targetNodeCount"].integer(),
+            .deallocation = manual["nodeDeallocationOption"].as<Deallocation>().value_or(
+                Deallocation::taskCompletion)};
+  }
+  const Bounds bounds{automatic["minimumNodeCount"].integer(),
+                      automatic["maximumNodeCount"].integer(),
+                      automatic["initialNodeCount"].integer()};
+  if (bounds.maximum < bounds.minimum) {
+    throw invalidSetting("properties.scaleSettings.autoScale.maximumNodeCount",
+                         fmt::format("It must be at least {}", bounds.minimum));
+  }
+  return {.autoScale = bounds};
 }
 
-Json describeScaleSettings(const ScaleSettings& settings) {
+void writeScaleSettings(JsonWriter& json, const ScaleSettings& settings) {
+  json.key("scaleSettings").beginObject();
   if (const auto& bounds = settings.autoScale) {
-    return {{"autoScale",
-             {{"minimumNodeCount", bounds->minimum},
-              {"maximumNodeCount", bounds->maximum},
-              {"initialNodeCount", bounds->initial}}}};
+    json.key("autoScale").beginObject().member("minimumNodeCount", bounds->minimum);
+    json.member("maximumNodeCount", bounds->maximum).member("initialNodeCount", bounds->initial);
+  } else {
+    const bool waits = settings.deallocation == Deallocation::taskCompletion;
+    json.key("manual").beginObject().member("targetNodeCount", settings.target);
+    json.member("nodeDeallocationOption",
+                waits ? waitForJobs : scheduler::nameOf(settings.deallocation));
   }
-  const bool waits = settings.deallocation == Deallocation::taskCompletion;
-  return {{"manual",
-           {{"targetNodeCount", settings.target},
-            {"nodeDeallocationOption",
-             waits ? waitForJobs : scheduler::nameOf(settings.deallocation)}}}};
+  json.endObject().endObject();
 }
 
 void applyScaleSettings(scheduler::Account& account, const Cluster& cluster) {
@@ -99,18 +95,15 @@ void applyScaleSettings(scheduler::Account& account, const Cluster& cluster) {
   if (cluster.scale.autoScale) {
     std::string formula = formulaFor(account, cluster, *cluster.scale.autoScale);
     if (pool.autoScaler && pool.autoScaler->settings.formula == formula) return;
-    scheduler::startAutoScaler(account, pool, {std::move(formula), evaluationInterval});
+    scheduler::imposeFormula(account, pool, {std::move(formula), evaluationInterval});
   } else {
-    scheduler::disableAutoScale(account, pool);
-    // Nodes that wait for their jobs before leaving fall under the new option.
-    if (pool.nodesIn(scheduler::NodeState::leavingPool) > 0) scheduler::stopResize(account, pool);
-    pool.target[cluster.tier] = cluster.scale.target;
+    scheduler::ByTier<int> target = pool.target;
+    target[cluster.tier] = cluster.scale.target;
     // A job can take days, and the resize must wait for it.
-    scheduler::beginResize(
-        account, pool,
+    scheduler::imposeTarget(
+        account, pool, target,
         {.timeout = std::chrono::days(180), .deallocation = cluster.scale.deallocation});
   }
-  pool.modified = account.nextStamp();
 }
 
 }  // namespace batchite::api::management::batchai

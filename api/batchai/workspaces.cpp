@@ -5,7 +5,7 @@
 
 #include "api/batchai/resources.hpp"
 #include "api/batchai/routes.hpp"
-#include "api/management/paging.hpp"
+#include "api/management/answers.hpp"
 
 namespace batchite::api::management::batchai {
 namespace {
@@ -14,14 +14,15 @@ ById<Workspace>& workspacesOf(const Call& call) {
   return groupOf(call).holdings<Workspaces>().byName;
 }
 
-Json describeWorkspace(const Workspace& workspace) {
-  Json json = describeResource(workspace, "workspaces");
-  json["location"] = workspace.location;
-  if (!workspace.tags.is_null()) json["tags"] = workspace.tags;
-  return json;
+Description describeWorkspace(const Workspace& workspace) {
+  Description item = describeResource(workspace, "workspaces");
+  item.others = [&](JsonWriter& json) {
+    writeMember(json.member("location", workspace.location), workspace.tags);
+  };
+  return item;
 }
 
-Json describeExperiment(const Experiment& experiment) {
+Description describeExperiment(const Experiment& experiment) {
   return describeResource(experiment, "workspaces/experiments");
 }
 
@@ -37,10 +38,10 @@ void releaseWorkspace(scheduler::Account& account, const Workspace& workspace) {
 }
 
 Response putWorkspace(const Call& call) {
-  const Json body = parseBody(call.request.body);
+  const Value body = readBody(call, bodies::putLocated);
   const Workspace given{
       newResource(call, groupOf(call).id + "/providers/Microsoft.BatchAI", "workspaces"),
-      locationOf(body), tagsOf(body)};
+      regionName(body["location"].text()), body["tags"]};
   Workspace& workspace = workspacesOf(call).try_emplace(given.name, given).first->second;
   if (workspace.location != given.location) {
     throw ArmError(409, "InvalidResourceLocation",
@@ -48,18 +49,17 @@ Response putWorkspace(const Call& call) {
                        workspace.location + "'.");
   }
   workspace.tags = given.tags;
-  return jsonAnswer(describeWorkspace(workspace));
+  return itemAnswer(describeWorkspace(workspace));
 }
 
 Response patchWorkspace(const Call& call) {
   Workspace& workspace = workspaceOf(call);
-  const Json body = parseBody(call.request.body);
-  if (const Json& tags = tagsOf(body); !tags.is_null()) workspace.tags = tags;
-  return jsonAnswer(describeWorkspace(workspace));
+  if (Value tags = readBody(call, bodies::patchTags).take("tags")) workspace.tags = std::move(tags);
+  return itemAnswer(describeWorkspace(workspace));
 }
 
 Response getWorkspace(const Call& call) {
-  return jsonAnswer(describeWorkspace(workspaceOf(call)));
+  return itemAnswer(describeWorkspace(workspaceOf(call)));
 }
 
 Response deleteWorkspace(const Call& call) {
@@ -70,22 +70,18 @@ Response deleteWorkspace(const Call& call) {
 }
 
 Response listWorkspaces(const Call& call) {
-  std::vector<Json> items;
-  for (ResourceGroup* group : groupsOf(call)) {
-    std::ranges::move(group->holdings<Workspaces>().resources(call), std::back_inserter(items));
-  }
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, resourcesOf<Workspaces>(call));
 }
 
 Response putExperiment(const Call& call) {
   Workspace& workspace = workspaceOf(call);
   const Experiment given{newResource(call, workspace.id, "experiments")};
-  return jsonAnswer(
+  return itemAnswer(
       describeExperiment(workspace.experiments.try_emplace(given.name, given).first->second));
 }
 
 Response getExperiment(const Call& call) {
-  return jsonAnswer(describeExperiment(experimentOf(call)));
+  return itemAnswer(describeExperiment(experimentOf(call)));
 }
 
 Response deleteExperiment(const Call& call) {
@@ -97,17 +93,17 @@ Response deleteExperiment(const Call& call) {
 }
 
 Response listExperiments(const Call& call) {
-  std::vector<Json> items;
+  std::vector<Description> items;
   for (const auto& [name, experiment] : workspaceOf(call).experiments) {
     items.push_back(describeExperiment(experiment));
   }
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, items);
 }
 
 }  // namespace
 
-std::vector<Json> Workspaces::resources(const Call& /*call*/) const {
-  std::vector<Json> items;
+std::vector<Description> Workspaces::resources(const Call& /*call*/) const {
+  std::vector<Description> items;
   items.reserve(byName.size());
   for (const auto& [name, workspace] : byName) items.push_back(describeWorkspace(workspace));
   return items;
@@ -134,16 +130,16 @@ Experiment& experimentOf(const Call& call) {
 std::span<const Route> workspaceRoutes() {
   constexpr std::string_view all = "/providers/Microsoft.BatchAI/workspaces";
   static constexpr auto routes = std::to_array<Route>({
-      {"GET", inSubscription, all, listWorkspaces},
-      {"GET", inGroup, all, listWorkspaces},
-      {"PUT", inWorkspace, "", putWorkspace},
-      {"PATCH", inWorkspace, "", patchWorkspace},
-      {"GET", inWorkspace, "", getWorkspace},
-      {"DELETE", inWorkspace, "", deleteWorkspace},
-      {"GET", inWorkspace, "/experiments", listExperiments},
-      {"PUT", inWorkspace, "/experiments/{}", putExperiment},
-      {"GET", inWorkspace, "/experiments/{}", getExperiment},
-      {"DELETE", inWorkspace, "/experiments/{}", deleteExperiment},
+      {"GET", {inSubscription, all}, listWorkspaces},
+      {"GET", {inGroup, all}, listWorkspaces},
+      {"PUT", inWorkspace, putWorkspace},
+      {"PATCH", inWorkspace, patchWorkspace},
+      {"GET", inWorkspace, getWorkspace},
+      {"DELETE", inWorkspace, deleteWorkspace},
+      {"GET", {inWorkspace, "/experiments"}, listExperiments},
+      {"PUT", {inWorkspace, "/experiments/{}"}, putExperiment},
+      {"GET", {inWorkspace, "/experiments/{}"}, getExperiment},
+      {"DELETE", {inWorkspace, "/experiments/{}"}, deleteExperiment},
   });
   return routes;
 }

@@ -2,9 +2,9 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "api/auth/tokens.hpp"
 #include "api/management/arm_error.hpp"
@@ -21,119 +21,76 @@ void requireResourceId(const std::string& id, std::string_view path) {
                              id, path));
 }
 
-std::string resourceIdAt(const Json& body, std::string_view path) {
-  std::string id = requiredTextAt(body, path);
-  requireResourceId(id, path);
-  return id;
+void settleAutoStorage(Value& storage, Time now) {
+  requireResourceId(storage["storageAccountId"].text(), "properties.autoStorage.storageAccountId");
+  if (!storage["nodeIdentityReference"]["resourceId"]) storage.take("nodeIdentityReference");
+  storage.set("lastKeySync", formatTime(now));
 }
 
-Json readAutoStorage(const Json& body, Time now) {
-  Json storage;
-  storage["storageAccountId"] = resourceIdAt(body, "properties.autoStorage.storageAccountId");
-  storage["authenticationMode"] = wordAt(body, "properties.autoStorage.authenticationMode",
-                                         {"StorageKeys", "BatchAccountManagedIdentity"})
-                                      .value_or("StorageKeys");
-  storage["lastKeySync"] = formatTime(now);
-  if (const auto id = textAt(body, "properties.autoStorage.nodeIdentityReference.resourceId")) {
-    storage["nodeIdentityReference"]["resourceId"] = *id;
+void settleEncryption(Value& encryption) {
+  if (encryption["keySource"].text() != "Microsoft.KeyVault") {
+    encryption.take("keyVaultProperties");
+  } else if (encryption["keyVaultProperties"]["keyIdentifier"].text().empty()) {
+    throw missingProperty("properties.encryption.keyVaultProperties.keyIdentifier");
   }
-  return storage;
 }
 
-Json readEncryption(const Json& body) {
-  Json encryption;
-  encryption["keySource"] =
-      wordAt(body, "properties.encryption.keySource", {"Microsoft.Batch", "Microsoft.KeyVault"})
-          .value_or("Microsoft.Batch");
-  if (encryption["keySource"] == "Microsoft.KeyVault") {
-    encryption["keyVaultProperties"]["keyIdentifier"] =
-        requiredTextAt(body, "properties.encryption.keyVaultProperties.keyIdentifier");
-  }
-  return encryption;
-}
-
-Json readAuthenticationModes(const Json& given) {
-  Json modes = Json::array();
-  for (const Json& mode : given) {
-    const auto word = wordAt({{"allowedAuthenticationModes", mode}}, "allowedAuthenticationModes",
-                             {"SharedKey", "AAD", "TaskAuthenticationToken"});
-    if (word) modes.push_back(*word);
-  }
-  return modes;
-}
-
-void changeProperties(Json& properties, const Json& body, Time now) {
-  const auto has = [&](const std::string& name) {
-    return !objectAt(body, "properties." + name).empty();
-  };
-  if (has("autoStorage")) properties["autoStorage"] = readAutoStorage(body, now);
-  if (has("encryption")) properties["encryption"] = readEncryption(body);
-  if (has("networkProfile")) {
-    properties["networkProfile"] = objectAt(body, "properties.networkProfile");
-  }
-  if (has("keyVaultReference")) {
-    properties["keyVaultReference"] = {
-        {"id", resourceIdAt(body, "properties.keyVaultReference.id")},
-        {"url", requiredTextAt(body, "properties.keyVaultReference.url")}};
-  }
-  if (const auto mode =
-          wordAt(body, "properties.poolAllocationMode", {"BatchService", "UserSubscription"})) {
-    properties["poolAllocationMode"] = *mode;
-  }
-  if (const auto access = wordAt(body, "properties.publicNetworkAccess",
-                                 {"Enabled", "Disabled", "SecuredByPerimeter"})) {
-    properties["publicNetworkAccess"] = *access;
-  }
-  if (const Json& modes = arrayAt(body, "properties.allowedAuthenticationModes"); !modes.empty()) {
-    properties["allowedAuthenticationModes"] = readAuthenticationModes(modes);
-  }
-  if (properties["poolAllocationMode"] == "UserSubscription" &&
-      !properties.contains("keyVaultReference")) {
-    throw missingProperty("properties.keyVaultReference");
+void settleIdentity(Value& given) {
+  const Value assigned = given.take("userAssignedIdentities");
+  if (given["type"].text() == "SystemAssigned") {
+    given.set("principalId", std::string(identity::principalId));
+    given.set("tenantId", std::string(identity::tenantId));
+  } else if (given["type"].text() == "UserAssigned") {
+    constexpr std::string_view path = "identity.userAssignedIdentities";
+    if (assigned.unknown().empty()) throw missingProperty(path);
+    std::vector<Value::Unknown> identities;
+    for (const Value::Unknown& entry : assigned.unknown()) {
+      requireResourceId(entry.name, path);
+      identities.push_back({entry.name, fmt::format(R"({{"clientId":"{0}","principalId":"{0}"}})",
+                                                    identity::principalId)});
+    }
+    given.set("userAssignedIdentities", Value::Children{Value(std::move(identities))});
   }
 }
 
 }  // namespace
 
-Json defaultAccountSettings() {
-  return Json::parse(R"({
-    "identity": {"type": "None"},
-    "properties": {
-      "poolAllocationMode": "BatchService",
-      "publicNetworkAccess": "Enabled",
-      "encryption": {"keySource": "Microsoft.Batch"},
-      "allowedAuthenticationModes": ["SharedKey", "AAD", "TaskAuthenticationToken"]}})");
-}
-
-Json changeAccountSettings(Json settings, const Json& body, Time now) {
-  if (const Json& tags = tagsOf(body); !tags.is_null()) settings["tags"] = tags;
-  if (Json given = readIdentity(body, true); !given.is_null()) {
-    settings["identity"] = std::move(given);
+Value defaultAccountSettings() {
+  Value settings(*bodies::putAccount.model);
+  settings.child("identity").set("type", "None");
+  Value& properties = settings.child("properties");
+  properties.set("poolAllocationMode", "BatchService");
+  properties.set("publicNetworkAccess", "Enabled");
+  properties.child("encryption").set("keySource", "Microsoft.Batch");
+  for (const char* mode : {"SharedKey", "AAD", "TaskAuthenticationToken"}) {
+    properties.child("allowedAuthenticationModes").append(mode);
   }
-  changeProperties(settings["properties"], body, now);
   return settings;
 }
 
-Json readIdentity(const Json& body, bool maySystemAssign) {
-  if (objectAt(body, "identity").empty()) return {};
-  const auto type = maySystemAssign
-                        ? wordAt(body, "identity.type", {"SystemAssigned", "UserAssigned", "None"})
-                        : wordAt(body, "identity.type", {"UserAssigned", "None"});
-  if (!type) throw missingProperty("identity.type");
-  Json result{{"type", *type}};
-  if (type == "SystemAssigned") {
-    result["principalId"] = identity::principalId;
-    result["tenantId"] = identity::tenantId;
-  } else if (type == "UserAssigned") {
-    constexpr std::string_view path = "identity.userAssignedIdentities";
-    if (objectAt(body, path).empty()) throw missingProperty(path);
-    for (const auto& assigned : objectAt(body, path).items()) {
-      requireResourceId(assigned.key(), path);
-      result["userAssignedIdentities"][assigned.key()] = {{"principalId", identity::principalId},
-                                                          {"clientId", identity::principalId}};
+Value changeAccountSettings(Value settings, const Value& body, Time now) {
+  changeTagsAndIdentity(settings, body);
+  Value& properties = settings.child("properties");
+  for (const Value& given : body["properties"].children()) {
+    // An empty object or list changes nothing.
+    if (given.text().empty() && given.children().empty()) continue;
+    Value& changed = properties.set(given.name(), given.data());
+    if (given.name() == "autoStorage") settleAutoStorage(changed, now);
+    if (given.name() == "encryption") settleEncryption(changed);
+    if (given.name() == "keyVaultReference") {
+      requireResourceId(given["id"].text(), "properties.keyVaultReference.id");
     }
   }
-  return result;
+  if (properties["poolAllocationMode"].text() == "UserSubscription" &&
+      !properties["keyVaultReference"]) {
+    throw missingProperty("properties.keyVaultReference");
+  }
+  return settings;
+}
+
+void changeTagsAndIdentity(Value& settings, const Value& body) {
+  if (body["tags"]) settings.set("tags", body["tags"].data());
+  if (body["identity"]["type"]) settleIdentity(settings.set("identity", body["identity"].data()));
 }
 
 }  // namespace batchite::api::management

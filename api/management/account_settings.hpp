@@ -1,17 +1,18 @@
 #pragma once
 
-#include "api/management/json.hpp"
+#include "api/management/bodies.hpp"
 #include "base/time.hpp"
 
 namespace batchite::api::management {
 
 // An account's settings are its `tags`, its `identity` and the `properties` that its owner chooses.
 
-Json defaultAccountSettings();
+Value defaultAccountSettings();
 /// `settings`, with those that a request's `body` gives in their place.
-Json changeAccountSettings(Json settings, const Json& body, Time now);
+Value changeAccountSettings(Value settings, const Value& body, Time now);
 
-/// The `identity` of an account or a pool, with the ids that Azure adds. Null if there is none.
-Json readIdentity(const Json& body, bool maySystemAssign);
+/// Puts the `tags` and the `identity` of `body`, if it has them, into the settings of an account or
+/// a pool. The identity gets the ids that Azure adds.
+void changeTagsAndIdentity(Value& settings, const Value& body);
 
 }  // namespace batchite::api::management

@@ -1,12 +1,12 @@
 // Applications and their packages, whose content is in the linked storage account.
 
 #include <array>
+#include <optional>
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
+#include "api/management/answers.hpp"
 #include "api/management/batch_accounts.hpp"
-#include "api/management/paging.hpp"
+#include "scheduler/account_commands.hpp"
 
 namespace batchite::api::management {
 namespace {
@@ -64,8 +64,9 @@ bool awaitsStorage(const Call& call, PackageErrand::Kind kind) {
   return false;
 }
 
-/// Tells the data plane, which knows only of active packages.
-void publishApplication(const Call& call) {
+/// Tells the data plane, which knows only of active packages. `activation` is that of the package
+/// that the call names.
+void publishApplication(const Call& call, std::optional<Time> activation = {}) {
   const auto& [name, record] = applicationOf(call);
   scheduler::Application application{.id = name,
                                      .displayName = record.displayName.value_or(""),
@@ -73,50 +74,53 @@ void publishApplication(const Call& call) {
   for (const auto& [version, package] : record.packages) {
     if (package.activated) application.versions.push_back(version);
   }
-  scheduler::Application& published = accountOf(call).state().applications[name];
-  application.activations = std::move(published.activations);
-  published = std::move(application);
+  scheduler::Account& account = accountOf(call).state();
+  if (const auto old = account.applications.find(name); old != account.applications.end()) {
+    application.activations = old->second.activations;
+  }
+  if (activation) application.activations[call.parameters[4]] = *activation;
+  scheduler::publishApplication(account, std::move(application));
 }
 
-Json describeApplication(const Call& call, const ApplicationEntry& entry) {
-  const auto& [name, record] = entry;
-  Json json = describeChild(accountOf(call).id, "applications", name, record.modified);
-  Json& properties = json["properties"];
-  properties["allowUpdates"] = record.allowUpdates;
-  if (record.displayName) properties["displayName"] = *record.displayName;
-  if (record.defaultVersion) properties["defaultVersion"] = *record.defaultVersion;
-  return json;
+Description describeApplication(const Call& call, const ApplicationEntry& entry) {
+  const ApplicationRecord& record = entry.second;
+  Description item =
+      describeChild(accountOf(call).id, "applications", entry.first, record.modified);
+  item.properties = [&](JsonWriter& json) {
+    json.member("allowUpdates", record.allowUpdates).member("displayName", record.displayName);
+    json.member("defaultVersion", record.defaultVersion);
+  };
+  return item;
 }
 
-Json describePackage(const Call& call, const PackageEntry& entry) {
-  const auto& [version, record] = entry;
-  Json json = describeChild(accountOf(call).id + "/applications/" + applicationOf(call).first,
-                            "applications/versions", version, record.modified);
+Description describePackage(const Call& call, const PackageEntry& entry) {
+  const PackageRecord& record = entry.second;
+  Description item =
+      describeChild(accountOf(call).id + "/applications/" + applicationOf(call).first,
+                    "applications/versions", entry.first, record.modified);
   // With no storage it is the emulator's own, so that an upload fails without leaving the machine.
   const std::string url = storageOf(call).linkedAccount().empty()
-                              ? call.urlOf(json["id"].get<std::string>() + "/blob")
-                              : storageOf(call).packageUrl(call.parameters[3], version);
-  Json& properties = json["properties"];
-  properties["storageUrl"] = url;
-  properties["storageUrlExpiry"] =
-      formatTime(call.exchange.time + AccountStorage::packageUrlLifetime);
-  properties["state"] = record.activated ? "Active" : "Pending";
-  if (record.activated) {
-    properties["format"] = record.format;
-    properties["lastActivationTime"] = formatTime(*record.activated);
-  }
-  return json;
+                              ? call.urlOf(item.id + "/blob")
+                              : storageOf(call).packageUrl(call.parameters[3], entry.first);
+  item.properties = [&, url](JsonWriter& json) {
+    json.member("storageUrl", url);
+    json.member("storageUrlExpiry", call.exchange.time + AccountStorage::packageUrlLifetime);
+    json.member("state", record.activated ? "Active" : "Pending");
+    if (!record.activated) return;
+    json.member("format", record.format).member("lastActivationTime", record.activated);
+  };
+  return item;
 }
 
 Response getApplication(const Call& call) {
-  return childAnswer(describeApplication(call, applicationOf(call)));
+  return itemAnswer(describeApplication(call, applicationOf(call)));
 }
 
 Response storeApplication(const Call& call, ApplicationRecord record) {
-  const Json body = parseBody(call.request.body);
-  if (auto name = textAt(body, "properties.displayName")) record.displayName = std::move(name);
-  record.allowUpdates = flagAt(body, "properties.allowUpdates").value_or(record.allowUpdates);
-  if (const auto version = textAt(body, "properties.defaultVersion"); version == "") {
+  const Value given = readBody(call, bodies::putApplication).take("properties");
+  if (auto name = given["displayName"].get<std::string>()) record.displayName = std::move(name);
+  record.allowUpdates = given["allowUpdates"].get<bool>().value_or(record.allowUpdates);
+  if (const auto version = given["defaultVersion"].get<std::string>(); version == "") {
     record.defaultVersion.reset();
   } else if (version) {
     const auto package = record.packages.find(*version);
@@ -126,7 +130,7 @@ Response storeApplication(const Call& call, ApplicationRecord record) {
     record.defaultVersion = package->first;
   }
   AccountRecord& account = accountOf(call);
-  record.modified = account.state().nextStamp();
+  record.modified = scheduler::takeStamp(account.state());
   account.applications[call.parameters[3]] = std::move(record);
   publishApplication(call);
   return getApplication(call);
@@ -150,20 +154,20 @@ Response deleteApplication(const Call& call) {
   if (!account.applications.contains(name)) return {.status = 204};
   if (!applicationOf(call).second.packages.empty()) throw BatchError(packagesNotEmpty);
   account.applications.erase(name);
-  account.state().applications.erase(name);
+  scheduler::removeApplication(account.state(), name);
   return {};
 }
 
 Response listApplications(const Call& call) {
-  std::vector<Json> items;
+  std::vector<Description> items;
   for (const auto& entry : accountOf(call).applications) {
     items.push_back(describeApplication(call, entry));
   }
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, items);
 }
 
 Response getPackage(const Call& call) {
-  return childAnswer(describePackage(call, packageOf(call)));
+  return itemAnswer(describePackage(call, packageOf(call)));
 }
 
 Response putPackage(const Call& call) {
@@ -173,14 +177,13 @@ Response putPackage(const Call& call) {
   if (isNew && awaitsStorage(call, PackageErrand::Kind::reserve)) return {};
   PackageRecord& package = application.packages[call.parameters[4]];
   if (package.activated && !application.allowUpdates) throw BatchError(updatesNotAllowed);
-  package.modified = accountOf(call).state().nextStamp();
+  package.modified = scheduler::takeStamp(accountOf(call).state());
   return getPackage(call);
 }
 
 Response activatePackage(const Call& call) {
   PackageRecord& package = packageOf(call).second;
-  const auto format = wordAt(parseBody(call.request.body), "format", {"zip"});
-  if (!format) throw missingProperty("format");
+  const Value body = readBody(call, bodies::activatePackage);
   const AccountRecord& account = accountOf(call);
   if (awaitsStorage(call, PackageErrand::Kind::find)) return {};
   if (storageOf(call).linkedAccount().empty()) {
@@ -188,10 +191,8 @@ Response activatePackage(const Call& call) {
         "no storage account is linked, so a package that is activated is empty; use --storage or "
         "--azurite");
   }
-  package = {account.state().nextStamp(), *format, call.exchange.time};
-  account.state().applications[call.parameters[3]].activations[call.parameters[4]] =
-      package.modified;
-  publishApplication(call);
+  package = {scheduler::takeStamp(account.state()), body["format"].text(), call.exchange.time};
+  publishApplication(call, package.modified);
   return getPackage(call);
 }
 
@@ -209,27 +210,27 @@ Response deletePackage(const Call& call) {
 }
 
 Response listPackages(const Call& call) {
-  std::vector<Json> items;
+  std::vector<Description> items;
   for (const auto& entry : applicationOf(call).second.packages) {
     items.push_back(describePackage(call, entry));
   }
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, items);
 }
 
 }  // namespace
 
 std::span<const Route> applicationRoutes() {
   static constexpr auto routes = std::to_array<Route>({
-      {"GET", inBatchAccount, "/applications", listApplications},
-      {"PUT", inBatchAccount, "/applications/{}", putApplication},
-      {"GET", inBatchAccount, "/applications/{}", getApplication},
-      {"PATCH", inBatchAccount, "/applications/{}", patchApplication},
-      {"DELETE", inBatchAccount, "/applications/{}", deleteApplication},
-      {"GET", inBatchAccount, "/applications/{}/versions", listPackages},
-      {"PUT", inBatchAccount, "/applications/{}/versions/{}", putPackage},
-      {"GET", inBatchAccount, "/applications/{}/versions/{}", getPackage},
-      {"DELETE", inBatchAccount, "/applications/{}/versions/{}", deletePackage},
-      {"POST", inBatchAccount, "/applications/{}/versions/{}/activate", activatePackage},
+      {"GET", {inBatchAccount, "/applications"}, listApplications},
+      {"PUT", {inBatchAccount, "/applications/{}"}, putApplication},
+      {"GET", {inBatchAccount, "/applications/{}"}, getApplication},
+      {"PATCH", {inBatchAccount, "/applications/{}"}, patchApplication},
+      {"DELETE", {inBatchAccount, "/applications/{}"}, deleteApplication},
+      {"GET", {inBatchAccount, "/applications/{}/versions"}, listPackages},
+      {"PUT", {inBatchAccount, "/applications/{}/versions/{}"}, putPackage},
+      {"GET", {inBatchAccount, "/applications/{}/versions/{}"}, getPackage},
+      {"DELETE", {inBatchAccount, "/applications/{}/versions/{}"}, deletePackage},
+      {"POST", {inBatchAccount, "/applications/{}/versions/{}/activate"}, activatePackage},
   });
   return routes;
 }

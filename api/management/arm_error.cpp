@@ -11,20 +11,23 @@ ArmError toArmError(const BatchError& error, const Exchange& exchange) {
           error.values};
 }
 
-Response armErrorResponse(const ArmError& error) {
-  JsonWriter json;
-  json.beginObject().key("error").beginObject();
-  json.member("code", error.code).member("message", error.what());
-  if (!error.details.empty()) {
+void writeArmError(JsonWriter& json, std::string_view code, std::string_view message,
+                   const NameValues& details) {
+  json.beginObject().member("code", code).member("message", message);
+  if (!details.empty()) {
     json.key("details").beginArray();
-    for (const auto& [code, message] : error.details) {
-      json.beginObject().member("code", code).member("message", message).endObject();
-    }
+    for (const auto& [name, value] : details) writeArmError(json, name, value);
     json.endArray();
   }
+  json.endObject();
+}
+
+Response armErrorResponse(const ArmError& error) {
+  JsonWriter json;
+  writeArmError(json.beginObject().key("error"), error.code, error.what(), error.details);
   return {.status = error.status,
-          .headers = {{"Content-Type", "application/json; charset=utf-8"}},
-          .body = json.endObject().endObject().take(),
+          .headers = {{"Content-Type", std::string(armContentType)}},
+          .body = json.endObject().take(),
           .note = error.code + "; " + error.what()};
 }
 

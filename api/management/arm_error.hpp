@@ -2,12 +2,15 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "api/http/error_response.hpp"
 #include "api/http/message.hpp"
 
 namespace batchite::api::management {
+
+inline constexpr std::string_view armContentType = "application/json; charset=utf-8";
 
 /// A refused management request. `what()` is its message.
 struct ArmError : std::runtime_error {
@@ -25,6 +28,8 @@ struct ArmError : std::runtime_error {
 /// As Batch's resource provider passes one on: its values become the details.
 ArmError toArmError(const BatchError& error, const Exchange& exchange);
 
+void writeArmError(JsonWriter& json, std::string_view code, std::string_view message,
+                   const NameValues& details = {});
 Response armErrorResponse(const ArmError& error);
 
 }  // namespace batchite::api::management

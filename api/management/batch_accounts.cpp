@@ -6,14 +6,15 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "api/batch/call.hpp"
+#include "api/batch/model/validation.hpp"
 #include "api/http/azure_hosts.hpp"
 #include "api/management/account_settings.hpp"
+#include "api/management/answers.hpp"
 #include "api/management/long_operations.hpp"
-#include "api/management/paging.hpp"
 #include "api/management/resource_groups.hpp"
+#include "scheduler/account_commands.hpp"
 
 namespace batchite::api::management {
 namespace {
@@ -30,52 +31,55 @@ std::string accountEndpoint(const Call& call, const AccountRecord& record) {
   return fmt::format("{}:{}", host, record.account->port);
 }
 
-void addQuotas(Json& properties, const scheduler::Settings& settings) {
+void writeQuotas(JsonWriter& json, const scheduler::Settings& settings) {
   const scheduler::Quota& quota = settings.quota;
-  properties["dedicatedCoreQuota"] = quota.dedicatedCores;
-  properties["lowPriorityCoreQuota"] = quota.lowPriorityCores;
-  properties["poolQuota"] = quota.pools;
-  properties["activeJobAndJobScheduleQuota"] = quota.activeJobs;
-  properties["dedicatedCoreQuotaPerVMFamilyEnforced"] = true;
+  json.member("dedicatedCoreQuota", quota.dedicatedCores);
+  json.member("lowPriorityCoreQuota", quota.lowPriorityCores);
+  json.member("poolQuota", quota.pools).member("activeJobAndJobScheduleQuota", quota.activeJobs);
+  json.member("dedicatedCoreQuotaPerVMFamilyEnforced", true);
   // A family with no limit of its own has the account's.
   ById<int> families = quota.familyCores;
   for (const auto* sizes : {&settings.vmSizes, &scheduler::knownVmSizes()}) {
     for (const auto& size : *sizes) families.emplace(size.family, quota.dedicatedCores);
   }
+  json.key("dedicatedCoreQuotaPerVMFamily").beginArray();
   for (const auto& [name, cores] : families) {
-    properties["dedicatedCoreQuotaPerVMFamily"].push_back({{"name", name}, {"coreQuota", cores}});
+    json.beginObject().member("name", name).member("coreQuota", cores).endObject();
   }
+  json.endArray();
 }
 
-Json describeAccount(const Call& call, const AccountRecord& record) {
-  Json json = Json::parse(record.settings);
-  json["id"] = record.id;
-  json["name"] = record.account->name();
-  json["type"] = accountType;
-  json["location"] = record.location;
-  Json& properties = json["properties"];
-  properties["accountEndpoint"] = accountEndpoint(call, record);
-  properties["nodeManagementEndpoint"] = accountEndpoint(call, record);
-  properties["provisioningState"] = "Succeeded";
-  properties["privateEndpointConnections"] = Json::array();
-  addQuotas(properties, record.state().settings);
-  return json;
+Description describeAccount(const Call& call, const AccountRecord& record) {
+  Description item{record.id, record.account->name(), std::string(accountType)};
+  item.others = [&](JsonWriter& json) {
+    json.member("location", record.location);
+    writeMember(json, record.settings["tags"]);
+    writeMember(json, record.settings["identity"]);
+  };
+  item.properties = [&](JsonWriter& json) {
+    const std::string endpoint = accountEndpoint(call, record);
+    json.member("accountEndpoint", endpoint).member("nodeManagementEndpoint", endpoint);
+    json.member("provisioningState", "Succeeded").key("privateEndpointConnections").raw("[]");
+    record.settings["properties"].writeMembers(json, batch::later);
+    writeQuotas(json, record.state().settings);
+  };
+  return item;
 }
 
-void storeSettings(AccountRecord& record, const Json& settings) {
-  const Json& modes = settings["properties"]["allowedAuthenticationModes"];
+void storeSettings(AccountRecord& record, const Value& settings) {
+  const auto modes = settings["properties"]["allowedAuthenticationModes"].children();
   const auto allows = [&](const char* mode) {
-    return std::find(modes.begin(), modes.end(), Json(mode)) != modes.end();
+    return std::ranges::find(modes, mode, &Value::text) != modes.end();
   };
   record.account->takesSharedKey = allows("SharedKey");
   record.account->takesEntraTokens = allows("AAD");
   record.account->takesTaskTokens = allows("TaskAuthenticationToken");
-  record.settings = settings.dump();
-  record.modified = record.state().nextStamp();
+  record.settings = settings;
+  record.modified = scheduler::takeStamp(record.state());
 }
 
 AccountRecord& addAccount(ResourceGroup& group, BatchAccount& account, std::string location,
-                          const Json& settings) {
+                          const Value& settings) {
   AccountRecord& record = group.holdings<HeldAccounts>().records[account.name()];
   record.account = &account;
   record.id = fmt::format("{}/providers/{}/{}", group.id, accountType, account.name());
@@ -92,7 +96,7 @@ AccountRecord& addAccount(ResourceGroup& group, BatchAccount& account, std::stri
 }
 
 Response accountAnswer(const Call& call, const AccountRecord& record) {
-  Response response = jsonAnswer(describeAccount(call, record));
+  Response response = itemAnswer(describeAccount(call, record));
   response.headers.push_back({"ETag", '"' + batch::eTagOf(record.modified) + '"'});
   return response;
 }
@@ -132,9 +136,9 @@ BatchAccount& openAccount(const Call& call, const std::string& name) {
 
 Response putAccount(const Call& call) {
   ResourceGroup& group = groupOf(call);
-  const Json body = parseBody(call.request.body);
-  const std::string location = locationOf(body);
-  const Json settings = changeAccountSettings(defaultAccountSettings(), body, call.exchange.time);
+  const Value body = readBody(call, bodies::putAccount);
+  const std::string location = regionName(body["location"].text());
+  const Value settings = changeAccountSettings(defaultAccountSettings(), body, call.exchange.time);
   const std::string& name = call.parameters[2];
   if (!group.holdings<HeldAccounts>().records.contains(name)) {
     const AccountRecord& added = addAccount(group, openAccount(call, name), location, settings);
@@ -156,8 +160,8 @@ Response putAccount(const Call& call) {
 
 Response patchAccount(const Call& call) {
   AccountRecord& record = accountOf(call);
-  storeSettings(record, changeAccountSettings(Json::parse(record.settings),
-                                              parseBody(call.request.body), call.exchange.time));
+  storeSettings(record, changeAccountSettings(record.settings, readBody(call, bodies::patchAccount),
+                                              call.exchange.time));
   return accountAnswer(call, record);
 }
 
@@ -179,13 +183,7 @@ Response deleteAccount(const Call& call) {
 }
 
 Response listAccounts(const Call& call) {
-  std::vector<Json> all;
-  for (ResourceGroup* group : groupsOf(call)) {
-    for (Json& account : group->holdings<HeldAccounts>().resources(call)) {
-      all.push_back(std::move(account));
-    }
-  }
-  return listAnswer(call, std::move(all));
+  return listAnswer(call, resourcesOf<HeldAccounts>(call));
 }
 
 BatchAccount& keyHolder(const Call& call) {
@@ -199,46 +197,49 @@ BatchAccount& keyHolder(const Call& call) {
 
 Response listKeys(const Call& call) {
   const BatchAccount& account = keyHolder(call);
-  return jsonAnswer({{"accountName", account.name()},
-                     {"primary", account.key(0).text()},
-                     {"secondary", account.key(1).text()}});
+  return objectAnswer([&](JsonWriter& json) {
+    json.member("accountName", account.name());
+    json.member("primary", account.key(0).text()).member("secondary", account.key(1).text());
+  });
 }
 
 Response regenerateKey(const Call& call) {
   BatchAccount& account = keyHolder(call);
-  const auto name = wordAt(parseBody(call.request.body), "keyName", {"Primary", "Secondary"});
-  if (!name) throw missingProperty("keyName");
-  account.regenerateKey(name == "Primary" ? 0 : 1);
+  const Value body = readBody(call, bodies::regenerateKey);
+  account.regenerateKey(body["keyName"].text() == "Primary" ? 0 : 1);
   return listKeys(call);
 }
 
 Response syncAutoStorageKeys(const Call& call) {
   AccountRecord& record = accountOf(call);
-  Json settings = Json::parse(record.settings);
-  if (!settings["properties"].contains("autoStorage")) {
+  Value* storage = record.settings.child("properties").find("autoStorage");
+  if (storage == nullptr) {
     throw ArmError(409, "AccountNotEnabledForAutoStorage", "The account has no autoStorage.");
   }
-  settings["properties"]["autoStorage"]["lastKeySync"] = formatTime(call.exchange.time);
-  storeSettings(record, settings);
+  storage->set("lastKeySync", formatTime(call.exchange.time));
+  record.modified = scheduler::takeStamp(record.state());
   return {.status = 204};
 }
 
 Response checkNameAvailability(const Call& call) {
-  const Json body = parseBody(call.request.body);
-  if (!wordAt(body, "type", {accountType})) throw missingProperty("type");
-  const auto objection = objectionToName(call, requiredTextAt(body, "name"));
-  Json answer{{"nameAvailable", !objection}};
-  if (objection) {
-    answer["reason"] = objection->status == 409 ? "AlreadyExists" : "Invalid";
-    answer["message"] = objection->what();
-  }
-  return jsonAnswer(answer);
+  const auto objection = objectionToName(call, readBody(call, bodies::checkName)["name"].text());
+  return objectAnswer([&](JsonWriter& json) {
+    json.member("nameAvailable", !objection);
+    if (!objection) return;
+    json.member("reason", objection->status == 409 ? "AlreadyExists" : "Invalid");
+    json.member("message", objection->what());
+  });
 }
 
 }  // namespace
 
-std::vector<Json> HeldAccounts::resources(const Call& call) const {
-  std::vector<Json> all;
+PoolExtras AccountRecord::extrasOf(const scheduler::Pool& pool) const {
+  const auto found = pools.find(pool.id);
+  return found != pools.end() && found->second.serial == pool.serial ? found->second : PoolExtras();
+}
+
+std::vector<Description> HeldAccounts::resources(const Call& call) const {
+  std::vector<Description> all;
   for (const auto& [name, record] : records) all.push_back(describeAccount(call, record));
   return all;
 }
@@ -259,43 +260,38 @@ AccountRecord& accountOf(const Call& call) {
 }
 
 void addHomeAccount(ResourceGroup& group, BatchAccount& home) {
-  Json settings = defaultAccountSettings();
+  Value settings = defaultAccountSettings();
   if (const std::string linked = home.host().storage().linkedAccount(); !linked.empty()) {
-    Json body;
-    body["properties"]["autoStorage"]["storageAccountId"] =
-        fmt::format("{}/providers/Microsoft.Storage/storageAccounts/{}", group.id, linked);
+    Value body(*bodies::putAccount.model);
+    body.child("properties")
+        .child("autoStorage")
+        .set("storageAccountId",
+             fmt::format("{}/providers/Microsoft.Storage/storageAccounts/{}", group.id, linked));
+    batch::complete(body);
     settings = changeAccountSettings(std::move(settings), body, home.host().account().created);
   }
   addAccount(group, home, group.location, settings);
 }
 
-Json describeChild(const std::string& parentId, std::string_view type, const std::string& name,
-                   Time modified) {
-  return {{"id", fmt::format("{}/{}/{}", parentId, type.substr(type.rfind('/') + 1), name)},
-          {"name", name},
-          {"type", fmt::format("{}/{}", accountType, type)},
-          {"etag", "W/\"" + batch::eTagOf(modified) + '"'},
-          {"properties", Json::object()}};
-}
-
-Response childAnswer(const Json& child) {
-  Response response = jsonAnswer(child);
-  response.headers.push_back({"ETag", child["etag"]});
-  return response;
+Description describeChild(const std::string& parentId, std::string_view type,
+                          const std::string& name, Time modified) {
+  return {fmt::format("{}/{}/{}", parentId, type.substr(type.rfind('/') + 1), name), name,
+          fmt::format("{}/{}", accountType, type), "W/\"" + batch::eTagOf(modified) + '"'};
 }
 
 std::span<const Route> batchAccountRoutes() {
   static constexpr auto routes = std::to_array<Route>({
-      {"PUT", inBatchAccount, "", putAccount},
-      {"GET", inBatchAccount, "", getAccount},
-      {"PATCH", inBatchAccount, "", patchAccount},
-      {"DELETE", inBatchAccount, "", deleteAccount},
-      {"POST", inBatchAccount, "/listKeys", listKeys},
-      {"POST", inBatchAccount, "/regenerateKeys", regenerateKey},
-      {"POST", inBatchAccount, "/syncAutoStorageKeys", syncAutoStorageKeys},
-      {"GET", inGroup, "/providers/Microsoft.Batch/batchAccounts", listAccounts},
-      {"GET", inSubscription, "/providers/Microsoft.Batch/batchAccounts", listAccounts},
-      {"POST", inSubscription, "/providers/Microsoft.Batch/locations/{}/checkNameAvailability",
+      {"PUT", inBatchAccount, putAccount},
+      {"GET", inBatchAccount, getAccount},
+      {"PATCH", inBatchAccount, patchAccount},
+      {"DELETE", inBatchAccount, deleteAccount},
+      {"POST", {inBatchAccount, "/listKeys"}, listKeys},
+      {"POST", {inBatchAccount, "/regenerateKeys"}, regenerateKey},
+      {"POST", {inBatchAccount, "/syncAutoStorageKeys"}, syncAutoStorageKeys},
+      {"GET", {inGroup, "/providers/Microsoft.Batch/batchAccounts"}, listAccounts},
+      {"GET", {inSubscription, "/providers/Microsoft.Batch/batchAccounts"}, listAccounts},
+      {"POST",
+       {inSubscription, "/providers/Microsoft.Batch/locations/{}/checkNameAvailability"},
        checkNameAvailability},
   });
   return routes;

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "api/management/call.hpp"
+#include "api/batch/model/models.hpp"
+#include "api/management/bodies.hpp"
 #include "api/management/resource_groups.hpp"
 #include "api/ports/host.hpp"
 
@@ -34,7 +35,7 @@ struct ApplicationRecord {
 struct PoolExtras {
   std::uint64_t serial = 0;  ///< A later pool of the same name has another.
   std::string deallocation = "Requeue";
-  std::string envelope = "{}";  ///< The JSON of `identity` and `tags`.
+  Value settings{*batch::bodies::armPool.model};  ///< Its `identity` and `tags`.
 };
 
 /// An account as a resource.
@@ -43,18 +44,19 @@ struct AccountRecord {
   std::string id;
   std::string location;
   Time modified;
-  std::string settings;  ///< The JSON of what its owner chose, with the defaults.
+  Value settings;  ///< What its owner chose, with the defaults.
   ById<ApplicationRecord> applications;
   ById<PoolExtras> pools;
   ById<std::string> certificateFormats;
 
   [[nodiscard]] scheduler::Account& state() const { return account->host().account(); }
+  [[nodiscard]] PoolExtras extrasOf(const scheduler::Pool& pool) const;
 };
 
 struct HeldAccounts final : Holdings {
   ById<AccountRecord> records;
 
-  [[nodiscard]] std::vector<Json> resources(const Call& call) const override;
+  [[nodiscard]] std::vector<Description> resources(const Call& call) const override;
   void release(const Call& call) override;
 };
 
@@ -62,11 +64,9 @@ struct HeldAccounts final : Holdings {
 AccountRecord& accountOf(const Call& call);
 void addHomeAccount(ResourceGroup& group, BatchAccount& home);
 
-/// The `id`, `name`, `type` and `etag` of something in an account, and empty `properties`. `type`
-/// is what follows the account's, such as `pools`.
-Json describeChild(const std::string& parentId, std::string_view type, const std::string& name,
-                   Time modified);
-/// With its `etag` as a header.
-Response childAnswer(const Json& child);
+/// The `id`, `name`, `type` and `etag` of something in an account. `type` is what
+/// follows the account's, such as `pools`.
+Description describeChild(const std::string& parentId, std::string_view type,
+                          const std::string& name, Time modified);
 
 }  // namespace batchite::api::management

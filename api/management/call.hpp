@@ -8,8 +8,8 @@
 
 #include "api/http/error_response.hpp"
 #include "api/http/message.hpp"
+#include "api/http/route.hpp"
 #include "api/management/arm_error.hpp"
-#include "api/management/json.hpp"
 #include "api/ports/account_storage.hpp"
 #include "api/ports/accounts.hpp"
 #include "base/url.hpp"
@@ -42,13 +42,7 @@ struct Call {
   [[nodiscard]] std::string subscriptionId() const;
 };
 
-struct Route {
-  std::string_view method;
-  /// The two make a pattern for `matchPath`. Routes that share a beginning can share a `scope`.
-  std::string_view scope;
-  std::string_view path;
-  Response (*handler)(const Call&);
-};
+using Route = api::Route<Response (*)(const Call&)>;
 
 inline constexpr std::string_view inSubscription = "/subscriptions/{}";
 inline constexpr std::string_view inGroup = "/subscriptions/{}/resourceGroups/{}";

@@ -6,11 +6,10 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "api/auth/tokens.hpp"
+#include "api/management/answers.hpp"
 #include "api/management/batch_accounts.hpp"
-#include "api/management/paging.hpp"
 #include "api/management/resource_groups.hpp"
 
 namespace batchite::api::management {
@@ -32,83 +31,77 @@ constexpr std::array providerNames{
 
 Response describeCloud(const Call& call) {
   const std::string root = call.exchange.base + '/';
-  const Json cloud{
-      {"name", "batchite"},
-      {"resourceManager", root},
-      {"batch", "https://batch.core.windows.net/"},
-      {"portal", root},
-      {"gallery", root},
-      {"graph", root},
-      {"graphAudience", root},
-      {"microsoftGraphResourceId", root},
-      {"suffixes", {{"storage", "core.windows.net"}, {"keyVaultDns", "vault.azure.net"}}},
-      {"authentication",
-       {{"loginEndpoint", call.exchange.base},
-        {"audiences", Json::array({"https://management.core.windows.net/", root})},
-        {"tenant", "common"},
-        {"identityProvider", "AAD"}}}};
-  return jsonAnswer(cloud);
+  return objectAnswer([&](JsonWriter& json) {
+    json.member("name", "batchite").member("batch", "https://batch.core.windows.net/");
+    for (const char* service : {"resourceManager", "portal", "gallery", "graph", "graphAudience",
+                                "microsoftGraphResourceId"}) {
+      json.member(service, root);
+    }
+    json.key("suffixes").beginObject().member("storage", "core.windows.net");
+    json.member("keyVaultDns", "vault.azure.net").endObject();
+    json.key("authentication").beginObject().member("loginEndpoint", call.exchange.base);
+    json.key("audiences").beginArray().value("https://management.core.windows.net/").value(root);
+    json.endArray().member("tenant", "common").member("identityProvider", "AAD").endObject();
+  });
 }
 
 Response listTenants(const Call& call) {
-  const Json tenant{{"id", fmt::format("/tenants/{}", identity::tenantId)},
-                    {"tenantId", identity::tenantId},
-                    {"tenantCategory", "Home"},
-                    {"displayName", "batchite"}};
-  return listAnswer(call, std::vector<Json>(1, tenant));
+  Description tenant{fmt::format("/tenants/{}", identity::tenantId)};
+  tenant.others = [](JsonWriter& json) {
+    json.member("tenantId", identity::tenantId).member("tenantCategory", "Home");
+    json.member("displayName", "batchite");
+  };
+  return listAnswer(call, {tenant});
 }
 
-Json describeSubscription(std::string_view id) {
-  return {{"id", fmt::format("/subscriptions/{}", id)},
-          {"subscriptionId", id},
-          {"tenantId", identity::tenantId},
-          {"displayName", "batchite"},
-          {"state", "Enabled"}};
+Description describeSubscription(std::string_view id) {
+  return {.id = fmt::format("/subscriptions/{}", id), .others = [id](JsonWriter& json) {
+            json.member("subscriptionId", id).member("tenantId", identity::tenantId);
+            json.member("displayName", "batchite").member("state", "Enabled");
+          }};
 }
 
 Response getSubscription(const Call& call) {
-  return jsonAnswer(describeSubscription(call.parameters[0]));
+  return itemAnswer(describeSubscription(call.parameters[0]));
 }
 
 /// Any id is accepted. Those that hold a resource group are listed.
 Response listSubscriptions(const Call& call) {
-  std::vector<Json> items;
+  std::vector<Description> items;
   for (const auto& [groupId, group] : call.groups) {
     const auto rest = std::string_view(groupId).substr(inSubscription.find('{'));
     items.push_back(describeSubscription(rest.substr(0, rest.find('/'))));
   }
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, items);
 }
 
 Response listRegions(const Call& call) {
-  std::vector<Json> items;
+  std::vector<Description> items;
   for (const char* displayName : regionNames) {
-    const std::string name = locationOf({{"location", displayName}});
-    items.push_back({{"id", call.subscriptionId() + "/locations/" + name},
-                     {"name", name},
-                     {"type", "Region"},
-                     {"displayName", displayName}});
+    const std::string name = regionName(displayName);
+    items.push_back({call.subscriptionId() + "/locations/" + name, name, "Region"});
+    items.back().others = [=](JsonWriter& json) { json.member("displayName", displayName); };
   }
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, items);
 }
 
-Json describeProvider(const Call& call, const std::string& name) {
-  return {{"id", call.subscriptionId() + "/providers/" + name},
-          {"namespace", name},
-          {"registrationState", "Registered"},
-          {"resourceTypes", Json::array()}};
+Description describeProvider(const Call& call, const std::string& name) {
+  return {.id = call.subscriptionId() + "/providers/" + name, .others = [name](JsonWriter& json) {
+            json.member("namespace", name).member("registrationState", "Registered");
+            json.key("resourceTypes").raw("[]");
+          }};
 }
 
 /// Every provider counts as registered, so that tools that register many can start.
 Response getProvider(const Call& call) {
-  return jsonAnswer(describeProvider(call, call.parameters[1]));
+  return itemAnswer(describeProvider(call, call.parameters[1]));
 }
 
 Response listProviders(const Call& call) {
-  std::vector<Json> items;
+  std::vector<Description> items;
   items.reserve(providerNames.size());
   for (const char* name : providerNames) items.push_back(describeProvider(call, name));
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, items);
 }
 
 /// The user's sizes take the place of the catalogue's.
@@ -123,41 +116,46 @@ ById<const VmSize*> allSizes(const Call& call) {
 
 /// This one list has no pages.
 Response listComputeSizes(const Call& call) {
-  std::vector<Json> items;
-  for (const auto& [name, size] : allSizes(call)) {
-    items.push_back({{"name", name},
-                     {"numberOfCores", size->cores},
-                     {"memoryInMB", std::llround(size->memoryGiB * 1024)}});
+  std::vector<Description> items;
+  for (const auto& entry : allSizes(call)) {
+    items.push_back({.name = entry.first});
+    items.back().others = [size = entry.second](JsonWriter& json) {
+      json.member("numberOfCores", size->cores);
+      json.member("memoryInMB", std::llround(size->memoryGiB * 1024));
+    };
   }
-  return pageAnswer(std::move(items));
+  return pageAnswer(items);
 }
 
-Json describeSku(const VmSize& size) {
-  Json sku{{"name", size.name}, {"familyName", size.family}};
-  const auto add = [&](const char* name, double value) {
-    sku["capabilities"].push_back({{"name", name}, {"value", fmt::format("{}", value)}});
+Description describeSku(const VmSize& size) {
+  Description sku{.name = size.name};
+  sku.others = [&](JsonWriter& json) {
+    const auto add = [&](const char* name, double value) {
+      json.beginObject().member("name", name).member("value", fmt::format("{}", value)).endObject();
+    };
+    json.member("familyName", size.family).key("capabilities").beginArray();
+    add("vCPUs", size.cores);
+    add("MemoryGB", size.memoryGiB);
+    if (size.gpus > 0) add("GPUs", size.gpus);
+    json.endArray();
   };
-  add("vCPUs", size.cores);
-  add("MemoryGB", size.memoryGiB);
-  if (size.gpus > 0) add("GPUs", size.gpus);
+  sku.filterValue = [&](std::size_t) -> batch::FilterValue { return size.family; };
   return sku;
 }
 
 Response listBatchSizes(const Call& call) {
-  ById<LazyItem> items;
-  for (const auto& entry : allSizes(call)) {
-    items[entry.first] = [size = entry.second] { return describeSku(*size); };
-  }
+  ById<Description> items;
+  for (const auto& [name, size] : allSizes(call)) items[name] = describeSku(*size);
   return listAnswer(call, items, {{"familyName", batch::FilterKind::id}});
 }
 
 Response getLocationQuota(const Call& /*call*/) {
-  return jsonAnswer({{"accountQuota", batchAccountQuota}});
+  return objectAnswer([](JsonWriter& json) { json.member("accountQuota", batchAccountQuota); });
 }
 
 /// The permission that a route needs, such as `batchAccounts/pools/read`.
 std::string permissionOf(const Route& route) {
-  std::string name = std::string(route.scope).append(route.path);
+  std::string name = std::string(route.path.scope).append(route.path.rest);
   name.erase(0, name.find("Microsoft.Batch/"));
   for (auto hole = name.find("{}"); hole != std::string::npos; hole = name.find("{}")) {
     const auto slash = name.rfind('/', hole);
@@ -169,16 +167,16 @@ std::string permissionOf(const Route& route) {
 }
 
 Response listBatchOperations(const Call& call) {
-  std::vector<Json> items;
+  const auto others = [](JsonWriter& json) {
+    json.member("isDataAction", false).member("origin", "user,system");
+    json.key("display").beginObject().member("provider", "Microsoft Batch").endObject();
+  };
+  std::vector<Description> items;
   for (const auto table : {batchAccountRoutes, poolRoutes, applicationRoutes, certificateRoutes}) {
-    for (const Route& route : table()) {
-      items.push_back({{"name", permissionOf(route)},
-                       {"isDataAction", false},
-                       {"origin", "user,system"},
-                       {"display", {{"provider", "Microsoft Batch"}}}});
-    }
+    for (const Route& route : table())
+      items.push_back({.name = permissionOf(route), .others = others});
   }
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, items);
 }
 
 }  // namespace
@@ -186,19 +184,20 @@ Response listBatchOperations(const Call& call) {
 std::span<const Route> catalogueRoutes() {
   constexpr std::string_view inRegion = "/subscriptions/{}/providers/Microsoft.Batch/locations/{}";
   static constexpr auto routes = std::to_array<Route>({
-      {"GET", "", "/metadata/endpoints", describeCloud},
-      {"GET", "", "/tenants", listTenants},
-      {"GET", "", "/subscriptions", listSubscriptions},
-      {"GET", "", "/providers/Microsoft.Batch/operations", listBatchOperations},
-      {"GET", inSubscription, "", getSubscription},
-      {"GET", inSubscription, "/locations", listRegions},
-      {"GET", inSubscription, "/providers", listProviders},
-      {"GET", inSubscription, "/providers/{}", getProvider},
-      {"POST", inSubscription, "/providers/{}/register", getProvider},
-      {"GET", inSubscription, "/providers/Microsoft.Compute/locations/{}/vmSizes",
+      {"GET", "/metadata/endpoints", describeCloud},
+      {"GET", "/tenants", listTenants},
+      {"GET", "/subscriptions", listSubscriptions},
+      {"GET", "/providers/Microsoft.Batch/operations", listBatchOperations},
+      {"GET", inSubscription, getSubscription},
+      {"GET", {inSubscription, "/locations"}, listRegions},
+      {"GET", {inSubscription, "/providers"}, listProviders},
+      {"GET", {inSubscription, "/providers/{}"}, getProvider},
+      {"POST", {inSubscription, "/providers/{}/register"}, getProvider},
+      {"GET",
+       {inSubscription, "/providers/Microsoft.Compute/locations/{}/vmSizes"},
        listComputeSizes},
-      {"GET", inRegion, "/quotas", getLocationQuota},
-      {"GET", inRegion, "/virtualMachineSkus", listBatchSizes},
+      {"GET", {inRegion, "/quotas"}, getLocationQuota},
+      {"GET", {inRegion, "/virtualMachineSkus"}, listBatchSizes},
   });
   return routes;
 }

@@ -2,12 +2,11 @@
 
 #include <array>
 
-#include <nlohmann/json.hpp>
-
+#include "api/batch/certificate_input.hpp"
+#include "api/batch/model/validation.hpp"
+#include "api/management/answers.hpp"
 #include "api/management/batch_accounts.hpp"
-#include "api/management/data_plane.hpp"
 #include "api/management/long_operations.hpp"
-#include "api/management/paging.hpp"
 
 namespace batchite::api::management {
 namespace {
@@ -19,44 +18,51 @@ Certificate& namedCertificate(const Call& call) {
                       errors::certificateNotFound);
 }
 
-Json describeCertificate(const AccountRecord& account, const Certificate& certificate) {
-  constexpr std::array states{"Succeeded", "Deleting", "Failed"};
-  Json json = describeChild(account.id, "certificates", "sha1-" + certificate.thumbprint,
-                            certificate.life.since);
-  Json& properties = json["properties"];
-  properties["thumbprintAlgorithm"] = "sha1";
-  properties["thumbprint"] = certificate.thumbprint;
-  properties["publicData"] = certificate.publicData;
-  properties["provisioningState"] = states.at(static_cast<std::size_t>(certificate.life.state));
-  properties["provisioningStateTransitionTime"] = formatTime(certificate.life.since);
-  const auto format = account.certificateFormats.find(certificate.thumbprint);
-  if (format != account.certificateFormats.end()) properties["format"] = format->second;
-  if (const auto& error = certificate.deleteError) {
-    properties["deleteCertificateError"] = {{"code", error->code}, {"message", error->message}};
-  }
-  return json;
+Description describeCertificate(const AccountRecord& account, const Certificate& certificate) {
+  constexpr auto states = std::to_array<std::string_view>({"Succeeded", "Deleting", "Failed"});
+  const std::string_view state = states.at(static_cast<std::size_t>(certificate.life.state));
+  Description item = describeChild(account.id, "certificates", "sha1-" + certificate.thumbprint,
+                                   certificate.life.since);
+  item.properties = [&, state](JsonWriter& json) {
+    json.member("thumbprintAlgorithm", "sha1").member("thumbprint", certificate.thumbprint);
+    json.member("publicData", certificate.publicData).member("provisioningState", state);
+    json.member("provisioningStateTransitionTime", certificate.life.since);
+    const auto format = account.certificateFormats.find(certificate.thumbprint);
+    if (format != account.certificateFormats.end()) json.member("format", format->second);
+    if (const auto& error = certificate.deleteError) {
+      writeArmError(json.key("deleteCertificateError"), error->code, error->message);
+    }
+  };
+  // In the order of `listCertificates`.
+  item.filterValue = [name = item.name, state, since = certificate.life.since](std::size_t at) {
+    return std::array<batch::FilterValue, 3>{name, state, since}.at(at);
+  };
+  return item;
 }
 
 Response getCertificate(const Call& call) {
-  return childAnswer(describeCertificate(accountOf(call), namedCertificate(call)));
+  return itemAnswer(describeCertificate(accountOf(call), namedCertificate(call)));
 }
 
 /// A thumbprint fixes the content, so there is nothing to update in one that exists.
 Response putCertificate(const Call& call) {
   AccountRecord& account = accountOf(call);
   const std::string& thumbprint = call.parameters[3];
-  const Json body = parseBody(call.request.body);
-  if (!equalNoCase(textAt(body, "properties.thumbprint").value_or(thumbprint), thumbprint)) {
+  const Value given = readBody(call, bodies::putCertificate).take("properties");
+  if (given["thumbprint"] && !equalNoCase(given["thumbprint"].text(), thumbprint)) {
     throw invalidSetting("thumbprint", "It must match the thumbprint in the certificate's name");
   }
-  const std::string format = wordAt(body, "properties.format", {"Pfx", "Cer"}).value_or("Pfx");
-  const Json certificate{{"thumbprintAlgorithm", "sha1"},
-                         {"thumbprint", thumbprint},
-                         {"certificateFormat", format},
-                         {"data", requiredTextAt(body, "properties.data")},
-                         {"password", memberAt(body, "properties.password")}};
+  const std::string& format = given["format"].text();
+  Value body(*batch::bodies::addCertificate.model);
+  body.set("thumbprintAlgorithm", "sha1");
+  body.set("thumbprint", thumbprint);
+  body.set("certificateFormat", lower(format));
+  body.set("data", given["data"].text());
+  if (given["password"]) body.set("password", given["password"].text());
+  batch::complete(body);
+  const batch::CertificateSpec spec = batch::readCertificate(account.account->host(), body);
   try {
-    DataPlane{call, *account.account}.send("POST", "/certificates", certificate);
+    scheduler::addCertificate(account.state(), spec.thumbprint, spec.publicData);
   } catch (const BatchError& error) {
     if (error.kind != &errors::certificateExists || call.request.header("If-None-Match") == "*") {
       throw;
@@ -88,9 +94,9 @@ Response cancelCertificateDeletion(const Call& call) {
 Response listCertificates(const Call& call) {
   using batch::FilterKind;
   const AccountRecord& account = accountOf(call);
-  ById<LazyItem> items;
-  for (const auto& entry : account.state().certificates) {
-    items[entry.first] = [&] { return describeCertificate(account, entry.second); };
+  ById<Description> items;
+  for (const auto& [thumbprint, certificate] : account.state().certificates) {
+    items[thumbprint] = describeCertificate(account, certificate);
   }
   return listAnswer(call, items,
                     {{"name", FilterKind::id},
@@ -114,12 +120,12 @@ std::optional<Response> certificateDeletionResult(const Call& call) {
 
 std::span<const Route> certificateRoutes() {
   static constexpr auto routes = std::to_array<Route>({
-      {"GET", inBatchAccount, "/certificates", listCertificates},
-      {"PUT", inBatchAccount, "/certificates/sha1-{}", putCertificate},
-      {"GET", inBatchAccount, "/certificates/sha1-{}", getCertificate},
-      {"PATCH", inBatchAccount, "/certificates/sha1-{}", patchCertificate},
-      {"DELETE", inBatchAccount, "/certificates/sha1-{}", deleteCertificate},
-      {"POST", inBatchAccount, "/certificates/sha1-{}/cancelDelete", cancelCertificateDeletion},
+      {"GET", {inBatchAccount, "/certificates"}, listCertificates},
+      {"PUT", {inBatchAccount, "/certificates/sha1-{}"}, putCertificate},
+      {"GET", {inBatchAccount, "/certificates/sha1-{}"}, getCertificate},
+      {"PATCH", {inBatchAccount, "/certificates/sha1-{}"}, patchCertificate},
+      {"DELETE", {inBatchAccount, "/certificates/sha1-{}"}, deleteCertificate},
+      {"POST", {inBatchAccount, "/certificates/sha1-{}/cancelDelete"}, cancelCertificateDeletion},
   });
   return routes;
 }

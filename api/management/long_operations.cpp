@@ -38,7 +38,7 @@ Response stillRunning(const Call& call, const LongOperation& operation) {
 }
 
 Response statusAnswer(const Call& call, const LongOperation& operation, Time started) {
-  Response response{.headers = {{"Content-Type", "application/json; charset=utf-8"}}};
+  Response response{.headers = {{"Content-Type", std::string(armContentType)}}};
   JsonWriter json;
   json.beginObject().member("id", call.exchange.base + call.target.encodedPath);
   json.member("name", call.target.segments.back()).member("startTime", started);
@@ -47,8 +47,7 @@ Response statusAnswer(const Call& call, const LongOperation& operation, Time sta
     json.member("status", done ? "Succeeded" : "InProgress");
     if (!done) response.headers.push_back(retrySoon());
   } catch (const ArmError& error) {
-    json.member("status", "Failed").key("error").beginObject();
-    json.member("code", error.code).member("message", error.what()).endObject();
+    writeArmError(json.member("status", "Failed").key("error"), error.code, error.what());
   }
   response.body = json.endObject().take();
   return response;

@@ -1,10 +1,10 @@
 #include "api/management/plane.hpp"
 
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include "api/batchai/routes.hpp"
-#include "api/http/path_pattern.hpp"
 #include "api/management/batch_accounts.hpp"
 #include "api/management/call.hpp"
 #include "api/management/long_operations.hpp"
@@ -14,26 +14,27 @@
 namespace batchite::api::management {
 namespace {
 
-constexpr std::array routeTables{
-    poolRoutes,         batchAccountRoutes, applicationRoutes,        certificateRoutes,
-    groupRoutes,        catalogueRoutes,    batchai::workspaceRoutes, batchai::clusterRoutes,
-    batchai::jobRoutes,
-};
+auto allRoutes() {
+  static const std::array tables{poolRoutes(),
+                                 batchAccountRoutes(),
+                                 applicationRoutes(),
+                                 certificateRoutes(),
+                                 groupRoutes(),
+                                 catalogueRoutes(),
+                                 batchai::workspaceRoutes(),
+                                 batchai::clusterRoutes(),
+                                 batchai::jobRoutes()};
+  return std::views::join(tables);
+}
 
 Response dispatchCall(Call& call) {
   if (!call.query("api-version") && !isPublic(call.target)) {
     throw ArmError(400, "MissingApiVersionParameter",
                    "The api-version query parameter (?api-version=) is required for all requests.");
   }
-  for (const auto table : routeTables) {
-    for (const Route& route : table()) {
-      if (route.method == call.request.method &&
-          matchPath(std::string(route.scope).append(route.path), call.target.segments,
-                    call.parameters)) {
-        return route.handler(call);
-      }
-    }
-  }
+  const auto found =
+      findRoute(allRoutes(), call.request.method, call.target.segments, call.parameters);
+  if (found.handler != nullptr) return (*found.handler)(call);
   if (auto answer = call.operations.poll(call)) return std::move(*answer);
   if (lower(call.target.encodedPath).find("operationresults/") != std::string::npos) {
     throw ArmError(404, "OperationNotFound", "The operation is unknown, or no longer kept.");

@@ -5,9 +5,8 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "api/management/paging.hpp"
+#include "api/management/bodies.hpp"
 
 namespace batchite::api::management {
 namespace {
@@ -16,20 +15,14 @@ std::string groupIdOf(const Call& call) {
   return call.subscriptionId() + "/resourceGroups/" + call.parameters.at(1);
 }
 
-Json describeGroup(const ResourceGroup& group) {
-  Json json{{"id", group.id},
-            {"name", group.name},
-            {"type", "Microsoft.Resources/resourceGroups"},
-            {"location", group.location},
-            {"properties", {{"provisioningState", "Succeeded"}}}};
-  for (const auto& [name, value] : group.tags) json["tags"][name] = value;
-  return json;
-}
-
-NameValues readGroupTags(const Json& body) {
-  NameValues tags;
-  for (const auto& tag : tagsOf(body).items()) tags.push_back({tag.key(), tag.value()});
-  return tags;
+Description describeGroup(const ResourceGroup& group) {
+  Description item{group.id, group.name, "Microsoft.Resources/resourceGroups"};
+  item.others = [&](JsonWriter& json) {
+    json.member("location", group.location);
+    if (!group.tags.empty()) writeMember(json, Value(batch::fields::arm::tags, group.tags));
+  };
+  item.properties = [](JsonWriter& json) { json.member("provisioningState", "Succeeded"); };
+  return item;
 }
 
 void checkGroupName(std::string_view name) {
@@ -47,9 +40,8 @@ void checkGroupName(std::string_view name) {
 
 Response putGroup(const Call& call) {
   checkGroupName(call.parameters[1]);
-  const Json body = parseBody(call.request.body);
-  const std::string location = locationOf(body);
-  NameValues tags = readGroupTags(body);
+  const Value body = readBody(call, bodies::putLocated);
+  const std::string location = regionName(body["location"].text());
   const std::string id = groupIdOf(call);
   const auto [entry, added] =
       call.groups.try_emplace(id, ResourceGroup{id, call.parameters[1], location});
@@ -60,19 +52,18 @@ Response putGroup(const Call& call) {
                                "exists in location '{}'.",
                                location, group.location));
   }
-  group.tags = std::move(tags);
-  return jsonAnswer(describeGroup(group), added ? 201 : 200);
+  group.tags = body["tags"].get<NameValues>().value_or(NameValues());
+  return itemAnswer(describeGroup(group), added ? 201 : 200);
 }
 
 Response patchGroup(const Call& call) {
   ResourceGroup& group = groupOf(call);
-  const Json body = parseBody(call.request.body);
-  if (!tagsOf(body).is_null()) group.tags = readGroupTags(body);
-  return jsonAnswer(describeGroup(group));
+  group.tags = readBody(call, bodies::patchTags)["tags"].get<NameValues>().value_or(group.tags);
+  return itemAnswer(describeGroup(group));
 }
 
 Response getGroup(const Call& call) {
-  return jsonAnswer(describeGroup(groupOf(call)));
+  return itemAnswer(describeGroup(groupOf(call)));
 }
 
 Response headGroup(const Call& call) {
@@ -92,22 +83,22 @@ Response deleteGroup(const Call& call) {
 }
 
 Response listGroups(const Call& call) {
-  std::vector<Json> items;
+  std::vector<Description> items;
   for (const ResourceGroup* group : groupsOf(call)) items.push_back(describeGroup(*group));
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, items);
 }
 
 Response listResources(const Call& call) {
-  std::vector<Json> items;
+  std::vector<Description> items;
   for (const ResourceGroup* group : groupsOf(call)) {
     for (const auto& holdings : group->held) {
-      for (Json& resource : holdings->resources(call)) {
-        resource.erase("properties");
+      for (Description& resource : holdings->resources(call)) {
+        resource.properties = nullptr;
         items.push_back(std::move(resource));
       }
     }
   }
-  return listAnswer(call, std::move(items));
+  return listAnswer(call, items);
 }
 
 }  // namespace
@@ -140,14 +131,14 @@ ResourceGroup makeHomeGroup(const std::string& subscription, const std::string& 
 
 std::span<const Route> groupRoutes() {
   static constexpr auto routes = std::to_array<Route>({
-      {"PUT", inGroup, "", putGroup},
-      {"PATCH", inGroup, "", patchGroup},
-      {"GET", inGroup, "", getGroup},
-      {"HEAD", inGroup, "", headGroup},
-      {"DELETE", inGroup, "", deleteGroup},
-      {"GET", inGroup, "/resources", listResources},
-      {"GET", inSubscription, "/resources", listResources},
-      {"GET", inSubscription, "/resourceGroups", listGroups},
+      {"PUT", inGroup, putGroup},
+      {"PATCH", inGroup, patchGroup},
+      {"GET", inGroup, getGroup},
+      {"HEAD", inGroup, headGroup},
+      {"DELETE", inGroup, deleteGroup},
+      {"GET", {inGroup, "/resources"}, listResources},
+      {"GET", {inSubscription, "/resources"}, listResources},
+      {"GET", {inSubscription, "/resourceGroups"}, listGroups},
   });
   return routes;
 }

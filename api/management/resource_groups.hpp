@@ -3,9 +3,10 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "api/management/call.hpp"
+#include "api/management/answers.hpp"
 
 namespace batchite::api::management {
 
@@ -17,7 +18,7 @@ class Holdings {
   virtual ~Holdings() = default;
 
   /// Its top-level resources, each with at least `id`, `name`, `type` and `location`.
-  [[nodiscard]] virtual std::vector<Json> resources(const Call& call) const = 0;
+  [[nodiscard]] virtual std::vector<Description> resources(const Call& call) const = 0;
   /// The group is being deleted: give up all that lives outside this object. Must not refuse.
   virtual void release(const Call& call) = 0;
 };
@@ -44,6 +45,16 @@ struct ResourceGroup {
 ResourceGroup& groupOf(const Call& call);
 /// The group that the path names, or else all those of its subscription.
 std::vector<ResourceGroup*> groupsOf(const Call& call);
+/// What one provider keeps in those groups.
+template <class Kind>
+std::vector<Description> resourcesOf(const Call& call) {
+  std::vector<Description> all;
+  for (ResourceGroup* group : groupsOf(call)) {
+    for (Description& item : group->holdings<Kind>().resources(call))
+      all.push_back(std::move(item));
+  }
+  return all;
+}
 /// The default account's group, which cannot be deleted.
 ResourceGroup makeHomeGroup(const std::string& subscription, const std::string& name);
 

@@ -2,10 +2,12 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "api/batchai/models.hpp"
 #include "api/batchai/records.hpp"
 #include "api/management/batch_accounts.hpp"
 #include "api/management/state.hpp"
@@ -18,17 +20,71 @@ namespace batchai = management::batchai;
 // It is stored by number, so a new value goes at the end.
 static_assert(static_cast<int>(management::Awaited::Kind::poolDeletion) == 3);
 
-// These are found by the archive's namespace, and so cannot be in an unnamed one.
-// NOLINTBEGIN(misc-use-internal-linkage)
+namespace {
 
-void jsonMember(Archive& archive, std::string_view name, nlohmann::json& json) {
+using batch::Value;
+
+/// Reads back what `Value::write` wrote, and checks nothing.
+Value restoreValue(const nlohmann::json& json, const batch::Field& field) {
+  if (json.is_null()) return {};
+  if (field.type == batch::FieldType::anyObject) return {field, json.dump()};
+  if (json.is_string()) return {field, json.get<std::string>()};
+  if (json.is_boolean()) return {field, json.get<bool>()};
+  if (json.is_number()) return {field, json.get<int>()};
+  Value::Children children;
+  if (json.is_array()) {
+    for (const nlohmann::json& item : json) children.push_back(restoreValue(item, field));
+    return {field, std::move(children)};
+  }
+  if (field.type == batch::FieldType::textMap) {
+    NameValues map;
+    for (const auto& entry : json.items()) map.push_back({entry.key(), entry.value()});
+    return {field, std::move(map)};
+  }
+  nlohmann::json rest = json;
+  for (const batch::Field& member : field.members) {
+    const auto found = rest.find(member.name);
+    if (found == rest.end()) continue;
+    children.push_back(restoreValue(*found, member));
+    rest.erase(found);
+  }
+  std::vector<Value::Unknown> unknown;
+  for (const auto& entry : rest.items()) unknown.push_back({entry.key(), entry.value().dump()});
+  if (!unknown.empty()) children.emplace_back(std::move(unknown));
+  return {field, std::move(children)};
+}
+
+/// As answers show it, and so without its secrets.
+void shownMember(Archive& archive, const batch::Field& field, Value& value) {
   if (archive.loading()) {
-    json = archive.member(name);
+    value = restoreValue(archive.member(field.name), field);
   } else {
-    archive.out().key(name).raw(
-        json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    management::writeMember(archive.out(), value);
   }
 }
+
+/// The same, inside a string.
+void quotedMember(Archive& archive, std::string_view name, const batch::Body& body, Value& value) {
+  JsonWriter json;
+  if (!archive.loading()) value.write(json, batch::later);
+  std::string text = json.take();
+  archive(name, text);
+  if (archive.loading()) value = restoreValue(nlohmann::json::parse(text), *body.model);
+}
+
+/// The `properties` of a cluster or a job. Earlier releases also stored what is written from the
+/// record, which would be answered twice.
+void echoMember(Archive& archive, const batch::Body& body, Value& properties) {
+  shownMember(archive, body.model->members.front(), properties);
+  if (!archive.loading()) return;
+  properties.take("scaleSettings");
+  properties.dropUnknown();
+}
+
+}  // namespace
+
+// These are found by the archive's namespace, and so cannot be in an unnamed one.
+// NOLINTBEGIN(misc-use-internal-linkage)
 
 void members(Archive& archive, management::PackageRecord& package) {
   archive("modified", package.modified)("format", package.format)("activated", package.activated);
@@ -42,18 +98,18 @@ void members(Archive& archive, management::ApplicationRecord& application) {
 
 void members(Archive& archive, management::PoolExtras& extras) {
   archive("serial", extras.serial)("deallocation", extras.deallocation);
-  archive("envelope", extras.envelope);
+  quotedMember(archive, "envelope", batch::bodies::armPool, extras.settings);
 }
 
 void members(Archive& archive, management::AccountRecord& record) {
   archive("id", record.id)("location", record.location)("modified", record.modified);
-  archive("settings", record.settings)("applications", record.applications);
+  quotedMember(archive, "settings", management::bodies::putAccount, record.settings);
+  archive("applications", record.applications);
   archive("pools", record.pools)("certificateFormats", record.certificateFormats);
 }
 
 void resourceMembers(Archive& archive, batchai::Resource& resource) {
   archive("id", resource.id)("name", resource.name)("created", resource.created);
-  jsonMember(archive, "properties", resource.properties);
 }
 
 void members(Archive& archive, batchai::Bounds& bounds) {
@@ -62,6 +118,7 @@ void members(Archive& archive, batchai::Bounds& bounds) {
 
 void members(Archive& archive, batchai::Cluster& cluster) {
   resourceMembers(archive, cluster);
+  echoMember(archive, batchai::models::putCluster, cluster.properties);
   archive("poolId", cluster.poolId)("tier", cluster.tier)("autoScale", cluster.scale.autoScale);
   archive("target", cluster.scale.target)("deallocation", cluster.scale.deallocation);
   archive("scaleUpdated", cluster.scaleUpdated);
@@ -69,6 +126,7 @@ void members(Archive& archive, batchai::Cluster& cluster) {
 
 void members(Archive& archive, batchai::Job& job) {
   resourceMembers(archive, job);
+  echoMember(archive, batchai::models::putJob, job.properties);
   archive("batchJobId", job.batchJobId);
 }
 
@@ -79,7 +137,7 @@ void members(Archive& archive, batchai::Experiment& experiment) {
 
 void members(Archive& archive, batchai::Workspace& workspace) {
   resourceMembers(archive, workspace);
-  jsonMember(archive, "tags", workspace.tags);
+  shownMember(archive, batch::fields::arm::tags, workspace.tags);
   archive("location", workspace.location)("clusters", workspace.clusters);
   archive("experiments", workspace.experiments);
 }

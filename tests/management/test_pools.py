@@ -112,6 +112,23 @@ def test_an_empty_enum_counts_as_left_out(arm):
     assert shown(arm)["resizeOperationStatus"]["nodeDeallocationOption"] == "Requeue"
 
 
+def test_an_empty_enum_or_licence_list_is_fine_where_the_version_lacks_it(arm):
+    body = pool(
+        machine={"dataDisks": [{"lun": 0, "diskSizeGB": 9, "storageAccountType": ""}]},
+        targetNodeCommunicationMode="",
+        applicationLicenses=[],
+    )
+
+    assert arm("PUT", POOL, body, version="2025-06-01").status == 200
+
+
+def test_only_an_unknown_version_echoes_a_retired_member(arm):
+    body = pool(applicationLicenses=["maya"])
+
+    assert refusal(arm("PUT", POOL, body)) == (400, "InvalidRequestBody")
+    assert_holds(arm.ok("PUT", POOL, body, version="2099-01-01"), body)
+
+
 def test_both_planes_see_and_change_one_pool(arm):
     batch = arm.server
     arm.ok("PUT", POOL, pool(2) | {"tags": {"a": "b"}})

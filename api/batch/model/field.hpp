@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "api/batch/model/version.hpp"
+#include "api/http/secrets.hpp"
 #include "base/time.hpp"
 
 namespace batchite::api::batch {
@@ -21,6 +22,17 @@ enum class FieldType : std::uint8_t {
   duration,
   object,
   anyObject,
+  textMap,
+};
+
+/// The data plane and Resource Manager spell a few names and choices differently.
+enum class Dialect : std::uint8_t { batch, arm };
+
+/// What an object does with a member that its model lacks.
+enum class UnknownMembers : std::uint8_t {
+  refused,  ///< Unless the api-version is newer than those known.
+  ignored,
+  kept,
 };
 
 /// One property of a request body: all that validating, defaulting and echoing it needs.
@@ -33,10 +45,15 @@ struct Field {
   bool isReadOnly = false;
   bool isInert = false;
   bool isKeptAsSent = false;
+  bool mayBeEmpty = false;
+  bool isArm = false;  ///< See `fields::arm`.
+  UnknownMembers unknownMembers = UnknownMembers::refused;
   Versions versions;
 
   std::span<const Field> members;
-  std::string_view choices;  ///< Joined by `|`, spelt as Azure answers.
+  std::string_view choices;     ///< Joined by `|`, spelt as Azure answers.
+  std::string_view armName;     ///< If it differs.
+  std::string_view armChoices;  ///< If their case differs.
   std::string_view limitedChoice;
   Versions limitedChoiceVersions;
   std::string_view fallback;  ///< A scalar's text, or the JSON of an object or list.
@@ -54,7 +71,7 @@ struct Field {
   }
 
   constexpr Field required() const { return with(&Field::isRequired, true); }
-  /// Accepted and kept, but never shown.
+  /// Accepted and kept, but never shown. A name that `isSecretMember` knows is so already.
   constexpr Field secret() const { return with(&Field::isSecret, true); }
   /// Set by the service. A client that sends back what it read is not refused.
   constexpr Field readOnly() const { return with(&Field::isReadOnly, true); }
@@ -62,6 +79,11 @@ struct Field {
   constexpr Field inert() const { return with(&Field::isInert, true); }
   /// A duration that Azure hands on as text, and so does not normalise.
   constexpr Field asSent() const { return with(&Field::isKeptAsSent, true); }
+  /// An object that may be `{}`, which then requires nothing and gets no defaults.
+  constexpr Field orEmpty() const { return with(&Field::mayBeEmpty, true); }
+  constexpr Field open() const { return with(&Field::unknownMembers, UnknownMembers::kept); }
+  constexpr Field closed() const { return with(&Field::unknownMembers, UnknownMembers::refused); }
+  constexpr Field inArm(std::string_view spelling) const { return with(&Field::armName, spelling); }
   constexpr Field in(Versions range) const { return with(&Field::versions, range); }
   constexpr Field byDefault(std::string_view text) const { return with(&Field::fallback, text); }
   constexpr Field atLeast(std::int64_t bound) const { return with(&Field::least, bound); }
@@ -78,12 +100,16 @@ struct Field {
   constexpr Field onlyIn(Versions range, std::string_view choice) const {
     return with(&Field::limitedChoice, choice).with(&Field::limitedChoiceVersions, range);
   }
+
+  constexpr std::string_view nameIn(Dialect dialect) const {
+    return dialect == Dialect::arm && !armName.empty() ? armName : name;
+  }
 };
 
 namespace fields {
 
 constexpr Field text(std::string_view name) {
-  return {.name = name};
+  return {.name = name, .isSecret = isSecretMember(name)};
 }
 constexpr Field id(std::string_view name) {
   return {.name = name, .type = FieldType::id, .most = 64};
@@ -100,15 +126,55 @@ constexpr Field instant(std::string_view name) {
 constexpr Field duration(std::string_view name) {
   return {.name = name, .type = FieldType::duration, .least = 0, .most = forever.count()};
 }
-constexpr Field choice(std::string_view name, std::string_view choices) {
-  return {.name = name, .type = FieldType::choice, .choices = choices};
+constexpr Field choice(std::string_view name, std::string_view choices,
+                       std::string_view armChoices = {}) {
+  return {.name = name, .type = FieldType::choice, .choices = choices, .armChoices = armChoices};
 }
 constexpr Field object(std::string_view name, std::span<const Field> members) {
   return {.name = name, .type = FieldType::object, .members = members};
 }
 constexpr Field anyObject(std::string_view name) {
-  return {.name = name, .type = FieldType::anyObject};
+  return {.name = name, .type = FieldType::anyObject, .isSecret = isSecretMember(name)};
 }
+constexpr Field textMap(std::string_view name) {
+  return {.name = name, .type = FieldType::textMap};
+}
+
+/// Fields that are read in Resource Manager's way. No type is converted, a refusal names the whole
+/// path, and an empty text does not meet a requirement.
+namespace arm {
+
+constexpr Field from(const Field& field) {
+  return field.with(&Field::isArm, true);
+}
+constexpr Field text(std::string_view name) {
+  return from(fields::text(name));
+}
+constexpr Field integer(std::string_view name) {
+  return from(fields::integer(name));
+}
+constexpr Field flag(std::string_view name) {
+  return from(fields::flag(name));
+}
+constexpr Field choice(std::string_view name, std::string_view choices) {
+  return from(fields::choice(name, choices));
+}
+constexpr Field object(std::string_view name, std::span<const Field> members) {
+  return from(fields::object(name, members)).with(&Field::unknownMembers, UnknownMembers::ignored);
+}
+/// JSON of any type.
+constexpr Field anything(std::string_view name) {
+  return from(anyObject(name));
+}
+
+template <const auto& Members>
+inline constexpr Field modelOf = object("", Members);
+
+// What many resources have.
+inline constexpr Field tags = from(textMap("tags"));
+inline constexpr Field assignedIdentities = object("userAssignedIdentities", {}).open();
+
+}  // namespace arm
 
 template <std::size_t... Sizes>
 constexpr auto join(const std::array<Field, Sizes>&... parts) {

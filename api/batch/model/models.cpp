@@ -3,6 +3,8 @@
 
 #include "api/batch/model/models.hpp"
 
+#include <algorithm>
+
 namespace batchite::api::batch {
 namespace {
 
@@ -26,25 +28,25 @@ constexpr Field packages = object("applicationPackageReferences", packageReferen
 constexpr Field retryCount = integer("maxTaskRetryCount").atLeast(-1);
 constexpr Field wallClockLimit = duration("maxWallClockTime").atLeast(1).byDefault("P10675199DT2H48M5.4775807S");
 constexpr Field retentionTime = duration("retentionTime").byDefault("P7D");
-constexpr Field elevationLevel = choice("elevationLevel", "nonadmin|admin").byDefault("nonadmin");
+constexpr Field elevationLevel = choice("elevationLevel", "nonadmin|admin", "NonAdmin|Admin").byDefault("nonadmin");
 
 // What every kind of task has
 
 constexpr array registry{
-    text("username"), text("password").secret(), text("registryServer"), identityReference};
+    text("username"), text("password"), text("registryServer"), identityReference};
 constexpr array bindMount{
     choice("source", "Shared|Startup|VfsMounts|Task|JobPrep|Applications"), flag("isReadOnly")};
 constexpr array containerSettings{
     text("containerRunOptions"),
     text("imageName").required(),
     object("registry", registry),
-    choice("workingDirectory", "taskWorkingDirectory|containerImageDefault"),
+    choice("workingDirectory", "taskWorkingDirectory|containerImageDefault", "TaskWorkingDirectory|ContainerImageDefault"),
     object("containerHostBatchBindMounts", bindMount).list().in(since(v2024_07))};
 constexpr array resourceFile{
     text("autoStorageContainerName"), text("storageContainerUrl"), text("httpUrl"),
     text("blobPrefix"), text("filePath"), text("fileMode"), storageIdentity};
-constexpr array autoUser{choice("scope", "task|pool").byDefault("pool"), elevationLevel};
-constexpr array userIdentity{text("username"), object("autoUser", autoUser)};
+constexpr array autoUser{choice("scope", "task|pool", "Task|Pool").byDefault("pool"), elevationLevel};
+constexpr array userIdentity{text("username").inArm("userName"), object("autoUser", autoUser)};
 constexpr array command{
     text("commandLine").required(),
     object("containerSettings", containerSettings),
@@ -101,14 +103,15 @@ constexpr auto task = join(listedTask, array{
 // A pool's machines
 
 constexpr array imageReference{
-    text("publisher"), text("offer"), text("sku"), text("version"), text("virtualMachineImageId"),
+    text("publisher"), text("offer"), text("sku"), text("version"), text("virtualMachineImageId").inArm("id"),
     text("exactVersion").readOnly(),
     text("sharedGalleryImageId").in(since(v2024_07)),
     text("communityGalleryImageId").in(since(v2024_07))};
 constexpr array windowsConfiguration{flag("enableAutomaticUpdates")};
 constexpr array resourceId{text("id").required()};
-constexpr Field storageAccountType = choice("storageAccountType", "standard_lrs|premium_lrs|standardssd_lrs")
-    .onlyIn(since(v2023_11), "standardssd_lrs");
+constexpr Field storageAccountType =
+    choice("storageAccountType", "standard_lrs|premium_lrs|standardssd_lrs", "Standard_LRS|Premium_LRS|StandardSSD_LRS")
+        .onlyIn(since(v2023_11), "standardssd_lrs");
 constexpr array diskSecurity{
     choice("securityEncryptionType", "NonPersistedTPM|VMGuestStateOnly|DiskWithVMGuestState")
         .onlyIn(since(v2025_06), "DiskWithVMGuestState")};
@@ -118,7 +121,7 @@ constexpr array managedDisk{
     object("diskEncryptionSet", resourceId).in(since(v2025_06))};
 constexpr array dataDisk{
     integer("lun").required().between(0, 63),
-    choice("caching", "none|readonly|readwrite").byDefault("none"),
+    choice("caching", "none|readonly|readwrite", "None|ReadOnly|ReadWrite").byDefault("none"),
     integer("diskSizeGB").required().atLeast(1),
     storageAccountType.in(until(v2024_07)),
     object("managedDisk", managedDisk).in(since(v2025_06)).byDefault("{}")};
@@ -130,13 +133,14 @@ constexpr array osDisk{
     integer("diskSizeGB").in(since(v2023_11)),
     flag("writeAcceleratorEnabled").in(since(v2023_11))};
 constexpr array containerConfiguration{
-    choice("type", "dockerCompatible|criCompatible").onlyIn(since(v2023_05), "criCompatible").required(),
+    choice("type", "dockerCompatible|criCompatible", "DockerCompatible|CriCompatible")
+        .onlyIn(since(v2023_05), "criCompatible").required(),
     text("containerImageNames").list().inert(),
     object("containerRegistries", registry).list().inert()};
 constexpr array customerManagedKey{
     text("keyUrl"), flag("rotationToLatestKeyVersionEnabled"), identityReference};
 constexpr array diskEncryption{
-    choice("targets", "osdisk|temporarydisk").list(),
+    choice("targets", "osdisk|temporarydisk", "OsDisk|TemporaryDisk").list(),
     object("customerManagedKey", customerManagedKey).in(since(v2025_06))};
 constexpr array nodePlacement{choice("policy", "Regional|Zonal")};
 constexpr array extension{
@@ -145,13 +149,14 @@ constexpr array extension{
     flag("autoUpgradeMinorVersion"),
     flag("enableAutomaticUpgrade").in(since(v2023_05)),
     anyObject("settings"),
-    anyObject("protectedSettings").secret(),
+    anyObject("protectedSettings"),
     text("provisionAfterExtensions").list()};
 constexpr array uefiSettings{flag("secureBootEnabled"), flag("vTpmEnabled")};
 constexpr array hostEndpoint{text("inVMAccessControlProfileReferenceId"), choice("mode", "Audit|Enforce")};
 constexpr array proxyAgent{flag("enabled"), object("imds", hostEndpoint), object("wireServer", hostEndpoint)};
 constexpr array securityProfile{
-    choice("securityType", "trustedlaunch|confidentialvm").onlyIn(since(v2024_07), "confidentialvm"),
+    choice("securityType", "trustedlaunch|confidentialvm", "trustedLaunch|confidentialVM")
+        .onlyIn(since(v2024_07), "confidentialvm"),
     flag("encryptionAtHost"),
     object("uefiSettings", uefiSettings),
     object("proxyAgentSettings", proxyAgent).in(since(v2025_06))};
@@ -164,7 +169,7 @@ constexpr array zoneAllocation{
 constexpr array resiliencyPolicy{object("zoneAllocationPolicy", zoneAllocation).required()};
 constexpr array virtualMachine{
     object("imageReference", imageReference).required(),
-    text("nodeAgentSKUId").required(),
+    text("nodeAgentSKUId").inArm("nodeAgentSkuId").required(),
     object("windowsConfiguration", windowsConfiguration).inert(),
     object("dataDisks", dataDisk).list().inert(),
     text("licenseType").inert(),
@@ -188,46 +193,46 @@ constexpr array skuProfile{
 
 constexpr array securityRule{
     integer("priority").required().between(150, 4096),
-    choice("access", "allow|deny").required(),
+    choice("access", "allow|deny", "Allow|Deny").required(),
     text("sourceAddressPrefix").required(),
     text("sourcePortRanges").list().byDefault(R"(["*"])")};
 constexpr array natPool{
     text("name").required().atMost(77),
-    choice("protocol", "tcp|udp").required(),
+    choice("protocol", "tcp|udp", "TCP|UDP").required(),
     integer("backendPort").required().between(1, 65535),
     integer("frontendPortRangeStart").required().between(1, 65534),
     integer("frontendPortRangeEnd").required().between(1, 65534),
     object("networkSecurityGroupRules", securityRule).list(25)};
-constexpr array endpoints{object("inboundNATPools", natPool).list(5).required()};
+constexpr array endpoints{object("inboundNATPools", natPool).inArm("inboundNatPools").list(5).required()};
 constexpr array ipTag{text("ipTagType"), text("tag")};
 constexpr array publicAddresses{
-    choice("provision", "batchmanaged|usermanaged|nopublicipaddresses"),
+    choice("provision", "batchmanaged|usermanaged|nopublicipaddresses", "BatchManaged|UserManaged|NoPublicIPAddresses"),
     text("ipAddressIds").list(),
     choice("ipFamilies", "IPv4|IPv6").list().in(since(v2025_06)),
     object("ipTags", ipTag).list().in(since(v2025_06))};
 constexpr array poolNetwork{
     text("subnetId"),
-    choice("dynamicVNetAssignmentScope", "none|job").byDefault("none"),
+    choice("dynamicVNetAssignmentScope", "none|job").inArm("dynamicVnetAssignmentScope").byDefault("none"),
     object("endpointConfiguration", endpoints),
     object("publicIPAddressConfiguration", publicAddresses),
     flag("enableAcceleratedNetworking").in(since(v2023_05)).byDefault("false")};
-constexpr array linuxUser{integer("uid"), integer("gid"), text("sshPrivateKey").secret()};
-constexpr array windowsUser{choice("loginMode", "batch|interactive").byDefault("batch")};
+constexpr array linuxUser{integer("uid"), integer("gid"), text("sshPrivateKey")};
+constexpr array windowsUser{choice("loginMode", "batch|interactive", "Batch|Interactive").byDefault("batch")};
 constexpr array userAccount{
     text("name").required().between(1, 20),
-    text("password").required().secret(),
+    text("password").required(),
     elevationLevel,
     object("linuxUserConfiguration", linuxUser).inert(),
     object("windowsUserConfiguration", windowsUser).inert()};
 constexpr Field mountPath = text("relativeMountPath").required();
 constexpr array blobMount{
-    text("accountName").required(), text("containerName").required(), text("accountKey").secret(),
-    text("sasKey").secret(), text("blobfuseOptions"), mountPath, identityReference};
+    text("accountName").required(), text("containerName").required(), text("accountKey"),
+    text("sasKey"), text("blobfuseOptions"), mountPath, identityReference};
 constexpr array nfsMount{text("source").required(), mountPath, text("mountOptions")};
-constexpr auto cifsMount = join(nfsMount, array{text("username").required(), text("password").required().secret()});
+constexpr auto cifsMount = join(nfsMount, array{text("username").inArm("userName").required(), text("password").required()});
 constexpr array shareMount{
     text("accountName").required(), text("azureFileUrl").required(),
-    text("accountKey").required().secret(), mountPath, text("mountOptions")};
+    text("accountKey").required(), mountPath, text("mountOptions")};
 constexpr array mount{
     object("azureBlobFileSystemConfiguration", blobMount), object("nfsMountConfiguration", nfsMount),
     object("cifsMountConfiguration", cifsMount), object("azureFileShareConfiguration", shareMount)};
@@ -237,12 +242,13 @@ constexpr array mount{
 constexpr auto startTask = join(command, array{retryCount.byDefault("0"), waitForSuccess});
 constexpr array schedulingPolicy{
     choice("nodeFillType", "Spread|Pack").byDefault("Spread"),
-    choice("jobDefaultOrder", "none|creationtime").in(since(v2025_06)).byDefault("none")};
+    choice("jobDefaultOrder", "none|creationtime", "None|CreationTime").in(since(v2025_06)).byDefault("none")};
 constexpr array thumbprint{text("thumbprint").required().atLeast(1), choice("thumbprintAlgorithm", "sha1").required()};
-constexpr auto certificateReference = join(thumbprint, array{
+constexpr array certificateStore{
     choice("storeLocation", "CurrentUser|LocalMachine"),
     text("storeName"),
-    choice("visibility", "starttask|task|remoteuser").list()});
+    choice("visibility", "starttask|task|remoteuser", "StartTask|Task|RemoteUser").list()};
+constexpr auto certificateReference = join(thumbprint, certificateStore);
 constexpr array automaticUpgrade{
     flag("disableAutomaticRollback"), flag("enableAutomaticOSUpgrade"),
     flag("useRollingUpgradePolicy"), flag("osRollingUpgradeDeferral")};
@@ -278,7 +284,8 @@ constexpr auto poolSpecification = join(targets, autoScale, array{
     object("networkConfiguration", poolNetwork).inert(),
     object("mountConfiguration", mount).list(10),
     text("applicationLicenses").list().in(until(v2024_02)).inert(),
-    choice("targetNodeCommunicationMode", "default|classic|simplified").in({v2022_10, v2024_07}).inert(),
+    choice("targetNodeCommunicationMode", "default|classic|simplified", "Default|Classic|Simplified")
+        .in({v2022_10, v2024_07}).inert(),
     object("upgradePolicy", upgradePolicy).in(since(v2024_02)).inert(),
     anyObject("resourceTags").in({v2023_11, v2024_07}).inert(),
     metadata});
@@ -286,6 +293,41 @@ constexpr auto pool = join(array{id("id").required()}, poolSpecification, array{
     object("vmSkuProfile", skuProfile).in(since(v2026_10)).inert(),
     // No version takes it: only the management plane can give a pool an identity.
     anyObject("identity").readOnly().in({later, v2020_09})});
+
+// The same pool, as Resource Manager nests it
+
+/// A PATCH may leave any out, so requirements and defaults apply only to the pool that results.
+constexpr Field ofPool(std::string_view name) {
+  return std::ranges::find(pool, name, &Field::name)->with(&Field::isRequired, false).byDefault("");
+}
+constexpr array deployment{ofPool("virtualMachineConfiguration"), ofPool("cloudServiceConfiguration")};
+constexpr array fixedScale{
+    ofPool("targetDedicatedNodes"), ofPool("targetLowPriorityNodes"), ofPool("resizeTimeout"),
+    arm::choice("nodeDeallocationOption", "Requeue|Terminate|TaskCompletion|RetainedData")};
+constexpr array formulaScale{
+    ofPool("autoScaleFormula").inArm("formula"), ofPool("autoScaleEvaluationInterval").inArm("evaluationInterval")};
+constexpr array scaleSettings{
+    arm::object("fixedScale", fixedScale).open(), arm::object("autoScale", formulaScale).open()};
+constexpr auto certificateById = join(array{arm::text("id").required()}, certificateStore);
+constexpr array packageById{arm::text("id").required(), text("version")};
+constexpr array armPoolProperties{
+    arm::object("scaleSettings", scaleSettings).open(),
+    arm::object("deploymentConfiguration", deployment).open(),
+    arm::choice("interNodeCommunication", "Enabled|Disabled"),
+    arm::object("certificateReferences", certificateById).inArm("certificates").closed().list()
+        .in(ofPool("certificateReferences").versions).inert(),
+    arm::object("applicationPackageReferences", packageById).inArm("applicationPackages").closed().list(),
+    arm::from(ofPool("startTask")).orEmpty(),
+    ofPool("displayName"), ofPool("vmSize"), ofPool("vmSkuProfile"), ofPool("userAccounts"),
+    ofPool("taskSlotsPerNode"), ofPool("taskSchedulingPolicy"), ofPool("networkConfiguration"),
+    ofPool("mountConfiguration"), ofPool("targetNodeCommunicationMode"), ofPool("upgradePolicy"),
+    ofPool("applicationLicenses"), ofPool("resourceTags"), ofPool("metadata")};
+constexpr array poolIdentity{arm::choice("type", "UserAssigned|None").required(), arm::assignedIdentities};
+constexpr array poolResource{
+    arm::tags,
+    arm::object("identity", poolIdentity).orEmpty(),
+    arm::object("properties", armPoolProperties).open().byDefault("{}")};
+constexpr Field armPoolModel = arm::object("", poolResource).open();
 
 // Jobs and schedules
 
@@ -378,6 +420,7 @@ constexpr Body patchEmptyPool{
     "mountConfiguration|upgradePolicy|resourceTags|vmSkuProfile"};
 constexpr Body replacePool{&modelOf<pool>, patchPool.only,
                            "certificateReferences|applicationPackageReferences|metadata", true};
+constexpr Body armPool{&armPoolModel};
 constexpr Body resizePool{&modelOf<resize>};
 constexpr Body removeNodes{&modelOf<nodeRemoval>};
 constexpr Body enableAutoScale{&modelOf<autoScale>};

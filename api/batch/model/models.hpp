@@ -9,6 +9,7 @@ extern const Body addPool;
 extern const Body patchPool;
 extern const Body patchEmptyPool;  ///< From 2024-07-01, with the members that need an empty pool.
 extern const Body replacePool;
+extern const Body armPool;  ///< Sent to Resource Manager, by PUT or PATCH.
 extern const Body resizePool;
 extern const Body removeNodes;
 extern const Body enableAutoScale;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
@@ -32,13 +33,6 @@ BatchError wrongType(std::string_view type) {
       type));
 }
 
-BatchError unknownProperty(std::string_view name, std::string_view owner) {
-  return unreadable(fmt::format(
-      "The property '{}' does not exist on type '{}' in this api-version. Make sure to only use "
-      "property names that are defined by the type.",
-      name, owner));
-}
-
 Json parseBody(const Call& call) {
   const auto type = call.request.header("Content-Type");
   if (type && lower(*type).find("odata=") == std::string::npos) {
@@ -62,12 +56,68 @@ bool isAnnotation(std::string_view name) {
   return name.find("odata.") != std::string_view::npos;
 }
 
+/// Removes the members, at any depth, that `unwanted` picks by name and value.
+void dropMembers(Json& json, bool (*unwanted)(const std::string&, const Json&)) {
+  if (!json.is_structured()) return;
+  for (auto child = json.begin(); child != json.end();) {
+    dropMembers(*child, unwanted);
+    child =
+        json.is_object() && unwanted(child.key(), *child) ? json.erase(child) : std::next(child);
+  }
+}
+
+/// The text of what Resource Manager echoes with no model to mark its secrets.
+std::string echoOf(Json json) {
+  dropMembers(json, [](const std::string& name, const Json&) { return isSecretMember(name); });
+  return json.dump();
+}
+
+Json parseArmBody(std::string_view text) {
+  if (text.empty()) return Json::object();
+  if (isTooDeep(text)) {
+    throw std::invalid_argument(fmt::format("It is nested more than {} levels deep", maxBodyDepth));
+  }
+  try {
+    Json json = Json::parse(text);
+    if (!json.is_object()) throw std::invalid_argument("It must be a JSON object");
+    dropMembers(json, [](const std::string&, const Json& member) { return member.is_null(); });
+    return json;
+  } catch (const Json::parse_error& error) {
+    // The parser's own message quotes the body, which may hold a password.
+    throw std::invalid_argument(fmt::format("It is not JSON, at byte {}", error.byte));
+  } catch (const Json::out_of_range&) {
+    throw std::invalid_argument("A number is out of range");
+  }
+}
+
 class Validator {
  public:
-  explicit Validator(const Call& call) : call_(call) {}
+  explicit Validator(const Call& call)
+      : version_(call.version), host_(&call.host), operation_(call.operation) {}
+  Validator(Dialect dialect, Version version, Host* host)
+      : dialect_(dialect), version_(version), host_(host) {}
 
-  Value readRoot(const Json& json, const Body& body) const {
+  Value readRoot(const Json& json, const Body& body) {
     return {*body.model, readMembers(json, *body.model, body)};
+  }
+
+  void complete(Value& object) {
+    for (const Field& field : object.field()->members) {
+      if (Value* member = object.find(field.name)) {
+        checkItemCount(field.isList ? member->children().size() : 0, field);
+        for (Value& item : field.isList ? object.itemsOf(field.name) : std::span(member, 1)) {
+          if (field.type == FieldType::object) complete(item);
+          if (field.type == FieldType::integer) checkRange(item.integer(), field);
+          if (field.type == FieldType::text || field.type == FieldType::id) {
+            readText(item.text(), field);
+          }
+        }
+      } else if (isRequired({}, field)) {
+        throw missingProperty(field.name);
+      } else if (!field.fallback.empty()) {
+        object.set(field.name, read(defaultOf(field), field).data());
+      }
+    }
   }
 
   /// Only one member of `json`, which is there and is text.
@@ -77,25 +127,29 @@ class Validator {
   }
 
  private:
-  Value::Children readMembers(const Json& json, const Field& owner, const Body& body) const {
+  Value::Children readMembers(const Json& json, const Field& owner, const Body& body) {
     if (!json.is_object()) throw unreadable(expected("an object", owner));
+    if (owner.mayBeEmpty && json.empty()) return {};
     std::vector<const Json*> given(owner.members.size());
     std::vector<Value::Unknown> unknown;
     for (const auto& [name, member] : json.get_ref<const Json::object_t&>()) {
+      if (dialect_ == Dialect::arm && countsAsNone(member, name, owner)) continue;
       const auto field = std::ranges::find_if(owner.members, [&, &name = name](const Field& known) {
-        return equalNoCase(known.name, name) && known.versions.include(call_.version);
+        return isCalled(known, name, owner) && known.versions.include(version_);
       });
       const bool modelled = field != owner.members.end();
       if (member.is_null() || (modelled && field->isReadOnly)) continue;
       if (modelled && takes(body, *field)) {
         given[field - owner.members.begin()] = &member;
-      } else if (isAnnotation(name) ||
+      } else if (owner.unknownMembers == UnknownMembers::kept) {
+        unknown.push_back({name, echoOf(member)});
+      } else if (owner.unknownMembers == UnknownMembers::ignored ||
                  (body.replaces && (modelled || findListed(serviceMembers, name)))) {
         continue;
-      } else if (call_.version == later && !modelled && isSpeltWith(name, "-_")) {
-        if (!findListed(serviceMembers, name)) unknown.push_back({name, member.dump()});
-      } else {
-        throw unknownProperty(name, owner.name.empty() ? call_.operation : owner.name);
+      } else if (modelled) {
+        throw unknownProperty(name, typeOf(owner));
+      } else if (echoesUnknown(name, typeOf(owner), version_)) {
+        unknown.push_back({name, member.dump()});
       }
     }
 
@@ -106,7 +160,7 @@ class Validator {
         members.push_back(read(*given[index], field));
         if (field.isInert && !given[index]->empty()) warnInert(field);
       } else if (isRequired(body, field)) {
-        throw missingProperty(field.name);
+        throw missingProperty(field.isArm ? pathTo(field) : field.name);
       } else if (!field.fallback.empty() && takes(body, field) &&
                  (body.only.empty() || body.replaces)) {
         members.push_back(read(defaultOf(field), field));
@@ -114,6 +168,27 @@ class Validator {
     }
     if (!unknown.empty()) members.emplace_back(std::move(unknown));
     return members;
+  }
+
+  /// Resource Manager hands a closed object on to the data plane, so there either name will do.
+  [[nodiscard]] bool isCalled(const Field& field, std::string_view name, const Field& owner) const {
+    return (owner.unknownMembers == UnknownMembers::refused && equalNoCase(field.name, name)) ||
+           (dialect_ == Dialect::arm && equalNoCase(field.nameIn(dialect_), name));
+  }
+
+  /// Terraform sends an empty text for a choice that its user left out, whatever the api-version.
+  [[nodiscard]] bool countsAsNone(const Json& json, std::string_view name,
+                                  const Field& owner) const {
+    if (!json.is_string() || !stringOf(json).empty()) return false;
+    return std::ranges::any_of(owner.members, [&](const Field& field) {
+      if (!isCalled(field, name, owner) || (field.isArm && field.isList)) return false;
+      return field.type == FieldType::choice ||
+             (field.type == FieldType::text && field.isArm && field.isRequired);
+    });
+  }
+
+  [[nodiscard]] std::string_view typeOf(const Field& owner) const {
+    return owner.name.empty() ? operation_ : owner.name;
   }
 
   static Json defaultOf(const Field& field) {
@@ -126,14 +201,14 @@ class Validator {
   }
 
   [[nodiscard]] bool isRequired(const Body& body, const Field& field) const {
-    return field.versions.include(call_.version) &&
+    return field.versions.include(version_) &&
            (body.only.empty() ? field.isRequired
                               : findListed(body.required, field.name).has_value());
   }
 
   void warnInert(const Field& field) const {
-    call_.host.warnOnce(
-        fmt::format("{} is validated and echoed, but has no effect here", field.name));
+    if (host_ == nullptr) return;
+    host_->warnOnce(fmt::format("{} is validated and echoed, but has no effect here", field.name));
   }
 
   static std::string expected(std::string_view what, const Field& field) {
@@ -141,20 +216,23 @@ class Validator {
                               : fmt::format("The property '{}' must be {}", field.name, what);
   }
 
-  Value read(const Json& json, const Field& field) const {
+  static void checkItemCount(std::size_t count, const Field& field) {
+    if (count <= field.mostItems) return;
+    throw invalidSetting(field.name, fmt::format("It can have at most {} items", field.mostItems));
+  }
+
+  Value read(const Json& json, const Field& field) {
+    if (field.isArm) return readArm(json, field);
     if (!field.isList) return {field, readOne(json, field)};
     if (!json.is_array()) throw unreadable(expected("an array", field));
-    if (json.size() > field.mostItems) {
-      throw invalidSetting(field.name,
-                           fmt::format("It can have at most {} items", field.mostItems));
-    }
+    checkItemCount(json.size(), field);
     Value::Children items;
     items.reserve(json.size());
     for (const Json& item : json) items.emplace_back(field, readOne(item, field));
     return {field, std::move(items)};
   }
 
-  Value::Data readOne(const Json& json, const Field& field) const {
+  Value::Data readOne(const Json& json, const Field& field) {
     switch (field.type) {
       case FieldType::object: return readMembers(json, field, {});
       case FieldType::anyObject:
@@ -167,6 +245,76 @@ class Validator {
       case FieldType::choice: return readChoice(stringOf(json), field);
       default: return readText(stringOf(json), field);
     }
+  }
+
+  [[nodiscard]] std::string pathTo(const Field& field) const {
+    return fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", field.nameIn(dialect_));
+  }
+
+  Value readArm(const Json& json, const Field& field) {
+    std::string parent = std::exchange(path_, pathTo(field));
+    Value value(field, field.isList ? readArmItems(json, field) : readArmOne(json, field));
+    path_ = std::move(parent);
+    return value;
+  }
+
+  Value::Children readArmItems(const Json& json, const Field& field) {
+    requireType(json, Json::value_t::array);
+    // A path begins anew in an item, and an item that is no object has none of the members.
+    const bool ofObjects = field.type == FieldType::object;
+    path_ = ofObjects ? "" : field.name;
+    Value::Children items;
+    for (const Json& item : json) {
+      if (ofObjects && !item.is_object()) {
+        items.emplace_back(field, readArmOne(Json::object(), field));
+      } else if (!item.is_null() && item != Json("")) {
+        items.emplace_back(field, readArmOne(item, field));
+      }
+    }
+    return items;
+  }
+
+  Value::Data readArmOne(const Json& json, const Field& field) {
+    switch (field.type) {
+      case FieldType::anyObject: return echoOf(json);
+      case FieldType::textMap: return readTextMap(json);
+      case FieldType::integer: return readArmInteger(json, field);
+      case FieldType::object: requireType(json, Json::value_t::object); break;
+      case FieldType::flag: requireType(json, Json::value_t::boolean); break;
+      default: requireType(json, Json::value_t::string);
+    }
+    if (field.type == FieldType::choice && !findListed(field.choices, stringOf(json))) {
+      std::string reason = "It must be one of ";
+      for (const char letter : field.choices)
+        reason += letter == '|' ? ", " : std::string(1, letter);
+      throw invalidSetting(path_, reason);
+    }
+    return readOne(json, field);
+  }
+
+  void requireType(const Json& json, Json::value_t type) const {
+    if (json.type() == type) return;
+    throw invalidSetting(path_, fmt::format("It must be a JSON {}", Json(type).type_name()));
+  }
+
+  [[nodiscard]] NameValues readTextMap(const Json& json) const {
+    requireType(json, Json::value_t::object);
+    NameValues map;
+    for (const auto& [name, text] : json.get_ref<const Json::object_t&>()) {
+      if (!text.is_string()) throw invalidSetting(path_, "Each value must be a JSON string");
+      map.push_back({name, stringOf(text)});
+    }
+    return map;
+  }
+
+  [[nodiscard]] int readArmInteger(const Json& json, const Field& field) const {
+    if (!json.is_number_integer() || !isInt32(json.get<double>())) {
+      throw invalidSetting(path_, "It must be a 32-bit integer");
+    }
+    if (json.get<int>() < field.least) {
+      throw invalidSetting(path_, fmt::format("It must be at least {}", field.least));
+    }
+    return json.get<int>();
   }
 
   static const std::string& stringOf(const Json& json, std::string_view type = "Edm.String") {
@@ -187,19 +335,24 @@ class Validator {
     int number = 0;
     if (json.is_number()) {
       const auto exact = json.get<double>();
-      if (exact != std::trunc(exact) || exact < std::numeric_limits<int>::min() ||
-          exact > std::numeric_limits<int>::max()) {
-        throw wrongType(type);
-      }
+      if (!isInt32(exact)) throw wrongType(type);
       number = static_cast<int>(exact);
     } else {
       number = readParsed(json, parseNumber<int>, type);
     }
-    if (number < field.least || number > field.most) {
-      throw invalidProperty(field.name, std::to_string(number),
-                            fmt::format("It must be between {} and {}", field.least, field.most));
-    }
+    checkRange(number, field);
     return number;
+  }
+
+  static bool isInt32(double number) {
+    return number == std::trunc(number) && number >= std::numeric_limits<int>::min() &&
+           number <= std::numeric_limits<int>::max();
+  }
+
+  static void checkRange(int number, const Field& field) {
+    if (number >= field.least && number <= field.most) return;
+    throw invalidProperty(field.name, std::to_string(number),
+                          fmt::format("It must be between {} and {}", field.least, field.most));
   }
 
   static bool readFlag(const Json& json) {
@@ -223,7 +376,7 @@ class Validator {
   [[nodiscard]] std::string readChoice(const std::string& word, const Field& field) const {
     const auto known = findListed(field.choices, word);
     if (!known ||
-        (*known == field.limitedChoice && !field.limitedChoiceVersions.include(call_.version))) {
+        (*known == field.limitedChoice && !field.limitedChoiceVersions.include(version_))) {
       throw invalidProperty(field.name, word);
     }
     return std::string(*known);
@@ -247,7 +400,11 @@ class Validator {
     return text;
   }
 
-  const Call& call_;
+  Dialect dialect_ = Dialect::batch;
+  Version version_;
+  Host* host_;
+  std::string_view operation_;
+  std::string path_;  ///< Of the Resource Manager field that is being read.
 };
 
 const Json* findMember(const Json& object, std::string_view name) {
@@ -274,6 +431,37 @@ bool differsOnlyInIdAndCommand(const Json& task, const Json& validTask) {
 }
 
 }  // namespace
+
+BatchError unknownProperty(std::string_view name, std::string_view owner) {
+  return unreadable(fmt::format(
+      "The property '{}' does not exist on type '{}' in this api-version. Make sure to only use "
+      "property names that are defined by the type.",
+      name, owner));
+}
+
+bool echoesUnknown(std::string_view name, std::string_view owner, Version version) {
+  if (isAnnotation(name)) return false;
+  if (version != later || !isSpeltWith(name, "-_")) throw unknownProperty(name, owner);
+  return !findListed(serviceMembers, name);
+}
+
+Version readVersion(std::string_view text, Host& host) {
+  const Version version = parseVersion(text);
+  if (version == later) {
+    host.warnOnce("api-version " + std::string(text) +
+                  " is newer than batchite: it is served as the newest known, and properties that "
+                  "are not known are echoed");
+  }
+  return version;
+}
+
+Value readArmBody(std::string_view text, const Body& body, Version version, Host* host) {
+  return Validator(Dialect::arm, version, host).readRoot(parseArmBody(text), body);
+}
+
+void complete(Value& object) {
+  Validator(Dialect::batch, later, nullptr).complete(object);
+}
 
 Value readBody(const Call& call, const Body& body) {
   Json json = body.optional && call.request.body.empty() ? Json() : parseBody(call);

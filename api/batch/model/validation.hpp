@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -10,8 +11,25 @@
 
 namespace batchite::api::batch {
 
+/// Reads the value of `api-version`, and warns if it is newer than those known.
+Version readVersion(std::string_view text, Host& host);
+
 /// Parses the request's body, checks it against its model and fills in the defaults.
 Value readBody(const Call& call, const Body& body);
+
+/// The same for a body sent to Resource Manager, which may be empty. `version` is for the data
+/// plane's fields in it, and `host` hears of the inert ones. Throws `std::invalid_argument`, with
+/// the reason, if the text is not a JSON object.
+Value readArmBody(std::string_view text, const Body& body, Version version = later,
+                  Host* host = nullptr);
+
+/// For an object that was built in code: checks it as if it had been sent, and fills in defaults.
+void complete(Value& object);
+
+/// Whether a member that the model of `owner` lacks is echoed, and not just passed over. Refuses it
+/// unless the api-version is newer than those known.
+bool echoesUnknown(std::string_view name, std::string_view owner, Version version);
+BatchError unknownProperty(std::string_view name, std::string_view owner);
 
 /// A task that is the last `Value` before it again, but for its id and its command line.
 struct Repetition {

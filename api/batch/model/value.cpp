@@ -6,6 +6,15 @@
 #include <utility>
 
 namespace batchite::api::batch {
+namespace {
+
+/// Begins a member whose name is the client's, and so may need escaping.
+JsonWriter& foreignKey(JsonWriter& json, std::string_view name) {
+  const std::string quoted = JsonWriter().value(name).take();
+  return json.key(std::string_view(quoted).substr(1, quoted.size() - 2));
+}
+
+}  // namespace
 
 bool Value::operator==(const Value& other) const {
   return name() == other.name() && data_ == other.data_;
@@ -14,6 +23,11 @@ bool Value::operator==(const Value& other) const {
 std::span<const Value> Value::children() const {
   const auto* held = std::get_if<Children>(&data_);
   return held != nullptr ? std::span(*held) : std::span<const Value>();
+}
+
+std::span<const Value::Unknown> Value::unknown() const {
+  const auto* held = std::get_if<std::vector<Unknown>>(&(*this)[""].data_);
+  return held != nullptr ? std::span(*held) : std::span<const Unknown>();
 }
 
 const Value& Value::operator[](std::string_view member) const {
@@ -55,6 +69,10 @@ Value& Value::setDefault(std::string_view member, Data data) {
   return given != nullptr ? *given : set(member, std::move(data));
 }
 
+Value& Value::append(Data data) {
+  return std::get<Children>(data_).emplace_back(*field_, std::move(data));
+}
+
 Value Value::take(std::string_view member) {
   auto& members = std::get<Children>(data_);
   const auto found = std::ranges::find(members, member, &Value::name);
@@ -84,22 +102,32 @@ void Value::apply(const Value& changes, const Body& body) {
   }
 }
 
-void Value::write(JsonWriter& json, Version version) const {
+void Value::write(JsonWriter& json, Version version, Dialect dialect) const {
   if (!field_->isList) {
-    writeOne(json, version);
+    writeOne(json, version, dialect);
     return;
   }
   json.beginArray();
-  for (const Value& item : children()) item.writeOne(json, version);
+  for (const Value& item : children()) item.writeOne(json, version, dialect);
   json.endArray();
 }
 
-void Value::writeOne(JsonWriter& json, Version version) const {
+void Value::writeOne(JsonWriter& json, Version version, Dialect dialect) const {
   switch (field_->type) {
     case FieldType::object:
       json.beginObject();
-      writeMembers(json, version);
+      writeMembers(json, version, dialect);
       json.endObject();
+      break;
+    case FieldType::textMap:
+      json.beginObject();
+      for (const auto& [name, text] : std::get<NameValues>(data_))
+        foreignKey(json, name).value(text);
+      json.endObject();
+      break;
+    case FieldType::choice:
+      json.value(dialect == Dialect::arm ? findListed(field_->armChoices, text()).value_or(text())
+                                         : text());
       break;
     case FieldType::anyObject: json.raw(text()); break;
     case FieldType::integer: json.value(integer()); break;
@@ -112,15 +140,15 @@ void Value::writeOne(JsonWriter& json, Version version) const {
   }
 }
 
-void Value::writeMembers(JsonWriter& json, Version version) const {
+void Value::writeMembers(JsonWriter& json, Version version, Dialect dialect) const {
   for (const Value& member : children()) {
     if (member.field_ == nullptr) {
       if (version != later) continue;
-      for (const auto& [name, content] : std::get<std::vector<Unknown>>(member.data_)) {
-        json.key(name).raw(content);
+      for (const auto& [name, content] : unknown()) {
+        if (!field_->isArm || !isSecretMember(name)) foreignKey(json, name).raw(content);
       }
-    } else if (!member.field_->isSecret && member.field_->versions.include(version)) {
-      member.write(json.key(member.name()), version);
+    } else if (member.isIn(version)) {
+      member.write(json.key(member.field_->nameIn(dialect)), version, dialect);
     }
   }
 }

@@ -107,23 +107,25 @@ constexpr auto nodeCountProperties = std::to_array<PoolProperty>({
 
 }  // namespace
 
-void writeAutoScaleRun(JsonWriter& json, const AutoScaleRun& run) {
+Problem problemOf(const autoscale::FormulaError& error) {
   using Kind = autoscale::FormulaError::Kind;
-  json.member("timestamp", run.time).member("results", run.evaluation.results);
-  const auto& error = run.evaluation.error;
-  if (!error) return;
   Problem problem{"AutoScalingFormulaEvaluationError",
                   "The specified auto-scaling formula has evaluation error"};
-  if (error->kind == Kind::insufficientData) {
+  if (error.kind == Kind::insufficientData) {
     problem = {"InsufficientSampleData",
                "Autoscale evaluation failed due to insufficient sample data"};
-  } else if (error->kind == Kind::syntax || error->kind == Kind::tooLong) {
-    const ErrorKind& kind = error->kind == Kind::syntax ? errors::autoScalingFormulaSyntaxError
-                                                        : errors::autoScalingFormulaTooLong;
+  } else if (error.kind == Kind::syntax || error.kind == Kind::tooLong) {
+    const ErrorKind& kind = error.kind == Kind::syntax ? errors::autoScalingFormulaSyntaxError
+                                                       : errors::autoScalingFormulaTooLong;
     problem = {kind.code, std::string(kind.message)};
   }
-  problem.details = {{"Message", error->what()}};
-  writeProblem(json.key("error"), problem);
+  problem.details = {{"Message", error.what()}};
+  return problem;
+}
+
+void writeAutoScaleRun(JsonWriter& json, const AutoScaleRun& run) {
+  json.member("timestamp", run.time).member("results", run.evaluation.results);
+  if (const auto& error = run.evaluation.error) writeProblem(json.key("error"), problemOf(*error));
 }
 
 void writeUsageStatistics(JsonWriter& json, Time start, Time now, double dedicatedCoreHours) {

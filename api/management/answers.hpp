@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "api/batch/filter.hpp"
+#include "api/batch/model/value.hpp"
+#include "api/management/call.hpp"
+
+namespace batchite::api::management {
+
+/// Writes members into the open object.
+using MemberWriter = std::function<void(JsonWriter&)>;
+
+/// A resource, or another item of a list, as answers show it. What is empty is left out.
+struct Description {
+  std::string id;
+  std::string name;
+  std::string type;
+  std::string eTag;
+  MemberWriter others;
+  MemberWriter properties;
+  batch::Filter::Reader filterValue;  ///< If its list can be filtered.
+};
+
+/// Writes it as a member, in ARM's spelling, unless it is absent or `version` lacks it.
+void writeMember(JsonWriter& json, const batch::Value& value,
+                 batch::Version version = batch::later);
+
+Response objectAnswer(const MemberWriter& members);
+/// With its `eTag` as a header too.
+Response itemAnswer(const Description& item, int status = 200);
+
+/// The page of `items` that the call asks for by `$filter`, `$select` and `maxresults` or `$top`,
+/// with a `nextLink` if more follow. A `flag` in `filterable` tells whether the member is there.
+Response listAnswer(const Call& call, const ById<Description>& items,
+                    const std::vector<batch::FilterProperty>& filterable);
+
+/// The same for items that cannot be filtered. They are told apart and ordered by `id`, or `name`.
+Response listAnswer(const Call& call, const std::vector<Description>& items);
+
+/// All of `items`, in their order, as the only page.
+Response pageAnswer(const std::vector<Description>& items);
+
+}  // namespace batchite::api::management

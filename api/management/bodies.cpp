@@ -1,0 +1,99 @@
+#include "api/management/bodies.hpp"
+
+#include <array>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "api/batch/model/validation.hpp"
+
+namespace batchite::api::management {
+namespace bodies {
+namespace {
+
+using namespace batch::fields::arm;
+using batch::fields::join;
+using std::array;
+
+// clang-format off
+
+constexpr array located{text("location"), tags};
+
+constexpr array accountIdentity{
+    choice("type", "SystemAssigned|UserAssigned|None").required(), assignedIdentities,
+    text("principalId").readOnly(), text("tenantId").readOnly()};
+constexpr array nodeIdentity{text("resourceId")};
+constexpr array autoStorage{
+    text("storageAccountId").required(),
+    choice("authenticationMode", "StorageKeys|BatchAccountManagedIdentity").byDefault("StorageKeys"),
+    object("nodeIdentityReference", nodeIdentity),
+    text("lastKeySync").readOnly()};
+constexpr array vaultKey{text("keyIdentifier")};
+constexpr array encryption{
+    choice("keySource", "Microsoft.Batch|Microsoft.KeyVault").byDefault("Microsoft.Batch"),
+    object("keyVaultProperties", vaultKey)};
+constexpr array vault{text("id").required(), text("url").required()};
+constexpr array accountProperties{
+    object("autoStorage", autoStorage).orEmpty(),
+    object("encryption", encryption).orEmpty(),
+    object("networkProfile", {}).open(),
+    object("keyVaultReference", vault).orEmpty(),
+    choice("poolAllocationMode", "BatchService|UserSubscription"),
+    choice("publicNetworkAccess", "Enabled|Disabled|SecuredByPerimeter"),
+    choice("allowedAuthenticationModes", "SharedKey|AAD|TaskAuthenticationToken").list()};
+constexpr auto account = join(located, array{
+    object("identity", accountIdentity).orEmpty(), object("properties", accountProperties)});
+constexpr array keyChoice{choice("keyName", "Primary|Secondary").required()};
+constexpr array nameQuery{choice("type", "Microsoft.Batch/batchAccounts").required(), text("name").required()};
+
+constexpr array applicationProperties{text("displayName"), flag("allowUpdates"), text("defaultVersion")};
+constexpr array application{object("properties", applicationProperties)};
+constexpr array activation{choice("format", "zip").required()};
+
+constexpr array certificateProperties{
+    text("thumbprint"), choice("format", "Pfx|Cer").byDefault("Pfx"), text("data").required(),
+    batch::fields::text("password")};
+constexpr array certificate{object("properties", certificateProperties).byDefault("{}")};
+
+// clang-format on
+
+}  // namespace
+
+constexpr batch::Body putLocated{&modelOf<located>};
+constexpr batch::Body patchTags{&modelOf<located>, "tags"};
+constexpr batch::Body putAccount{&modelOf<account>};
+constexpr batch::Body patchAccount{&modelOf<account>, "tags|identity|properties"};
+constexpr batch::Body regenerateKey{&modelOf<keyChoice>};
+constexpr batch::Body checkName{&modelOf<nameQuery>};
+constexpr batch::Body putApplication{&modelOf<application>};
+constexpr batch::Body activatePackage{&modelOf<activation>};
+constexpr batch::Body putCertificate{&modelOf<certificate>};
+
+}  // namespace bodies
+
+Value readBody(const Call& call, const batch::Body& body, batch::Version version, Host* host) {
+  try {
+    return batch::readArmBody(call.request.body, body, version, host);
+  } catch (const std::invalid_argument& error) {
+    throw ArmError(
+        400, "InvalidRequestContent",
+        fmt::format("The request content was invalid and could not be deserialized: '{}'.",
+                    error.what()));
+  }
+}
+
+std::string regionName(std::string_view given) {
+  std::string name = lower(given);
+  std::erase(name, ' ');
+  if (name.empty()) {
+    throw ArmError(400, "LocationRequired",
+                   "The location property is required for this definition.");
+  }
+  if (!isSpeltWith(name)) {
+    throw ArmError(400, "LocationNotAvailableForResourceType",
+                   "The provided location '" + name + "' is not the name of a region.");
+  }
+  return name;
+}
+
+}  // namespace batchite::api::management

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "api/batch/model/value.hpp"
+#include "api/management/call.hpp"
+
+namespace batchite::api::management {
+
+using batch::Value;
+
+/// The body of each operation that takes one. A pool's is with the data plane's.
+namespace bodies {
+
+extern const batch::Body putLocated;  ///< A resource group, or a workspace.
+extern const batch::Body patchTags;
+extern const batch::Body putAccount;
+extern const batch::Body patchAccount;
+extern const batch::Body regenerateKey;
+extern const batch::Body checkName;
+extern const batch::Body putApplication;
+extern const batch::Body activatePackage;
+extern const batch::Body putCertificate;
+
+}  // namespace bodies
+
+/// Parses the request's body, checks it against its model and fills in the defaults. `version` and
+/// `host` are for the data plane's fields in it.
+Value readBody(const Call& call, const batch::Body& body, batch::Version version = batch::later,
+               Host* host = nullptr);
+
+/// A region as ARM writes it: `eastus` for `East US`. Refuses what cannot be one.
+std::string regionName(std::string_view given);
+
+}  // namespace batchite::api::management

@@ -1,0 +1,182 @@
+// From ARM's body to the data plane's, which the data plane's reader then judges.
+
+#include "api/management/pool_input.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "api/auth/tokens.hpp"
+#include "api/batch/model/models.hpp"
+#include "api/batch/model/validation.hpp"
+#include "api/batch/pools/pool_input.hpp"
+#include "api/management/account_settings.hpp"
+
+namespace batchite::api::management {
+namespace {
+
+// What a client that sends back a pool as it read it will include.
+constexpr std::string_view answeredMembers = "id|name|type|etag|location|systemData";
+constexpr std::string_view answeredProperties =
+    "lastModified|creationTime|provisioningState|provisioningStateTransitionTime|allocationState|"
+    "allocationStateTransitionTime|currentDedicatedNodes|currentLowPriorityNodes|autoScaleRun|"
+    "resizeOperationStatus|currentNodeCommunicationMode";
+/// What the data plane's refusals call a pool.
+constexpr std::string_view poolType = "Pool_Add";
+
+/// The field of `model` that ARM calls so, in any api-version.
+const batch::Field* fieldOf(const batch::Field& model, std::string_view name) {
+  const auto found = std::ranges::find_if(model.members, [&](const batch::Field& field) {
+    return equalNoCase(field.nameIn(batch::Dialect::arm), name);
+  });
+  return found != model.members.end() ? &*found : nullptr;
+}
+
+BatchError unknownMember(std::string_view name, std::string_view owner) {
+  return {errors::invalidRequestBody, fmt::format("Could not find member '{}' on {}", name, owner)};
+}
+
+/// Copies into `pool` the members of `part`, at any depth, that the data plane has at the top.
+void flatten(const Value& part, const std::string& path, Value& pool) {
+  for (const Value& member : part.children()) {
+    if (fieldOf(*pool.field(), member.name()) != nullptr) {
+      pool.set(member.name(), member.data());
+    } else if (!member.children().empty()) {
+      const std::string inner = path + std::string(member.name());
+      if (const auto unknown = member.unknown(); !unknown.empty()) {
+        const batch::Field* retired = fieldOf(*member.field(), unknown.front().name);
+        throw retired != nullptr ? batch::unknownProperty(retired->name, poolType)
+                                 : unknownMember(unknown.front().name, inner);
+      }
+      flatten(member, inner + '.', pool);
+    }
+  }
+}
+
+/// A pool with only those of the unknown `properties` that a newer api-version may have.
+Value poolOfNewerProperties(const Value& properties, batch::Version version) {
+  const batch::Field& model = *batch::bodies::addPool.model;
+  std::vector<Value::Unknown> newer;
+  for (const Value::Unknown& member : properties.unknown()) {
+    if (batch::findListed(answeredProperties, member.name)) continue;
+    // The data plane lost these before ARM did.
+    if (equalNoCase(member.name, "applicationLicenses") && member.json == "[]") continue;
+    const batch::Field* retired = fieldOf(*properties.field(), member.name);
+    if (retired == nullptr && fieldOf(model, member.name) != nullptr) {
+      throw unknownMember(member.name, "properties");
+    }
+    if (batch::echoesUnknown(retired != nullptr ? retired->name : member.name, poolType, version)) {
+      newer.push_back(member);
+    }
+  }
+  return newer.empty() ? Value(model) : Value(model, Value::Children{Value(std::move(newer))});
+}
+
+/// Turns each item's `id`, which is `prefix` and a name, into the data plane's member for that
+/// name.
+void idsToNames(Value& pool, const char* list, const char* member, const std::string& prefix) {
+  Value given = pool.take(list);
+  if (!given) return;
+  Value& references = pool.child(list);
+  for (Value item : given.children()) {
+    const std::string id = item.take("id").text();
+    if (!startsWithNoCase(id, prefix)) throw invalidSetting("id", "It must start with " + prefix);
+    Value& reference = references.append();
+    reference.apply(item);
+    reference.set(member, id.substr(prefix.size()));
+  }
+}
+
+/// What `properties` gives of the data plane's pool, with no defaults.
+Value toDataPlane(Value properties, const std::string& accountId, batch::Version version) {
+  if (properties["applicationLicenses"].children().empty()) properties.take("applicationLicenses");
+  Value pool = poolOfNewerProperties(properties, version);
+  const bool automatic = static_cast<bool>(properties["scaleSettings"]["autoScale"]);
+  const bool fixed = static_cast<bool>(properties["scaleSettings"]["fixedScale"]);
+  if (automatic && fixed) {
+    throw invalidSetting("scaleSettings", "Only one of fixedScale and autoScale can be specified");
+  }
+  if (automatic || fixed) pool.set("enableAutoScale", automatic);
+  if (const Value& mode = properties["interNodeCommunication"]) {
+    pool.set("enableInterNodeCommunication", mode.text() == "Enabled");
+  }
+  flatten(properties, "", pool);
+  idsToNames(pool, "applicationPackageReferences", "applicationId",
+             accountId + std::string(applicationsPath));
+  idsToNames(pool, "certificateReferences", "thumbprint",
+             accountId + std::string(certificatesPath));
+  for (Value& reference : pool.itemsOf("certificateReferences")) {
+    reference.set("thumbprintAlgorithm", "sha1");
+  }
+  return pool;
+}
+
+/// Fills in the scale settings that a PATCH leaves out.
+void keepSizing(Value& wanted, const scheduler::Pool& pool) {
+  if (!wanted.setDefault("enableAutoScale", pool.autoScaler.has_value()).flag()) {
+    wanted.setDefault("targetDedicatedNodes", pool.target.dedicated);
+    wanted.setDefault("targetLowPriorityNodes", pool.target.lowPriority);
+    wanted.setDefault("resizeTimeout", pool.resizeTimeout);
+  } else if (pool.autoScaler) {
+    wanted.setDefault("autoScaleFormula", pool.autoScaler->settings.formula);
+    wanted.setDefault("autoScaleEvaluationInterval", pool.autoScaler->settings.interval);
+  }
+}
+
+/// The data plane lists the identities that ARM keeps by id.
+void setIdentity(Value& pool, const Value& given) {
+  pool.take("identity");
+  if (given["type"].text() != "UserAssigned") return;
+  JsonWriter json;
+  json.beginObject().member("type", "UserAssigned").key("userAssignedIdentities").beginArray();
+  for (const Value::Unknown& assigned : given["userAssignedIdentities"].unknown()) {
+    json.beginObject().member("clientId", identity::principalId);
+    json.member("principalId", identity::principalId)
+        .member("resourceId", assigned.name)
+        .endObject();
+  }
+  pool.set("identity", json.endArray().endObject().take());
+}
+
+}  // namespace
+
+batch::Version dataPlaneVersionOf(const Call& call) {
+  const std::string date = call.apiVersion().substr(0, 10);
+  if (date < "2024-07-01") return batch::v2024_02;
+  if (date < "2025-06-01" || date.size() < 10 || !parseTime(date)) return batch::v2024_07;
+  if (date < "2026-10-01") return batch::v2025_06;
+  return batch::readVersion(date, accountOf(call).account->host());
+}
+
+WantedPool readWantedPool(const Call& call, const scheduler::Pool* existing) {
+  const AccountRecord& account = accountOf(call);
+  const batch::CheckContext context{account.account->host(), dataPlaneVersionOf(call),
+                                    call.strictImages};
+  const Value body = readBody(call, batch::bodies::armPool, context.version, &context.host);
+  for (const Value::Unknown& member : body.unknown()) {
+    if (batch::findListed(answeredMembers, member.name)) continue;
+    throw BatchError(errors::invalidRequestBody,
+                     "A pool has no member '" + member.name + "'; its settings go in 'properties'");
+  }
+  const bool patches = call.request.method == "PATCH";
+  PoolExtras extras = patches ? account.extrasOf(*existing) : PoolExtras();
+  changeTagsAndIdentity(extras.settings, body);
+  const Value& option = body["properties"]["scaleSettings"]["fixedScale"]["nodeDeallocationOption"];
+  if (option) extras.deallocation = option.text();
+
+  Value pool = patches ? batch::fromDocument(existing->configuration.document)
+                       : Value(*batch::bodies::addPool.model);
+  pool.apply(toDataPlane(body["properties"], account.id, context.version));
+  pool.set("id", call.parameters[3]);
+  if (patches) keepSizing(pool, *existing);
+  if (pool["startTask"].children().empty()) pool.take("startTask");
+  setIdentity(pool, extras.settings["identity"]);
+  batch::complete(pool);
+  return {batch::readPool(context, pool, existing != nullptr ? &existing->configuration : nullptr),
+          std::move(extras)};
+}
+
+}  // namespace batchite::api::management
