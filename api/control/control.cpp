@@ -1,10 +1,10 @@
 #include "api/control/control.hpp"
 
+#include <algorithm>
 #include <array>
+#include <map>
 #include <stdexcept>
 #include <utility>
-
-#include <nlohmann/json.hpp>
 
 #include "api/control/rules_json.hpp"
 #include "api/control/views/views.hpp"
@@ -33,32 +33,39 @@ void readClock(const Call& call) {
 }
 
 void advanceClock(const Call& call) {
-  const nlohmann::json body = parseStrictJson(call.request.body);
   Duration by{};
   const auto readStep = [&](const JsonField& field) {
     by = field.duration();
     if (after(call.host.account().now(), by) >= lastTime) field.refuse("the clock ends with 2261");
   };
-  JsonField(body).readObject({{"by", readStep, true}});
+  readStrictJson(call.request.body,
+                 [&](const JsonField& body) { body.readObject({{"by", readStep, true}}); });
   call.emulator.advance(by, [reply = call.reply](Time now) { reply(objectWith("now", now)); });
 }
 
 void replaceRules(const Call& call) {
   scheduler::Account& account = call.host.account();
-  scheduler::setRules(account, readRules(parseStrictJson(call.request.body)));
+  readStrictJson(call.request.body, [&](const JsonField& body) {
+    scheduler::setRules(account, readRules(body.json()));
+  });
   call.reply(objectWith("rules", account.settings.rules.size()));
 }
 
-void replaceMetrics(const Call& call) {
-  const nlohmann::json body = parseStrictJson(call.request.body);
+std::map<autoscale::Metric, double> readSetMetrics(const JsonField& body) {
   std::map<autoscale::Metric, double> metrics;
-  for (const auto& [name, value] : JsonField(body).members()) {
+  for (const auto& [name, value] : body.members()) {
     const auto* known = std::ranges::find_if(autoscale::metricNames, [&, &name = name](auto full) {
       return equalNoCase(full, name) || equalNoCase(full.substr(1), name);
     });
     if (known == autoscale::metricNames.end()) value.refuse("no formula variable has this name");
     metrics[*autoscale::findMetric(*known)] = value.number();
   }
+  return metrics;
+}
+
+void replaceMetrics(const Call& call) {
+  std::map<autoscale::Metric, double> metrics;
+  readStrictJson(call.request.body, [&](const JsonField& body) { metrics = readSetMetrics(body); });
   auto& pool = findOrRefuse(call.host.account().pools, call.parameters.at(0), errors::poolNotFound);
   scheduler::setMetrics(call.host.account(), pool, std::move(metrics));
   call.reply(objectWith("metrics", pool.setMetrics.size()));

@@ -1,7 +1,5 @@
 #include <string>
 
-#include <nlohmann/json.hpp>
-
 #include "api/control/call.hpp"
 #include "base/json/strict.hpp"
 #include "scheduler/errors.hpp"
@@ -10,7 +8,6 @@ namespace batchite::api::control {
 namespace {
 
 std::string readSnapshotFile(const Call& call) {
-  const nlohmann::json body = parseStrictJson(call.request.body);
   std::string file;
   const auto readFile = [&](const JsonField& field) {
     file = field.text();
@@ -18,7 +15,8 @@ std::string readSnapshotFile(const Call& call) {
       field.expected("an absolute path on the emulator's machine");
     }
   };
-  JsonField(body).readObject({{"file", readFile, true}});
+  readStrictJson(call.request.body,
+                 [&](const JsonField& body) { body.readObject({{"file", readFile, true}}); });
   return file;
 }
 
