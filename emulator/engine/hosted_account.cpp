@@ -31,7 +31,7 @@ HostedAccount::HostedAccount(const Facilities& shared, const std::string& name,
 
 void HostedAccount::beginEmpty() {
   account_ = scheduler::openAccount(shared_.options.scheduler, shared_.clock.now());
-  nodesName = shared_.durability.newNodesName(identity_.name());
+  nodesName_ = shared_.durability.newNodesName(name());
 }
 
 void HostedAccount::listen(int port, std::shared_ptr<OpenConnections> connections) {
@@ -72,10 +72,10 @@ std::shared_ptr<void> HostedAccount::restart(const std::string& key) {
   ++revision_;
   nodesLease_.reset();
   // Files that are kept are about to be reused or removed, so their tasks must end first.
-  if (!nodesName.empty()) nodes_.reset();
+  if (!nodesName_.empty()) nodes_.reset();
   journal_.events.clear();
   journal_.requests.clear();
-  identity_ = api::BatchAccount(identity_.name(), key, *this);
+  identity_ = api::BatchAccount(name(), key, *this);
   identity_.port = server_->port();
   // The nodes come second, so they are destroyed first and their tasks end without delay.
   auto old = std::make_shared<std::pair<decltype(account_), decltype(nodes_)>>(std::move(account_),
@@ -87,7 +87,7 @@ std::shared_ptr<void> HostedAccount::restart(const std::string& key) {
 NodeHost& HostedAccount::nodes() {
   if (nodes_) return *nodes_;
   const Options& options = shared_.options;
-  if (options.scheduler.simulateTasks && nodesName.empty()) return *(nodes_ = makeMemoryHost());
+  if (options.scheduler.simulateTasks && nodesName_.empty()) return *(nodes_ = makeMemoryHost());
 
   nodesLease_ = std::make_shared<bool>();
   // A host that is being disposed of can outlive this account, and still report.
@@ -97,11 +97,11 @@ NodeHost& HostedAccount::nodes() {
     });
   };
   nodes_ = makeProcessHost(
-      {.accountName = identity_.name(),
+      {.accountName = name(),
        .accountUrl = shared_.access.httpsUrlOf(identity_.port) + '/',
        .inheritedVariables = shared_.access.inheritedVariables(),
        .cmdShim = options.cmdShim,
-       .keptFolder = shared_.durability.pathOfNodes(nodesName),
+       .keptFolder = shared_.durability.pathOfNodes(nodesName_),
        .storage = options.storage,
        .onProgress =
            [this, report](const scheduler::ProcessProgress& progress) {
@@ -134,9 +134,8 @@ void HostedAccount::addCredentials(scheduler::StartProcess& process) {
   const NameValues& common = shared_.taskVariables();
   process.serviceVariables.insert(process.serviceVariables.end(), common.begin(), common.end());
   if (process.tokenForJob.empty()) return;
-  const api::identity::Claims claims{.audience = "https://batch.core.windows.net/",
-                                     .account = identity_.name(),
-                                     .job = process.tokenForJob};
+  const api::identity::Claims claims{
+      .audience = "https://batch.core.windows.net/", .account = name(), .job = process.tokenForJob};
   process.serviceVariables.push_back(
       {"AZ_BATCH_AUTHENTICATION_TOKEN", shared_.access.issuer().issue(claims, wallTime())});
 }

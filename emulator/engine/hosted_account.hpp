@@ -33,10 +33,12 @@ class HostedAccount final : public api::WatchedHost,
   /// As `scheduler::runUntil`.
   bool runUntil(Time time, std::size_t budget);
 
+  [[nodiscard]] const std::string& name() const override { return identity_.name(); }
   api::BatchAccount& identity() override { return identity_; }
   scheduler::Account& records() override { return *account_; }
   NodeHost& nodes() override;
   bool emptyOutbox() override;
+  std::string& nodesName() override { return nodesName_; }
 
   scheduler::Account& account() override { return *account_; }
   api::Journal& journal() override { return journal_; }
@@ -63,6 +65,7 @@ class HostedAccount final : public api::WatchedHost,
   const Facilities& shared_;
   api::BatchAccount identity_;
   std::string logPrefix_;
+  std::string nodesName_;
   api::Journal journal_;
   HostedStorage storage_;
   std::unique_ptr<scheduler::Account> account_;

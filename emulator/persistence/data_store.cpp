@@ -36,9 +36,9 @@ bool DataStore::load() {
     advanced_ = true;
     rosterChanged_ = true;  // Its ports and options may differ from the last run's.
     for (LiveAccount* live : state_.accounts()) {
-      live->nodesName = roster_.accounts.at(live->name()).nodes;
-      folders.insert(live->nodesName);
-      folder_.keepOnlyDisks(live->nodesName, live->diskNames());
+      live->nodesName() = roster_.accounts.at(live->name()).nodes;
+      folders.insert(live->nodesName());
+      folder_.keepOnlyDisks(live->nodesName(), diskNamesOf(live->records()));
       live->emptyOutbox();
     }
   }

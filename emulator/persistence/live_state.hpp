@@ -20,24 +20,23 @@ class LiveAccount {
  public:
   virtual ~LiveAccount() = default;
 
+  [[nodiscard]] virtual const std::string& name() const = 0;
   virtual api::BatchAccount& identity() = 0;
   virtual scheduler::Account& records() = 0;
   virtual NodeHost& nodes() = 0;
   /// Carries out and reports what the scheduler has asked for. Returns whether a record changed.
   virtual bool emptyOutbox() = 0;
-
-  const std::string& name() { return identity().name(); }
-  std::set<std::string> diskNames() {
-    std::set<std::string> names;
-    for (const auto& [poolId, pool] : records().pools) {
-      for (const auto& [id, node] : pool.nodes) names.insert(node.disk->name);
-    }
-    return names;
-  }
-
   /// Of its folder in the data folder. Empty if its nodes' files are not kept.
-  std::string nodesName;
+  virtual std::string& nodesName() = 0;
 };
+
+inline std::set<std::string> diskNamesOf(const scheduler::Account& account) {
+  std::set<std::string> names;
+  for (const auto& [poolId, pool] : account.pools) {
+    for (const auto& [id, node] : pool.nodes) names.insert(node.disk->name);
+  }
+  return names;
+}
 
 class LiveState {
  public:

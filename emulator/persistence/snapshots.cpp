@@ -114,7 +114,7 @@ void saveSnapshotOf(LiveState& state, const std::string& file,
   for (LiveAccount* live : state.accounts()) {
     live->identity().host().withFiles(
         [&draft = *outcome->draft, account = live->name(),
-         disks = live->diskNames()](api::NodeFiles& files) {
+         disks = diskNamesOf(live->records())](api::NodeFiles& files) {
           return api::Response{.note = draft.addFiles(account, disks, files)};
         },
         takePart);
@@ -136,7 +136,8 @@ void loadSnapshot(LiveState& state, Database& snapshot) {
   copy.load(snapshot, copy.readRoster(snapshot).value(), StateCopy::readClock(snapshot).now);
   for (LiveAccount* live : state.accounts()) {
     const auto putFiles = std::make_shared<std::packaged_task<void(api::NodeFiles&)>>(
-        [&snapshot, &account = live->name(), disks = live->diskNames()](api::NodeFiles& files) {
+        [&snapshot, &account = live->name(),
+         disks = diskNamesOf(live->records())](api::NodeFiles& files) {
           snapshot.forEachFile(account,
                                [&](const auto& disk, const auto& info, std::string content) {
                                  if (disks.contains(disk))

@@ -56,7 +56,7 @@ Roster StateCopy::roster() const {
                                      account.takesSharedKey,
                                      account.takesEntraTokens,
                                      account.takesTaskTokens,
-                                     live->nodesName};
+                                     live->nodesName()};
   }
   return roster;
 }
