@@ -43,12 +43,11 @@ void followSpecialTask(Account& account, const SpecialRun& state) {
 /// Forgets the run with `close`, and tells its owner.
 void endRun(Account& account, const Run& run, const RunResult& result,
             RunOwner (*close)(Account&, RunId) = closeRun) {
-  const bool wasReal = run.real;
   const RunOwner owner = close(account, run.id);
   if (Task* const* task = std::get_if<Task*>(&owner)) {
     endAttempt(account, **task, result);
   } else if (const auto* instance = std::get_if<Instance>(&owner)) {
-    endCoordination(account, *instance, result, wasReal);
+    endCoordination(account, *instance, result);
     if (result.failure) endRun(account, account.runs.at(instance->task->run), result);
   } else if (SpecialRun* const* state = std::get_if<SpecialRun*>(&owner)) {
     if (endSpecialAttempt(account, **state, result)) followSpecialTask(account, **state);

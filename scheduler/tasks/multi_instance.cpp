@@ -80,11 +80,10 @@ void startInstances(Account& account, Task& task) {
   }
 }
 
-void endCoordination(Account& account, const Instance& instance, const RunResult& result,
-                     bool wasReal) {
+void endCoordination(Account& account, const Instance& instance, const RunResult& result) {
   Task& task = *instance.task;
   Subtask& subtask = *instance.subtask;
-  if (!wasReal || !result.exitCode) subtask.run = 0;
+  if (!result.leftProcesses) subtask.run = 0;
   subtask.running = false;
   subtask.exitCode = result.exitCode;
   subtask.failure = result.failure;

@@ -10,8 +10,7 @@ namespace batchite::scheduler {
 /// For a task with a `coordination`.
 void startInstances(Account& account, Task& task);
 /// Starts the primary if this was the last to succeed. After a failure the caller ends the attempt.
-void endCoordination(Account& account, const Instance& instance, const RunResult& result,
-                     bool wasReal);
+void endCoordination(Account& account, const Instance& instance, const RunResult& result);
 /// Kills the coordination commands, and what they left running.
 void stopSubtasks(Account& account, Task& task);
 

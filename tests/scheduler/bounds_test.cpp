@@ -39,6 +39,37 @@ TEST_CASE("An instant that is cut into slices has the same history as a whole on
   CHECK(history == historyWith(100'000).second);
 }
 
+TEST_CASE_METHOD(Harness, "Reshaping a pool runs its formula, and leaves the rest to the slices") {
+  Pool& p = pool(poolOf(0));
+  Job& j = job();
+  addManyTasks(account, j, 300);
+  advance();
+  PoolSpec spec = poolOf(0);
+  spec.autoScale = {"$TargetDedicatedNodes = 100;"};
+
+  reshapePool(account, p, spec, Deallocation::requeue);
+
+  CHECK(p.target.dedicated == 100);
+  CHECK(j.counts.running == 0);
+  CHECK(runInSlices(account, account.now(), 5) > 5);
+  CHECK(j.counts.running == 100);
+}
+
+TEST_CASE_METHOD(Harness, "A stored formula that no longer parses is an error of its next run") {
+  PoolSpec spec = poolOf(0);
+  spec.autoScale = {"$TargetDedicatedNodes = 1;", 5min};
+  pool(spec).autoScaler->settings.formula = "1 +";
+  MemoryStore store;
+  store.follow(account);
+
+  const auto restored = store.restore(account.settings);
+  runUntil(*restored, restored->now() + 5min);
+
+  const Pool& p = restored->pools.at("p");
+  CHECK(p.autoScaler->lastRun->evaluation.error->kind == autoscale::FormulaError::Kind::syntax);
+  CHECK(status(p) == "steady 1+0");
+}
+
 TEST_CASE_METHOD(Harness, "A large job is removed in steps, with the books right after each") {
   Pool& p = pool(poolOf(20));
   Job& j = job({.usesDependencies = true});

@@ -8,6 +8,16 @@ namespace batchite::scheduler::testing {
 
 using api::rows::Archive;
 
+namespace {
+
+Unsaved everythingOf(const Account& account) {
+  Unsaved parts = api::rows::allPartsOf(account);
+  parts.parts[Part::rules][""] = {""};
+  return parts;
+}
+
+}  // namespace
+
 void MemoryStore::save(Account& account, const Unsaved& parts, Table& table) {
   using Action = api::rows::Row::Action;
   api::rows::Rows rows;
@@ -23,7 +33,7 @@ void MemoryStore::save(Account& account, const Unsaved& parts, Table& table) {
 
 void MemoryStore::requireHeld(Account& account, std::string_view rule) {
   Table whole;
-  save(account, api::rows::allPartsOf(account), whole);
+  save(account, everythingOf(account), whole);
   for (const auto& [key, body] : whole) {
     if (table_[key] == body) continue;
     expect(false, rule, std::get<0>(key) + ' ' + body + " is stored as " + table_[key]);
@@ -33,7 +43,10 @@ void MemoryStore::requireHeld(Account& account, std::string_view rule) {
 
 void MemoryStore::follow(Account& account) {
   const auto parts = std::exchange(account.unsaved, Unsaved{});
-  save(account, parts ? *parts : api::rows::allPartsOf(account), table_);
+  // A data folder writes nothing unless a part is said to have changed, but for the time.
+  const bool timeMoved = std::exchange(savedAt_, account.now()) != account.now();
+  if (!parts || !parts->parts.empty() || timeMoved)
+    save(account, parts ? *parts : everythingOf(account), table_);
   requireHeld(account, "every change to what is stored is noted");
 }
 

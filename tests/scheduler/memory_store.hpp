@@ -36,6 +36,7 @@ class MemoryStore final : private api::rows::RowSource, private api::rows::Specs
   void members(api::rows::Archive& archive, std::shared_ptr<const SpecialTask>& task) override;
 
   Table table_;
+  Time savedAt_;
   std::map<std::uint64_t, std::any> specs_;
 };
 

@@ -24,7 +24,7 @@ struct ProcessHarness : Harness {
   }
 
   void exit(RunId run, int code = 0) {
-    processEnded(account, {run, code});
+    processEnded(account, {.run = run, .outcome = code, .leftProcesses = true});
     advance();
   }
 

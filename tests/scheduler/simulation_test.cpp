@@ -4,9 +4,11 @@
 #include <cstdlib>
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "fixtures/catch2.hpp"
+#include "scheduler/account_commands.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/events.hpp"
 #include "scheduler/faults/faults.hpp"
@@ -26,6 +28,18 @@
 
 namespace batchite::scheduler::testing {
 namespace {
+
+/// In the order in which they will fire. Runs end with the emulator, and a point changes no record.
+std::vector<std::tuple<Time, std::uint64_t, Alarm>> storedTimers(const Account& account) {
+  std::vector<std::tuple<Time, std::uint64_t, Alarm>> timers;
+  for (const auto& [due, timer] : account.timeline.pending()) {
+    const Alarm alarm = timer->alarm();
+    if (alarm == Alarm::runEnd || alarm == Alarm::runTimeLimit || alarm == Alarm::activityPoint)
+      continue;
+    timers.emplace_back(due.time, due.order, alarm);
+  }
+  return timers;
+}
 
 class Simulation {
  public:
@@ -68,12 +82,11 @@ class Simulation {
   }
 
   void restart() {
-    // A timer that the last restart left overdue would come back with another time.
-    if (account_->timeline.nextDue() < account_->now()) advance(0s);
     store_->follow(*account_);
     std::unique_ptr<Account> restored = store_->restore(account_->settings);
     checkBookkeeping(*restored);
     expect(snapshotOf(*restored) == snapshotOf(*account_), "a restored account looks the same");
+    expect(storedTimers(*restored) == storedTimers(*account_), "timers keep their order");
     account_ = std::move(restored);
     machine_.crash();
     resumeAt(*account_, account_->now() + workload_.pick<Duration>({0s, 0s, 1s, 1min, 1h}));
@@ -173,7 +186,7 @@ class Simulation {
 
   void stopFailures() {
     while (!account_->faults.empty()) removeFault(*account_, account_->faults.begin()->second);
-    account_->settings.rules = {Rule{}};
+    setRules(*account_, {Rule{}});
     account_->settings.quota = {};
     for (auto& [id, schedule] : account_->schedules) {
       if (schedule.live()) terminateSchedule(*account_, schedule);

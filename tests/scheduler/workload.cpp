@@ -1,6 +1,8 @@
 #include "tests/scheduler/workload.hpp"
 
+#include "scheduler/account_commands.hpp"
 #include "scheduler/faults/faults.hpp"
+#include "scheduler/faults/strikes.hpp"
 #include "scheduler/jobs/jobs.hpp"
 #include "scheduler/jobs/schedules.hpp"
 #include "scheduler/pools/autoscaler.hpp"
@@ -125,7 +127,7 @@ ScheduleSpec Workload::scheduleSpec() {
 }
 
 FaultSpec Workload::faultSpec() {
-  FaultSpec spec{.kind = static_cast<FaultKind>(below(static_cast<int>(FaultKind::error))),
+  FaultSpec spec{.kind = static_cast<FaultKind>(below(static_cast<int>(FaultKind::latency))),
                  .pool = oneIn(2) ? "*" : idOf("p", poolIds),
                  .delayedBy = pick<Duration>({0s, 0s, 1min}),
                  .length = pick<Duration>({1s, 5min, 20min}),
@@ -140,7 +142,7 @@ FaultSpec Workload::faultSpec() {
 
 void Workload::onPool(Account& account, Pool& pool) {
   const ResizeOptions options{pick<Duration>({5min, 15min}), deallocation()};
-  switch (below(12)) {
+  switch (below(16)) {
     case 0: deletePool(account, pool); break;
     case 1:
     case 2: stopResize(account, pool); break;
@@ -159,6 +161,19 @@ void Workload::onPool(Account& account, Pool& pool) {
       updatePool(account, pool, configuration);
       break;
     }
+    case 7: {
+      PoolSpec spec = poolSpec();
+      spec.configuration = pool.configuration;
+      spec.configuration.document = newDocument();
+      reshapePool(account, pool, spec, deallocation());
+      break;
+    }
+    case 8:
+      requireActive(pool);
+      imposeFormula(account, pool, {formula(), 5min});
+      break;
+    case 9: imposeTarget(account, pool, {below(5), below(3)}, options); break;
+    case 10: setMetrics(account, pool, {{autoscale::Metric::cpuPercent, below(3)}}); break;
     default: resizePool(account, pool, {below(5), below(3)}, options);
   }
 }
@@ -175,7 +190,7 @@ void Workload::onNode(Account& account, Node& node) {
     case 3:
     case 4: enableScheduling(account, node); break;
     case 5: addNodeUser(account, node, "user"); break;
-    case 6: deleteNodeUser(account, node, "user"); break;
+    case 6: (oneIn(2) ? deleteNodeUser : updateNodeUser)(account, node, "user"); break;
     case 7: startNode(account, node); break;
     default: rebootNode(account, node, deallocation());
   }
@@ -202,6 +217,7 @@ void Workload::onJob(Account& account, Job& job) {
       updateJob(account, job, spec);
       break;
     }
+    case 6: endJobIfPreparationFails(account, job); break;
     default: enableJob(account, job);
   }
 }
@@ -230,6 +246,22 @@ void Workload::onCertificate(Account& account) {
     addCertificate(account, "thumbprint", "");
   } else {
     (oneIn(2) ? deleteCertificate : cancelCertificateDeletion)(account, *certificate);
+  }
+}
+
+void Workload::onAccount(Account& account) {
+  switch (below(6)) {
+    case 0: {
+      std::vector<Rule> rules = scripts();
+      rules.push_back({.commandLine = idOf("unused", 3)});
+      setRules(account, rules);
+      break;
+    }
+    case 1: publishApplication(account, {.id = idOf("a", 2), .versions = {idOf("v", 3)}}); break;
+    case 2: removeApplication(account, idOf("a", 2)); break;
+    case 3: takeStamp(account); break;
+    case 4: takeSerial(account); break;
+    default: strikeRequest(account, FaultKind::error, "Job_Add", "/jobs");
   }
 }
 
@@ -263,6 +295,8 @@ void Workload::command(Account& account) {
     addFault(account, faultSpec());
   } else if (roll < 63 && fault != nullptr) {
     removeFault(account, *fault);
+  } else if (roll < 65) {
+    onAccount(account);
   } else {
     addTask(account, *job, taskSpec(*job));
   }

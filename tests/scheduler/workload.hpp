@@ -52,6 +52,7 @@ class Workload {
   void onTask(Account& account, Task& task);
   void onSchedule(Account& account, Schedule& schedule);
   void onCertificate(Account& account);
+  void onAccount(Account& account);
 
   std::mt19937_64 random_;
 };
