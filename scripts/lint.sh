@@ -53,6 +53,9 @@ format_files() {
 
 prettier() { build/node/node_modules/.bin/prettier --print-width 100 --log-level warn "$@"; }
 
+# Circles can only be seen in the whole tree, whichever files are named.
+check_includes() { python3 scripts/check_includes.py; }
+
 # Its modules are checked together, whichever of them are named.
 check_dashboard_types() {
   build/node/node_modules/.bin/tsc --project emulator/dashboard/jsconfig.json
@@ -62,6 +65,7 @@ check_dashboard_types() {
 lint_files() {
   local failed=()
   check layers cpp scripts/check-layers.sh
+  check includes cpp check_includes
   check clang-format cpp "$clang_format" --dry-run --Werror
   check prettier dashboard prettier --check
   check "tsc --checkJs" dashboard check_dashboard_types

@@ -70,23 +70,23 @@ bool Call::wantsStatistics() const {
   return query("$expand") || selected.find("stats") != std::string_view::npos;
 }
 
-scheduler::Pool& Call::pool() const {
+const scheduler::Pool& Call::pool() const {
   return findOrRefuse(account().pools, parameters.at(0), errors::poolNotFound);
 }
 
-scheduler::Node& Call::node() const {
+const scheduler::Node& Call::node() const {
   return findOrRefuse(pool().nodes, parameters.at(1), errors::nodeNotFound);
 }
 
-scheduler::Job& Call::job() const {
+const scheduler::Job& Call::job() const {
   return findOrRefuse(account().jobs, parameters.at(0), errors::jobNotFound);
 }
 
-scheduler::Task& Call::task() const {
+const scheduler::Task& Call::task() const {
   return findOrRefuse(job().tasks, parameters.at(1), errors::taskNotFound);
 }
 
-scheduler::Schedule& Call::schedule() const {
+const scheduler::Schedule& Call::schedule() const {
   return findOrRefuse(account().schedules, parameters.at(0), errors::jobScheduleNotFound);
 }
 

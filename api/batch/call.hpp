@@ -40,7 +40,8 @@ struct Call {
   mutable std::shared_ptr<Page>* unfinishedPage = nullptr;
 
   operator CheckContext() const { return {host, version, strictImages}; }
-  [[nodiscard]] scheduler::Account& account() const { return host.account(); }
+  [[nodiscard]] const scheduler::Account& account() const { return host.account(); }
+  [[nodiscard]] scheduler::Commands commands() const { return host.commands(); }
   [[nodiscard]] const std::string& base() const { return exchange.base; }
 
   /// Clients differ in the case of query names. An empty value counts as none.
@@ -54,11 +55,11 @@ struct Call {
   [[nodiscard]] bool wantsStatistics() const;
 
   // The record that the path names, or its refusal.
-  [[nodiscard]] scheduler::Pool& pool() const;
-  [[nodiscard]] scheduler::Node& node() const;
-  [[nodiscard]] scheduler::Job& job() const;
-  [[nodiscard]] scheduler::Task& task() const;
-  [[nodiscard]] scheduler::Schedule& schedule() const;
+  [[nodiscard]] const scheduler::Pool& pool() const;
+  [[nodiscard]] const scheduler::Node& node() const;
+  [[nodiscard]] const scheduler::Job& job() const;
+  [[nodiscard]] const scheduler::Task& task() const;
+  [[nodiscard]] const scheduler::Schedule& schedule() const;
 
   /// Returns the record unless the request's conditional headers refuse it.
   template <class Record>

@@ -34,7 +34,7 @@ constexpr auto certificateProperties = std::to_array<Filterable<Certificate>>({
 });
 // clang-format on
 
-Certificate& certificateOf(const Call& call) {
+const Certificate& certificateOf(const Call& call) {
   return findOrRefuse(call.account().certificates, call.parameters.at(0),
                       errors::certificateNotFound);
 }
@@ -42,7 +42,7 @@ Certificate& certificateOf(const Call& call) {
 Response addCertificate(const Call& call) {
   const auto [thumbprint, publicData] =
       readCertificate(call.host, readBody(call, bodies::addCertificate));
-  scheduler::addCertificate(call.account(), thumbprint, publicData);
+  call.commands().run(scheduler::addCertificate, thumbprint, publicData);
   return createdAnswer(call, certificatePath(thumbprint));
 }
 
@@ -57,12 +57,12 @@ Response getCertificate(const Call& call) {
 }
 
 Response deleteCertificate(const Call& call) {
-  scheduler::deleteCertificate(call.account(), certificateOf(call));
+  call.commands().run(scheduler::deleteCertificate, certificateOf(call));
   return emptyAnswer(202);
 }
 
 Response cancelDeletion(const Call& call) {
-  scheduler::cancelCertificateDeletion(call.account(), certificateOf(call));
+  call.commands().run(scheduler::cancelCertificateDeletion, certificateOf(call));
   return changedAnswer(call, 204);
 }
 

@@ -26,7 +26,8 @@ Response injectedAnswer(const FaultSpec& fault, const Exchange& exchange) {
 void serveWithFaults(const batch::Call& call, Reply reply,
                      const std::function<void(const Reply&)>& serve) {
   const auto strike = [&](FaultKind kind) {
-    return scheduler::strikeRequest(call.account(), kind, call.operation, call.target.encodedPath);
+    return call.commands().run(scheduler::strikeRequest, kind, call.operation,
+                               call.target.encodedPath);
   };
   if (const FaultSpec* latency = strike(FaultKind::latency)) {
     reply = [delay = latency->delay, reply](Response response) {

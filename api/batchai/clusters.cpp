@@ -101,8 +101,8 @@ Response putCluster(const Call& call) {
     throw ArmError(409, "ClusterAlreadyExists",
                    "The specified cluster " + cluster.name + " already exists");
   }
-  scheduler::addPool(batchAccount(call), cluster.poolId, poolFor(call, cluster));
-  applyScaleSettings(batchAccount(call), cluster);
+  homeCommands(call).run(scheduler::addPool, cluster.poolId, poolFor(call, cluster));
+  applyScaleSettings(homeCommands(call), cluster);
   clusters.emplace(cluster.name, cluster);
   return accepted(call, workspaceOf(call));
 }
@@ -115,7 +115,7 @@ Response patchCluster(const Call& call) {
     scheduler::requireActive(batchAccount(call).pools.at(cluster.poolId));
     cluster.scale = settings;
     cluster.scaleUpdated = true;
-    applyScaleSettings(batchAccount(call), cluster);
+    applyScaleSettings(homeCommands(call), cluster);
   }
   return itemAnswer(describeCluster(call, cluster));
 }
@@ -127,7 +127,7 @@ Response getCluster(const Call& call) {
 Response deleteCluster(const Call& call) {
   if (!clustersOf(call).contains(call.parameters[3])) return {.status = 204};
   const Cluster& cluster = clusterOf(call);
-  releaseCluster(batchAccount(call), cluster);
+  releaseCluster(homeCommands(call), cluster);
   return accepted(call, workspaceOf(call),
                   {Awaited::Kind::poolDeletion, call.accounts.home().name(), cluster.poolId,
                    batchAccount(call).pools.at(cluster.poolId).serial});
@@ -166,18 +166,19 @@ ArmError clusterNotFound() {
   return {404, "ClusterNotFound", "The specified managed compute cluster is not found"};
 }
 
-void releaseCluster(scheduler::Account& account, const Cluster& cluster) {
+void releaseCluster(scheduler::Commands commands, const Cluster& cluster) {
+  const scheduler::Account& account = commands.account();
   // Batch would let them wait for a new pool of the same id, but none will come.
   if (const auto backlog = account.backlogs.find(cluster.poolId);
       backlog != account.backlogs.end()) {
     const auto& live = backlog->second.jobs;
-    for (scheduler::Job* job : std::vector(live.begin(), live.end())) {
-      scheduler::terminateJob(account, *job, "ClusterDeleted");
+    for (const scheduler::Job* job : std::vector(live.begin(), live.end())) {
+      commands.run(scheduler::terminateJob, *job, "ClusterDeleted", /*force=*/false);
     }
   }
   const auto pool = account.pools.find(cluster.poolId);
   if (pool != account.pools.end() && pool->second.state == scheduler::PoolState::active) {
-    scheduler::deletePool(account, pool->second);
+    commands.run(scheduler::deletePool, pool->second);
   }
 }
 

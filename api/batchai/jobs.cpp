@@ -25,8 +25,8 @@ constexpr std::string_view otherToolkits =
     "customMpiSettings|horovodSettings";
 
 /// Null if someone has deleted it through the data plane.
-scheduler::Task* taskOf(const Call& call, const Job& job) {
-  ById<scheduler::Job>& jobs = batchAccount(call).jobs;
+const scheduler::Task* taskOf(const Call& call, const Job& job) {
+  const ById<scheduler::Job>& jobs = batchAccount(call).jobs;
   const auto batchJob = jobs.find(job.batchJobId);
   if (batchJob == jobs.end()) return nullptr;
   const auto task = batchJob->second.tasks.find(job.name);
@@ -34,14 +34,14 @@ scheduler::Task* taskOf(const Call& call, const Job& job) {
 }
 
 /// Of the job that the path names. Null if there is none.
-scheduler::Task* findTask(const Call& call) {
+const scheduler::Task* findTask(const Call& call) {
   const ById<Job>& jobs = experimentOf(call).jobs;
   const auto job = jobs.find(call.parameters.at(4));
   return job != jobs.end() ? taskOf(call, job->second) : nullptr;
 }
 
-scheduler::Task& namedTask(const Call& call) {
-  if (scheduler::Task* task = findTask(call)) return *task;
+const scheduler::Task& namedTask(const Call& call) {
+  if (const scheduler::Task* task = findTask(call)) return *task;
   throw ArmError(404, "JobNotFound", "The specified job " + call.parameters[4] + " is not found");
 }
 
@@ -119,18 +119,18 @@ Response putJob(const Call& call) {
   }
   const Cluster& cluster = clusterFor(call, job);
   scheduler::TaskSpec task = taskFor(job);
-  scheduler::Job& batchJob =
-      scheduler::addJob(batchAccount(call), job.batchJobId, batchJobFor(call, job, cluster));
-  scheduler::endJobIfPreparationFails(batchAccount(call), batchJob);
+  const scheduler::Job& batchJob =
+      homeCommands(call).run(scheduler::addJob, job.batchJobId, batchJobFor(call, job, cluster));
+  homeCommands(call).run(scheduler::endJobIfPreparationFails, batchJob);
   try {
-    scheduler::addTask(batchAccount(call), batchJob, std::move(task));
+    homeCommands(call).run(scheduler::addTask, batchJob, std::move(task));
   } catch (const BatchError&) {
-    releaseJob(batchAccount(call), job);
+    releaseJob(homeCommands(call), job);
     throw;
   }
   experimentOf(call).jobs.insert_or_assign(job.name, job);
   // The formula knows of the jobs that need several nodes.
-  if (cluster.scale.autoScale) applyScaleSettings(batchAccount(call), cluster);
+  if (cluster.scale.autoScale) applyScaleSettings(homeCommands(call), cluster);
   return accepted(call, workspaceOf(call));
 }
 
@@ -149,23 +149,25 @@ Response listJobs(const Call& call) {
 }
 
 Response terminateNamedJob(const Call& call) {
-  scheduler::Job& job = *namedTask(call).job;
-  if (job.live()) scheduler::terminateJob(batchAccount(call), job, "UserTerminate");
+  const scheduler::Job& job = *namedTask(call).job;
+  if (job.live())
+    homeCommands(call).run(scheduler::terminateJob, job, "UserTerminate", /*force=*/false);
   return accepted(call, workspaceOf(call));
 }
 
 Response deleteNamedJob(const Call& call) {
   const auto removed = experimentOf(call).jobs.extract(call.parameters[4]);
   if (!removed) return {.status = 204};
-  releaseJob(batchAccount(call), removed.mapped());
+  releaseJob(homeCommands(call), removed.mapped());
   return accepted(call, workspaceOf(call));
 }
 
 }  // namespace
 
-void releaseJob(scheduler::Account& account, const Job& job) {
+void releaseJob(scheduler::Commands commands, const Job& job) {
+  const scheduler::Account& account = commands.account();
   if (const auto found = account.jobs.find(job.batchJobId); found != account.jobs.end()) {
-    scheduler::deleteJob(account, found->second, /*force=*/true);
+    commands.run(scheduler::deleteJob, found->second, /*force=*/true);
   }
 }
 

@@ -6,7 +6,7 @@
 
 #include "api/management/bodies.hpp"
 #include "api/management/resource_groups.hpp"
-#include "scheduler/account.hpp"
+#include "scheduler/commands.hpp"
 
 // Microsoft.BatchAI keeps only names and what it echoes. All that moves is in the default Batch
 // account: a cluster is a pool, and a job is a Batch job with one task.
@@ -70,7 +70,7 @@ ById<Cluster>& clustersOf(const Call& call);
 ArmError clusterNotFound();
 
 // These give up the pool or the Batch job, if it is still there.
-void releaseCluster(scheduler::Account& account, const Cluster& cluster);
-void releaseJob(scheduler::Account& account, const Job& job);
+void releaseCluster(scheduler::Commands commands, const Cluster& cluster);
+void releaseJob(scheduler::Commands commands, const Job& job);
 
 }  // namespace batchite::api::management::batchai

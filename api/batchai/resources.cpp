@@ -16,7 +16,11 @@ constexpr std::size_t longestName = 64;
 
 }  // namespace
 
-scheduler::Account& batchAccount(const Call& call) {
+scheduler::Commands homeCommands(const Call& call) {
+  return call.accounts.home().host().commands();
+}
+
+const scheduler::Account& batchAccount(const Call& call) {
   return call.accounts.home().host().account();
 }
 
@@ -30,7 +34,7 @@ Resource newResource(const Call& call, const std::string& parentId, std::string_
 }
 
 std::string newBatchId(const Call& call, const Resource& resource) {
-  return fmt::format("batchai-{}-{}", scheduler::takeSerial(batchAccount(call)), resource.name)
+  return fmt::format("batchai-{}-{}", homeCommands(call).run(scheduler::takeSerial), resource.name)
       .substr(0, longestName);
 }
 

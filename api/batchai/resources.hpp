@@ -11,7 +11,8 @@
 
 namespace batchite::api::management::batchai {
 
-scheduler::Account& batchAccount(const Call& call);
+const scheduler::Account& batchAccount(const Call& call);
+scheduler::Commands homeCommands(const Call& call);
 
 /// The one that the call's path names, below `parentId`. Refuses a bad name.
 Resource newResource(const Call& call, const std::string& parentId, std::string_view collection);

@@ -90,19 +90,19 @@ void writeScaleSettings(JsonWriter& json, const ScaleSettings& settings) {
   json.endObject().endObject();
 }
 
-void applyScaleSettings(scheduler::Account& account, const Cluster& cluster) {
-  scheduler::Pool& pool = account.pools.at(cluster.poolId);
+void applyScaleSettings(scheduler::Commands commands, const Cluster& cluster) {
+  const scheduler::Account& account = commands.account();
+  const scheduler::Pool& pool = account.pools.at(cluster.poolId);
   if (cluster.scale.autoScale) {
     std::string formula = formulaFor(account, cluster, *cluster.scale.autoScale);
     if (pool.autoScaler && pool.autoScaler->settings.formula == formula) return;
-    scheduler::imposeFormula(account, pool, {std::move(formula), evaluationInterval});
+    commands.run(scheduler::imposeFormula, pool, {std::move(formula), evaluationInterval});
   } else {
     scheduler::ByTier<int> target = pool.target;
     target[cluster.tier] = cluster.scale.target;
     // A job can take days, and the resize must wait for it.
-    scheduler::imposeTarget(
-        account, pool, target,
-        {.timeout = std::chrono::days(180), .deallocation = cluster.scale.deallocation});
+    commands.run(scheduler::imposeTarget, pool, target,
+                 {.timeout = std::chrono::days(180), .deallocation = cluster.scale.deallocation});
   }
 }
 

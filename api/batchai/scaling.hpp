@@ -11,6 +11,6 @@ void writeScaleSettings(JsonWriter& json, const ScaleSettings& settings);
 
 /// Brings the pool into line with the cluster's settings. Unlike the data plane's calls, this works
 /// in the middle of a resize, and however recent the last change.
-void applyScaleSettings(scheduler::Account& account, const Cluster& cluster);
+void applyScaleSettings(scheduler::Commands commands, const Cluster& cluster);
 
 }  // namespace batchite::api::management::batchai

@@ -26,15 +26,15 @@ Description describeExperiment(const Experiment& experiment) {
   return describeResource(experiment, "workspaces/experiments");
 }
 
-void releaseExperiment(scheduler::Account& account, const Experiment& experiment) {
-  for (const auto& [name, job] : experiment.jobs) releaseJob(account, job);
+void releaseExperiment(scheduler::Commands commands, const Experiment& experiment) {
+  for (const auto& [name, job] : experiment.jobs) releaseJob(commands, job);
 }
 
-void releaseWorkspace(scheduler::Account& account, const Workspace& workspace) {
+void releaseWorkspace(scheduler::Commands commands, const Workspace& workspace) {
   for (const auto& [name, experiment] : workspace.experiments) {
-    releaseExperiment(account, experiment);
+    releaseExperiment(commands, experiment);
   }
-  for (const auto& [name, cluster] : workspace.clusters) releaseCluster(account, cluster);
+  for (const auto& [name, cluster] : workspace.clusters) releaseCluster(commands, cluster);
 }
 
 Response putWorkspace(const Call& call) {
@@ -65,7 +65,7 @@ Response getWorkspace(const Call& call) {
 Response deleteWorkspace(const Call& call) {
   const auto removed = workspacesOf(call).extract(call.parameters[2]);
   if (!removed) return {.status = 204};
-  releaseWorkspace(batchAccount(call), removed.mapped());
+  releaseWorkspace(homeCommands(call), removed.mapped());
   return accepted(call, removed.mapped());
 }
 
@@ -88,7 +88,7 @@ Response deleteExperiment(const Call& call) {
   Workspace& workspace = workspaceOf(call);
   const auto removed = workspace.experiments.extract(call.parameters[3]);
   if (!removed) return {.status = 204};
-  releaseExperiment(batchAccount(call), removed.mapped());
+  releaseExperiment(homeCommands(call), removed.mapped());
   return accepted(call, workspace);
 }
 
@@ -110,7 +110,7 @@ std::vector<Description> Workspaces::resources(const Call& /*call*/) const {
 }
 
 void Workspaces::release(const Call& call) {
-  for (const auto& [name, workspace] : byName) releaseWorkspace(batchAccount(call), workspace);
+  for (const auto& [name, workspace] : byName) releaseWorkspace(homeCommands(call), workspace);
 }
 
 Workspace& workspaceOf(const Call& call) {

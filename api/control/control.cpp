@@ -44,9 +44,9 @@ void advanceClock(const Call& call) {
 }
 
 void replaceRules(const Call& call) {
-  scheduler::Account& account = call.host.account();
+  const scheduler::Account& account = call.host.account();
   readStrictJson(call.request.body, [&](const JsonField& body) {
-    scheduler::setRules(account, readRules(body.json()));
+    call.host.commands().run(scheduler::setRules, readRules(body.json()));
   });
   call.reply(objectWith("rules", account.settings.rules.size()));
 }
@@ -67,7 +67,7 @@ void replaceMetrics(const Call& call) {
   std::map<autoscale::Metric, double> metrics;
   readStrictJson(call.request.body, [&](const JsonField& body) { metrics = readSetMetrics(body); });
   auto& pool = findOrRefuse(call.host.account().pools, call.parameters.at(0), errors::poolNotFound);
-  scheduler::setMetrics(call.host.account(), pool, std::move(metrics));
+  call.host.commands().run(scheduler::setMetrics, pool, std::move(metrics));
   call.reply(objectWith("metrics", pool.setMetrics.size()));
 }
 

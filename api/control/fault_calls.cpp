@@ -16,7 +16,7 @@ JsonWriter& writeFault(JsonWriter& json, const scheduler::Fault& fault) {
 void addFault(const Call& call) {
   JsonWriter json;
   readStrictJson(call.request.body, [&](const JsonField& body) {
-    writeFault(json, scheduler::addFault(call.host.account(), readFault(body)));
+    writeFault(json, call.host.commands().run(scheduler::addFault, readFault(body)));
   });
   call.reply(jsonAnswer(json, 201));
 }
@@ -29,20 +29,21 @@ void listFaults(const Call& call) {
 }
 
 void removeFault(const Call& call) {
-  scheduler::Account& account = call.host.account();
+  const scheduler::Account& account = call.host.account();
   const std::string& id = call.parameters.at(0);
   const auto fault = account.faults.find(parseNumber<int>(id).value_or(0));
   if (fault == account.faults.end()) {
     throw BatchError(errors::resourceNotFound, "There is no fault " + id);
   }
-  scheduler::removeFault(account, fault->second);
+  call.host.commands().run(scheduler::removeFault, fault->second);
   call.reply(objectWith("removed", 1));
 }
 
 void removeAllFaults(const Call& call) {
-  scheduler::Account& account = call.host.account();
+  const scheduler::Account& account = call.host.account();
   const std::size_t count = account.faults.size();
-  while (!account.faults.empty()) scheduler::removeFault(account, account.faults.begin()->second);
+  while (!account.faults.empty())
+    call.host.commands().run(scheduler::removeFault, account.faults.begin()->second);
   call.reply(objectWith("removed", count));
 }
 

@@ -74,12 +74,12 @@ void publishApplication(const Call& call, std::optional<Time> activation = {}) {
   for (const auto& [version, package] : record.packages) {
     if (package.activated) application.versions.push_back(version);
   }
-  scheduler::Account& account = accountOf(call).state();
+  const scheduler::Account& account = accountOf(call).state();
   if (const auto old = account.applications.find(name); old != account.applications.end()) {
     application.activations = old->second.activations;
   }
   if (activation) application.activations[call.parameters[4]] = *activation;
-  scheduler::publishApplication(account, std::move(application));
+  accountOf(call).commands().run(scheduler::publishApplication, std::move(application));
 }
 
 Description describeApplication(const Call& call, const ApplicationEntry& entry) {
@@ -130,7 +130,7 @@ Response storeApplication(const Call& call, ApplicationRecord record) {
     record.defaultVersion = package->first;
   }
   AccountRecord& account = accountOf(call);
-  record.modified = scheduler::takeStamp(account.state());
+  record.modified = account.commands().run(scheduler::takeStamp);
   account.applications[call.parameters[3]] = std::move(record);
   publishApplication(call);
   return getApplication(call);
@@ -154,7 +154,7 @@ Response deleteApplication(const Call& call) {
   if (!account.applications.contains(name)) return {.status = 204};
   if (!applicationOf(call).second.packages.empty()) throw BatchError(packagesNotEmpty);
   account.applications.erase(name);
-  scheduler::removeApplication(account.state(), name);
+  account.commands().run(scheduler::removeApplication, name);
   return {};
 }
 
@@ -177,7 +177,7 @@ Response putPackage(const Call& call) {
   if (isNew && awaitsStorage(call, PackageErrand::Kind::reserve)) return {};
   PackageRecord& package = application.packages[call.parameters[4]];
   if (package.activated && !application.allowUpdates) throw BatchError(updatesNotAllowed);
-  package.modified = scheduler::takeStamp(accountOf(call).state());
+  package.modified = accountOf(call).commands().run(scheduler::takeStamp);
   return getPackage(call);
 }
 
@@ -191,7 +191,8 @@ Response activatePackage(const Call& call) {
         "no storage account is linked, so a package that is activated is empty; use --storage or "
         "--azurite");
   }
-  package = {scheduler::takeStamp(account.state()), body["format"].text(), call.exchange.time};
+  package = {account.commands().run(scheduler::takeStamp), body["format"].text(),
+             call.exchange.time};
   publishApplication(call, package.modified);
   return getPackage(call);
 }

@@ -75,7 +75,7 @@ void storeSettings(AccountRecord& record, const Value& settings) {
   record.account->takesEntraTokens = allows("AAD");
   record.account->takesTaskTokens = allows("TaskAuthenticationToken");
   record.settings = settings;
-  record.modified = scheduler::takeStamp(record.state());
+  record.modified = record.commands().run(scheduler::takeStamp);
 }
 
 AccountRecord& addAccount(ResourceGroup& group, BatchAccount& account, std::string location,
@@ -217,7 +217,7 @@ Response syncAutoStorageKeys(const Call& call) {
     throw ArmError(409, "AccountNotEnabledForAutoStorage", "The account has no autoStorage.");
   }
   storage->set("lastKeySync", formatTime(call.exchange.time));
-  record.modified = scheduler::takeStamp(record.state());
+  record.modified = record.commands().run(scheduler::takeStamp);
   return {.status = 204};
 }
 

@@ -49,7 +49,8 @@ struct AccountRecord {
   ById<PoolExtras> pools;
   ById<std::string> certificateFormats;
 
-  [[nodiscard]] scheduler::Account& state() const { return account->host().account(); }
+  [[nodiscard]] const scheduler::Account& state() const { return account->host().account(); }
+  [[nodiscard]] scheduler::Commands commands() const { return account->host().commands(); }
   [[nodiscard]] PoolExtras extrasOf(const scheduler::Pool& pool) const;
 };
 

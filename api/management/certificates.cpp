@@ -13,7 +13,7 @@ namespace {
 
 using scheduler::Certificate;
 
-Certificate& namedCertificate(const Call& call) {
+const Certificate& namedCertificate(const Call& call) {
   return findOrRefuse(accountOf(call).state().certificates, call.parameters[3],
                       errors::certificateNotFound);
 }
@@ -62,7 +62,7 @@ Response putCertificate(const Call& call) {
   batch::complete(body);
   const batch::CertificateSpec spec = batch::readCertificate(account.account->host(), body);
   try {
-    scheduler::addCertificate(account.state(), spec.thumbprint, spec.publicData);
+    account.commands().run(scheduler::addCertificate, spec.thumbprint, spec.publicData);
   } catch (const BatchError& error) {
     if (error.kind != &errors::certificateExists || call.request.header("If-None-Match") == "*") {
       throw;
@@ -80,14 +80,14 @@ Response patchCertificate(const Call& call) {
 Response deleteCertificate(const Call& call) {
   const AccountRecord& account = accountOf(call);
   if (!account.state().certificates.contains(call.parameters[3])) return {.status = 204};
-  scheduler::deleteCertificate(account.state(), namedCertificate(call));
+  account.commands().run(scheduler::deleteCertificate, namedCertificate(call));
   return call.operations.begin(
       call, {.resultPath = account.id + "/certificateOperationResults/" + call.exchange.requestId,
              .awaited = {Awaited::Kind::certificateDeletion}});
 }
 
 Response cancelCertificateDeletion(const Call& call) {
-  scheduler::cancelCertificateDeletion(accountOf(call).state(), namedCertificate(call));
+  accountOf(call).commands().run(scheduler::cancelCertificateDeletion, namedCertificate(call));
   return getCertificate(call);
 }
 

@@ -20,7 +20,7 @@ namespace {
 
 using scheduler::Pool;
 
-Pool& namedPool(const Call& call) {
+const Pool& namedPool(const Call& call) {
   return findOrRefuse(accountOf(call).state().pools, call.parameters[3], errors::poolNotFound);
 }
 
@@ -57,12 +57,13 @@ void requireEmptyForNewMachines(const Pool& pool, const scheduler::PoolConfigura
   }
 }
 
-void updatePool(scheduler::Account& account, Pool& pool, const WantedPool& wanted) {
+void updatePool(const Call& call, const Pool& pool, const WantedPool& wanted) {
   scheduler::requireActive(pool);
   requireEmptyForNewMachines(pool, wanted.spec.configuration);
-  scheduler::reshapePool(account, pool, wanted.spec,
-                         scheduler::enumNamed<scheduler::Deallocation>(wanted.extras.deallocation)
-                             .value_or(scheduler::Deallocation::requeue));
+  accountOf(call).commands().run(
+      scheduler::reshapePool, pool, wanted.spec,
+      scheduler::enumNamed<scheduler::Deallocation>(wanted.extras.deallocation)
+          .value_or(scheduler::Deallocation::requeue));
 }
 
 Response keepExtras(const Call& call, PoolExtras extras) {
@@ -77,32 +78,32 @@ Response keepExtras(const Call& call, PoolExtras extras) {
 }
 
 Response putPool(const Call& call) {
-  scheduler::Account& account = accountOf(call).state();
-  const bool exists = account.pools.contains(call.parameters[3]);
+  const bool exists = accountOf(call).state().pools.contains(call.parameters[3]);
   const WantedPool wanted = readWantedPool(call, exists ? &namedPool(call) : nullptr);
   if (exists) {
     checkETags(call, namedPool(call));
-    updatePool(account, namedPool(call), wanted);
+    updatePool(call, namedPool(call), wanted);
   } else {
     if (call.request.header("If-Match")) throw BatchError(errors::conditionNotMet);
-    scheduler::addPool(account, call.parameters[3], wanted.spec);
+    accountOf(call).commands().run(scheduler::addPool, call.parameters[3], wanted.spec);
   }
   return keepExtras(call, wanted.extras);
 }
 
 Response patchPool(const Call& call) {
-  Pool& pool = namedPool(call);
+  const Pool& pool = namedPool(call);
   checkETags(call, pool);
   const WantedPool wanted = readWantedPool(call, &pool);
-  updatePool(accountOf(call).state(), pool, wanted);
+  updatePool(call, pool, wanted);
   return keepExtras(call, wanted.extras);
 }
 
 Response deletePool(const Call& call) {
   const AccountRecord& account = accountOf(call);
   if (!account.state().pools.contains(call.parameters[3])) return {.status = 204};
-  Pool& pool = namedPool(call);
-  if (pool.state == scheduler::PoolState::active) scheduler::deletePool(account.state(), pool);
+  const Pool& pool = namedPool(call);
+  if (pool.state == scheduler::PoolState::active)
+    account.commands().run(scheduler::deletePool, pool);
   return call.operations.begin(
       call,
       {.resultPath = account.id + "/poolOperationResults/delete-" + pool.id,
@@ -110,12 +111,12 @@ Response deletePool(const Call& call) {
 }
 
 Response stopPoolResize(const Call& call) {
-  scheduler::stopResize(accountOf(call).state(), namedPool(call));
+  accountOf(call).commands().run(scheduler::stopResize, namedPool(call));
   return getPool(call);
 }
 
 Response disablePoolAutoScale(const Call& call) {
-  scheduler::disableAutoScale(accountOf(call).state(), namedPool(call));
+  accountOf(call).commands().run(scheduler::disableAutoScale, namedPool(call));
   return getPool(call);
 }
 

@@ -8,7 +8,7 @@
 #include "api/http/message.hpp"
 #include "api/ports/journal.hpp"
 #include "api/ports/node_files.hpp"
-#include "scheduler/account.hpp"
+#include "scheduler/commands.hpp"
 
 namespace batchite::api {
 
@@ -25,7 +25,8 @@ class Host {
  public:
   virtual ~Host() = default;
 
-  virtual scheduler::Account& account() = 0;
+  virtual scheduler::Commands commands() = 0;
+  const scheduler::Account& account() { return commands().account(); }
   virtual Journal& journal() = 0;
   virtual AccountStorage& storage() = 0;
   /// Calls `work` once others who wait have had a turn.

@@ -82,6 +82,7 @@ class PartMembers {
     account_.members(*archive_);
     if (!archive_->loading()) return;
     account_.timeline = scheduler::Timeline(now);
+    specs_.assumeSizes(sizes);
     // Pools may have a size that the options no longer list.
     auto& known = account_.settings.vmSizes;
     for (const scheduler::VmSize& size : sizes) {

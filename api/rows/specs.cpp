@@ -172,6 +172,7 @@ class RequestSpecs final : public Specs {
   }
 
   void assumeSizes(const std::vector<VmSize>& sizes) override { customSizes_ = sizes; }
+  [[nodiscard]] bool hasAssumedSizes() const override { return hasAssumedSizes_; }
 
  private:
   static void save(Archive& archive, const scheduler::Document& request,
@@ -182,12 +183,13 @@ class RequestSpecs final : public Specs {
     archive("vmSize", size);
   }
 
-  VmSize loadSize(Archive& archive, const Value& pool) const {
+  VmSize loadSize(Archive& archive, const Value& pool) {
     std::optional<VmSize> stored;
     archive("vmSize", stored);
     if (stored || !pool) return stored.value_or(VmSize());
     // Early rows have only the name. If that is unknown, the size has the fewest cores that the
     // pool's slots allow.
+    hasAssumedSizes_ = true;
     const auto mix = pool["vmSkuProfile"]["vmSizes"].children();
     const std::string& name = (mix.empty() ? pool["vmSize"] : mix.front()["name"]).text();
     return scheduler::findCloudServiceSize(name, customSizes_)
@@ -195,6 +197,7 @@ class RequestSpecs final : public Specs {
   }
 
   std::vector<VmSize> customSizes_;
+  bool hasAssumedSizes_ = false;
   SharedSpec<scheduler::TaskDetails> details_;
   SharedSpec<scheduler::SpecialTask> startTask_;
 };

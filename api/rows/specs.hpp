@@ -22,6 +22,8 @@ class Specs {
 
   /// The custom sizes of the run that wrote the rows, for those rows that do not hold their own.
   virtual void assumeSizes(const std::vector<scheduler::VmSize>& /*sizes*/) {}
+  /// Whether a row needed those. It is then to be saved again before they can change.
+  [[nodiscard]] virtual bool hasAssumedSizes() const { return false; }
 };
 
 /// Stores a specification as the request that it came from, secrets and all, with the VM size that

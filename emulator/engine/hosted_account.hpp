@@ -40,7 +40,7 @@ class HostedAccount final : public api::WatchedHost,
   bool emptyOutbox() override;
   std::string& nodesName() override { return nodesName_; }
 
-  scheduler::Account& account() override { return *account_; }
+  scheduler::Commands commands() override { return scheduler::Commands(*account_); }
   api::Journal& journal() override { return journal_; }
   api::AccountStorage& storage() override { return storage_; }
   void later(std::function<void()> work) override;

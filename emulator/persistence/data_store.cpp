@@ -88,7 +88,6 @@ void DataStore::takeChanges(api::rows::Rows& rows) {
   }
   for (LiveAccount* live : state_.accounts()) {
     scheduler::Account& account = live->records();
-    if (managed) account.touch(scheduler::Part::applications);
     const auto parts = std::exchange(account.unsaved, scheduler::Unsaved{});
     if (replaced || !parts) {
       copy_.saveWhole(*live, /*withGivenRules=*/false, rows);

@@ -147,14 +147,15 @@ void StateCopy::load(api::rows::RowSource& source, const Roster& roster, Time ti
   state_.beginAgain(roster, time);
   ById<api::BatchAccount*> identities;
   for (LiveAccount* live : state_.accounts()) {
-    loadAccount(live->records(), live->name(), source, *api::rows::makeRequestSpecs());
+    const auto specs = api::rows::makeRequestSpecs();
+    loadAccount(live->records(), live->name(), source, *specs);
+    // An account that notes no changes is saved whole.
+    if (!state_.options().data.empty() && !specs->hasAssumedSizes())
+      live->records().unsaved.emplace();
     identities[live->name()] = &live->identity();
   }
   state_.management().restore(api::rows::loadManagement(source, identities));
-  for (LiveAccount* live : state_.accounts()) {
-    if (!state_.options().data.empty()) live->records().unsaved.emplace();
-    resumeAt(live->records(), time);
-  }
+  for (LiveAccount* live : state_.accounts()) resumeAt(live->records(), time);
 }
 
 }  // namespace batchite::emulator

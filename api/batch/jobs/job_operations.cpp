@@ -17,7 +17,7 @@ using scheduler::Job;
 Response addJob(const Call& call) {
   Value body = readBody(call, bodies::addJob);
   const Value id = body.take("id");
-  const Job& job = scheduler::addJob(call.account(), id.text(), readJob(call, body, false));
+  const Job& job = call.commands().run(scheduler::addJob, id.text(), readJob(call, body, false));
   // Azure names every new job so.
   return createdAnswer(call, "/jobs/job-1", job.modified);
 }
@@ -36,12 +36,12 @@ Response getJob(const Call& call) {
 
 Response changeJob(const Call& call, const Body& shape) {
   const Value changes = readBody(call, shape);
-  Job& job = call.ifConditionsHold(call.job());
+  const Job& job = call.ifConditionsHold(call.job());
   Value merged = fromDocument(job.spec.document);
   merged.apply(changes, shape);
   scheduler::JobSpec spec = readJob(call, merged, job.schedule != nullptr, autoPoolOf(job.spec));
   checkAutoPoolChange(job.spec, spec, call.version);
-  scheduler::updateJob(call.account(), job, std::move(spec));
+  call.commands().run(scheduler::updateJob, job, std::move(spec));
   return changedAnswer(call, 200, job.modified);
 }
 
@@ -54,31 +54,32 @@ Response replaceJob(const Call& call) {
 }
 
 Response deleteJob(const Call& call) {
-  scheduler::deleteJob(call.account(), call.ifConditionsHold(call.job()), call.isForced());
+  call.commands().run(scheduler::deleteJob, call.ifConditionsHold(call.job()), call.isForced());
   return emptyAnswer(202);
 }
 
 Response disableJob(const Call& call) {
   using scheduler::Deallocation;
   const Value body = readBody(call, bodies::disableJob);
-  Job& job = call.ifConditionsHold(call.job());
+  const Job& job = call.ifConditionsHold(call.job());
   // The one other choice, `wait`, is what nodes call `taskcompletion`.
-  scheduler::disableJob(
-      call.account(), job,
+  call.commands().run(
+      scheduler::disableJob, job,
       body["disableTasks"].as<Deallocation>().value_or(Deallocation::taskCompletion));
   return changedAnswer(call, 202, job.modified);
 }
 
 Response enableJob(const Call& call) {
-  Job& job = call.ifConditionsHold(call.job());
-  scheduler::enableJob(call.account(), job);
+  const Job& job = call.ifConditionsHold(call.job());
+  call.commands().run(scheduler::enableJob, job);
   return changedAnswer(call, 202, job.modified);
 }
 
 Response terminateJob(const Call& call) {
   const Value body = readBody(call, bodies::terminateJob);
-  Job& job = call.ifConditionsHold(call.job());
-  scheduler::terminateJob(call.account(), job, body["terminateReason"].text(), call.isForced());
+  const Job& job = call.ifConditionsHold(call.job());
+  call.commands().run(scheduler::terminateJob, job, body["terminateReason"].text(),
+                      call.isForced());
   return changedAnswer(call, 202, job.modified);
 }
 

@@ -47,7 +47,7 @@ Response addSchedule(const Call& call) {
   Value body = readBody(call, bodies::addSchedule);
   const Value id = body.take("id");
   const Schedule& schedule =
-      scheduler::addSchedule(call.account(), id.text(), readSchedule(call, std::move(body)));
+      call.commands().run(scheduler::addSchedule, id.text(), readSchedule(call, std::move(body)));
   return createdAnswer(call, schedulePath(schedule.id), schedule.modified);
 }
 
@@ -67,30 +67,30 @@ Response scheduleExists(const Call& call) {
 template <const Body& Shape>
 Response changeSchedule(const Call& call) {
   const Value changes = readBody(call, Shape);
-  Schedule& schedule = call.ifConditionsHold(call.schedule());
+  const Schedule& schedule = call.ifConditionsHold(call.schedule());
   Value merged = fromDocument(schedule.spec.document);
   merged.apply(changes, Shape);
-  scheduler::updateSchedule(call.account(), schedule,
-                            readSchedule(call, std::move(merged), autoPoolOf(schedule.spec.job)));
+  call.commands().run(scheduler::updateSchedule, schedule,
+                      readSchedule(call, std::move(merged), autoPoolOf(schedule.spec.job)));
   return changedAnswer(call, 200, schedule.modified);
 }
 
 template <bool Enabled>
 Response switchSchedule(const Call& call) {
-  Schedule& schedule = call.ifConditionsHold(call.schedule());
-  scheduler::setScheduleEnabled(call.account(), schedule, Enabled);
+  const Schedule& schedule = call.ifConditionsHold(call.schedule());
+  call.commands().run(scheduler::setScheduleEnabled, schedule, Enabled);
   return changedAnswer(call, 204, schedule.modified);
 }
 
 Response terminateSchedule(const Call& call) {
-  Schedule& schedule = call.ifConditionsHold(call.schedule());
-  scheduler::terminateSchedule(call.account(), schedule, call.isForced());
+  const Schedule& schedule = call.ifConditionsHold(call.schedule());
+  call.commands().run(scheduler::terminateSchedule, schedule, call.isForced());
   return changedAnswer(call, 202, schedule.modified);
 }
 
 Response deleteSchedule(const Call& call) {
-  scheduler::deleteSchedule(call.account(), call.ifConditionsHold(call.schedule()),
-                            call.isForced());
+  call.commands().run(scheduler::deleteSchedule, call.ifConditionsHold(call.schedule()),
+                      call.isForced());
   return emptyAnswer(202);
 }
 

@@ -39,36 +39,36 @@ void requirePoolKind(const Node& node, bool cloudService, std::string_view opera
 
 Response rebootNode(const Call& call) {
   const Deallocation option = readOption(call, bodies::rebootNode);
-  scheduler::rebootNode(call.account(), call.node(), option);
+  call.commands().run(scheduler::rebootNode, call.node(), option);
   return changedAnswer(call, 202);
 }
 
 Response reimageNode(const Call& call) {
   const Deallocation option = readOption(call, bodies::reimageNode);
   if (call.version < v2024_07) requirePoolKind(call.node(), true, "reimage");
-  scheduler::reimageNode(call.account(), call.node(), option);
+  call.commands().run(scheduler::reimageNode, call.node(), option);
   return changedAnswer(call, 202);
 }
 
 Response deallocateNode(const Call& call) {
   const Deallocation option = readOption(call, bodies::deallocateNode);
-  scheduler::deallocateNode(call.account(), call.node(), option);
+  call.commands().run(scheduler::deallocateNode, call.node(), option);
   return changedAnswer(call, 202);
 }
 
 Response startNode(const Call& call) {
-  scheduler::startNode(call.account(), call.node());
+  call.commands().run(scheduler::startNode, call.node());
   return changedAnswer(call, 202);
 }
 
 Response disableScheduling(const Call& call) {
   const Deallocation option = readOption(call, bodies::disableScheduling);
-  scheduler::disableScheduling(call.account(), call.node(), option);
+  call.commands().run(scheduler::disableScheduling, call.node(), option);
   return changedAnswer(call, 200);
 }
 
 Response enableScheduling(const Call& call) {
-  scheduler::enableScheduling(call.account(), call.node());
+  call.commands().run(scheduler::enableScheduling, call.node());
   return changedAnswer(call, 200);
 }
 
@@ -82,10 +82,10 @@ void checkLogin(const Node& node, const Value& user) {
 
 Response addUser(const Call& call) {
   const Value user = readBody(call, bodies::addNodeUser);
-  Node& node = call.node();
+  const Node& node = call.node();
   checkLogin(node, user);
   const std::string& name = user["name"].text();
-  scheduler::addNodeUser(call.account(), node, name);
+  call.commands().run(scheduler::addNodeUser, node, name);
   call.host.warnOnce("node users are recorded, but nobody can log in to a virtual node");
   return createdAnswer(call, nodePath(node.pool->id, node.id) + "/users/" + percentEncode(name));
 }
@@ -93,12 +93,12 @@ Response addUser(const Call& call) {
 Response replaceUser(const Call& call) {
   const Value user = readBody(call, bodies::replaceNodeUser);
   checkLogin(call.node(), user);
-  scheduler::updateNodeUser(call.account(), call.node(), call.parameters.at(2));
+  call.commands().run(scheduler::updateNodeUser, call.node(), call.parameters.at(2));
   return changedAnswer(call, 200);
 }
 
 Response deleteUser(const Call& call) {
-  scheduler::deleteNodeUser(call.account(), call.node(), call.parameters.at(2));
+  call.commands().run(scheduler::deleteNodeUser, call.node(), call.parameters.at(2));
   return emptyAnswer(200);
 }
 

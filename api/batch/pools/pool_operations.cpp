@@ -19,7 +19,7 @@ using scheduler::Pool;
 Response addPool(const Call& call) {
   Value body = readBody(call, bodies::addPool);
   scheduler::PoolSpec spec = readPool(call, body);
-  const Pool& pool = scheduler::addPool(call.account(), body["id"].text(), std::move(spec));
+  const Pool& pool = call.commands().run(scheduler::addPool, body["id"].text(), std::move(spec));
   return createdAnswer(call, poolPath(pool.id), pool.modified);
 }
 
@@ -36,7 +36,7 @@ Response poolExists(const Call& call) {
 }
 
 Response deletePool(const Call& call) {
-  scheduler::deletePool(call.account(), call.ifConditionsHold(call.pool()));
+  call.commands().run(scheduler::deletePool, call.ifConditionsHold(call.pool()));
   return emptyAnswer(202);
 }
 
@@ -59,15 +59,15 @@ void keepZonePolicies(const Value& before, Value& pool) {
 
 Response changePool(const Call& call, const Body& shape, int status) {
   const Value changes = readBody(call, shape);
-  Pool& pool = call.ifConditionsHold(call.pool());
+  const Pool& pool = call.ifConditionsHold(call.pool());
   scheduler::requireActive(pool);
   requireEmptyForMachineChanges(pool, changes);
   const Value& before = fromDocument(pool.configuration.document);
   Value merged = before;
   merged.apply(changes, shape);
   keepZonePolicies(before, merged);
-  scheduler::updatePool(call.account(), pool,
-                        readPool(call, merged, &pool.configuration).configuration);
+  call.commands().run(scheduler::updatePool, pool,
+                      readPool(call, merged, &pool.configuration).configuration);
   return changedAnswer(call, status, pool.modified);
 }
 
@@ -92,14 +92,14 @@ Response resizePool(const Call& call) {
   if (!target.dedicated && !target.lowPriority) {
     throw missingProperty("targetDedicatedNodes and/or targetLowPriorityNodes");
   }
-  Pool& pool = call.ifConditionsHold(call.pool());
-  scheduler::resizePool(call.account(), pool, target, readResizeOptions(body));
+  const Pool& pool = call.ifConditionsHold(call.pool());
+  call.commands().run(scheduler::resizePool, pool, target, readResizeOptions(body));
   return changedAnswer(call, 202, pool.modified);
 }
 
 Response stopResize(const Call& call) {
-  Pool& pool = call.ifConditionsHold(call.pool());
-  scheduler::stopResize(call.account(), pool);
+  const Pool& pool = call.ifConditionsHold(call.pool());
+  call.commands().run(scheduler::stopResize, pool);
   return changedAnswer(call, 202, pool.modified);
 }
 
@@ -108,22 +108,22 @@ Response removeNodes(const Call& call) {
   std::vector<std::string> ids;
   for (const Value& id : body["nodeList"].children()) ids.push_back(id.text());
   if (ids.empty()) throw invalidSetting("nodeList", "It cannot be empty");
-  Pool& pool = call.ifConditionsHold(call.pool());
-  scheduler::removeNodes(call.account(), pool, ids, readResizeOptions(body));
+  const Pool& pool = call.ifConditionsHold(call.pool());
+  call.commands().run(scheduler::removeNodes, pool, ids, readResizeOptions(body));
   return changedAnswer(call, 202, pool.modified);
 }
 
 Response enableAutoScale(const Call& call) {
   const Value body = readBody(call, bodies::enableAutoScale);
-  Pool& pool = call.ifConditionsHold(call.pool());
-  scheduler::enableAutoScale(call.account(), pool, body["autoScaleFormula"].get<std::string>(),
-                             body["autoScaleEvaluationInterval"].get<Duration>());
+  const Pool& pool = call.ifConditionsHold(call.pool());
+  call.commands().run(scheduler::enableAutoScale, pool, body["autoScaleFormula"].get<std::string>(),
+                      body["autoScaleEvaluationInterval"].get<Duration>());
   return changedAnswer(call, 200, pool.modified);
 }
 
 Response disableAutoScale(const Call& call) {
-  Pool& pool = call.pool();
-  scheduler::disableAutoScale(call.account(), pool);
+  const Pool& pool = call.pool();
+  call.commands().run(scheduler::disableAutoScale, pool);
   return changedAnswer(call, 200, pool.modified);
 }
 

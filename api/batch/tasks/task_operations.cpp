@@ -25,9 +25,9 @@ constexpr std::size_t maxTasksPerCollection = 100;
 
 Response addTask(const Call& call) {
   Value body = readBody(call, bodies::addTask);
-  Job& job = call.job();
-  const Task& task =
-      scheduler::addTask(call.account(), job, readTask(std::move(body), job.spec.maxTaskRetries));
+  const Job& job = call.job();
+  const Task& task = call.commands().run(scheduler::addTask, job,
+                                         readTask(std::move(body), job.spec.maxTaskRetries));
   return createdAnswer(call, taskPath(job.id, task.spec.id), task.modified);
 }
 
@@ -61,7 +61,7 @@ class CollectionReader {
 
 Response addTaskCollection(const Call& call) {
   std::vector<CollectionItem> items = readCollection(call, bodies::addTask, maxTasksPerCollection);
-  Job& job = call.job();
+  const Job& job = call.job();
   scheduler::requireLive(job);
 
   JsonWriter json = beginAnswer(call.base(), "taskaddresult");
@@ -71,7 +71,7 @@ Response addTaskCollection(const Call& call) {
     const std::string& id = item.id;
     json.beginObject();
     try {
-      const Task& task = scheduler::addTask(call.account(), job, reader.read(item));
+      const Task& task = call.commands().run(scheduler::addTask, job, reader.read(item));
       json.member("status", "Success").member("taskId", id).member("eTag", eTagOf(task.modified));
       json.member("lastModified", task.modified);
       json.member("location", concatenate({call.base(), taskPath(job.id, id)}));
@@ -97,26 +97,26 @@ Response getTask(const Call& call) {
 
 Response replaceTask(const Call& call) {
   const Value body = readBody(call, bodies::replaceTask);
-  Task& task = call.ifConditionsHold(call.task());
-  scheduler::updateTask(call.account(), task,
-                        toConstraints(body["constraints"], task.job->spec.maxTaskRetries));
+  const Task& task = call.ifConditionsHold(call.task());
+  call.commands().run(scheduler::updateTask, task,
+                      toConstraints(body["constraints"], task.job->spec.maxTaskRetries));
   return changedAnswer(call, 200, task.modified);
 }
 
 Response deleteTask(const Call& call) {
-  scheduler::deleteTask(call.account(), call.ifConditionsHold(call.task()));
+  call.commands().run(scheduler::deleteTask, call.ifConditionsHold(call.task()));
   return emptyAnswer(200);
 }
 
 Response terminateTask(const Call& call) {
-  Task& task = call.ifConditionsHold(call.task());
-  scheduler::terminateTask(call.account(), task);
+  const Task& task = call.ifConditionsHold(call.task());
+  call.commands().run(scheduler::terminateTask, task);
   return changedAnswer(call, 204, task.modified);
 }
 
 Response reactivateTask(const Call& call) {
-  Task& task = call.ifConditionsHold(call.task());
-  scheduler::reactivateTask(call.account(), task);
+  const Task& task = call.ifConditionsHold(call.task());
+  call.commands().run(scheduler::reactivateTask, task);
   return emptyAnswer(204, task.modified);
 }
 
