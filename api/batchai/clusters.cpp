@@ -6,9 +6,7 @@
 #include "api/batch/pools/node_output.hpp"
 #include "api/batch/pools/pool_input.hpp"
 #include "api/batchai/commands.hpp"
-#include "api/batchai/models.hpp"
 #include "api/batchai/resources.hpp"
-#include "api/batchai/routes.hpp"
 #include "api/batchai/scaling.hpp"
 #include "api/management/answers.hpp"
 #include "scheduler/jobs/jobs.hpp"
@@ -60,7 +58,7 @@ Description describeCluster(const Call& call, const Cluster& cluster) {
 
 Cluster readCluster(const Call& call) {
   Cluster cluster{newResource(call, workspaceOf(call).id, "clusters")};
-  Value& given = cluster.properties = readBody(call, models::putCluster).take("properties");
+  Value& given = cluster.properties = readBody(call, bodies::putCluster).take("properties");
   cluster.poolId = newBatchId(call, cluster);
   if (const Value scale = given.take("scaleSettings")) cluster.scale = readScaleSettings(scale);
   if (given["vmPriority"].text() != "dedicated") cluster.tier = scheduler::Tier::lowPriority;
@@ -109,7 +107,7 @@ Response putCluster(const Call& call) {
 
 Response patchCluster(const Call& call) {
   Cluster& cluster = clusterOf(call);
-  const Value body = readBody(call, models::patchCluster);
+  const Value body = readBody(call, bodies::patchCluster);
   if (const Value& given = body["properties"]["scaleSettings"]) {
     const ScaleSettings settings = readScaleSettings(given);
     scheduler::requireActive(batchAccount(call).pools.at(cluster.poolId));

@@ -6,19 +6,22 @@
 #include "api/batch/jobs/job_input.hpp"
 #include "api/batch/model/models.hpp"
 #include "api/batch/model/validation.hpp"
+#include "api/batch/output.hpp"
 #include "api/batch/tasks/task_input.hpp"
 #include "api/batchai/commands.hpp"
-#include "api/batchai/job_state.hpp"
-#include "api/batchai/models.hpp"
 #include "api/batchai/resources.hpp"
-#include "api/batchai/routes.hpp"
 #include "api/batchai/scaling.hpp"
 #include "api/management/answers.hpp"
 #include "scheduler/pools/pools.hpp"
+#include "scheduler/runs/run_results.hpp"
+#include "scheduler/runs/runs.hpp"
 #include "scheduler/tasks/tasks.hpp"
 
 namespace batchite::api::management::batchai {
 namespace {
+
+using scheduler::Execution;
+using scheduler::Problem;
 
 constexpr std::string_view otherToolkits =
     "cntkSettings|pyTorchSettings|tensorFlowSettings|caffeSettings|caffe2Settings|chainerSettings|"
@@ -45,6 +48,57 @@ const scheduler::Task& namedTask(const Call& call) {
   throw ArmError(404, "JobNotFound", "The specified job " + call.parameters[4] + " is not found");
 }
 
+void writeState(JsonWriter& json, std::string_view state, Time since) {
+  json.member("executionState", state).member("executionStateTransitionTime", since);
+}
+
+/// `error` is null for a success.
+void writeEnd(JsonWriter& json, const Execution& execution, const Problem* error) {
+  const Time end = execution.end.value_or(Time());
+  writeState(json, error != nullptr ? "failed" : "succeeded", end);
+  json.key("executionInfo").beginObject().member("startTime", execution.start.value_or(end));
+  json.member("endTime", end).member("exitCode", execution.exitCode);
+  if (error != nullptr) {
+    batch::writeProblem(json.key("errors").beginArray(), *error, "details");
+    json.endArray();
+  }
+  json.endObject();
+}
+
+/// The preparation that failed before the task could start, if one did.
+const Execution* failedPreparation(const scheduler::Task& task) {
+  if (task.life.state != scheduler::TaskState::active) return nullptr;
+  for (const auto& [id, onNode] : task.job->nodes) {
+    // One that was cut short, because its node or its job went, is not `prepared`.
+    if (onNode.prepared && onNode.preparation.failed()) return &onNode.preparation.execution;
+  }
+  return nullptr;
+}
+
+void writeExecution(JsonWriter& json, const scheduler::Task& task) {
+  const Execution& execution = task.execution;
+  const bool completed = task.life.state == scheduler::TaskState::completed;
+  if (const Execution* preparation = failedPreparation(task)) {
+    const Problem error{"JobPreparationFailed",
+                        "Job preparation task failed with non-zero exit code"};
+    writeEnd(json, *preparation, &error);
+  } else if (task.placed()) {
+    writeState(json, "running", task.life.since);
+    json.key("executionInfo").beginObject().member("startTime", task.life.since).endObject();
+  } else if (!completed && task.job->live()) {
+    writeState(json, "queued", task.life.since);
+  } else if (!completed || execution.failure == scheduler::endedByUser()) {
+    const Problem error{"JobTerminated", "The specified job has been terminated by the user"};
+    writeEnd(json, {.start = execution.start, .end = execution.end.value_or(task.job->modified)},
+             &error);
+  } else if (execution.failure && execution.failure->code == "FailureExitCode") {
+    const Problem error{"JobFailed", "Job failed with non-zero exit code"};
+    writeEnd(json, execution, &error);
+  } else {
+    writeEnd(json, execution, execution.failure.get());
+  }
+}
+
 Description describeJob(const Call& call, const Job& job, const scheduler::Task& task) {
   return describeResource(job, "workspaces/experiments/jobs", [&](JsonWriter& json) {
     json.member("experimentName", experimentOf(call).name).member("toolType", "custom");
@@ -63,7 +117,7 @@ const Cluster& clusterFor(const Call& call, const Job& job) {
 
 Job readJob(const Call& call) {
   Job job{newResource(call, experimentOf(call).id, "jobs")};
-  job.properties = readBody(call, models::putJob).take("properties");
+  job.properties = readBody(call, bodies::putJob).take("properties");
   for (const Value::Unknown& member : job.properties.unknown()) {
     if (const auto toolkit = batch::findListed(otherToolkits, member.name)) {
       throw ArmError(

@@ -11,6 +11,9 @@
 
 namespace batchite::api::management::batchai {
 
+inline constexpr std::string_view inWorkspace =
+    "/subscriptions/{}/resourceGroups/{}/providers/Microsoft.BatchAI/workspaces/{}";
+
 const scheduler::Account& batchAccount(const Call& call);
 scheduler::Commands homeCommands(const Call& call);
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "api/batchai/resources.hpp"
-#include "api/batchai/routes.hpp"
 #include "api/management/answers.hpp"
 
 namespace batchite::api::management::batchai {

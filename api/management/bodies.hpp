@@ -21,6 +21,9 @@ extern const batch::Body checkName;
 extern const batch::Body putApplication;
 extern const batch::Body activatePackage;
 extern const batch::Body putCertificate;
+extern const batch::Body putCluster;
+extern const batch::Body patchCluster;
+extern const batch::Body putJob;
 
 }  // namespace bodies
 

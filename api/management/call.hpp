@@ -54,6 +54,11 @@ std::span<const Route> catalogueRoutes();
 std::span<const Route> certificateRoutes();
 std::span<const Route> groupRoutes();
 std::span<const Route> poolRoutes();
+namespace batchai {
+std::span<const Route> workspaceRoutes();
+std::span<const Route> clusterRoutes();
+std::span<const Route> jobRoutes();
+}  // namespace batchai
 
 /// ARM's own answer for a top-level resource, named by the third parameter, that is not there.
 ArmError resourceNotFound(const Call& call, std::string_view type);

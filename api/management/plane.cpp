@@ -4,7 +4,6 @@
 #include <ranges>
 #include <utility>
 
-#include "api/batchai/routes.hpp"
 #include "api/management/batch_accounts.hpp"
 #include "api/management/call.hpp"
 #include "api/management/long_operations.hpp"

@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/batchai/models.hpp"
 #include "api/batchai/records.hpp"
 #include "api/management/batch_accounts.hpp"
 #include "api/management/state.hpp"
@@ -118,7 +117,7 @@ void members(Archive& archive, batchai::Bounds& bounds) {
 
 void members(Archive& archive, batchai::Cluster& cluster) {
   resourceMembers(archive, cluster);
-  echoMember(archive, batchai::models::putCluster, cluster.properties);
+  echoMember(archive, management::bodies::putCluster, cluster.properties);
   archive("poolId", cluster.poolId)("tier", cluster.tier)("autoScale", cluster.scale.autoScale);
   archive("target", cluster.scale.target)("deallocation", cluster.scale.deallocation);
   archive("scaleUpdated", cluster.scaleUpdated);
@@ -126,7 +125,7 @@ void members(Archive& archive, batchai::Cluster& cluster) {
 
 void members(Archive& archive, batchai::Job& job) {
   resourceMembers(archive, job);
-  echoMember(archive, batchai::models::putJob, job.properties);
+  echoMember(archive, management::bodies::putJob, job.properties);
   archive("batchJobId", job.batchJobId);
 }
 

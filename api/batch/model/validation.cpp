@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "base/json/depth.hpp"
@@ -284,10 +285,10 @@ class Validator {
       default: requireType(json, Json::value_t::string);
     }
     if (field.type == FieldType::choice && !findListed(field.choices, stringOf(json))) {
-      std::string reason = "It must be one of ";
-      for (const char letter : field.choices)
-        reason += letter == '|' ? ", " : std::string(1, letter);
-      throw invalidSetting(path_, reason);
+      std::vector<std::string_view> words;
+      for (std::string_view rest = field.choices; !rest.empty();)
+        words.push_back(takePart(rest, "|"));
+      throw invalidSetting(path_, fmt::format("It must be one of {}", fmt::join(words, ", ")));
     }
     return readOne(json, field);
   }
