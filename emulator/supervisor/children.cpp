@@ -1,5 +1,6 @@
 #include "emulator/supervisor/children.hpp"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -32,11 +33,12 @@ bool endIfChild(pid_t process) {
   return ::kill(process, SIGKILL) == 0;
 }
 
-bool endChildren(bool (*spared)(pid_t)) {
+bool endChildren(std::initializer_list<bool (*)(pid_t)> spared) {
   bool found = false;
   const auto visit = [&](const char* number) {
     const auto process = static_cast<pid_t>(std::strtol(number, nullptr, 10));
-    if (process > 0 && (spared == nullptr || !spared(process))) found |= endIfChild(process);
+    const bool isSpared = std::ranges::any_of(spared, [&](auto names) { return names(process); });
+    if (process > 0 && !isSpared) found |= endIfChild(process);
   };
   if (FILE* children = std::fopen("/proc/thread-self/children", "re")) {
     std::array<char, 16> number{};
@@ -65,11 +67,11 @@ bool hasLivingChildren() {
   return reaped == 0;
 }
 
-void endDescendants(bool (*spared)(pid_t)) {
+void endDescendants(std::initializer_list<bool (*)(pid_t)> spared) {
   const timespec pause{.tv_sec = 0, .tv_nsec = 20'000'000};
   const std::time_t deadline = monotonicSeconds() + patienceSeconds;
   // Each death hands us the next generation. Most runs leave nothing, and so cost no search.
-  while ((spared != nullptr || hasLivingChildren()) && endChildren(spared) &&
+  while ((spared.size() > 0 || hasLivingChildren()) && endChildren(spared) &&
          monotonicSeconds() < deadline) {
     awaitSignal({SIGCHLD}, &pause);
   }

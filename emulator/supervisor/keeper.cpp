@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -15,6 +16,10 @@
 
 #include "emulator/supervisor/children.hpp"
 #include "emulator/supervisor/clean_start.hpp"
+#include "emulator/supervisor/privileges.hpp"
+#include "emulator/supervisor/remote_shell.hpp"
+#include "emulator/supervisor/request_text.hpp"
+#include "emulator/supervisor/views.hpp"
 
 namespace batchite::supervisor {
 namespace {
@@ -22,20 +27,6 @@ namespace {
 /// A step that is cut short may leave something half made, which the clean-up would miss.
 constexpr timespec stepGrace{.tv_sec = 1, .tv_nsec = 0};
 constexpr timespec cleanUpGrace{.tv_sec = 8, .tv_nsec = 0};
-
-char* takeString(char*& text) {
-  char* string = text;
-  text += std::strlen(text) + 1;
-  return string;
-}
-
-/// A list that ends in a null pointer, and lasts as long as the keeper.
-char** takeStrings(char*& text, std::size_t count) {
-  auto** strings = static_cast<char**>(std::calloc(count + 1, sizeof(char*)));
-  if (strings == nullptr) std::abort();
-  for (std::size_t index = 0; index < count; ++index) strings[index] = takeString(text);
-  return strings;
-}
 
 struct Command {
   const char* program = nullptr;
@@ -47,8 +38,7 @@ Command takeCommand(char*& text) {
   Command command;
   command.program = takeString(text);
   command.input = takeString(text);
-  const std::size_t count = std::strtoul(takeString(text), nullptr, 10);
-  command.arguments = takeStrings(text, count);
+  command.arguments = takeList(text);
   return command;
 }
 
@@ -76,7 +66,14 @@ class Keeper {
       fail(Event::setupFailed, errno);
       return;
     }
-    variables_ = takeStrings(text_, request_.variableCount);
+    variables_ = takeList(text_);
+    char** writable = takeList(text_);
+    const char* shellSocket = takeString(text_);
+    if ((request_.isConfined && !confineTo(writable)) ||
+        (*shellSocket != '\0' && !startRemoteShellServer(shellSocket, variables_))) {
+      fail(Event::setupFailed, errno);
+      return;
+    }
     const Command cleanUp = request_.hasCleanUp ? takeCommand(text_) : Command{};
     if (runSteps()) {
       if (const pid_t command = spawn(takeCommand(text_), -1)) report_.code = await(command, {});
@@ -99,7 +96,7 @@ class Keeper {
   }
 
   bool runSteps() {
-    for (; report_.step < request_.stepCount; ++report_.step) {
+    for (report_.step = 0; report_.step < request_.stepCount; ++report_.step) {
       const int output = ::memfd_create("output", MFD_CLOEXEC);
       if (output < 0) fail(Event::setupFailed, errno);
       const pid_t step = output < 0 ? 0 : spawn(takeCommand(text_), output);
@@ -184,7 +181,12 @@ class Keeper {
 }  // namespace
 
 void keepRun(const Request& request, char* text, pid_t supervisor) {
+  if (request.machine != 0 && !enterView(request.view)) {
+    sendReport({.run = request.run, .event = Event::setupFailed, .code = errno});
+    return;
+  }
   ::close(requestDescriptor);
+  ::close_range(reportDescriptor + 1, UINT_MAX, 0);
   ::prctl(PR_SET_NAME, "task-keeper");
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);

@@ -101,13 +101,23 @@ void killKeeper(std::uint64_t run) {
   }
 }
 
-void reapKeepers() {
+bool hasKeepers() {
+  return byKeeper.any() != nullptr;
+}
+
+void forgetKeepers() {
+  byRun = {};
+  byKeeper = {};
+}
+
+void reapChildren(bool (*owned)(pid_t), void (*onOwnedEnded)(pid_t)) {
   int status = 0;
   for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
     const KeptRun ended = forget(child);
+    if (ended.keeper == 0 && owned(child)) onOwnedEnded(child);
     if (ended.keeper == 0) continue;
     if (status != 0) {
-      endDescendants(isKeeper);
+      endDescendants({isKeeper, owned});
       sendReport({.run = ended.run, .event = Event::keeperLost});
     }
     if (ended.killed) sendReport({.run = ended.run, .event = Event::killFinished});

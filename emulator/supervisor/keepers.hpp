@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <sys/types.h>
+
 #include "emulator/supervisor/protocol.hpp"
 
 namespace batchite::supervisor {
@@ -11,7 +13,11 @@ namespace batchite::supervisor {
 void launchKeeper(const Request& request, char* text);
 /// `Event::killFinished` follows once the run's processes are gone.
 void killKeeper(std::uint64_t run);
-void reapKeepers();
+/// Reaps every child that has ended. Those that are `owned` are not taken for a lost run's orphans.
+void reapChildren(bool (*owned)(pid_t), void (*onOwnedEnded)(pid_t));
+bool hasKeepers();
+/// For a fork that is to have keepers of its own.
+void forgetKeepers();
 /// Tells them all to end their runs, and gives them some time to clean up.
 void stopKeepers();
 

@@ -1,0 +1,109 @@
+#include "emulator/supervisor/privileges.hpp"
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include <fcntl.h>
+#include <linux/audit.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/landlock.h>
+#include <linux/seccomp.h>
+#include <linux/securebits.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace batchite::supervisor {
+namespace {
+
+// Landlock's later parts, which older headers lack.
+struct Ruleset {
+  std::uint64_t files = 0;
+  std::uint64_t network = 0;
+  std::uint64_t scopes = 0;
+};
+constexpr std::uint64_t moving = 1U << 13U;
+constexpr std::uint64_t truncating = 1U << 14U;
+constexpr std::uint64_t signalling = 1U << 1U;
+
+constexpr std::uint64_t changingFolders =
+    LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_CHAR |
+    LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SOCK |
+    LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_BLOCK | LANDLOCK_ACCESS_FS_MAKE_SYM;
+
+#ifdef __x86_64__
+constexpr std::uint32_t ownArchitecture = AUDIT_ARCH_X86_64;
+constexpr auto ignoredCalls =
+    std::to_array<std::uint32_t>({SYS_chown, SYS_lchown, SYS_fchown, SYS_fchownat, SYS_setgroups});
+#else
+constexpr std::uint32_t ownArchitecture = AUDIT_ARCH_AARCH64;
+constexpr auto ignoredCalls =
+    std::to_array<std::uint32_t>({SYS_fchown, SYS_fchownat, SYS_setgroups});
+#endif
+
+/// Drops the other capabilities for good: not even root gets them back by starting a program.
+bool keepOnly(std::uint32_t capabilities) {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, 2> sets{{{capabilities, capabilities, capabilities}}};
+  return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         ::syscall(SYS_capset, &header, sets.data()) == 0;
+}
+
+}  // namespace
+
+bool confineTo(char** writable) {
+  const long version =
+      ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+  if (version < 0) return false;
+  const std::uint64_t onFiles = LANDLOCK_ACCESS_FS_WRITE_FILE | (version >= 3 ? truncating : 0);
+  const Ruleset rules{.files = onFiles | changingFolders | (version >= 2 ? moving : 0),
+                      .scopes = version >= 6 ? signalling : 0};
+  const auto ruleset =
+      static_cast<int>(::syscall(SYS_landlock_create_ruleset, &rules, sizeof rules, 0));
+  if (ruleset < 0) return false;
+  for (; *writable != nullptr; ++writable) {
+    const int file = ::open(*writable, O_PATH | O_CLOEXEC);
+    struct stat status{};
+    if (file < 0 || ::fstat(file, &status) != 0) continue;
+    const landlock_path_beneath_attr rule{S_ISDIR(status.st_mode) ? rules.files : onFiles, file};
+    ::syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+    ::close(file);
+  }
+  return keepOnly(0) && ::syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
+}
+
+bool becomeOrdinary(bool keepsAccessToFiles) {
+  if (!keepsAccessToFiles) return keepOnly(0);
+  constexpr std::array kept{CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH, CAP_FOWNER};
+  std::uint32_t mask = 0;
+  for (const int capability : kept) mask |= 1U << static_cast<unsigned>(capability);
+  // Without this, `access` would answer as if they had been given up.
+  bool done = ::prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) == 0 && keepOnly(mask);
+  for (const int capability : kept) {
+    done = done && ::prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, capability, 0, 0) == 0;
+  }
+  return done;
+}
+
+bool ignoreOwners() {
+  std::array<sock_filter, ignoredCalls.size() + 5> filter{{
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ownArchitecture, 0, ignoredCalls.size() + 1),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+  }};
+  std::size_t next = 3;
+  for (const std::uint32_t call : ignoredCalls) {
+    const auto toLast = static_cast<std::uint8_t>(filter.size() - next - 2);
+    filter[next++] = BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, toLast, 0);
+  }
+  filter[next++] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+  filter[next] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO);
+  const sock_fprog program{filter.size(), filter.data()};
+  return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+                   &program) == 0;
+}
+
+}  // namespace batchite::supervisor

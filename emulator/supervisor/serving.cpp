@@ -1,0 +1,69 @@
+#include "emulator/supervisor/serving.hpp"
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "emulator/supervisor/keepers.hpp"
+
+namespace batchite::supervisor {
+namespace {
+
+constexpr int tickMilliseconds = 100;
+
+/// Returns false when there will be no more.
+bool serveRequest(const Role& role) {
+  Request request;
+  if (!readExactly(requestDescriptor, &request, sizeof request)) return false;
+  auto* text = static_cast<char*>(std::malloc(request.textBytes + 1));
+  if (text == nullptr) std::abort();
+  const bool goesOn =
+      readExactly(requestDescriptor, text, request.textBytes) && role.serve(request, text);
+  std::free(text);
+  return goesOn;
+}
+
+}  // namespace
+
+void serveRequests(const Role& role) {
+  sigset_t signals;
+  ::sigfillset(&signals);
+  ::sigprocmask(SIG_SETMASK, &signals, nullptr);
+  ::sigemptyset(&signals);
+  ::sigaddset(&signals, SIGCHLD);
+
+  std::array<pollfd, 3> watched{{
+      {.fd = requestDescriptor, .events = POLLIN},
+      {.fd = ::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), .events = POLLIN},
+      // A fork of the host program would hold the socket open after the host's death.
+      {.fd = static_cast<int>(::syscall(SYS_pidfd_open, ::getppid(), 0)), .events = POLLIN},
+  }};
+  const auto& [requests, childEnded, parentEnded] = watched;
+  while (parentEnded.revents == 0) {
+    const bool ticks = role.tick != nullptr && hasKeepers();
+    const int ready = ::poll(watched.data(), watched.size(), ticks ? tickMilliseconds : -1);
+    if (ready == 0 && ticks) role.tick();
+    if (ready <= 0) continue;
+    if (childEnded.revents != 0) {
+      signalfd_siginfo signal{};
+      readExactly(childEnded.fd, &signal, sizeof signal);
+      reapChildren(role.owns, role.onOwnChildEnded);
+    }
+    if (requests.revents != 0 && !serveRequest(role)) return;
+  }
+}
+
+void serveRun(const Request& request, char* text) {
+  if (request.action == Action::kill) {
+    killKeeper(request.run);
+  } else {
+    launchKeeper(request, text);
+  }
+}
+
+}  // namespace batchite::supervisor
