@@ -1,7 +1,7 @@
 add_library(batchite_emulator STATIC)
 add_batch(batchite_emulator engine engine config persistence)
 add_batch(batchite_emulator server server platform)
-add_batch(batchite_emulator nodes nodes nodes/commands nodes/disks nodes/transfers)
+add_batch(batchite_emulator nodes nodes nodes/commands nodes/disks nodes/machines nodes/transfers)
 add_batch(batchite_emulator blobs blobs tls)
 add_batch(batchite_emulator simulation simulation)
 add_library(batchite::emulator ALIAS batchite_emulator)

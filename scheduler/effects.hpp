@@ -19,6 +19,9 @@ using RunId = std::uint64_t;
 
 enum class OperatingSystem : std::uint8_t { gnuLinux, windows };
 
+/// What kind of node a command runs on, from the least protection for this machine to the most.
+enum class NodeKind : std::uint8_t { host, confined, machine };
+
 /// A directory on a node's disk.
 struct Location {
   std::string
@@ -52,6 +55,14 @@ struct ContainerSettings {
   std::optional<std::vector<BindMount>> mounts;  ///< Without any, the whole node is mounted.
 };
 
+/// The account that a command runs under.
+struct NodeUser {
+  std::string name;
+  bool admin = false;
+
+  bool operator==(const NodeUser&) const = default;
+};
+
 /// Empty the task directory, lay it out as Azure does, fetch the inputs, run the command in its
 /// `wd`, and upload the outputs.
 struct StartProcess {
@@ -73,6 +84,12 @@ struct StartProcess {
   bool onlySetsUpNode = false;  ///< Packages and mounts, with no directory or command. Exits 0.
 
   NodeAddress node;
+  std::string nodeAgent;
+  NodeUser user;
+  std::vector<std::string> nodeUsers;  ///< Every account on the node, always in the same order.
+  /// The directories of the start and preparation tasks, if another account ran them.
+  std::vector<std::string> othersDirectories;
+  NodeKind queuedUnder = NodeKind::host;  ///< It may not run with less protection than this.
   std::shared_ptr<const ContainerSettings> container;
   std::shared_ptr<const Ensemble> ensemble;
 
@@ -100,8 +117,13 @@ struct RemoveFiles {
   Location directory;
 };
 
+/// The node has stopped, and what it held in memory is gone. Its runs have been killed.
+struct HaltNode {
+  std::string disk;
+};
+
 /// Work that the scheduler asks of the outside world, to be done in order.
-using Effect = std::variant<StartProcess, KillProcess, LeaveFiles, RemoveFiles>;
+using Effect = std::variant<StartProcess, KillProcess, LeaveFiles, RemoveFiles, HaltNode>;
 
 struct ResourceUse {
   Duration userCpu{};
@@ -117,7 +139,8 @@ enum class LaunchFault : std::uint8_t {
   launchFailed,
   diskFull,
   invalidImage,
-  invalidContainer
+  invalidContainer,
+  emulatorFailed,  ///< Through no fault of the task.
 };
 
 /// The outside world's answer to a `StartProcess`.
@@ -129,7 +152,9 @@ struct ProcessEnded {
   ResourceUse use;
   /// With an exit code, an upload's; without one, that of the input which stopped the command.
   std::optional<TransferFailure> transferFailure;
-  std::string containerId;     ///< If it ran in one.
+  std::string containerId;  ///< If it ran in one.
+  std::string
+      advice;  ///< If the command may have failed for want of a machine node: how to get one.
   bool leftProcesses = false;  ///< They live on until the run is killed.
 };
 

@@ -100,7 +100,7 @@ struct Settings {
   std::vector<VmSize> vmSizes;     ///< Added to the catalogue.
   ById<Application> applications;  ///< There from the start.
   bool simulateTasks = false;
-  bool runAdminStartTasks = false;
+  bool simulateAdminStartTasks = false;
   int maxProcesses = 0;  ///< Commands of one kind that run at once; 0 is no limit.
   std::uint64_t seed = 0;
 };

@@ -47,6 +47,7 @@ struct Package {
 struct Mount {
   std::string path;    ///< Under `fsmounts`.
   std::string source;  ///< Names the file system: two mounts of one source show the same files.
+  bool readOnly = false;
 };
 
 enum class TransferFault : std::uint8_t {

@@ -184,6 +184,14 @@ Duration readTokenLifetime(const JsonField& field) {
   return field.duration();
 }
 
+std::string readFolder(const JsonField& field) {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::canonical(field.text(), error);
+  if (error || !std::filesystem::is_directory(folder, error))
+    field.expected("a folder that exists");
+  return folder;
+}
+
 }  // namespace
 
 std::span<const Option> optionTable() {
@@ -245,9 +253,9 @@ std::span<const Option> optionTable() {
       {"tasks", choice, "process|simulated", "`process`", "Whether commands run",
        "`simulated` runs nothing.",
        [](It it, Options& to) { to.scheduler.simulateTasks = it.is("simulated"); }},
-      {"adminStartTasks", choice, "simulate|run", "`simulate`",
-       "For start tasks that ask for `admin`", "`run` runs them, without elevation.",
-       [](It it, Options& to) { to.scheduler.runAdminStartTasks = it.is("run"); }},
+      {"adminStartTasks", choice, "run|simulate", "`run`",
+       "For start tasks that ask for `admin`", "`simulate` has them succeed without running.",
+       [](It it, Options& to) { to.scheduler.simulateAdminStartTasks = it.is("simulate"); }},
       {"passEnv", list, "NAME", "`[]`", "A variable that tasks inherit", "Give its name alone.",
        [](It it, Options& to) { to.passEnv = readEachItem(it, readVariableName); }},
       {"cmdShim", toggle, "", "`true`", "Run `cmd /c X` with `sh`", "",
@@ -255,9 +263,16 @@ std::span<const Option> optionTable() {
       {"maxProcesses", number, "N", "128, or twice the cores", "Tasks whose commands run at once",
        "The default is the greater of the two. See [Tasks](tasks.md#how-many-run-at-once).",
        [](It it, Options& to) { to.scheduler.maxProcesses = it.integer(1); }},
-      {"isolate", toggle, "", "`false`",
-       "Give each node its own folders and host name, through bubblewrap",
-       "See [Isolation](isolation.md).", [](It it, Options& to) { to.isolate = it.boolean(); }},
+      {"isolate", toggle, "", "`false`", "The same as `--nodes machine`", "",
+       [](It it, Options& to) { if (it.boolean()) to.nodes.kind = scheduler::NodeKind::machine; }},
+      {"nodes", choice, "host|confined|machine", "`machine`, or else `confined`", "What a node is",
+       "One that is named never falls back. See [Nodes](nodes.md).",
+       [](It it, Options& to) { to.nodes.kind = it.as<scheduler::NodeKind>(); }},
+      {"writable", list, "DIR", "`[]`", "A folder of yours that tasks may change", "It has the same path on every node.",
+       [](It it, Options& to) { to.nodes.writable = readEachItem(it, readFolder); }, "*"},
+      {"systems", structure, "Record<string, string>", "`{}`", "Root folders, by node agent",
+       "See [Another system](nodes.md#another-system).",
+       [](It it, Options& to) { for (const auto& [agent, root] : it.members()) to.nodes.systems[agent] = readFolder(root); }, "*"},
       {"containers", choice, "engine|host", "`engine`", "Where container tasks run",
        "`host` runs a [container task's](containers.md) command without its image.",
        [](It it, Options& to) { to.containersOnHost = it.is("host"); }},

@@ -9,6 +9,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "base/time.hpp"
+#include "emulator/config/node_options.hpp"
 #include "emulator/config/seeded_state.hpp"
 #include "emulator/config/storage_options.hpp"
 #include "emulator/platform/log.hpp"
@@ -44,7 +45,7 @@ struct Options {
   /// `storage`, `azurite`, `storageName`, `transferTimeout`, `packages` and `mounts`.
   StorageOptions storage;
   bool cmdShim = true;
-  bool isolate = false;
+  NodeOptions nodes;              ///< `nodes`, `writable` and `systems`.
   bool containersOnHost = false;  ///< `containers`
   std::string containerEngine;    ///< A program; empty for `docker`, or else `podman`.
   bool strictImages = false;      ///< `images`

@@ -113,7 +113,7 @@ NodeHost& HostedAccount::nodes() {
            },
        .onWarning = [this,
                      report](const std::string& text) { report([this, text] { warnOnce(text); }); },
-       .isolate = options.isolate,
+       .nodes = options.nodes,
        .containersOnHost = options.containersOnHost,
        .containerEngine = options.containerEngine,
        .engineVariables = shared_.access.engineVariables()});

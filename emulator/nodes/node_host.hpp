@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/ports/node_files.hpp"
+#include "emulator/config/node_options.hpp"
 #include "emulator/config/storage_options.hpp"
 #include "scheduler/effects.hpp"
 
@@ -39,7 +40,7 @@ struct ProcessHostSettings {
   std::function<void(scheduler::ProcessProgress)> onProgress;
   std::function<void(scheduler::ProcessEnded)> onEnded;
   std::function<void(std::string)> onWarning;
-  bool isolate = false;
+  NodeOptions nodes;
   bool containersOnHost = false;
   std::string containerEngine;  ///< Empty for `docker`, or else `podman`.
   NameValues engineVariables;   ///< What its client gets of the emulator's environment, `PATH` too.

@@ -9,16 +9,29 @@
 #include "emulator/nodes/awaited_runs.hpp"
 #include "emulator/nodes/commands/cmd_shim.hpp"
 #include "emulator/nodes/commands/command_line.hpp"
+#include "emulator/nodes/commands/container.hpp"
 #include "emulator/nodes/commands/environment.hpp"
-#include "emulator/nodes/commands/wrapping.hpp"
+#include "emulator/nodes/commands/remote_shell.hpp"
+#include "emulator/nodes/commands/run_site.hpp"
 #include "emulator/nodes/disks/disk_files.hpp"
+#include "emulator/nodes/machines/machines.hpp"
 #include "emulator/nodes/node_host.hpp"
+#include "emulator/nodes/node_kind.hpp"
 #include "emulator/platform/launch.hpp"
 #include "emulator/platform/supervisor_link.hpp"
 #include "emulator/platform/work_queue.hpp"
 
 namespace batchite::emulator {
 namespace {
+
+/// A supervisor, and the machines that end with it.
+struct Supervision {
+  Supervision(const std::string& scratchPath, SupervisorLink::OnEnded onEnded)
+      : link(scratchPath, std::move(onEnded)) {}
+
+  SupervisorLink link;
+  Machines machines{link};
+};
 
 class ProcessHost final : public NodeHost {
  public:
@@ -45,31 +58,36 @@ class ProcessHost final : public NodeHost {
   }
 
  private:
-  /// A run goes from here to `fetchInputs`, `start`, `onExit` and `report`.
+  /// A run goes from here to `begin`, `start`, `onExit` and `report`.
   void perform(scheduler::StartProcess& process) {
     const auto run = std::make_shared<const scheduler::StartProcess>(std::move(process));
     reportingFaults(run->run, [&] {
       const std::string diskPath = run->onlySetsUpNode || run->keepsDirectory()
                                        ? scratch_.disk(run->directory.disk).path()
                                        : settledFiles().prepare(run->directory, run->os);
-      const auto stop = awaited_.stopToken(run->run);
-      if (!stop) return;
-      if (run->hasInputs() || !run->mounts.empty()) {
-        fetchInputs({run, diskPath, *stop});
-      } else {
-        start({run, diskPath, *stop});
-      }
+      if (const auto stop = awaited_.stopToken(run->run)) begin({run, diskPath, *stop});
     });
   }
 
-  void fetchInputs(const PlacedRun& run) {
-    if (run.process->onlySetsUpNode) warnOfUnmappedMounts(*run.process);
+  /// Gets the node ready for the run.
+  void begin(PlacedRun run) {
+    const scheduler::StartProcess& process = *run.process;
+    // Setting a node up runs no command, so it needs no machine and cannot be refused one.
+    run.kind =
+        process.onlySetsUpNode ? usualKind(settings_.nodes) : kindFor(process, settings_.nodes);
+    if (process.onlySetsUpNode) warnOfUnmappedMounts(process);
+    if (auto failure = transfers_.attachMounts(run))
+      return reportTransfer(process.run, std::move(*failure));
+
+    const bool onMachine = run.kind == scheduler::NodeKind::machine && !process.onlySetsUpNode;
+    run.rootPath = onMachine ? azureNodeRoot : run.diskPath;
+    run.files = onMachine ? supervision().machines.filesFor(siteOf(run))
+                          : std::make_shared<const FileView>();
+    if (!process.hasInputs() && !process.onlySetsUpNode) return start(run);
     transfers_.fetchInputs(run, [this, run](std::optional<scheduler::TransferFailure> failure) {
       const scheduler::RunId id = run.process->run;
       if (failure) {
-        report({.run = id,
-                .outcome = scheduler::LaunchFault::launchFailed,
-                .transferFailure = std::move(failure)});
+        reportTransfer(id, std::move(*failure));
       } else if (run.process->onlySetsUpNode) {
         report({id, 0});
       } else {
@@ -81,12 +99,15 @@ class ProcessHost final : public NodeHost {
   void start(const PlacedRun& run) {
     if (run.stop.stop_requested()) return;
     const scheduler::StartProcess& process = *run.process;
-    const Launch plan = planLaunch(process, run.diskPath);
+    const Launch plan = planLaunch(run);
     if (!process.outputFiles.empty()) {
-      awaited_.setUpload(process.run, {run, taskEnvironment(settings_, process, run.diskPath)});
+      awaited_.setUpload(process.run, {run, taskEnvironment(siteOf(run), run.rootPath)});
     }
     if (process.hasInputs()) progress({process.run});
-    launch(plan);
+    if (!supervision().link.launch(plan)) {
+      throw LaunchError("The task supervisor died as the task started.",
+                        scheduler::LaunchFault::emulatorFailed);
+    }
   }
 
   void onExit(scheduler::ProcessEnded ended) {
@@ -124,34 +145,52 @@ class ProcessHost final : public NodeHost {
   }
 
   void perform(const scheduler::KillProcess& kill) {
-    if (supervisor_) supervisor_->kill(kill.run);
+    if (supervision_) supervision_->link.kill(kill.run);
   }
 
   void perform(const scheduler::LeaveFiles& task) { settledFiles().leave(task); }
 
-  void perform(const scheduler::RemoveFiles& removal) { settledFiles().discard(removal.directory); }
+  void perform(const scheduler::RemoveFiles& removal) {
+    if (removal.directory.path.empty()) perform(scheduler::HaltNode{removal.directory.disk});
+    settledFiles().discard(removal.directory);
+  }
+
+  void perform(const scheduler::HaltNode& halt) {
+    if (supervision_) supervision_->machines.halt(halt.disk);
+  }
 
   /// The files, once no killed process can write to them or hold a port that its successor needs.
   DiskFiles& settledFiles() {
-    if (supervisor_) supervisor_->awaitKills();
+    if (supervision_) supervision_->link.awaitKills();
     return files_;
   }
 
-  Launch planLaunch(const scheduler::StartProcess& run, const std::string& diskPath) {
-    const std::string directory = diskPath + '/' + run.directory.path;
-    Launch plan{.run = run.run,
-                .keepLeftovers = keepsLeftovers(run.kind),
+  [[nodiscard]] RunSite siteOf(const PlacedRun& run) const {
+    return {settings_, *run.process, run.diskPath, run.kind};
+  }
+
+  Launch planLaunch(const PlacedRun& run) {
+    const RunSite site = siteOf(run);
+    const scheduler::StartProcess& process = site.run;
+    // A container's engine is called from this machine.
+    const std::string root = site.inContainer() ? run.diskPath : run.rootPath;
+    const std::string directory = root + '/' + process.directory.path;
+    Launch plan{.run = process.run,
+                .keepLeftovers = keepsLeftovers(process.kind),
                 .workingDirectory = directory + "/wd",
                 .outputFile = directory + "/stdout.txt",
                 .errorFile = directory + "/stderr.txt",
-                .variables = taskEnvironment(settings_, run, diskPath)};
-    if (run.ensemble && settings_.isolate) {
-      // The sandbox shows its neighbours' disks, which they may not have used yet.
-      for (const scheduler::NodeAddress& node : run.ensemble->nodes) scratch_.disk(node.disk);
+                .variables = taskEnvironment(site, root)};
+    if (!site.runsEntryPoint()) plan.arguments = commandWords(process, plan.variables);
+    if (site.inContainer()) {
+      runInContainer(site, plan);
+      return plan;
     }
-    const RunSite site{settings_, run, diskPath};
-    if (!site.runsEntryPoint()) plan.arguments = commandWords(run, plan.variables);
-    wrapCommand(site, plan);
+    if (process.ensemble) addRemoteShell(site, plan);
+    plan.program =
+        findProgram(plan.arguments.front(), plan.variables, plan.workingDirectory, *run.files);
+    if (run.kind == scheduler::NodeKind::confined) plan.confinedTo = confinementOf(site);
+    if (run.kind == scheduler::NodeKind::machine) supervision().machines.place(site, plan);
     return plan;
   }
 
@@ -170,11 +209,19 @@ class ProcessHost final : public NodeHost {
     return std::move(*shimmed);
   }
 
-  void launch(const Launch& plan) {
-    if (supervisor_ && supervisor_->launch(plan)) return;
-    supervisor_.emplace(scratch_.temporaryPath(),
-                        [this](scheduler::ProcessEnded ended) { onExit(std::move(ended)); });
-    if (!supervisor_->launch(plan)) throw LaunchError("The task supervisor died as it started.");
+  /// Starts a supervisor if there is none, or the last has been killed.
+  Supervision& supervision() {
+    if (!supervision_ || supervision_->link.isDead()) {
+      supervision_.emplace(scratch_.temporaryPath(),
+                           [this](scheduler::ProcessEnded ended) { onExit(std::move(ended)); });
+    }
+    return *supervision_;
+  }
+
+  void reportTransfer(scheduler::RunId run, scheduler::TransferFailure failure) {
+    report({.run = run,
+            .outcome = scheduler::LaunchFault::launchFailed,
+            .transferFailure = std::move(failure)});
   }
 
   void report(scheduler::ProcessEnded ended) {
@@ -196,7 +243,7 @@ class ProcessHost final : public NodeHost {
   RunTransfers transfers_{settings_.storage, settings_.accountName};
   Scratch scratch_{settings_.keptFolder};
   DiskFiles files_{scratch_};
-  std::optional<SupervisorLink> supervisor_;
+  std::optional<Supervision> supervision_;
   WorkQueue worker_;
 };
 

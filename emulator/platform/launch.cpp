@@ -19,10 +19,10 @@ std::string fromFolder(const std::string& folder, const std::string& path) {
 }  // namespace
 
 std::string findProgram(const std::string& name, const Environment& variables,
-                        const std::string& workingDirectory) {
+                        const std::string& workingDirectory, const FileView& files) {
   if (name.find('/') != std::string::npos) {
-    const bool missing = ::access(fromFolder(workingDirectory, name).c_str(), F_OK) != 0 &&
-                         (errno == ENOENT || errno == ENOTDIR);
+    const bool missing =
+        !files.modeOf(fromFolder(workingDirectory, name)) && (errno == ENOENT || errno == ENOTDIR);
     if (!missing) return name;
     throw LaunchError(fmt::format("The program {} does not exist.", name),
                       scheduler::LaunchFault::programNotFound);
@@ -36,9 +36,9 @@ std::string findProgram(const std::string& name, const Environment& variables,
     end = std::min(folders.find(':', start), folders.size());
     const std::string folder(folders.substr(start, end - start));
     std::string file = fromFolder(workingDirectory, folder).append("/").append(name);
-    struct stat status{};
-    if (::stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    if (::access(file.c_str(), X_OK) == 0) return file;
+    const unsigned mode = files.modeOf(file).value_or(0);
+    if (!S_ISREG(mode)) continue;
+    if ((mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0) return file;
     if (notExecutable.empty()) notExecutable = std::move(file);
   }
   // Trying to run it gives the right fault.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "emulator/platform/file_view.hpp"
 #include "scheduler/effects.hpp"
 
 namespace batchite::emulator {
@@ -38,6 +39,12 @@ struct Launch {
   std::vector<SetUpStep> steps;  ///< For a container, the last one prints its id last.
   /// Removes the container, if there is one, even after the emulator's death.
   CommandWords cleanUp;
+
+  std::uint32_t machine = 0;  ///< With one, the paths above are as its `view` sees them.
+  std::uint32_t view = 0;
+  std::optional<std::vector<std::string>>
+      confinedTo;           ///< All that it may write, if it is confined.
+  std::string shellSocket;  ///< Where it serves a remote shell, if it does.
 };
 
 /// Why a command cannot run, in a sentence for the user.
@@ -49,15 +56,15 @@ struct LaunchError : std::runtime_error {
   scheduler::LaunchFault fault;
 };
 
-/// The fault for an `errno` met on the way to running a program.
+/// The fault for an `errno` met while getting a run ready.
 constexpr scheduler::LaunchFault setupFault(int error) {
   return error == ENOSPC || error == EDQUOT ? scheduler::LaunchFault::diskFull
-                                            : scheduler::LaunchFault::launchFailed;
+                                            : scheduler::LaunchFault::emulatorFailed;
 }
 
 /// The file to run for a command's first word. A bare name is sought on the task's `PATH`, and
 /// relative paths start at `workingDirectory`. Throws `LaunchError` if there is none.
 std::string findProgram(const std::string& name, const Environment& variables,
-                        const std::string& workingDirectory);
+                        const std::string& workingDirectory, const FileView& files = {});
 
 }  // namespace batchite::emulator

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "base/printable.hpp"
+#include "emulator/platform/abilities.hpp"
 #include "emulator/platform/launch.hpp"
 #include "emulator/supervisor/clean_start.hpp"
 #include "emulator/supervisor/image.hpp"
@@ -75,32 +76,45 @@ std::string encodeRequest(supervisor::Request request, std::string_view text = {
   return bytes.append(text);
 }
 
+void addString(std::string& text, std::string_view string) {
+  text.append(string).push_back('\0');
+}
+
+void addList(std::string& text, const std::vector<std::string>& strings) {
+  addString(text, std::to_string(strings.size()));
+  for (const std::string& string : strings) addString(text, string);
+}
+
+void addCommand(std::string& text, const std::string& program, const std::string& input,
+                const CommandWords& arguments) {
+  addString(text, program);
+  addString(text, input);
+  addList(text, arguments);
+}
+
 std::string encodeLaunch(const Launch& launch) {
   std::string text;
-  const auto add = [&](const std::string& string) { text.append(string).push_back('\0'); };
-  add(launch.workingDirectory);
-  add(launch.outputFile);
-  add(launch.errorFile);
-  for (const auto& [name, value] : launch.variables) {
-    text.append(name).push_back('=');
-    add(value);
-  }
-  const auto addCommand = [&](const std::string& program, const std::string& input,
-                              const CommandWords& arguments) {
-    add(program);
-    add(input);
-    add(std::to_string(arguments.size()));
-    for (const std::string& argument : arguments) add(argument);
-  };
-  if (!launch.cleanUp.empty()) addCommand(launch.cleanUp.front(), "", launch.cleanUp);
-  for (const SetUpStep& step : launch.steps) addCommand(step.words.front(), step.input, step.words);
-  addCommand(launch.program, "", launch.arguments);
+  addString(text, launch.workingDirectory);
+  addString(text, launch.outputFile);
+  addString(text, launch.errorFile);
+  addString(text, std::to_string(launch.variables.size()));
+  for (const auto& [name, value] : launch.variables)
+    addString(text.append(name).append("="), value);
+  addList(text, launch.confinedTo.value_or(std::vector<std::string>()));
+  addString(text, launch.shellSocket);
+  if (!launch.cleanUp.empty()) addCommand(text, launch.cleanUp.front(), "", launch.cleanUp);
+  for (const SetUpStep& step : launch.steps)
+    addCommand(text, step.words.front(), step.input, step.words);
+  addCommand(text, launch.program, "", launch.arguments);
+
   using supervisor::Action;
   return encodeRequest({.run = launch.run,
                         .action = launch.keepLeftovers ? Action::launchAndKeep : Action::launch,
+                        .machine = launch.machine,
+                        .view = launch.view,
+                        .isConfined = launch.confinedTo.has_value(),
                         .hasCleanUp = !launch.cleanUp.empty(),
-                        .stepCount = launch.steps.size(),
-                        .variableCount = launch.variables.size()},
+                        .stepCount = launch.steps.size()},
                        text);
 }
 
@@ -149,7 +163,7 @@ scheduler::ProcessEnded SupervisorLink::decodeEnd(const supervisor::Report& repo
   if (report.event == Event::stepFailed)
     return decodeFailedStep(report, running.steps.at(report.step));
   if (report.event == Event::keeperLost) {
-    return {report.run, LaunchFault::launchFailed, lostSupervision};
+    return {report.run, LaunchFault::emulatorFailed, lostSupervision};
   }
   // The program was there a moment ago, so it is the interpreter that is missing.
   if (report.event == Event::execFailed && report.code == ENOENT) {
@@ -158,7 +172,9 @@ scheduler::ProcessEnded SupervisorLink::decodeEnd(const supervisor::Report& repo
                         "lines do not end in CRLF.",
                         program)};
   }
-  return {report.run, setupFault(report.code),
+  const bool isTasksOwn =
+      report.event == Event::execFailed && report.code != EAGAIN && report.code != ENOMEM;
+  return {report.run, isTasksOwn ? LaunchFault::launchFailed : setupFault(report.code),
           fmt::format("Cannot {} {}: {}.", report.event == Event::execFailed ? "run" : "set up",
                       program, std::generic_category().message(report.code))};
 }
@@ -192,7 +208,8 @@ SupervisorLink::~SupervisorLink() {
 bool SupervisorLink::launch(const Launch& launch) {
   {
     const std::scoped_lock lock(mutex_);
-    if (dead_) return false;
+    if (dead_ || (launch.machine != 0 && !machines_.at(launch.machine).isUp)) return false;
+    if (launch.machine != 0) machineOf_[launch.run] = launch.machine;
     running_[launch.run] = {launch.program, launch.steps, !launch.cleanUp.empty()};
   }
   // If the run is no longer ours to take back, the reader has reported it.
@@ -200,13 +217,16 @@ bool SupervisorLink::launch(const Launch& launch) {
 }
 
 void SupervisorLink::kill(scheduler::RunId run) {
+  supervisor::Request request{.run = run, .action = supervisor::Action::kill};
   {
     const std::scoped_lock lock(mutex_);
     if (dead_) return;
     running_.erase(run);
     dying_.insert(run);
+    if (const auto found = machineOf_.find(run); found != machineOf_.end())
+      request.machine = found->second;
   }
-  send(encodeRequest({.run = run, .action = supervisor::Action::kill}));
+  send(encodeRequest(request));
 }
 
 void SupervisorLink::awaitKills() {
@@ -214,9 +234,127 @@ void SupervisorLink::awaitKills() {
   for (bool progress = true; progress && !dead_ && !dying_.empty();) {
     const std::size_t before = dying_.size();
     progress =
-        killFinished_.wait_for(lock, killPatience, [&] { return dead_ || dying_.size() < before; });
+        reported_.wait_for(lock, killPatience, [&] { return dead_ || dying_.size() < before; });
   }
   dying_.clear();
+}
+
+std::uint32_t SupervisorLink::boot(const std::string& hostName, const MountPlan& plan) {
+  std::uint32_t machine = 1;
+  {
+    const std::scoped_lock lock(mutex_);
+    while (!machines_.try_emplace(machine).second) ++machine;
+  }
+  const IdMaps ids = sameIds();
+  std::string text;
+  for (const std::string& string : {hostName, ids.users, ids.groups}) addString(text, string);
+  try {
+    layOut({.action = supervisor::Action::boot,
+            .machine = machine,
+            .hasManyUsers = abilities().hasManyUsers},
+           std::move(text), plan);
+  } catch (const std::system_error&) {
+    halt(machine);
+    throw;
+  }
+  return machine;
+}
+
+void SupervisorLink::makeView(std::uint32_t machine, std::uint32_t view, const MountPlan& plan,
+                              const IdMaps& ids) {
+  std::string text;
+  addString(text, ids.users);
+  addString(text, ids.groups);
+  layOut({.action = supervisor::Action::makeView, .machine = machine, .view = view},
+         std::move(text), plan);
+}
+
+void SupervisorLink::layOut(supervisor::Request request, std::string text, const MountPlan& plan) {
+  for (const auto& [kind, source, target, options, mayFail] : plan.steps()) {
+    addString(text.append(1, static_cast<char>(kind)), mayFail ? "?" : "");
+    for (const std::string& string : {source, target, options}) addString(text, string);
+  }
+  request.stepCount = plan.steps().size();
+  const supervisor::Report answer = ask(request, text);
+  if (answer.event == supervisor::Event::answered && answer.code == 0) return;
+  const std::error_code error(answer.code != 0 ? answer.code : ESRCH, std::generic_category());
+  if (answer.step >= request.stepCount)
+    throw std::system_error(error, "Cannot set up the node's namespaces");
+  const MountPlan::Step& step = plan.steps()[answer.step];
+  throw MountError(
+      error,
+      fmt::format("Cannot mount {} on the node", step.source.empty() ? step.target : step.source),
+      step.kind == MountPlan::Kind::mount || step.kind == MountPlan::Kind::mountByFuse);
+}
+
+void SupervisorLink::halt(std::uint32_t machine) {
+  while (isUp(machine)) ask({.action = supervisor::Action::halt, .machine = machine});
+  const std::scoped_lock lock(mutex_);
+  machines_.erase(machine);
+}
+
+bool SupervisorLink::haltIfIdle(std::uint32_t machine) {
+  ask({.action = supervisor::Action::haltIfIdle, .machine = machine});
+  if (isUp(machine)) return false;
+  halt(machine);
+  return true;
+}
+
+bool SupervisorLink::isUp(std::uint32_t machine) {
+  const std::scoped_lock lock(mutex_);
+  return !dead_ && machines_.at(machine).isUp;
+}
+
+FileView SupervisorLink::filesOf(std::uint32_t machine) {
+  const std::scoped_lock lock(mutex_);
+  return {machines_.at(machine).process, machines_.at(machine).root};
+}
+
+bool SupervisorLink::isRunning(scheduler::RunId run) {
+  const std::scoped_lock lock(mutex_);
+  return running_.contains(run);
+}
+
+bool SupervisorLink::isDead() {
+  const std::scoped_lock lock(mutex_);
+  return dead_;
+}
+
+supervisor::Report SupervisorLink::ask(const supervisor::Request& request, std::string_view text) {
+  send(encodeRequest(request, text));
+  std::unique_lock lock(mutex_);
+  const Machine& machine = machines_.at(request.machine);
+  reported_.wait(lock, [&] { return machine.answer || dead_ || !machine.isUp; });
+  return std::exchange(machines_.at(request.machine).answer, {})
+      .value_or(supervisor::Report{.event = supervisor::Event::machineEnded});
+}
+
+void SupervisorLink::noteMachine(const supervisor::Report& report) {
+  std::vector<scheduler::RunId> lost;
+  {
+    const std::scoped_lock lock(mutex_);
+    Machine& machine = machines_.at(report.machine);
+    if (report.event == supervisor::Event::machineStarted) {
+      machine.process = report.handle;
+      return;
+    }
+    if (!machine.answer) machine.answer = report;
+    if (report.event == supervisor::Event::machineEnded) {
+      machine.isUp = false;
+      std::erase_if(machineOf_, [&](const auto& entry) {
+        const auto& [run, number] = entry;
+        if (number != report.machine) return false;
+        dying_.erase(run);
+        if (running_.erase(run) > 0) lost.push_back(run);
+        return true;
+      });
+    } else if (report.handle > 0) {
+      machine.root = report.handle;
+    }
+  }
+  reported_.notify_one();
+  for (const scheduler::RunId run : lost)
+    onEnded_({run, scheduler::LaunchFault::emulatorFailed, lostSupervision});
 }
 
 bool SupervisorLink::send(std::string_view bytes) {
@@ -237,11 +375,14 @@ bool SupervisorLink::send(std::string_view bytes) {
 void SupervisorLink::readReports() {
   supervisor::Report report;
   while (supervisor::readExactly(reports_.get(), &report, sizeof report)) {
-    if (report.event == supervisor::Event::killFinished) {
+    if (report.machine != 0) {
+      noteMachine(report);
+    } else if (report.event == supervisor::Event::killFinished) {
       const std::scoped_lock lock(mutex_);
       dying_.erase(report.run);
-      killFinished_.notify_one();
-    } else if (const auto running = takeRunning(report.run)) {
+      machineOf_.erase(report.run);
+      reported_.notify_one();
+    } else if (const auto running = takeRunning(report.run, report.leftProcesses)) {
       onEnded_(decodeEnd(report, *running));
     }
   }
@@ -250,10 +391,12 @@ void SupervisorLink::readReports() {
   reap();
 }
 
-std::optional<SupervisorLink::Running> SupervisorLink::takeRunning(scheduler::RunId run) {
+std::optional<SupervisorLink::Running> SupervisorLink::takeRunning(scheduler::RunId run,
+                                                                   bool livesOn) {
   const std::scoped_lock lock(mutex_);
   auto entry = running_.extract(run);
   if (!entry) return std::nullopt;
+  if (!livesOn) machineOf_.erase(run);
   return std::move(entry.mapped());
 }
 
@@ -262,9 +405,9 @@ void SupervisorLink::failRunning() {
   dead_ = true;
   const auto lost = std::exchange(running_, {});
   lock.unlock();
-  killFinished_.notify_one();
+  reported_.notify_one();
   for (const auto& [run, running] : lost) {
-    onEnded_({run, scheduler::LaunchFault::launchFailed, lostSupervision});
+    onEnded_({run, scheduler::LaunchFault::emulatorFailed, lostSupervision});
   }
 }
 

@@ -2,9 +2,11 @@
 
 #include <condition_variable>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <thread>
 #include <unordered_map>
 #include <unordered_set>
@@ -14,10 +16,18 @@
 
 #include "base/io/descriptor.hpp"
 #include "emulator/platform/launch.hpp"
+#include "emulator/platform/mount_plan.hpp"
 #include "emulator/supervisor/protocol.hpp"
 #include "scheduler/effects.hpp"
 
 namespace batchite::emulator {
+
+struct MountError : std::system_error {
+  MountError(std::error_code code, const std::string& what, bool isOfSystem)
+      : std::system_error(code, what), isOfSystem(isOfSystem) {}
+
+  bool isOfSystem;  ///< It was a new file system that failed, rather than a folder to be shown.
+};
 
 /// One supervisor process, for one thread to command. A second thread does nothing but read its
 /// reports, so neither side can stall the other.
@@ -36,6 +46,25 @@ class SupervisorLink {
   /// Waits for the killed runs' processes to be gone, but not long for one that will not die.
   void awaitKills();
 
+  // Each of these waits for its answer. A step that fails is thrown as a `MountError`, and any
+  // other failure as a `std::system_error`.
+
+  /// Returns the new machine's number.
+  std::uint32_t boot(const std::string& hostName, const MountPlan& plan);
+  /// Replaces that view. The first is `admin`'s, which takes no `ids`.
+  void makeView(std::uint32_t machine, std::uint32_t view, const MountPlan& plan,
+                const IdMaps& ids = {});
+  /// Once this has returned, or `haltIfIdle` has returned true, the number is free.
+  void halt(std::uint32_t machine);
+  bool haltIfIdle(std::uint32_t machine);
+
+  /// False once it has ended, by itself or with the supervisor. It must still be halted.
+  bool isUp(std::uint32_t machine);
+  /// What `admin` sees there.
+  FileView filesOf(std::uint32_t machine);
+  bool isRunning(scheduler::RunId run);
+  bool isDead();
+
  private:
   /// What it takes to explain a run's end.
   struct Running {
@@ -44,11 +73,22 @@ class SupervisorLink {
     bool inContainer = false;
   };
 
+  struct Machine {
+    bool isUp = true;
+    int process = 0;
+    int root = -1;  ///< That process's descriptor.
+    std::optional<supervisor::Report> answer;
+  };
+
   static scheduler::ProcessEnded decodeEnd(const supervisor::Report& report,
                                            const Running& running);
   bool send(std::string_view bytes);
+  /// Sends a request about a machine, and waits for its answer or its end.
+  supervisor::Report ask(const supervisor::Request& request, std::string_view text = {});
+  void layOut(supervisor::Request request, std::string text, const MountPlan& plan);
   void readReports();
-  std::optional<Running> takeRunning(scheduler::RunId run);
+  void noteMachine(const supervisor::Report& report);
+  std::optional<Running> takeRunning(scheduler::RunId run, bool livesOn = false);
   void failRunning();
   void reap() const;
 
@@ -58,9 +98,12 @@ class SupervisorLink {
   pid_t process_ = 0;
 
   std::mutex mutex_;
-  std::condition_variable killFinished_;
+  std::condition_variable reported_;
   std::unordered_map<scheduler::RunId, Running> running_;
   std::unordered_set<scheduler::RunId> dying_;
+  /// Of each run on a machine, until nothing of it is left to kill.
+  std::unordered_map<scheduler::RunId, std::uint32_t> machineOf_;
+  std::map<std::uint32_t, Machine> machines_;
   bool dead_ = false;
 
   std::thread reader_;

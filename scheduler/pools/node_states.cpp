@@ -51,6 +51,7 @@ void halt(Account& account, Node& node) {
   for (const RunId run : std::exchange(node.backgroundRuns, {})) {
     account.outbox.effects.emplace_back(KillProcess{run});
   }
+  if (node.lastBoot) account.outbox.effects.emplace_back(HaltNode{node.disk->name});
 
   if (node.state == NodeState::reimaging || node.state == NodeState::preempted) {
     discardDisk(account, node);

@@ -37,6 +37,7 @@ inline constexpr Duration defaultEvaluationInterval = std::chrono::minutes(15);
 struct PoolConfiguration {
   VmSize size;
   OperatingSystem os = OperatingSystem::gnuLinux;
+  std::string nodeAgent;
   bool cloudService = false;
   bool containers = false;
   bool interNodeCommunication = false;

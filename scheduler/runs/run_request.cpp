@@ -1,6 +1,7 @@
 #include "scheduler/runs/run_request.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,49 @@ const User* findPoolUser(const PoolConfiguration& pool, const std::string& name)
   return found == pool.users.end() ? nullptr : &*found;
 }
 
+constexpr const char* poolAutoUser = "_azbatch";
+/// By `RunKind`. Azure numbers each ordinary task's own user; here they share one.
+constexpr std::array<std::string_view, runKindNames.size()> taskAutoUsers{
+    "_azbatchtask_start", "_azbatchtask_prep", "_azbatchtask_release",
+    "_azbatchtask_1",     "_azbatchtask_1",    "_azbatchtask_1"};
+
+NodeUser userOf(const PoolConfiguration& pool, const User& user, RunKind kind) {
+  if (const User* named = user.name.empty() ? nullptr : findPoolUser(pool, user.name)) {
+    return {named->name, named->admin};
+  }
+  return {
+      std::string(user.taskScope ? taskAutoUsers.at(static_cast<std::size_t>(kind)) : poolAutoUser),
+      user.admin};
+}
+
+NodeUser userOf(const RunRequest& request) {
+  return userOf(request.node.pool->configuration, request.settings.user, request.kind);
+}
+
+std::vector<std::string> usersOf(const PoolConfiguration& pool) {
+  std::vector<std::string> names{poolAutoUser};
+  for (const std::string_view name : taskAutoUsers) {
+    if (name != names.back()) names.emplace_back(name);
+  }
+  for (const User& user : pool.users) names.push_back(user.name);
+  return names;
+}
+
+std::vector<std::string> othersDirectories(const RunRequest& request) {
+  const auto isOthers = [&](const SpecialTask* task, RunKind kind) {
+    return task == nullptr ||
+           userOf(request.node.pool->configuration, task->settings.user, kind) != userOf(request);
+  };
+  std::vector<std::string> directories;
+  if (isOthers(request.node.startTask.get(), RunKind::start)) directories.emplace_back("startup");
+  const SpecialTask* preparation =
+      request.job != nullptr ? request.job->spec.preparation.get() : nullptr;
+  if (preparation != nullptr && isOthers(preparation, RunKind::preparation)) {
+    directories.push_back(taskDirectory(*request.job, preparation->id));
+  }
+  return directories;
+}
+
 void addEnsembleVariables(NameValues& variables, const Ensemble& ensemble, const Node& node) {
   std::vector<std::string_view> addresses;
   std::string withCores = std::to_string(ensemble.nodes.size());
@@ -38,15 +82,18 @@ void addEnsembleVariables(NameValues& variables, const Ensemble& ensemble, const
 }
 
 NameValues serviceVariables(const RunRequest& request) {
-  const User& user = request.settings.user;
+  const NodeUser user = userOf(request);
   NameValues variables{
       {"AZ_BATCH_POOL_ID", request.node.pool->id},
       {"AZ_BATCH_NODE_ID", request.node.id},
       {"AZ_BATCH_NODE_IS_DEDICATED", request.node.tier == Tier::dedicated ? "true" : "false"},
+      {"AZ_BATCH_RESERVED_DISK_SPACE_BYTES", "1000000"},
       {"AZ_BATCH_TASK_RESERVED_EPHEMERAL_DISK_SPACE_BYTES", "1000000"},
-      {"AZ_BATCH_TASK_USER", user.name.empty() ? "_azbatch" : user.name},
-      {"AZ_BATCH_TASK_USER_IDENTITY", std::string(user.taskScope ? "Task" : "Pool") +
-                                          (runsAsAdmin(request) ? "Admin" : "NonAdmin")}};
+      {"AZ_BATCH_TASK_USER", user.name},
+      {"AZ_BATCH_TASK_USER_IDENTITY",
+       std::string(request.settings.user.taskScope ? "Task" : "Pool") +
+           (user.admin ? "Admin" : "NonAdmin")}};
+  if (request.node.disk->os == OperatingSystem::gnuLinux) variables.push_back({"USER", user.name});
   if (request.job != nullptr) {
     variables.push_back({"AZ_BATCH_JOB_ID", request.job->id});
     variables.push_back({"AZ_BATCH_TASK_ID", std::string(request.taskId)});
@@ -94,9 +141,16 @@ std::optional<Problem> checkOnNode(const RunRequest& request) {
 }
 
 bool runsAsAdmin(const RunRequest& request) {
-  const User& user = request.settings.user;
-  return user.name.empty() ? user.admin
-                           : findPoolUser(request.node.pool->configuration, user.name)->admin;
+  return userOf(request).admin;
+}
+
+void describeNode(StartProcess& process, const Node& node) {
+  const PoolConfiguration& pool = node.pool->configuration;
+  process.packages = node.packages;
+  process.mounts = pool.mounts;
+  process.node = addressOf(node);
+  process.nodeAgent = pool.nodeAgent;
+  process.nodeUsers = usersOf(pool);
 }
 
 StartProcess processFor(const Account& account, RunId id, const RunRequest& request,
@@ -108,13 +162,13 @@ StartProcess processFor(const Account& account, RunId id, const RunRequest& requ
                        .commandLine = request.commandLine,
                        .serviceVariables = serviceVariables(request),
                        .resourceFiles = request.settings.resourceFiles,
-                       .outputFiles = request.settings.outputFiles,
-                       .packages = request.node.packages,
-                       .mounts = request.node.pool->configuration.mounts};
+                       .outputFiles = request.settings.outputFiles};
+  describeNode(process, request.node);
   for (Package& package : findPackages(account, request.settings.packages)) {
     process.packages.push_back(std::move(package));
   }
-  process.node = addressOf(request.node);
+  process.user = userOf(request);
+  process.othersDirectories = othersDirectories(request);
   process.container = request.settings.container;
   process.ensemble = request.ensemble;
   if (const Job* job = request.job) {

@@ -31,6 +31,8 @@ bool runsAsAdmin(const RunRequest& request);
 StartProcess processFor(const Account& account, RunId id, const RunRequest& request,
                         Location directory);
 
+/// Fills in what all the runs on a node have in common.
+void describeNode(StartProcess& process, const Node& node);
 /// A task's directory, from its node's root.
 std::string taskDirectory(const Job& job, std::string_view taskId);
 NodeAddress addressOf(const Node& node);

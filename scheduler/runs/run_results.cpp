@@ -32,8 +32,10 @@ Problem launchProblem(const Run& run, LaunchFault fault, const std::string& reas
             "At least one value of specified task container settings is invalid",
             {{"Message", reason}}};
   }
-  return {
-      "CommandLaunchFailed", "Failed to launch the specified command line", {{"Message", reason}}};
+  return {"CommandLaunchFailed",
+          "Failed to launch the specified command line",
+          {{"Message", reason}},
+          fault == LaunchFault::emulatorFailed};
 }
 
 }  // namespace

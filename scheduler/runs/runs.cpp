@@ -34,12 +34,10 @@ std::optional<Rule> scriptFor(Account& account, const RunRequest& request) {
   }
   if (const Rule* rule = firstMatch(account.settings.rules, subject)) return *rule;
   if (account.settings.simulateTasks) return Rule{};
-  if (request.kind == RunKind::start && runsAsAdmin(request) &&
-      !account.settings.runAdminStartTasks) {
-    account.outbox.warnings.push_back(
-        "the start task of pool " + pool.id +
-        R"( asks for admin rights, so it is simulated; set "adminStartTasks": "run" to run it, )"
-        "with your own rights");
+  if (request.kind == RunKind::start && account.settings.simulateAdminStartTasks &&
+      runsAsAdmin(request)) {
+    account.outbox.warnings.push_back("the start task of pool " + pool.id +
+                                      " was not run, because adminStartTasks is simulate");
     return Rule{.duration = 0s};
   }
   return std::nullopt;
@@ -111,11 +109,9 @@ RunId startNodeSetup(Account& account, Node& node) {
   Run& run = openRun(account, &node);
   run.real = true;
   ++account.realRuns;
-  account.outbox.effects.emplace_back(StartProcess{.run = run.id,
-                                                   .directory = {node.disk->name, ""},
-                                                   .packages = node.packages,
-                                                   .mounts = node.pool->configuration.mounts,
-                                                   .onlySetsUpNode = true});
+  StartProcess process{.run = run.id, .directory = {node.disk->name, ""}, .onlySetsUpNode = true};
+  describeNode(process, node);
+  account.outbox.effects.emplace_back(std::move(process));
   return run.id;
 }
 

@@ -37,6 +37,18 @@ std::vector<User> toUsers(Value& pool, const PoolConfiguration& configuration) {
   return users;
 }
 
+/// As for `mount`, the last of `ro` and `rw` wins. blobfuse2 has a flag of its own.
+bool mountsReadOnly(std::string_view options) {
+  bool readOnly = false;
+  while (!options.empty()) {
+    std::string_view option = takePart(options, " \t,\"'");
+    if (option.starts_with("-o")) option.remove_prefix(2);
+    if (option == "ro" || option == "--read-only" || option == "--read-only=true") readOnly = true;
+    if (option == "rw") readOnly = false;
+  }
+  return readOnly;
+}
+
 std::vector<Mount> toMounts(const Value& given) {
   std::vector<Mount> mounts;
   for (const Value& entry : given.children()) {
@@ -44,7 +56,9 @@ std::vector<Mount> toMounts(const Value& given) {
     const Value& mount = entry.children().front();
     std::string source = mount["source"].text() + mount["azureFileUrl"].text();
     if (source.empty()) source = mount["accountName"].text() + '/' + mount["containerName"].text();
-    mounts.push_back({mount["relativeMountPath"].text(), std::move(source)});
+    mounts.push_back(
+        {mount["relativeMountPath"].text(), std::move(source),
+         mountsReadOnly(mount["mountOptions"].text() + ' ' + mount["blobfuseOptions"].text())});
   }
   return mounts;
 }
@@ -67,6 +81,7 @@ PoolConfiguration toPoolConfiguration(Value& pool, VmSize size) {
   PoolConfiguration configuration{
       .size = std::move(size),
       .os = runsWindows(pool) ? OperatingSystem::windows : OperatingSystem::gnuLinux,
+      .nodeAgent = pool["virtualMachineConfiguration"]["nodeAgentSKUId"].text(),
       .cloudService = static_cast<bool>(pool["cloudServiceConfiguration"]),
       .containers =
           static_cast<bool>(pool["virtualMachineConfiguration"]["containerConfiguration"]),

@@ -123,7 +123,7 @@ SetUpStep creation(const RunSite& site, const Launch& plan, const std::string& e
   const CommandWords options = runOptionsOf(container, plan.variables);
   Volumes volumes = volumesFor(site);
   const Environment variables = variablesInside(site, plan.variables, volumes);
-  for (const std::string& file : site.trustFiles(variables)) volumes[file] = true;
+  for (const std::string& file : site.trustFiles()) volumes[file] = true;
 
   CommandWords words{engine, "create", "--user", fmt::format("{}:{}", ::geteuid(), ::getegid())};
   if (engine.ends_with("/podman") && ::geteuid() != 0)

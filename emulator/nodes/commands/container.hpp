@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/nodes/commands/wrapping.hpp"
+#include "emulator/nodes/commands/run_site.hpp"
 
 namespace batchite::emulator {
 

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "emulator/nodes/machines/machine_folder.hpp"
 #include "emulator/platform/launch.hpp"
 
 namespace batchite::emulator {
@@ -163,6 +164,24 @@ void addPaths(Environment& variables, const scheduler::StartProcess& run, const 
   }
 }
 
+/// The user's own folders come first, so that tasks find the same virtual environment.
+void completePath(Environment& variables, const RunSite& site) {
+  std::string& path = variables["PATH"];
+  if (!site.system().empty()) path.clear();
+  const auto add = [&](std::string_view folder) {
+    path.append(path.empty() ? "" : ":").append(folder);
+  };
+  for (const char* folder :
+       {"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}) {
+    if (fmt::format(":{}:", path).find(fmt::format(":{}:", folder)) == std::string::npos)
+      add(folder);
+  }
+  add(variables.at("AZ_BATCH_NODE_SHARED_DIR"));
+  add(variables.at("AZ_BATCH_TASK_WORKING_DIR"));
+  if (site.kind == scheduler::NodeKind::machine && site.run.user.admin)
+    path = fmt::format("{}:{}", nodeTools, path);
+}
+
 void checkVariable(const std::string& name, const std::string& value) {
   if (name.empty()) throw LaunchError("An environment variable has no name.");
   if (name.find('\0') != std::string::npos || value.find('\0') != std::string::npos) {
@@ -176,13 +195,15 @@ void checkVariable(const std::string& name, const std::string& value) {
 
 }  // namespace
 
-Environment taskEnvironment(const ProcessHostSettings& settings, const scheduler::StartProcess& run,
-                            const std::string& diskPath) {
+Environment taskEnvironment(const RunSite& site, const std::string& root) {
+  const ProcessHostSettings& settings = site.settings;
+  const scheduler::StartProcess& run = site.run;
   Environment given;
   for (const auto& [name, value] : settings.inheritedVariables) given[name] = value;
   given["AZ_BATCH_ACCOUNT_NAME"] = settings.accountName;
   given["AZ_BATCH_ACCOUNT_URL"] = settings.accountUrl;
-  addPaths(given, run, diskPath);
+  addPaths(given, run, root);
+  completePath(given, site);
   for (const auto& [name, value] : run.serviceVariables) given[name] = value;
 
   Environment variables = Expansion(given, run.userVariables).expandAll();

@@ -1,12 +1,16 @@
 #include "emulator/nodes/commands/remote_shell.hpp"
 
 #include <filesystem>
+#include <string>
+#include <string_view>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/crypto.hpp"
 #include "base/io/whole_file.hpp"
 #include "base/words.hpp"
+#include "emulator/supervisor/image.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -25,9 +29,7 @@ enter() {{
   OPTIND=1
   while getopts $with_values option; do :; done
   shift $((OPTIND - 1))
-  [ -f "$entry" ] && exec /usr/bin/env -i /bin/sh "$entry" "${{*:-/bin/sh}}"
-  echo "ssh: $host has not started this task's coordination command" >&2
-  exit 255
+  exec {client} "$socket" {prelude}"${{*:-/bin/sh}}"
 }}
 enter "$@"
 [ -n {ssh} ] && exec {ssh} "$@"
@@ -35,41 +37,34 @@ echo "ssh: $host is not a node of this task, and no ssh is installed" >&2
 exit 255
 )";
 
-bool isShellName(const std::string& name) {
-  return isSpeltWith(name, "_") && (name.front() < '0' || name.front() > '9');
+/// Nodes that share `/dev/shm` keep their ranks' files apart. `mpirun` would pass its own values
+/// on, so these are set on arrival.
+constexpr std::string_view ownSharedMemory =
+    "for part in btl_vader osc_rdma osc_sm; do export "
+    "OMPI_MCA_${part}_backing_directory=\"$TMPDIR\"; done; ";
+
+/// The path of the disks makes it this emulator's own.
+std::string socketOf(const RunSite& site, const scheduler::NodeAddress& node) {
+  const std::string disk = std::filesystem::path(site.diskPath).replace_filename(node.disk);
+  return "batchite-" + encodeHex(sha256(disk + '/' + site.run.ensemble->folder));
 }
 
-std::string sshFor(const RunSite& site, const EnsembleView& view) {
-  const scheduler::Ensemble& ensemble = *site.run.ensemble;
+std::string sshFor(const RunSite& site, const std::string& client) {
   std::string hosts;
-  for (const scheduler::NodeAddress& node : ensemble.nodes) {
-    const std::string entry = fmt::format("{}/{}/{}/enter", view.disks, node.disk, ensemble.folder);
+  for (const scheduler::NodeAddress& node : site.run.ensemble->nodes) {
     hosts +=
-        fmt::format("    {} | {}) entry={} ;;\n", node.ip, node.hostName, quotedForShell(entry));
+        fmt::format("    {} | {}) socket={} ;;\n", node.ip, node.hostName, socketOf(site, node));
   }
+  const bool sharesMemory = site.kind != scheduler::NodeKind::machine;
   return fmt::format(sshScript, fmt::arg("hosts", hosts),
+                     fmt::arg("client", quotedForShell(client)),
+                     fmt::arg("prelude", quotedForShell(sharesMemory ? ownSharedMemory : "")),
                      fmt::arg("ssh", quotedForShell(site.findTool("ssh"))));
 }
 
-/// A script that runs its one argument on this node.
-std::string entryFor(const RunSite& site, const EnsembleView& view, Environment variables) {
-  // `mpirun` would pass its own on, so only the ranks get these.
-  const std::string own = fmt::format("{}/{}/tmp", view.root, site.run.ensemble->folder);
-  variables.try_emplace("OMPI_MCA_btl_vader_backing_directory", own);
-  variables.try_emplace("OMPI_MCA_osc_rdma_backing_directory", own);
-  variables.try_emplace("OMPI_MCA_osc_sm_backing_directory", own);
-
-  std::string script;
-  for (const auto& [name, value] : variables) {
-    if (isShellName(name)) script += fmt::format("export {}={}\n", name, quotedForShell(value));
-  }
-  if (view.entry.empty()) {
-    script +=
-        fmt::format("cd {} && ", quotedForShell(view.root + '/' + site.run.directory.path + "/wd"));
-  }
-  script += "exec";
-  for (const std::string& word : view.entry) script += ' ' + quotedForShell(word);
-  return script + " /bin/sh -c \"$1\"\n";
+void writeProgram(const std::string& path, std::string_view content) {
+  writePrivately(path, content);
+  std::filesystem::permissions(path, std::filesystem::perms::owner_all);
 }
 
 /// `mpirun` passes these on to every node.
@@ -86,7 +81,7 @@ void addOpenMpiDefaults(const RunSite& site, Environment& variables) {
     }
   }
   // On Azure such a task is not root.
-  if (::geteuid() == 0 && variables["AZ_BATCH_TASK_USER_IDENTITY"].ends_with("NonAdmin")) {
+  if (::geteuid() == 0 && site.kind != scheduler::NodeKind::machine && !site.run.user.admin) {
     variables.try_emplace("OMPI_ALLOW_RUN_AS_ROOT", "1");
     variables.try_emplace("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
   }
@@ -94,19 +89,22 @@ void addOpenMpiDefaults(const RunSite& site, Environment& variables) {
 
 }  // namespace
 
-void addRemoteShell(const RunSite& site, const EnsembleView& view, Environment& variables) {
+void addRemoteShell(const RunSite& site, Launch& launch) {
   const std::string& folder = site.run.ensemble->folder;
-  std::string& path = variables.try_emplace("PATH", "/usr/bin:/bin").first->second;
-  path = fmt::format("{}/{}/bin:{}", view.root, folder, path);
+  const std::string inside = site.rootPath() + '/' + folder;
+  Environment& variables = launch.variables;
+  variables["PATH"].insert(0, inside + "/bin:");
   // Open MPI names its files for the host, which the nodes may share.
-  variables.try_emplace("TMPDIR", fmt::format("{}/{}/tmp", view.root, folder));
-
-  const std::filesystem::path ssh = site.makeFolder(folder + "/bin") + "/ssh";
-  writePrivately(ssh, sshFor(site, view));
-  std::filesystem::permissions(ssh, std::filesystem::perms::owner_all);
-  const std::filesystem::path temporary = site.makeFolder(folder + "/tmp");
-  writePrivately(temporary.parent_path() / "enter", entryFor(site, view, variables));
+  if (site.kind != scheduler::NodeKind::machine) {
+    variables.try_emplace("TMPDIR", site.makeFolder(folder + "/tmp"));
+  }
   addOpenMpiDefaults(site, variables);
+  if (site.run.kind != scheduler::RunKind::coordination) return;
+
+  const std::string tools = site.makeFolder(folder + "/bin");
+  writeProgram(tools + "/ssh", sshFor(site, inside + "/bin/task-ssh"));
+  writeProgram(tools + "/task-ssh", supervisor::image());
+  launch.shellSocket = socketOf(site, site.run.node);
 }
 
 }  // namespace batchite::emulator

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "emulator/nodes/disks/layout.hpp"
+#include "emulator/nodes/machines/machine_folder.hpp"
 #include "emulator/supervisor/remove_tree.hpp"
 
 namespace batchite::emulator {
@@ -44,6 +45,7 @@ bool Scratch::hasDisk(const std::string& name) {
 
 void Scratch::discardDisk(const std::string& name) {
   discard(root(), name);
+  discard(root(), name + std::string(MachineFolder::suffix));
 }
 
 void Scratch::discard(const Descriptor& folder, const std::string& name) {

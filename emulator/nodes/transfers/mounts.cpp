@@ -20,7 +20,7 @@ std::string mountedFolder(const StorageOptions& options, const scheduler::Mount&
 }
 
 void attachMount(const StorageOptions& options, const scheduler::Mount& mount,
-                 const std::string& diskPath) {
+                 const std::string& diskPath, bool asLink) {
   describingFailure(TransferFault::mountFailed, {{"RelativeMountPath", mount.path}}, [&] {
     const std::string folder = mountedFolder(options, mount, diskPath);
     if (!options.mounts.contains(mount.path)) std::filesystem::create_directory(folder);
@@ -32,9 +32,15 @@ void attachMount(const StorageOptions& options, const scheduler::Mount& mount,
     const auto present = describeFile(entry.folder, entry.name);
     if (present && S_ISLNK(present->mode)) {
       // A node that was kept in a data folder may have been made under another config.
-      if (std::filesystem::read_symlink(diskPath + "/fsmounts/" + mount.path) == folder) return;
+      if (asLink && std::filesystem::read_symlink(diskPath + "/fsmounts/" + mount.path) == folder)
+        return;
       ::unlinkat(entry.folder.get(), entry.name.c_str(), 0);
     }
+    if (!asLink) {
+      makeFolder(entry.folder, entry.name);
+      return;
+    }
+    ::unlinkat(entry.folder.get(), entry.name.c_str(), AT_REMOVEDIR);
     if (::symlinkat(folder.c_str(), entry.folder.get(), entry.name.c_str()) != 0) {
       throwSystemError("mount", mount.path);
     }

@@ -12,8 +12,9 @@ namespace batchite::emulator {
 std::string mountedFolder(const StorageOptions& options, const scheduler::Mount& mount,
                           const std::string& diskPath);
 
-/// Links that folder in under `fsmounts`, unless it is there already. Throws `TransferError`.
+/// Gives that folder its place under `fsmounts`: a link to it, or an empty folder on which a
+/// machine mounts it. Throws `TransferError`.
 void attachMount(const StorageOptions& options, const scheduler::Mount& mount,
-                 const std::string& diskPath);
+                 const std::string& diskPath, bool asLink);
 
 }  // namespace batchite::emulator

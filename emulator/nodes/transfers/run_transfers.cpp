@@ -29,15 +29,19 @@ std::optional<scheduler::TransferFailure> failureOf(TransferFault otherwise, aut
 RunTransfers::RunTransfers(const StorageOptions& options, const std::string& batchAccount)
     : options_(options), packages_(batchAccount), threads_(runsPerServer) {}
 
+std::optional<scheduler::TransferFailure> RunTransfers::attachMounts(const PlacedRun& run) {
+  return failureOf(TransferFault::mountFailed, [&] {
+    for (const auto& mount : run.process->mounts)
+      attachMount(options_, mount, run.diskPath, run.kind != scheduler::NodeKind::machine);
+  });
+}
+
 void RunTransfers::fetchInputs(const PlacedRun& run, const Done& done) {
   const scheduler::StartProcess& process = *run.process;
-  auto failure = failureOf(TransferFault::mountFailed, [&] {
-    for (const auto& mount : process.mounts) attachMount(options_, mount, run.diskPath);
-  });
   const auto installed = [&](const auto& package) { return isInstalled(package, run.diskPath); };
   const auto& files = process.resourceFiles;
-  if (failure || (files.empty() && std::ranges::all_of(process.packages, installed))) {
-    done(std::move(failure));
+  if (files.empty() && std::ranges::all_of(process.packages, installed)) {
+    done(std::nullopt);
     return;
   }
   const auto fetch = [this](TransferContext& context) {
@@ -67,7 +71,8 @@ void RunTransfers::post(const std::string& url, const PlacedRun& run, TransferFa
   const auto transfer = [this, run, otherwise, work = std::move(work), done] {
     done(failureOf(otherwise, [&] {
       throwIfStopped(run.stop);
-      TransferContext context{options_, *run.process, run.diskPath, run.stop};
+      TransferContext context{options_,   *run.process, run.diskPath,
+                              *run.files, run.rootPath, run.stop};
       work(context);
     }));
   };

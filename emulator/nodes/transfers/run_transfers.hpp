@@ -17,6 +17,9 @@ struct PlacedRun {
   std::shared_ptr<const scheduler::StartProcess> process;
   std::string diskPath;
   std::stop_token stop;  ///< Requested when the run is killed.
+  scheduler::NodeKind kind = scheduler::NodeKind::host;
+  std::string rootPath;  ///< The node's root, in `files`.
+  std::shared_ptr<const FileView> files;
 };
 
 /// Moves runs' files, on threads of its own.
@@ -28,7 +31,9 @@ class RunTransfers {
   /// `options` must outlive it.
   RunTransfers(const StorageOptions& options, const std::string& batchAccount);
 
-  /// Mounts, packages and resource files.
+  /// Returns the failure, if there is one. It comes before the run has its `files`.
+  std::optional<scheduler::TransferFailure> attachMounts(const PlacedRun& run);
+  /// Packages and resource files.
   void fetchInputs(const PlacedRun& run, const Done& done);
   void sendOutputs(const PlacedRun& run, Environment variables, int exitCode, const Done& done);
   /// Waits for the transfers, whose runs should have been stopped.

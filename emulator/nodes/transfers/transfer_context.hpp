@@ -6,6 +6,7 @@
 
 #include "emulator/blobs/storage_client.hpp"
 #include "emulator/config/storage_options.hpp"
+#include "emulator/platform/file_view.hpp"
 #include "scheduler/effects.hpp"
 
 namespace batchite::emulator {
@@ -15,6 +16,8 @@ struct TransferContext {
   const StorageOptions& options;
   const scheduler::StartProcess& run;
   std::string diskPath;
+  const FileView& files;  ///< As the run sees them.
+  std::string rootPath;   ///< The node's root among those.
   std::stop_token stop;
   StorageClient http{options, stop};
 

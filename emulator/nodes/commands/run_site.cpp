@@ -1,13 +1,11 @@
-#include "emulator/nodes/commands/wrapping.hpp"
+#include "emulator/nodes/commands/run_site.hpp"
 
 #include <algorithm>
 #include <filesystem>
 
 #include <fmt/core.h>
 
-#include "emulator/nodes/commands/container.hpp"
-#include "emulator/nodes/commands/remote_shell.hpp"
-#include "emulator/nodes/commands/sandbox.hpp"
+#include "emulator/nodes/disks/layout.hpp"
 #include "emulator/nodes/transfers/mounts.hpp"
 #include "emulator/platform/launch.hpp"
 
@@ -15,6 +13,20 @@ namespace batchite::emulator {
 
 bool RunSite::runsEntryPoint() const {
   return inContainer() && run.commandLine.find_first_not_of(" \t\r\n") == std::string::npos;
+}
+
+std::string RunSite::rootPath() const {
+  return kind == scheduler::NodeKind::machine ? std::string(azureNodeRoot) : diskPath;
+}
+
+std::string RunSite::system() const {
+  const auto found = settings.nodes.systems.find(run.nodeAgent);
+  return found != settings.nodes.systems.end() ? found->second : "";
+}
+
+std::string RunSite::engineVariable(std::string_view name) const {
+  const auto found = std::ranges::find(settings.engineVariables, name, &NameValue::name);
+  return found != settings.engineVariables.end() ? found->value : "";
 }
 
 std::string RunSite::makeFolder(const std::string& path) const {
@@ -35,7 +47,7 @@ std::vector<std::string> RunSite::mountedFolders() const {
   return folders;
 }
 
-std::vector<std::string> RunSite::trustFiles(const Environment& variables) const {
+std::vector<std::string> RunSite::trustFiles() const {
   const auto authority =
       std::ranges::find(run.serviceVariables, "BATCHITE_CA_FILE", &NameValue::name);
   if (authority == run.serviceVariables.end()) return {};
@@ -45,9 +57,7 @@ std::vector<std::string> RunSite::trustFiles(const Environment& variables) const
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string path = entry.path();
     const auto namesIt = [&](const NameValue& variable) {
-      const auto current = variables.find(variable.name);
-      return variable.value.find(path) != std::string::npos && current != variables.end() &&
-             current->second.find(path) != std::string::npos;
+      return variable.value.find(path) != std::string::npos;
     };
     if (entry.is_regular_file() && std::ranges::any_of(run.serviceVariables, namesIt)) {
       files.push_back(path);
@@ -58,25 +68,10 @@ std::vector<std::string> RunSite::trustFiles(const Environment& variables) const
 }
 
 std::string RunSite::findTool(const std::string& name) const {
-  Environment own;
-  for (const auto& [variable, value] : settings.engineVariables) own[variable] = value;
   try {
-    return findProgram(name, own, "/");
+    return findProgram(name, {{"PATH", engineVariable("PATH")}}, "/");
   } catch (const LaunchError&) {
     return {};
-  }
-}
-
-void wrapCommand(const RunSite& site, Launch& plan) {
-  if (site.inContainer()) {
-    runInContainer(site, plan);
-  } else if (site.settings.isolate) {
-    const Sandbox sandbox(site, plan);
-    if (site.run.ensemble) addRemoteShell(site, sandbox.view(), plan.variables);
-    sandbox.enclose(plan);
-  } else {
-    if (site.run.ensemble) addRemoteShell(site, {site.disksPath(), site.diskPath}, plan.variables);
-    plan.program = findProgram(plan.arguments.front(), plan.variables, plan.workingDirectory);
   }
 }
 

@@ -1,0 +1,220 @@
+#include "emulator/nodes/machines/machines.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "base/io/whole_file.hpp"
+#include "emulator/nodes/disks/layout.hpp"
+#include "emulator/nodes/transfers/mounts.hpp"
+#include "emulator/platform/abilities.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+/// The agent is root, so a resource file can land anywhere.
+bool mayChangeSystem(const scheduler::StartProcess& run) {
+  return (run.user.admin && !run.container) ||
+         std::ranges::any_of(run.resourceFiles,
+                             [](const auto& file) { return file.filePath.starts_with('/'); });
+}
+
+MachineSpec specFor(const RunSite& site) {
+  MachineSpec spec{.diskPath = site.diskPath,
+                   .system = site.system(),
+                   .fuseProgram = site.findTool("fuse-overlayfs"),
+                   .home = site.engineVariable("HOME")};
+  for (const scheduler::Mount& mount : site.run.mounts) {
+    spec.shown.push_back({mountedFolder(site.settings.storage, mount, site.diskPath),
+                          fmt::format("{}/fsmounts/{}", azureNodeRoot, mount.path),
+                          mount.readOnly});
+  }
+  for (const std::string& folder : site.settings.nodes.writable)
+    spec.shown.push_back({folder, folder});
+  for (const std::string& file :
+       spec.system.empty() ? std::vector<std::string>() : site.trustFiles()) {
+    spec.shown.push_back({file, file, /*readOnly=*/true, /*mayFail=*/true});
+  }
+  return spec;
+}
+
+/// Adds the nodes that the file lacks.
+void nameHosts(const Descriptor& hosts, const scheduler::Ensemble& ensemble) {
+  const StdioFile stream(hosts ? ::fdopen(::fcntl(hosts.get(), F_DUPFD_CLOEXEC, 0), "r") : nullptr);
+  if (!stream) return;
+  const std::string known = readToEnd(stream.get());
+  std::string lines;
+  for (const scheduler::NodeAddress& node : ensemble.nodes) {
+    if (known.find(node.hostName) == std::string::npos)
+      lines += fmt::format("{} {}\n", node.ip, node.hostName);
+  }
+  writeAll(hosts, lines);
+}
+
+}  // namespace
+
+std::shared_ptr<const FileView> Machines::filesFor(const RunSite& site) {
+  return filesOf(bootedFor(site));
+}
+
+void Machines::place(const RunSite& site, Launch& launch) {
+  Machine& machine = bootedFor(site);
+  if (site.run.ensemble) {
+    const std::string own = MachineFolder(site.diskPath).path() + '/' + MachineFolder::layerOf("/");
+    const int flags = O_RDWR | O_APPEND | O_NONBLOCK;
+    nameHosts(machine.isLayered ? filesOf(machine)->open("/etc/hosts", flags)
+                                : FileView().open(own + "/etc/hosts", flags),
+              *site.run.ensemble);
+  }
+  launch.machine = machine.number;
+  if (!machine.unsettlingRuns.empty()) machine.views.clear();
+  std::erase_if(machine.unsettlingRuns,
+                [&](scheduler::RunId run) { return !supervisor_.isRunning(run); });
+  launch.view = site.run.user.admin ? 0 : viewFor(machine, site);
+  if (mayChangeSystem(site.run) || site.run.user.admin || keepsLeftovers(site.run.kind))
+    machine.unsettlingRuns.push_back(site.run.run);
+}
+
+std::shared_ptr<const FileView> Machines::filesOf(const std::string& disk) {
+  const auto found = machines_.find(disk);
+  return found != machines_.end() && supervisor_.isUp(found->second.number) ? filesOf(found->second)
+                                                                            : nullptr;
+}
+
+void Machines::halt(const std::string& disk) {
+  const auto entry = machines_.extract(disk);
+  if (!entry) return;
+  byLastUse_.erase(entry.mapped().lastUse);
+  supervisor_.halt(entry.mapped().number);
+}
+
+Machines::Machine& Machines::bootedFor(const RunSite& site) {
+  const std::string& disk = site.run.directory.disk;
+  auto found = machines_.find(disk);
+  // A cleaner of temporary files may have taken its folder.
+  if (found == machines_.end() || !supervisor_.isUp(found->second.number) ||
+      !MachineFolder(site.diskPath).isPrepared()) {
+    halt(disk);
+    haltIdleMachines();
+    found = machines_.emplace(disk, boot(site)).first;
+    found->second.lastUse = byLastUse_.insert(byLastUse_.end(), disk);
+  }
+  Machine& machine = found->second;
+  byLastUse_.splice(byLastUse_.end(), byLastUse_, machine.lastUse);
+  if (!machine.isLayered && mayChangeSystem(site.run) && whyReadOnly_.empty())
+    makeChangeable(machine);
+  return machine;
+}
+
+Machines::Machine Machines::boot(const RunSite& site) {
+  Machine machine{.spec = specFor(site)};
+  const MachineFolder folder(site.diskPath);
+  folder.install(machine.spec.system, site.run);
+  folder.prepareBoot();
+  try {
+    machine.number = supervisor_.boot(site.run.node.hostName, planBoot(machine.spec, true));
+  } catch (const MountError&) {
+    // Not every file system can hold an overlay's changes.
+    machine.overlaysTemporary = false;
+    machine.number = supervisor_.boot(site.run.node.hostName, planBoot(machine.spec, false));
+  }
+  try {
+    // Another system may lack the folders on which the node's own are mounted.
+    const bool wantsLayers =
+        folder.isChanged() || mayChangeSystem(site.run) || !machine.spec.system.empty();
+    if (wantsLayers && makeChangeable(machine)) return machine;
+    if (folder.isChanged()) {
+      throw LaunchError(
+          "The node has changes to its system, which cannot be shown here: " + whyReadOnly_ + '.',
+          scheduler::LaunchFault::emulatorFailed);
+    }
+    supervisor_.makeView(machine.number, 0,
+                         planAdminView(machine.spec, Layering::none, machine.overlaysTemporary));
+    return machine;
+  } catch (const std::runtime_error&) {
+    supervisor_.halt(machine.number);
+    throw;
+  }
+}
+
+bool Machines::makeChangeable(Machine& machine) {
+  const auto attempt = [&](Layering layering) {
+    try {
+      supervisor_.makeView(machine.number, 0,
+                           planAdminView(machine.spec, layering, machine.overlaysTemporary));
+      return std::string();
+    } catch (const MountError& error) {
+      // Any later step has failed for a cause that a read-only system would meet too.
+      if (!error.isOfSystem) throw;
+      return std::string(error.what());
+    }
+  };
+  whyReadOnly_ =
+      abilities().hasManyUsers ? attempt(Layering::kernel) : "fuse-overlayfs is not installed";
+  if (!whyReadOnly_.empty() && !machine.spec.fuseProgram.empty()) {
+    whyReadOnly_ = whyNoFuse();
+    if (whyReadOnly_.empty()) whyReadOnly_ = attempt(Layering::fuse);
+  }
+  if (!whyReadOnly_.empty()) return false;
+  MachineFolder(machine.spec.diskPath).markChanged();
+  machine.isLayered = true;
+  machine.files.reset();
+  machine.views.clear();
+  return true;
+}
+
+std::uint32_t Machines::viewFor(Machine& machine, const RunSite& site) {
+  const scheduler::StartProcess& run = site.run;
+  std::string key = run.user.name;
+  for (const std::string& directory : run.othersDirectories) key.append(1, '\0').append(directory);
+  if (const auto found = machine.views.find(key); found != machine.views.end())
+    return found->second;
+
+  const auto user = static_cast<unsigned>(
+      firstNodeUser + (std::ranges::find(run.nodeUsers, run.user.name) - run.nodeUsers.begin()));
+  std::vector<std::string> writable = MachineFolder(site.diskPath).openedTo(user);
+  writable.push_back(homeOf(run.user.name));
+  writable.insert(writable.end(), site.settings.nodes.writable.begin(),
+                  site.settings.nodes.writable.end());
+  std::vector<std::string> others;
+  others.reserve(run.othersDirectories.size());
+  for (const std::string& directory : run.othersDirectories)
+    others.push_back(site.rootPath() + '/' + directory);
+
+  if (machine.views.size() + 1 == supervisor::viewsPerMachine) machine.views.clear();
+  const auto view = static_cast<std::uint32_t>(machine.views.size() + 1);
+  supervisor_.makeView(machine.number, view, planUserView(std::move(writable), others),
+                       idsWithRootAs(user, nodeGroup));
+  return machine.views[key] = view;
+}
+
+std::shared_ptr<const FileView> Machines::filesOf(Machine& machine) {
+  // Not kept here, or each machine would cost the host program a descriptor.
+  auto files = machine.files.lock();
+  if (!files)
+    machine.files = files = std::make_shared<const FileView>(supervisor_.filesOf(machine.number));
+  return files;
+}
+
+void Machines::haltIdleMachines() {
+  // Two for each boot bring the number down again. One that is in use goes to the back.
+  for (int tries = 0; tries < 2 && machines_.size() >= usualMost; ++tries) {
+    const auto oldest = machines_.find(byLastUse_.front());
+    if (oldest->second.files.expired() && supervisor_.haltIfIdle(oldest->second.number)) {
+      machines_.erase(oldest);
+      byLastUse_.pop_front();
+    } else {
+      byLastUse_.splice(byLastUse_.end(), byLastUse_, byLastUse_.begin());
+    }
+  }
+}
+
+}  // namespace batchite::emulator

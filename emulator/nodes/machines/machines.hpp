@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "emulator/nodes/commands/run_site.hpp"
+#include "emulator/nodes/machines/mount_plans.hpp"
+#include "emulator/platform/supervisor_link.hpp"
+
+namespace batchite::emulator {
+
+/// The machines that are up. A node's is booted for its first command, and its system is made
+/// changeable for `admin`'s first. For one thread. Failures throw `std::system_error` or
+/// `LaunchError`.
+class Machines {
+ public:
+  /// Beyond this many, those that were used longest ago are halted if that loses nothing.
+  static constexpr std::size_t usualMost = 64;
+
+  explicit Machines(SupervisorLink& supervisor) : supervisor_(supervisor) {}
+
+  /// Boots the run's machine if need be. It is not halted for idleness while the result is held.
+  std::shared_ptr<const FileView> filesFor(const RunSite& site);
+  /// Has the launch happen on that machine, as the run's user.
+  void place(const RunSite& site, Launch& launch);
+  /// Null unless the node's machine is up.
+  std::shared_ptr<const FileView> filesOf(const std::string& disk);
+  void halt(const std::string& disk);
+
+  /// Why `admin` cannot change the system; empty unless that has been tried and failed.
+  [[nodiscard]] const std::string& whyReadOnly() const { return whyReadOnly_; }
+
+ private:
+  struct Machine {
+    std::uint32_t number = 0;
+    MachineSpec spec;
+    bool isLayered = false;
+    bool overlaysTemporary = true;
+    std::weak_ptr<const FileView> files;
+    /// Each user's view, by the name and the others' directories that it was made for.
+    std::map<std::string, std::uint32_t> views;
+    /// Those that may yet change what other users can write, or replace a folder that they cannot.
+    std::vector<scheduler::RunId> unsettlingRuns;
+    std::list<std::string>::iterator lastUse;
+  };
+
+  Machine& bootedFor(const RunSite& site);
+  Machine boot(const RunSite& site);
+  /// Tries each way of layering that may work here. Returns whether one did.
+  bool makeChangeable(Machine& machine);
+  std::uint32_t viewFor(Machine& machine, const RunSite& site);
+  std::shared_ptr<const FileView> filesOf(Machine& machine);
+  void haltIdleMachines();
+
+  SupervisorLink& supervisor_;
+  std::map<std::string, Machine> machines_;  ///< By disk.
+  std::list<std::string> byLastUse_;
+  std::string whyReadOnly_;
+};
+
+}  // namespace batchite::emulator

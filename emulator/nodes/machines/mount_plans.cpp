@@ -1,0 +1,223 @@
+#include "emulator/nodes/machines/mount_plans.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "emulator/nodes/disks/layout.hpp"
+#include "emulator/platform/abilities.hpp"
+
+namespace batchite::emulator {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = MountPlan::Kind;
+using Shown = MountPlan::Shown;
+
+constexpr std::array temporaryFolders{"/tmp", "/var/tmp"};
+/// A node has its own of these.
+constexpr std::array ownFolders{"/proc", "/sys", "/dev", "/run", "/mnt", "/tmp", "/var/tmp"};
+/// Deeper mounts are other programs' containers and the like, and stay read-only.
+constexpr int deepestLayer = 2;
+
+/// Where something waits to be mounted at `point`, from the machine's folder.
+std::string staged(const std::string& point) {
+  return "volatile/stage" + point;
+}
+
+bool liesInAny(const std::string& path, const auto& folders) {
+  return std::ranges::any_of(folders, [&](const char* folder) { return liesIn(path, folder); });
+}
+
+bool isRealFolder(const std::string& path) {
+  std::error_code missing;
+  return fs::is_directory(fs::symlink_status(path, missing));
+}
+
+Shown readOnlyIfThere(const std::string& path) {
+  return {path, path, /*readOnly=*/true, /*mayFail=*/true};
+}
+
+std::string layerOptions(const MachineFolder& folder, const std::string& point,
+                         const std::string& lower) {
+  folder.prepareLayer(point, lower);
+  std::string escaped;
+  for (const char letter : lower) {
+    if (letter == ',' || letter == ':' || letter == '\\') escaped += '\\';
+    escaped += letter;
+  }
+  return fmt::format("lowerdir={},upperdir={},workdir={}", escaped, MachineFolder::layerOf(point),
+                     MachineFolder::workOf(point));
+}
+
+/// Unless it is `volatile`, unmounting one flushes the whole of this machine's disk.
+void addOverlay(MountPlan& plan, const MachineFolder& folder, const std::string& point,
+                const std::string& lower, const std::string& target, bool mayFail = false) {
+  plan.add({Kind::mount, "overlay", target,
+            layerOptions(folder, point, lower) + ",userxattr,index=off,volatile", mayFail});
+}
+
+/// Root on a node is root here too, as far as these files' modes can tell.
+void addProcesses(MountPlan& plan) {
+  plan.add({Kind::mount, "proc", "/proc"});
+  for (const std::string name :
+       {"sys", "sysrq-trigger", "irq", "bus", "fs", "acpi", "scsi", "driver", "asound", "mtrr"}) {
+    if (fs::exists("/proc/" + name))
+      plan.bind({"/proc/" + name, "/proc/" + name, /*readOnly=*/true});
+  }
+}
+
+void addDevices(MountPlan& plan) {
+  plan.add({Kind::mount, "tmpfs", staged("/dev"), "mode=755"});
+  // A device can be written through a read-only mount, but its mode cannot.
+  for (const std::string device :
+       {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}) {
+    plan.bind({device, staged(device), /*readOnly=*/true, /*mayFail=*/true});
+  }
+  plan.add({Kind::mount, "devpts", staged("/dev/pts"), "newinstance,ptmxmode=666"});
+  plan.add({Kind::mount, "tmpfs", staged("/dev/shm"), "mode=1777"});
+  for (const auto& [link, target] : NameValues{{"/dev/ptmx", "pts/ptmx"},
+                                               {"/dev/fd", "/proc/self/fd"},
+                                               {"/dev/stdin", "fd/0"},
+                                               {"/dev/stdout", "fd/1"},
+                                               {"/dev/stderr", "fd/2"}}) {
+    plan.add({Kind::makeLink, target, staged(link)});
+  }
+}
+
+/// One of this machine's folders, under an overlay of its own if it can have one.
+Shown layerOver(MountPlan& plan, const MachineFolder& folder, const std::string& point) {
+  const std::string stage = staged('/' + MachineFolder::layerOf(point));
+  plan.bind({point, stage, /*readOnly=*/true});
+  addOverlay(plan, folder, point, point, stage, /*mayFail=*/true);
+  return {stage, point};
+}
+
+/// Mounts the root, and returns what is to go on top of it.
+std::vector<Shown> addSystem(MountPlan& plan, const MachineSpec& spec, Layering layering) {
+  const MachineFolder folder(spec.diskPath);
+  const std::string lower = spec.system.empty() ? "/" : spec.system;
+  const std::string root = staged("/root");
+  std::vector<Shown> shown;
+  if (layering == Layering::none) {
+    plan.bind({lower, root, /*readOnly=*/true});
+    for (const char* file : ownSystemFiles)
+      shown.push_back(
+          {MachineFolder::layerOf("/") + file, file, /*readOnly=*/true, /*mayFail=*/true});
+  } else if (layering == Layering::kernel) {
+    addOverlay(plan, folder, "/", lower, root);
+  } else {
+    folder.replaceUnreadableFiles(spec.system);
+    plan.add({Kind::makeFolder, "", root});
+    plan.add({Kind::mountByFuse, spec.fuseProgram, root,
+              layerOptions(folder, "/", lower) + ",squash_to_root,volatile,timeout=1"});
+  }
+  if (!spec.system.empty()) return shown;
+
+  // The kernel's overlay is quicker than FUSE, and works for anyone on files of their own.
+  if (layering == Layering::fuse && spec.home != "/" && isRealFolder(spec.home) &&
+      !liesInAny(spec.home, ownFolders)) {
+    const std::string stage = staged('/' + MachineFolder::layerOf(spec.home));
+    plan.bind({root + spec.home, stage});
+    addOverlay(plan, folder, spec.home, spec.home, stage, /*mayFail=*/true);
+    shown.push_back({stage, spec.home});
+  }
+  // The kernel's overlay shows one file system, without what is mounted in it.
+  for (const std::string& point :
+       layering == Layering::kernel ? hostMounts() : std::vector<std::string>()) {
+    if (point == "/" || liesInAny(point, ownFolders) || liesInAny(point, ownSystemFiles)) continue;
+    const bool isLayer = std::ranges::count(point, '/') <= deepestLayer && isRealFolder(point);
+    shown.push_back(isLayer ? layerOver(plan, folder, point) : readOnlyIfThere(point));
+  }
+  return shown;
+}
+
+/// Lets tasks read what this machine has below the node's own folders.
+void showCoveredFolders(std::vector<Shown>& shown, const MachineSpec& spec,
+                        bool overlaysTemporary) {
+  const auto showFoldersIn = [&](const char* parent) {
+    std::error_code unlisted;
+    for (const auto& entry : fs::directory_iterator(parent, unlisted)) {
+      const std::string path = entry.path();
+      const bool isOwn = path == "/mnt/batch" || path == "/mnt/resource" ||
+                         path == fs::path(spec.diskPath).parent_path();
+      if (!isOwn && isRealFolder(path)) shown.push_back(readOnlyIfThere(path));
+    }
+  };
+  showFoldersIn("/mnt");
+  for (const char* folder : temporaryFolders) {
+    if (!overlaysTemporary) showFoldersIn(folder);
+  }
+  for (const std::string& point : overlaysTemporary ? hostMounts() : std::vector<std::string>()) {
+    if (point != "/tmp" && point != "/var/tmp" && liesInAny(point, temporaryFolders))
+      shown.push_back(readOnlyIfThere(point));
+  }
+  std::error_code missing;
+  const std::string resolver = fs::canonical("/etc/resolv.conf", missing);
+  if (liesIn(resolver, "/run")) shown.push_back(readOnlyIfThere(resolver));
+}
+
+}  // namespace
+
+MountPlan planBoot(const MachineSpec& spec, bool overlaysTemporary) {
+  const MachineFolder folder(spec.diskPath);
+  MountPlan plan;
+  plan.add({Kind::enter, "", folder.path()});
+  plan.add({Kind::mount, "tmpfs", staged(""), "mode=755"});
+  plan.add({Kind::hide, "", staged("")});
+  addProcesses(plan);
+  addDevices(plan);
+  plan.add({Kind::mount, "tmpfs", staged("/run"), "mode=755"});
+  plan.add({Kind::mount, "tmpfs", staged("/run/lock"), "mode=1777"});
+  for (const std::string point : temporaryFolders) {
+    if (overlaysTemporary && isRealFolder(spec.system + point)) {
+      addOverlay(plan, folder, point, spec.system + point, staged(point));
+    } else {
+      fs::create_directories(folder.path() + '/' + MachineFolder::layerOf(point));
+      fs::permissions(folder.path() + '/' + MachineFolder::layerOf(point),
+                      fs::perms::all | fs::perms::sticky_bit);
+      plan.bind({MachineFolder::layerOf(point), staged(point)});
+    }
+  }
+  return plan;
+}
+
+MountPlan planAdminView(const MachineSpec& spec, Layering layering, bool overlaysTemporary) {
+  const MachineFolder folder(spec.diskPath);
+  MountPlan plan;
+  std::vector<Shown> shown = addSystem(plan, spec, layering);
+  shown.push_back({"/proc", "/proc"});
+  shown.push_back({"/sys", "/sys", /*readOnly=*/true, /*mayFail=*/true});
+  for (const char* point : {"/dev", "/run", "/tmp", "/var/tmp"})
+    shown.push_back({staged(point), point});
+  shown.push_back({"mnt", "/mnt"});
+  if (spec.system.empty()) showCoveredFolders(shown, spec, overlaysTemporary);
+  shown.push_back({spec.diskPath, std::string(azureNodeRoot)});
+  shown.insert(shown.end(), spec.shown.begin(), spec.shown.end());
+  plan.carryAcross(shown, MountPlan::Step{Kind::pivot, "", staged("/root")});
+  return plan;
+}
+
+MountPlan planUserView(std::vector<std::string> writable,
+                       const std::vector<std::string>& othersFolders) {
+  // One mount for the whole of a folder lets files be moved within it.
+  writable.insert(writable.end(), {"/proc", "/dev/pts", "/dev/shm", "/run/lock", "/tmp", "/var/tmp",
+                                   std::string(azureNodeRoot)});
+  std::ranges::sort(writable);
+  std::vector<Shown> shown;
+  for (const std::string& path : writable) {
+    if (shown.empty() || !liesIn(path, shown.back().target))
+      shown.push_back({path, path, false, /*mayFail=*/true});
+  }
+  for (const std::string& path : othersFolders) shown.push_back(readOnlyIfThere(path));
+  MountPlan plan;
+  plan.carryAcross(shown, MountPlan::Step{Kind::freeze});
+  return plan;
+}
+
+}  // namespace batchite::emulator

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "emulator/config/node_options.hpp"
+#include "emulator/nodes/commands/run_site.hpp"
+
+// Which kind of node a run gets.
+
+namespace batchite::emulator {
+
+/// The kind that the options name, or else the best that this machine allows. With no protection to
+/// be had that is `confined`, which `kindFor` then refuses.
+scheduler::NodeKind usualKind(const NodeOptions& options);
+
+/// Throws `LaunchError`, with the cures, if the run cannot have the protection that it needs.
+scheduler::NodeKind kindFor(const scheduler::StartProcess& run, const NodeOptions& options);
+
+/// All that a confined run may write.
+std::vector<std::string> confinementOf(const RunSite& site);
+
+}  // namespace batchite::emulator

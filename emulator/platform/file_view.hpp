@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/io/descriptor.hpp"
+
+namespace batchite::emulator {
+
+/// The files as a node's commands see them: a machine's, or else this machine's own.
+class FileView {
+ public:
+  FileView() = default;
+  /// The view from a root that another process has open. Throws `std::system_error`.
+  FileView(int process, int descriptor);
+
+  /// As `open`, for an absolute path. Links lead where they do for those commands.
+  [[nodiscard]] Descriptor open(const std::string& path, int flags, unsigned mode = 0) const;
+  /// Follows links. Nothing, with `errno` set, if the path leads nowhere.
+  [[nodiscard]] std::optional<unsigned> modeOf(const std::string& path) const;
+
+ private:
+  Descriptor root_;
+};
+
+}  // namespace batchite::emulator
