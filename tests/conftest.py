@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import Server
+from support.users import User
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -40,3 +41,10 @@ def serve(program, tmp_path_factory):
             return server
 
         yield start
+
+
+@pytest.fixture
+def user_in(program):
+    """`user_in(setting)` gives a `support.users.User` that lasts until the test ends."""
+    with ExitStack() as users:
+        yield lambda setting: users.enter_context(User(setting, program))

@@ -24,8 +24,9 @@ class Server(Client):
         folder: Path,
         flags: Sequence[str] = (),
         config: Mapping[str, Any] | None = None,
+        launcher: Sequence[str] = (),
     ) -> None:
-        command = [str(program), "serve", "--json", *flags]
+        command = [*launcher, str(program), "serve", "--json", *flags]
         if "--port" not in flags:
             command += ["--port", "0"]
         if config is not None:
