@@ -81,7 +81,9 @@ struct StartProcess {
   std::vector<Package>
       packages;  ///< The node's, then the task's. Each is installed once on a disk.
   std::vector<Mount> mounts;
-  bool onlySetsUpNode = false;  ///< Packages and mounts, with no directory or command. Exits 0.
+  std::vector<std::string> containerImages;  ///< The pool's, for the run that sets the node up.
+  /// Packages, mounts and images, with no directory or command. Exits 0.
+  bool onlySetsUpNode = false;
 
   NodeAddress node;
   std::string nodeAgent;
@@ -158,10 +160,11 @@ struct ProcessEnded {
   bool leftProcesses = false;  ///< They live on until the run is killed.
 };
 
-/// A run that moves files has passed from one of its stages to the next.
+/// A run that moves files, or has a container, has passed from one of its stages to the next.
 struct ProcessProgress {
   RunId run = 0;
   std::optional<int> exitCode;  ///< None as its command starts; set as its upload does.
+  std::string containerId;      ///< Set, once, when its container has been created.
 };
 
 }  // namespace batchite::scheduler

@@ -39,7 +39,8 @@ void boot(Account& account, Node& node) {
   account.touch(Part::node, node.pool->id, node.id);
   node.error.reset();
   node.packages = findPackages(account, pool.packages);
-  if (account.settings.simulateTasks || (pool.packages.empty() && pool.mounts.empty())) {
+  const bool isBare = pool.packages.empty() && pool.mounts.empty() && pool.containerImages.empty();
+  if (account.settings.simulateTasks || isBare) {
     comeOnline(account, node);
   } else if (auto problem = missingPackage(account, pool.packages)) {
     failBoot(account, node, std::make_shared<const Problem>(std::move(*problem)));

@@ -8,7 +8,7 @@ namespace batchite::scheduler {
 
 /// What follows once the node has spent its time in its state.
 void leaveState(Account& account, Node& node);
-/// Its packages and mounts are ready, or have failed.
+/// Its packages, mounts and images are ready, or have failed.
 void endSetup(Account& account, Node& node, const RunResult& result);
 
 }  // namespace batchite::scheduler

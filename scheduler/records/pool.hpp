@@ -40,6 +40,7 @@ struct PoolConfiguration {
   std::string nodeAgent;
   bool cloudService = false;
   bool containers = false;
+  std::vector<std::string> containerImages;  ///< Each node fetches them as it boots.
   bool interNodeCommunication = false;
   int slotsPerNode = 1;
   bool pack = false;

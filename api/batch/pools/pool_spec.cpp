@@ -91,6 +91,9 @@ PoolConfiguration toPoolConfiguration(Value& pool, VmSize size) {
       .startTask = toSpecialTask(pool.find("startTask"), 0),
       .packages = toPackageReferences(pool["applicationPackageReferences"]),
       .mounts = toMounts(pool["mountConfiguration"])};
+  const Value& containers = pool["virtualMachineConfiguration"]["containerConfiguration"];
+  for (const Value& image : containers["containerImageNames"].children())
+    configuration.containerImages.push_back(image.text());
   configuration.users = toUsers(pool, configuration);
   for (Value& reference : pool.itemsOf("certificateReferences")) {
     configuration.certificates.push_back(lower(reference["thumbprint"].text()));
