@@ -181,12 +181,13 @@ class Keeper {
 }  // namespace
 
 void keepRun(const Request& request, char* text, pid_t supervisor) {
-  if (request.machine != 0 && !enterView(request.view)) {
+  ::close(requestDescriptor);
+  if (request.machine == 0) {
+    ::close_range(reportDescriptor + 1, UINT_MAX, 0);
+  } else if (!enterView(request.view)) {
     sendReport({.run = request.run, .event = Event::setupFailed, .code = errno});
     return;
   }
-  ::close(requestDescriptor);
-  ::close_range(reportDescriptor + 1, UINT_MAX, 0);
   ::prctl(PR_SET_NAME, "task-keeper");
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);

@@ -1,15 +1,11 @@
 #include "emulator/supervisor/privileges.hpp"
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 
 #include <fcntl.h>
-#include <linux/audit.h>
 #include <linux/capability.h>
-#include <linux/filter.h>
 #include <linux/landlock.h>
-#include <linux/seccomp.h>
 #include <linux/securebits.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -33,16 +29,6 @@ constexpr std::uint64_t changingFolders =
     LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_CHAR |
     LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SOCK |
     LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_BLOCK | LANDLOCK_ACCESS_FS_MAKE_SYM;
-
-#ifdef __x86_64__
-constexpr std::uint32_t ownArchitecture = AUDIT_ARCH_X86_64;
-constexpr auto ignoredCalls =
-    std::to_array<std::uint32_t>({SYS_chown, SYS_lchown, SYS_fchown, SYS_fchownat, SYS_setgroups});
-#else
-constexpr std::uint32_t ownArchitecture = AUDIT_ARCH_AARCH64;
-constexpr auto ignoredCalls =
-    std::to_array<std::uint32_t>({SYS_fchown, SYS_fchownat, SYS_setgroups});
-#endif
 
 /// Drops the other capabilities for good: not even root gets them back by starting a program.
 bool keepOnly(std::uint32_t capabilities) {
@@ -86,24 +72,6 @@ bool becomeOrdinary(bool keepsAccessToFiles) {
     done = done && ::prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, capability, 0, 0) == 0;
   }
   return done;
-}
-
-bool ignoreOwners() {
-  std::array<sock_filter, ignoredCalls.size() + 5> filter{{
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ownArchitecture, 0, ignoredCalls.size() + 1),
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-  }};
-  std::size_t next = 3;
-  for (const std::uint32_t call : ignoredCalls) {
-    const auto toLast = static_cast<std::uint8_t>(filter.size() - next - 2);
-    filter[next++] = BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, toLast, 0);
-  }
-  filter[next++] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
-  filter[next] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO);
-  const sock_fprog program{filter.size(), filter.data()};
-  return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
-                   &program) == 0;
 }
 
 }  // namespace batchite::supervisor

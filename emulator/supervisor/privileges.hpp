@@ -13,8 +13,4 @@ bool confineTo(char** writable);
 /// that say what can be changed.
 bool becomeOrdinary(bool keepsAccessToFiles);
 
-/// Has `chown` and `setgroups` succeed and do nothing. Installers need them to, and a machine with
-/// a single real user has no other ids to give.
-bool ignoreOwners();
-
 }  // namespace batchite::supervisor

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstring>
 #include <new>
 
@@ -15,6 +16,7 @@
 
 #include "emulator/supervisor/mounting.hpp"
 #include "emulator/supervisor/namespaces.hpp"
+#include "emulator/supervisor/owners.hpp"
 #include "emulator/supervisor/privileges.hpp"
 #include "emulator/supervisor/request_text.hpp"
 
@@ -138,8 +140,9 @@ bool enterView(std::uint32_t view) {
   const View& entered = machine->views[view];
   if (::setns(entered.mounts, CLONE_NEWNS) != 0 || ::setns(entered.user, CLONE_NEWUSER) != 0)
     return false;
+  ::close_range(reportDescriptor + 1, UINT_MAX, 0);
   if (view != 0) return becomeOrdinary(machine->hasManyUsers);
-  return machine->hasManyUsers || ignoreOwners();
+  return machine->hasManyUsers || onlyNoteOwners();
 }
 
 void refreshViews() {

@@ -18,7 +18,8 @@ namespace batchite::supervisor {
 bool bootMachine(const Request& request, char* text);
 void makeView(const Request& request, char* text);
 
-/// For a keeper: moves it into a view, as that view's user. Returns false, with `errno` set.
+/// For a keeper: moves it into a view, as that view's user, and closes the machine's descriptors.
+/// Returns false, with `errno` set.
 bool enterView(std::uint32_t view);
 
 /// Shows tasks what has changed among the host's files.

@@ -14,6 +14,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/io/descriptor.hpp"
@@ -22,6 +23,7 @@
 #include "emulator/nodes/disks/layout.hpp"
 #include "emulator/nodes/machines/sudo.hpp"
 #include "emulator/platform/abilities.hpp"
+#include "emulator/supervisor/owners.hpp"
 #include "emulator/supervisor/remove_tree.hpp"
 
 namespace batchite::emulator {
@@ -105,9 +107,15 @@ bool isOpenTo(const fs::path& path, unsigned user) {
   struct stat status{};
   if (::lstat(path.c_str(), &status) != 0 || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
     return false;
-  const bool isOwn =
-      status.st_uid == user || (status.st_gid == nodeGroup && (status.st_mode & S_IWGRP) != 0);
-  return (status.st_mode & S_IWOTH) != 0 || (abilities().hasManyUsers && isOwn);
+  const auto has = [&](unsigned real, const char* attribute, unsigned wanted) {
+    if (abilities().hasManyUsers) return real == wanted;
+    std::array<char, 16> noted{};
+    return ::lgetxattr(path.c_str(), attribute, noted.data(), noted.size() - 1) > 0 &&
+           noted.data() == std::to_string(wanted);
+  };
+  return (status.st_mode & S_IWOTH) != 0 || has(status.st_uid, supervisor::ownerAttribute, user) ||
+         ((status.st_mode & S_IWGRP) != 0 &&
+          has(status.st_gid, supervisor::groupAttribute, nodeGroup));
 }
 
 void addOpened(const fs::path& folder, const std::string& onNode, unsigned user,
