@@ -136,6 +136,11 @@ std::string_view printedBy(const supervisor::Report& report) {
   return text.substr(0, text.find_last_not_of(" \r\n") + 1);
 }
 
+std::string containerIdIn(const supervisor::Report& report) {
+  const std::string_view printed = printedBy(report);
+  return printable(printed.substr(printed.rfind('\n') + 1));
+}
+
 scheduler::ProcessEnded decodeFailedStep(const supervisor::Report& report, const SetUpStep& step) {
   constexpr int notFound = 127;
   const std::string printed = printable(printedBy(report));
@@ -156,8 +161,7 @@ scheduler::ProcessEnded SupervisorLink::decodeEnd(const supervisor::Report& repo
   if (report.event == Event::exited) {
     scheduler::ProcessEnded ended{report.run, report.code, "", resourceUse(report.use)};
     ended.leftProcesses = report.leftProcesses;
-    const std::string_view printed = printedBy(report);
-    if (running.inContainer) ended.containerId = printable(printed.substr(printed.rfind('\n') + 1));
+    if (running.inContainer) ended.containerId = containerIdIn(report);
     return ended;
   }
   if (report.event == Event::stepFailed)
@@ -179,8 +183,9 @@ scheduler::ProcessEnded SupervisorLink::decodeEnd(const supervisor::Report& repo
                       program, std::generic_category().message(report.code))};
 }
 
-SupervisorLink::SupervisorLink(const std::string& scratchPath, OnEnded onEnded)
-    : onEnded_(std::move(onEnded)) {
+SupervisorLink::SupervisorLink(const std::string& scratchPath, OnEnded onEnded,
+                               OnProgress onProgress)
+    : onEnded_(std::move(onEnded)), onProgress_(std::move(onProgress)) {
   // Requests go by socket, because only a socket can be written without risk of SIGPIPE.
   std::array<int, 2> ends{};
   checkStart(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0);
@@ -377,6 +382,8 @@ void SupervisorLink::readReports() {
   while (supervisor::readExactly(reports_.get(), &report, sizeof report)) {
     if (report.machine != 0) {
       noteMachine(report);
+    } else if (report.event == supervisor::Event::stepsDone) {
+      if (onProgress_) onProgress_({.run = report.run, .containerId = containerIdIn(report)});
     } else if (report.event == supervisor::Event::killFinished) {
       const std::scoped_lock lock(mutex_);
       dying_.erase(report.run);

@@ -34,9 +34,11 @@ struct MountError : std::system_error {
 class SupervisorLink {
  public:
   using OnEnded = std::function<void(scheduler::ProcessEnded)>;
+  /// Told when a run has its container.
+  using OnProgress = std::function<void(scheduler::ProcessProgress)>;
 
   /// Throws `std::system_error` if the supervisor cannot be started.
-  SupervisorLink(const std::string& scratchPath, OnEnded onEnded);
+  SupervisorLink(const std::string& scratchPath, OnEnded onEnded, OnProgress onProgress = {});
   /// Returns once every process has ended. A supervisor that is alive removes the scratch folder.
   ~SupervisorLink();
 
@@ -51,7 +53,7 @@ class SupervisorLink {
 
   /// Returns the new machine's number.
   std::uint32_t boot(const std::string& hostName, const MountPlan& plan);
-  /// Replaces that view. The first is `admin`'s, which takes no `ids`.
+  /// Replaces that view. Without `ids` it is for `admin`, as the first must be.
   void makeView(std::uint32_t machine, std::uint32_t view, const MountPlan& plan,
                 const IdMaps& ids = {});
   /// Once this has returned, or `haltIfIdle` has returned true, the number is free.
@@ -93,6 +95,7 @@ class SupervisorLink {
   void reap() const;
 
   OnEnded onEnded_;
+  OnProgress onProgress_;
   Descriptor requests_;
   Descriptor reports_;
   pid_t process_ = 0;

@@ -76,6 +76,9 @@ class Keeper {
     }
     const Command cleanUp = request_.hasCleanUp ? takeCommand(text_) : Command{};
     if (runSteps()) {
+      if (request_.hasCleanUp)
+        sendReport(
+            {.run = report_.run, .event = Event::stepsDone, .stepOutput = report_.stepOutput});
       if (const pid_t command = spawn(takeCommand(text_), -1)) report_.code = await(command, {});
     }
     if (!keepsLeftovers()) endDescendants();

@@ -46,7 +46,7 @@ enum class Action : std::uint8_t {
 ///   commands. Each command is its program, its standard input and the list of its arguments. The
 ///   clean-up comes first, then the set-up steps, then the run's own command.
 /// - A boot: the host name, the maps of users and of groups, and the mount steps.
-/// - A view: the two maps, which the first view ignores, and the mount steps.
+/// - A view: the two maps, which are empty in a view for `admin`, and the mount steps.
 struct Request {
   std::uint64_t run = 0;
   Action action = Action::launch;
@@ -82,6 +82,7 @@ enum class Event : std::uint8_t {
   stepFailed,      ///< `code` is as for `exited`.
   keeperLost,      ///< Something killed the run's keeper, and the run was ended.
   killFinished,    ///< Answers `Action::kill`, once the run's processes are gone.
+  stepsDone,       ///< Comes before the end of a run that has a clean-up.
   machineStarted,  ///< Comes before a boot's answer.
   answered,  ///< `code` is 0 or an `errno`, and `step` is the mount step that failed, if one did.
   machineEnded,  ///< With all its processes.

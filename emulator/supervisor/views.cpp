@@ -26,6 +26,7 @@ namespace {
 struct View {
   int user = -1;
   int mounts = -1;
+  bool isAdmins = true;
 };
 
 /// In memory that is shared with the builders of views.
@@ -73,23 +74,30 @@ bool makeAdmin(const char* hostName, const IdMaps& maps) {
          ::sethostname(hostName, std::strlen(hostName)) == 0;
 }
 
-bool buildAdminView(const Request& request, char* text) {
+/// The view that this replaces is left open, since the emulator may yet read a run's files in it.
+bool buildFirstView(const Request& request, char* text) {
   View& view = machine->views[0];
   return ::unshare(CLONE_NEWNS) == 0 && mountOrNoteStep(request, text) &&
          ::setns(view.user, CLONE_NEWUSER) == 0 && ::unshare(CLONE_NEWNS) == 0 &&
-         replace(view.mounts, openNamespace(::getpid(), "mnt")) &&
+         (view.mounts = openNamespace(::getpid(), "mnt")) >= 0 &&
          replace(machine->root, ::open("/", O_PATH | O_CLOEXEC)) &&
          replace(machine->mountTable, ::open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC));
 }
 
-bool buildUserView(const Request& request, char* text, const IdMaps& maps) {
+int makeUser(const IdMaps& maps) {
+  const NamespaceHolder holder(CLONE_NEWUSER);
+  const pid_t process = holder.process();
+  return process > 0 && mapIds(process, maps.users, maps.groups) ? openNamespace(process, "user")
+                                                                 : -1;
+}
+
+bool buildDerivedView(const Request& request, char* text, const IdMaps& maps) {
   const View& admin = machine->views[0];
   if (::setns(admin.mounts, CLONE_NEWNS) != 0 || ::setns(admin.user, CLONE_NEWUSER) != 0)
     return false;
   View& view = machine->views[request.view];
-  const NamespaceHolder holder(CLONE_NEWUSER);
-  return holder.process() > 0 && mapIds(holder.process(), maps.users, maps.groups) &&
-         replace(view.user, openNamespace(holder.process(), "user")) &&
+  view.isAdmins = *maps.users == '\0';
+  return replace(view.user, view.isAdmins ? openNamespace(::getpid(), "user") : makeUser(maps)) &&
          ::unshare(CLONE_NEWNS) == 0 && mountOrNoteStep(request, text) &&
          replace(view.mounts, openNamespace(::getpid(), "mnt"));
 }
@@ -124,7 +132,7 @@ void makeView(const Request& request, char* text) {
   if (builder == 0) {
     const IdMaps maps{takeString(text), takeString(text)};
     const bool built =
-        request.view == 0 ? buildAdminView(request, text) : buildUserView(request, text, maps);
+        request.view == 0 ? buildFirstView(request, text) : buildDerivedView(request, text, maps);
     answer.code = built ? 0 : errno;
     ::_exit(0);
   }
@@ -141,7 +149,7 @@ bool enterView(std::uint32_t view) {
   if (::setns(entered.mounts, CLONE_NEWNS) != 0 || ::setns(entered.user, CLONE_NEWUSER) != 0)
     return false;
   ::close_range(reportDescriptor + 1, UINT_MAX, 0);
-  if (view != 0) return becomeOrdinary(machine->hasManyUsers);
+  if (!entered.isAdmins) return becomeOrdinary(machine->hasManyUsers);
   return machine->hasManyUsers || onlyNoteOwners();
 }
 

@@ -21,9 +21,9 @@ namespace batchite::emulator {
 namespace {
 
 /// The agent is root, so a resource file can land anywhere.
-bool mayChangeSystem(const scheduler::StartProcess& run) {
-  return (run.user.admin && !run.container) ||
-         std::ranges::any_of(run.resourceFiles,
+bool mayChangeSystem(const RunSite& site) {
+  return (site.run.user.admin && !site.inContainer()) ||
+         std::ranges::any_of(site.run.resourceFiles,
                              [](const auto& file) { return file.filePath.starts_with('/'); });
 }
 
@@ -46,6 +46,16 @@ MachineSpec specFor(const RunSite& site) {
   return spec;
 }
 
+MountPlan planFor(const RunSite& site, unsigned user, const OwnMounts& volumes) {
+  std::vector<std::string> writable = MachineFolder(site.diskPath).openedTo(user);
+  writable.push_back(homeOf(site.run.user.name));
+  writable.insert(writable.end(), site.settings.nodes.writable.begin(),
+                  site.settings.nodes.writable.end());
+  std::vector<std::string> others = site.run.othersDirectories;
+  for (std::string& directory : others) directory.insert(0, site.rootPath() + '/');
+  return planUserView(std::move(writable), others, volumes);
+}
+
 /// Adds the nodes that the file lacks.
 void nameHosts(const Descriptor& hosts, const scheduler::Ensemble& ensemble) {
   const StdioFile stream(hosts ? ::fdopen(::fcntl(hosts.get(), F_DUPFD_CLOEXEC, 0), "r") : nullptr);
@@ -65,8 +75,9 @@ std::shared_ptr<const FileView> Machines::filesFor(const RunSite& site) {
   return filesOf(bootedFor(site));
 }
 
-void Machines::place(const RunSite& site, Launch& launch) {
+void Machines::place(const RunSite& site, Launch& launch, const OwnMounts& volumes) {
   Machine& machine = bootedFor(site);
+  if (!machine.isLayered && !volumes.empty() && whyReadOnly_.empty()) makeChangeable(machine);
   if (site.run.ensemble) {
     const std::string own = MachineFolder(site.diskPath).path() + '/' + MachineFolder::layerOf("/");
     const int flags = O_RDWR | O_APPEND | O_NONBLOCK;
@@ -78,15 +89,9 @@ void Machines::place(const RunSite& site, Launch& launch) {
   if (!machine.unsettlingRuns.empty()) machine.views.clear();
   std::erase_if(machine.unsettlingRuns,
                 [&](scheduler::RunId run) { return !supervisor_.isRunning(run); });
-  launch.view = site.run.user.admin ? 0 : viewFor(machine, site);
-  if (mayChangeSystem(site.run) || site.run.user.admin || keepsLeftovers(site.run.kind))
+  launch.view = site.run.user.admin && volumes.empty() ? 0 : viewFor(machine, site, volumes);
+  if (mayChangeSystem(site) || site.run.user.admin || keepsLeftovers(site.run.kind))
     machine.unsettlingRuns.push_back(site.run.run);
-}
-
-std::shared_ptr<const FileView> Machines::filesOf(const std::string& disk) {
-  const auto found = machines_.find(disk);
-  return found != machines_.end() && supervisor_.isUp(found->second.number) ? filesOf(found->second)
-                                                                            : nullptr;
 }
 
 void Machines::halt(const std::string& disk) {
@@ -109,8 +114,7 @@ Machines::Machine& Machines::bootedFor(const RunSite& site) {
   }
   Machine& machine = found->second;
   byLastUse_.splice(byLastUse_.end(), byLastUse_, machine.lastUse);
-  if (!machine.isLayered && mayChangeSystem(site.run) && whyReadOnly_.empty())
-    makeChangeable(machine);
+  if (!machine.isLayered && mayChangeSystem(site) && whyReadOnly_.empty()) makeChangeable(machine);
   return machine;
 }
 
@@ -129,7 +133,7 @@ Machines::Machine Machines::boot(const RunSite& site) {
   try {
     // Another system may lack the folders on which the node's own are mounted.
     const bool wantsLayers =
-        folder.isChanged() || mayChangeSystem(site.run) || !machine.spec.system.empty();
+        folder.isChanged() || mayChangeSystem(site) || !machine.spec.system.empty();
     if (wantsLayers && makeChangeable(machine)) return machine;
     if (folder.isChanged()) {
       throw LaunchError(
@@ -171,28 +175,25 @@ bool Machines::makeChangeable(Machine& machine) {
   return true;
 }
 
-std::uint32_t Machines::viewFor(Machine& machine, const RunSite& site) {
+std::uint32_t Machines::viewFor(Machine& machine, const RunSite& site, const OwnMounts& volumes) {
   const scheduler::StartProcess& run = site.run;
-  std::string key = run.user.name;
+  std::string key = run.user.name + (run.user.admin ? "+" : "-");
   for (const std::string& directory : run.othersDirectories) key.append(1, '\0').append(directory);
+  for (const auto& volume : volumes)
+    key += fmt::format("{1}{0}{2}{0}{3}{0}", '\0', volume.source, volume.target, volume.readOnly);
   if (const auto found = machine.views.find(key); found != machine.views.end())
     return found->second;
 
-  const auto user = static_cast<unsigned>(
-      firstNodeUser + (std::ranges::find(run.nodeUsers, run.user.name) - run.nodeUsers.begin()));
-  std::vector<std::string> writable = MachineFolder(site.diskPath).openedTo(user);
-  writable.push_back(homeOf(run.user.name));
-  writable.insert(writable.end(), site.settings.nodes.writable.begin(),
-                  site.settings.nodes.writable.end());
-  std::vector<std::string> others;
-  others.reserve(run.othersDirectories.size());
-  for (const std::string& directory : run.othersDirectories)
-    others.push_back(site.rootPath() + '/' + directory);
-
   if (machine.views.size() + 1 == supervisor::viewsPerMachine) machine.views.clear();
   const auto view = static_cast<std::uint32_t>(machine.views.size() + 1);
-  supervisor_.makeView(machine.number, view, planUserView(std::move(writable), others),
-                       idsWithRootAs(user, nodeGroup));
+  if (run.user.admin) {
+    supervisor_.makeView(machine.number, view, planOwnMounts(volumes));
+  } else {
+    const auto user = static_cast<unsigned>(
+        firstNodeUser + (std::ranges::find(run.nodeUsers, run.user.name) - run.nodeUsers.begin()));
+    supervisor_.makeView(machine.number, view, planFor(site, user, volumes),
+                         idsWithRootAs(user, nodeGroup));
+  }
   return machine.views[key] = view;
 }
 

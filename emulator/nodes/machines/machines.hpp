@@ -26,9 +26,7 @@ class Machines {
   /// Boots the run's machine if need be. It is not halted for idleness while the result is held.
   std::shared_ptr<const FileView> filesFor(const RunSite& site);
   /// Has the launch happen on that machine, as the run's user.
-  void place(const RunSite& site, Launch& launch);
-  /// Null unless the node's machine is up.
-  std::shared_ptr<const FileView> filesOf(const std::string& disk);
+  void place(const RunSite& site, Launch& launch, const OwnMounts& volumes = {});
   void halt(const std::string& disk);
 
   /// Why `admin` cannot change the system; empty unless that has been tried and failed.
@@ -41,7 +39,7 @@ class Machines {
     bool isLayered = false;
     bool overlaysTemporary = true;
     std::weak_ptr<const FileView> files;
-    /// Each user's view, by the name and the others' directories that it was made for.
+    /// Each user's view, by the name, directories and volumes that it was made for.
     std::map<std::string, std::uint32_t> views;
     /// Those that may yet change what other users can write, or replace a folder that they cannot.
     std::vector<scheduler::RunId> unsettlingRuns;
@@ -52,7 +50,7 @@ class Machines {
   Machine boot(const RunSite& site);
   /// Tries each way of layering that may work here. Returns whether one did.
   bool makeChangeable(Machine& machine);
-  std::uint32_t viewFor(Machine& machine, const RunSite& site);
+  std::uint32_t viewFor(Machine& machine, const RunSite& site, const OwnMounts& volumes);
   std::shared_ptr<const FileView> filesOf(Machine& machine);
   void haltIdleMachines();
 

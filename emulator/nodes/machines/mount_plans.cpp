@@ -203,11 +203,28 @@ MountPlan planAdminView(const MachineSpec& spec, Layering layering, bool overlay
   return plan;
 }
 
+MountPlan planOwnMounts(const OwnMounts& volumes) {
+  MountPlan plan;
+  for (const Shown& volume : volumes) {
+    plan.add({Kind::makeFolder, "", volume.source.empty() ? volume.target : volume.source});
+    if (!volume.source.empty()) plan.bind(volume);
+  }
+  return plan;
+}
+
 MountPlan planUserView(std::vector<std::string> writable,
-                       const std::vector<std::string>& othersFolders) {
+                       const std::vector<std::string>& othersFolders, const OwnMounts& volumes) {
   // One mount for the whole of a folder lets files be moved within it.
   writable.insert(writable.end(), {"/proc", "/dev/pts", "/dev/shm", "/run/lock", "/tmp", "/var/tmp",
                                    std::string(azureNodeRoot)});
+  for (const Shown& volume : volumes) {
+    const auto holdsSource = [&](const std::string& folder) {
+      return liesIn(volume.source, folder);
+    };
+    if (std::ranges::any_of(writable, holdsSource) &&
+        std::ranges::none_of(othersFolders, holdsSource))
+      writable.push_back(volume.target);
+  }
   std::ranges::sort(writable);
   std::vector<Shown> shown;
   for (const std::string& path : writable) {
@@ -215,7 +232,7 @@ MountPlan planUserView(std::vector<std::string> writable,
       shown.push_back({path, path, false, /*mayFail=*/true});
   }
   for (const std::string& path : othersFolders) shown.push_back(readOnlyIfThere(path));
-  MountPlan plan;
+  MountPlan plan = planOwnMounts(volumes);
   plan.carryAcross(shown, MountPlan::Step{Kind::freeze});
   return plan;
 }

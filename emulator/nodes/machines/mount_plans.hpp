@@ -30,9 +30,14 @@ struct MachineSpec {
 /// Without `overlaysTemporary`, those show this machine's folders but not its loose files.
 MountPlan planBoot(const MachineSpec& spec, bool overlaysTemporary);
 MountPlan planAdminView(const MachineSpec& spec, Layering layering, bool overlaysTemporary);
+/// A task's own mounts, from one path of its node to another. What is missing is made, and one with
+/// no source is only a folder to make.
+using OwnMounts = std::vector<MountPlan::Shown>;
 
-/// From `admin`'s view: all is read-only but `writable`, less `othersFolders` within those.
+// These two start from the view above.
+MountPlan planOwnMounts(const OwnMounts& volumes);
+/// All is read-only but `writable`, less `othersFolders` within those.
 MountPlan planUserView(std::vector<std::string> writable,
-                       const std::vector<std::string>& othersFolders);
+                       const std::vector<std::string>& othersFolders, const OwnMounts& volumes);
 
 }  // namespace batchite::emulator
