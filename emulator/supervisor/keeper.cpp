@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,7 +32,7 @@ constexpr timespec cleanUpGrace{.tv_sec = 8, .tv_nsec = 0};
 struct Command {
   const char* program = nullptr;
   const char* input = nullptr;
-  char** arguments = nullptr;
+  List arguments;
 };
 
 Command takeCommand(char*& text) {
@@ -53,6 +54,18 @@ void awaitLeftovers() {
   }
 }
 
+/// What the children that have been reaped since then have used, as far as a task's statistics
+/// tell.
+rusage useSince(const rusage& before) {
+  rusage use{};
+  ::getrusage(RUSAGE_CHILDREN, &use);
+  timersub(&use.ru_utime, &before.ru_utime, &use.ru_utime);
+  timersub(&use.ru_stime, &before.ru_stime, &use.ru_stime);
+  use.ru_inblock -= before.ru_inblock;
+  use.ru_oublock -= before.ru_oublock;
+  return use;
+}
+
 /// Runs a launch's commands, one after another, and gathers its report.
 class Keeper {
  public:
@@ -67,10 +80,10 @@ class Keeper {
       return;
     }
     variables_ = takeList(text_);
-    char** writable = takeList(text_);
+    const List writable = takeList(text_);
     const char* shellSocket = takeString(text_);
-    if ((request_.isConfined && !confineTo(writable)) ||
-        (*shellSocket != '\0' && !startRemoteShellServer(shellSocket, variables_))) {
+    if ((request_.isConfined && !confineTo(writable.get())) ||
+        (*shellSocket != '\0' && !startRemoteShellServer(shellSocket, variables_.get()))) {
       fail(Event::setupFailed, errno);
       return;
     }
@@ -83,11 +96,12 @@ class Keeper {
     }
     if (!keepsLeftovers()) endDescendants();
     report_.leftProcesses = keepsLeftovers() && hasLivingChildren();
-    ::getrusage(RUSAGE_CHILDREN, &report_.use);
+    report_.use = useSince(usedBefore_);
     if (request_.hasCleanUp) runCleanUp(cleanUp);
   }
 
   [[nodiscard]] const Report& report() const { return report_; }
+  [[nodiscard]] bool wasStopped() const { return stopped_; }
   [[nodiscard]] bool keepsLeftovers() const {
     return request_.action == Action::launchAndKeep && report_.event == Event::exited && !stopped_;
   }
@@ -150,7 +164,7 @@ class Keeper {
     }
     pid_t process = 0;
     const int error = ::posix_spawn(&process, command.program, &actions, CleanStart().get(),
-                                    command.arguments, variables_);
+                                    command.arguments.get(), variables_.get());
     ::posix_spawn_file_actions_destroy(&actions);
     if (input >= 0) ::close(input);
     if (error == 0) return process;
@@ -176,15 +190,15 @@ class Keeper {
 
   const Request& request_;
   char* text_;
-  char** variables_ = nullptr;
+  List variables_;
+  const rusage usedBefore_ = useSince({});
   Report report_;
   bool stopped_ = false;
 };
 
 }  // namespace
 
-void keepRun(const Request& request, char* text, pid_t supervisor) {
-  ::close(requestDescriptor);
+void keepRuns(Request request, char* text, pid_t supervisor, std::atomic<bool>* isIdle) {
   if (request.machine == 0) {
     ::close_range(reportDescriptor + 1, UINT_MAX, 0);
   } else if (!enterView(request.view)) {
@@ -196,13 +210,18 @@ void keepRun(const Request& request, char* text, pid_t supervisor) {
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (::getppid() != supervisor) return;
 
-  Keeper keeper(request, text);
-  keeper.run();
-  // Once the supervisor is dead, the emulator gives that as the reason for the run's end.
-  if (::getppid() == supervisor) sendReport(keeper.report());
-  if (keeper.keepsLeftovers()) {
-    awaitLeftovers();
-    endDescendants();
+  for (std::unique_ptr<char, Free> received; text != nullptr; text = received.get()) {
+    Keeper keeper(request, text);
+    keeper.run();
+    const bool standsBy = isIdle != nullptr && !keeper.wasStopped() && !hasLivingChildren();
+    if (standsBy) *isIdle = true;
+    // Once the supervisor is dead, the emulator gives that as the reason for the run's end.
+    if (::getppid() == supervisor) sendReport(keeper.report());
+    if (keeper.keepsLeftovers()) {
+      awaitLeftovers();
+      endDescendants();
+    }
+    received = standsBy ? receive(request) : nullptr;
   }
 }
 

@@ -1,16 +1,25 @@
 #include "emulator/supervisor/keepers.hpp"
 
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <new>
+#include <span>
+#include <utility>
 
+#include <fcntl.h>
 #include <search.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "emulator/supervisor/children.hpp"
 #include "emulator/supervisor/keeper.hpp"
+#include "emulator/supervisor/request_text.hpp"
 
 namespace batchite::supervisor {
 namespace {
@@ -55,7 +64,53 @@ bool isKeeper(pid_t process) {
   return byKeeper.find({.keeper = process}) != nullptr;
 }
 
+/// A keeper that takes one run after another, because a fork costs as much as a short command.
+struct Standing {
+  pid_t keeper = 0;  ///< 0 for a free place.
+  int socket = -1;
+  std::uint32_t view = 0;
+  std::atomic<bool> isIdle = false;  ///< The keeper sets it, before it reports its run's end.
+};
+using StandingKeepers = std::array<Standing, 8>;
+StandingKeepers* standing = nullptr;
+
+/// They are in memory that the keepers share. Empty if there is none to be had.
+std::span<Standing> standingKeepers() {
+  if (standing == nullptr) {
+    void* memory = ::mmap(nullptr, sizeof *standing, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) return {};
+    standing = new (memory) StandingKeepers;
+  }
+  return *standing;
+}
+
+/// Its place stays taken until it has been reaped.
+void dismiss(Standing& one) {
+  if (one.socket >= 0) ::close(std::exchange(one.socket, -1));
+}
+
+Standing* standingAs(pid_t keeper) {
+  const std::span<Standing> all = standingKeepers();
+  const auto found = std::ranges::find(all, keeper, &Standing::keeper);
+  return found != all.end() ? &*found : nullptr;
+}
+
+bool handToIdleKeeper(const Request& request, const char* text) {
+  for (Standing& one : standingKeepers()) {
+    if (one.socket < 0 || one.view != request.view || !one.isIdle.exchange(false)) continue;
+    if (!forward(one.socket, request, text)) continue;
+    KeptRun* kept = byKeeper.find({.keeper = one.keeper});
+    byRun.remove(kept);
+    kept->run = request.run;
+    byRun.add(kept);
+    return true;
+  }
+  return false;
+}
+
 void askToStop(pid_t keeper) {
+  if (Standing* one = standingAs(keeper)) dismiss(*one);
   ::kill(keeper, SIGTERM);
   // A task may have suspended its keeper.
   ::kill(keeper, SIGCONT);
@@ -65,6 +120,10 @@ void askToStop(pid_t keeper) {
 KeptRun forget(pid_t child) {
   KeptRun* found = byKeeper.find({.keeper = child});
   if (found == nullptr) return {};
+  if (Standing* one = standingAs(child)) {
+    dismiss(*one);
+    one->keeper = 0;
+  }
   const KeptRun run = *found;
   byRun.remove(found);
   byKeeper.remove(found);
@@ -75,21 +134,44 @@ KeptRun forget(pid_t child) {
 }  // namespace
 
 void launchKeeper(const Request& request, char* text) {
+  // Confinement cannot be undone, and the others may stay busy after their report.
+  const bool leavesNoTrace =
+      request.action == Action::launch && !request.isConfined && !request.hasCleanUp;
+  if (leavesNoTrace && handToIdleKeeper(request, text)) return;
+
+  Standing* place = leavesNoTrace ? standingAs(0) : nullptr;
+  std::array ends{-1, -1};
+  if (place != nullptr && ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    place = nullptr;
+  if (place != nullptr) place->isIdle = false;
+
   const pid_t supervisor = ::getpid();
   const pid_t keeper = ::fork();
   if (keeper == 0) {
-    keepRun(request, text, supervisor);
+    ::close(requestDescriptor);
+    if (place != nullptr) ::dup3(ends[1], requestDescriptor, O_CLOEXEC);
+    keepRuns(request, text, supervisor, place != nullptr ? &place->isIdle : nullptr);
     ::_exit(0);
   }
-  if (keeper < 0) {
-    sendReport({.run = request.run, .event = Event::setupFailed, .code = errno});
-    return;
+  if (keeper < 0) sendReport({.run = request.run, .event = Event::setupFailed, .code = errno});
+  if (place != nullptr) {
+    ::close(ends[1]);
+    place->keeper = std::max(keeper, 0);
+    place->socket = ends[0];
+    place->view = request.view;
+    if (keeper < 0) dismiss(*place);
   }
+  if (keeper < 0) return;
+
   auto* run = static_cast<KeptRun*>(std::malloc(sizeof(KeptRun)));
   if (run == nullptr) std::abort();
   *run = {.run = request.run, .keeper = keeper};
   byRun.add(run);
   byKeeper.add(run);
+}
+
+void dismissStandingKeepers() {
+  for (Standing& one : standingKeepers()) dismiss(one);
 }
 
 void killKeeper(std::uint64_t run) {
@@ -108,6 +190,7 @@ bool hasKeepers() {
 void forgetKeepers() {
   byRun = {};
   byKeeper = {};
+  standing = nullptr;
 }
 
 void reapChildren(bool (*owned)(pid_t), void (*onOwnedEnded)(pid_t)) {

@@ -15,6 +15,8 @@ void launchKeeper(const Request& request, char* text);
 void killKeeper(std::uint64_t run);
 /// Reaps every child that has ended. Those that are `owned` are not taken for a lost run's orphans.
 void reapChildren(bool (*owned)(pid_t), void (*onOwnedEnded)(pid_t));
+/// Those that stand by for another run end once they are idle.
+void dismissStandingKeepers();
 bool hasKeepers();
 /// For a fork that is to have keepers of its own.
 void forgetKeepers();

@@ -16,6 +16,7 @@
 
 #include "emulator/supervisor/keepers.hpp"
 #include "emulator/supervisor/namespaces.hpp"
+#include "emulator/supervisor/request_text.hpp"
 #include "emulator/supervisor/serving.hpp"
 #include "emulator/supervisor/views.hpp"
 
@@ -48,6 +49,7 @@ std::uint32_t numberOf(pid_t process) {
 bool serveInside(const Request& request, char* text) {
   if (request.action == Action::boot) return bootMachine(request, text);
   if (request.action == Action::makeView) {
+    dismissStandingKeepers();
     makeView(request, text);
   } else if (request.action == Action::haltIfIdle) {
     if (!hasKeepers() && !holdsTasksState()) return false;
@@ -120,8 +122,7 @@ void serveOnMachine(const Request& request, char* text) {
   }
   // The report of its end answers all that is sent to a machine that has gone.
   if (slot.process == 0) return;
-  if (request.action == Action::halt || !sendExactly(slot.socket, &request, sizeof request) ||
-      !sendExactly(slot.socket, text, request.textBytes)) {
+  if (request.action == Action::halt || !forward(slot.socket, request, text)) {
     ::kill(slot.process, SIGKILL);
   }
 }

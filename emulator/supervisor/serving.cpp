@@ -10,23 +10,12 @@
 #include <unistd.h>
 
 #include "emulator/supervisor/keepers.hpp"
+#include "emulator/supervisor/request_text.hpp"
 
 namespace batchite::supervisor {
 namespace {
 
 constexpr int tickMilliseconds = 100;
-
-/// Returns false when there will be no more.
-bool serveRequest(const Role& role) {
-  Request request;
-  if (!readExactly(requestDescriptor, &request, sizeof request)) return false;
-  auto* text = static_cast<char*>(std::malloc(request.textBytes + 1));
-  if (text == nullptr) std::abort();
-  const bool goesOn =
-      readExactly(requestDescriptor, text, request.textBytes) && role.serve(request, text);
-  std::free(text);
-  return goesOn;
-}
 
 }  // namespace
 
@@ -45,16 +34,19 @@ void serveRequests(const Role& role) {
   }};
   const auto& [requests, childEnded, parentEnded] = watched;
   while (parentEnded.revents == 0) {
-    const bool ticks = role.tick != nullptr && hasKeepers();
-    const int ready = ::poll(watched.data(), watched.size(), ticks ? tickMilliseconds : -1);
-    if (ready == 0 && ticks) role.tick();
+    const int ready = ::poll(watched.data(), watched.size(), hasKeepers() ? tickMilliseconds : -1);
+    if (ready == 0) dismissStandingKeepers();
+    if (ready == 0 && role.tick != nullptr) role.tick();
     if (ready <= 0) continue;
     if (childEnded.revents != 0) {
       signalfd_siginfo signal{};
       readExactly(childEnded.fd, &signal, sizeof signal);
       reapChildren(role.owns, role.onOwnChildEnded);
     }
-    if (requests.revents != 0 && !serveRequest(role)) return;
+    if (requests.revents == 0) continue;
+    Request request;
+    const auto text = receive(request);
+    if (!text || !role.serve(request, text.get())) return;
   }
 }
 
