@@ -37,4 +37,8 @@ std::optional<unsigned> FileView::modeOf(const std::string& path) const {
   return status.st_mode;
 }
 
+std::string FileView::reach(const std::string& path) const {
+  return root_ ? fmt::format("/proc/self/fd/{}{}", root_.get(), path) : path;
+}
+
 }  // namespace batchite::emulator

@@ -18,6 +18,8 @@ class FileView {
   [[nodiscard]] Descriptor open(const std::string& path, int flags, unsigned mode = 0) const;
   /// Follows links. Nothing, with `errno` set, if the path leads nowhere.
   [[nodiscard]] std::optional<unsigned> modeOf(const std::string& path) const;
+  /// A path of ours to the same file, for as long as this lives. `path` must lead through no link.
+  [[nodiscard]] std::string reach(const std::string& path) const;
 
  private:
   Descriptor root_;

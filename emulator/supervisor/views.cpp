@@ -11,6 +11,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,6 +23,8 @@
 
 namespace batchite::supervisor {
 namespace {
+
+using HostName = std::array<char, HOST_NAME_MAX + 1>;
 
 struct View {
   int user = -1;
@@ -37,6 +40,7 @@ struct Machine {
   // Of `admin`'s view.
   int root = -1;
   int mountTable = -1;
+  HostName hostName{};  ///< At the boot.
   Mounted mounted;
   Report answer;
 };
@@ -117,6 +121,7 @@ bool bootMachine(const Request& request, char* text) {
       !mountOrNoteStep(request, text) || !makeAdmin(hostName, maps)) {
     answer.code = errno;
   }
+  ::gethostname(machine->hostName.data(), machine->hostName.size());
   machine->mounted.noteMemory();
   sendReport(answer);
   return answer.code == 0;
@@ -161,7 +166,12 @@ bool holdsTasksState() {
   // Each change is told only once.
   pollfd table{.fd = machine->mountTable, .events = POLLPRI};
   if (::poll(&table, 1, 0) > 0) machine->hasTasksMounts = true;
-  return machine->hasTasksMounts || machine->mounted.hasFilesInMemory();
+  shm_info sharedMemory{};
+  ::shmctl(0, SHM_INFO, reinterpret_cast<shmid_ds*>(&sharedMemory));
+  HostName name{};
+  ::gethostname(name.data(), name.size());
+  return machine->hasTasksMounts || machine->mounted.hasFilesInMemory() ||
+         sharedMemory.used_ids > 0 || name != machine->hostName;
 }
 
 bool isFuseServer(pid_t process) {

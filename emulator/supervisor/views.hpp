@@ -24,7 +24,7 @@ bool enterView(std::uint32_t view);
 
 /// Shows tasks what has changed among the host's files.
 void refreshViews();
-/// Whether a task has left a mount, or a file in memory.
+/// Whether a task has left what only memory holds, such as a mount or a file in `/dev/shm`.
 bool holdsTasksState();
 bool isFuseServer(pid_t process);
 

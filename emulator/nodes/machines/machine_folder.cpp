@@ -14,7 +14,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/io/descriptor.hpp"
@@ -22,8 +21,6 @@
 #include "base/url.hpp"
 #include "emulator/nodes/disks/layout.hpp"
 #include "emulator/nodes/machines/sudo.hpp"
-#include "emulator/platform/abilities.hpp"
-#include "emulator/supervisor/owners.hpp"
 #include "emulator/supervisor/remove_tree.hpp"
 
 namespace batchite::emulator {
@@ -43,8 +40,6 @@ constexpr std::array foldersWithSecrets{"",
                                         "/var/lib/dpkg/triggers",
                                         "/var/log",
                                         "/var/log/apt"};
-/// Each costs a mount.
-constexpr std::size_t mostOpened = 256;
 
 /// The umask belongs to the host program, so each mode is set outright.
 void makeFolders(const fs::path& path, fs::perms mode = fs::perms(folderPermissions)) {
@@ -101,34 +96,6 @@ std::string withEntries(std::string_view file, const std::string& entries) {
     if (!names.contains(name) && !numbers.contains(number)) merged.append(line).push_back('\n');
   }
   return merged + entries;
-}
-
-bool isOpenTo(const fs::path& path, unsigned user) {
-  struct stat status{};
-  if (::lstat(path.c_str(), &status) != 0 || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
-    return false;
-  const auto has = [&](unsigned real, const char* attribute, unsigned wanted) {
-    if (abilities().hasManyUsers) return real == wanted;
-    std::array<char, 16> noted{};
-    return ::lgetxattr(path.c_str(), attribute, noted.data(), noted.size() - 1) > 0 &&
-           noted.data() == std::to_string(wanted);
-  };
-  return (status.st_mode & S_IWOTH) != 0 || has(status.st_uid, supervisor::ownerAttribute, user) ||
-         ((status.st_mode & S_IWGRP) != 0 &&
-          has(status.st_gid, supervisor::groupAttribute, nodeGroup));
-}
-
-void addOpened(const fs::path& folder, const std::string& onNode, unsigned user,
-               std::vector<std::string>& opened) {
-  std::error_code changing;
-  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied,
-                                         changing);
-  for (; !changing && entry != end(entry) && opened.size() < mostOpened;
-       entry.increment(changing)) {
-    if (!isOpenTo(*entry, user)) continue;
-    opened.push_back(onNode + entry->path().string().substr(folder.string().size()));
-    entry.disable_recursion_pending();
-  }
 }
 
 }  // namespace
@@ -222,16 +189,12 @@ void MachineFolder::markChanged() const {
   put(path_ + "/changed", "");
 }
 
-std::vector<std::string> MachineFolder::openedTo(unsigned user) const {
-  std::vector<std::string> opened;
-  addOpened(path_ + "/mnt", "/mnt", user, opened);
+std::vector<std::string> MachineFolder::layerPoints() const {
+  std::vector<std::string> points;
   for (const auto& layer : fs::directory_iterator(path_ + "/layers")) {
-    const std::string point =
-        parseQuery("p=" + layer.path().filename().string()).value().at(0).value;
-    if (point != "/tmp" && point != "/var/tmp")
-      addOpened(layer, point == "/" ? "" : point, user, opened);
+    points.push_back(parseQuery("p=" + layer.path().filename().string()).value().at(0).value);
   }
-  return opened;
+  return points;
 }
 
 std::string homeOf(const std::string& user) {

@@ -51,9 +51,8 @@ class MachineFolder {
   [[nodiscard]] bool isChanged() const;
   void markChanged() const;
 
-  /// The topmost files and folders, by their paths on the node, that `admin` has let this user
-  /// write.
-  [[nodiscard]] std::vector<std::string> openedTo(unsigned user) const;
+  /// The mounts that have a layer.
+  [[nodiscard]] std::vector<std::string> layerPoints() const;
 
  private:
   std::string path_;

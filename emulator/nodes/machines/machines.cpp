@@ -10,10 +10,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/io/whole_file.hpp"
 #include "emulator/nodes/disks/layout.hpp"
+#include "emulator/nodes/machines/opened_places.hpp"
 #include "emulator/nodes/transfers/mounts.hpp"
 #include "emulator/platform/abilities.hpp"
 
@@ -46,14 +48,25 @@ MachineSpec specFor(const RunSite& site) {
   return spec;
 }
 
-MountPlan planFor(const RunSite& site, unsigned user, const OwnMounts& volumes) {
-  std::vector<std::string> writable = MachineFolder(site.diskPath).openedTo(user);
+MountPlan planFor(const RunSite& site, const FileView& files, unsigned user,
+                  const OwnMounts& volumes) {
+  std::vector<std::string> others = site.run.othersDirectories;
+  for (std::string& directory : others) directory.insert(0, site.rootPath() + '/');
+  std::vector<std::string> writable =
+      placesOpenedTo(user, MachineFolder(site.diskPath), files, others);
   writable.push_back(homeOf(site.run.user.name));
   writable.insert(writable.end(), site.settings.nodes.writable.begin(),
                   site.settings.nodes.writable.end());
-  std::vector<std::string> others = site.run.othersDirectories;
-  for (std::string& directory : others) directory.insert(0, site.rootPath() + '/');
-  return planUserView(std::move(writable), others, volumes);
+  return planUserView(writable, others, volumes);
+}
+
+/// As on Azure, for a script that goes on under `sudo -u` or `su`, which do change the real user.
+void openToNodeUsers(const Descriptor& folder) {
+  struct stat status{};
+  if (folder && ::fstat(folder.get(), &status) == 0 && status.st_gid == 0 &&
+      ::fchown(folder.get(), status.st_uid, nodeGroup) == 0) {
+    ::fchmod(folder.get(), status.st_mode | S_IWGRP);
+  }
 }
 
 /// Adds the nodes that the file lacks.
@@ -84,6 +97,11 @@ void Machines::place(const RunSite& site, Launch& launch, const OwnMounts& volum
     nameHosts(machine.isLayered ? filesOf(machine)->open("/etc/hosts", flags)
                                 : FileView().open(own + "/etc/hosts", flags),
               *site.run.ensemble);
+  }
+  if (site.run.user.admin && abilities().hasManyUsers) {
+    for (const std::string& path : {std::string("shared"), site.run.directory.path + "/wd"})
+      openToNodeUsers(filesOf(machine)->open(site.rootPath() + '/' + path,
+                                             O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
   }
   launch.machine = machine.number;
   if (!machine.unsettlingRuns.empty()) machine.views.clear();
@@ -191,7 +209,7 @@ std::uint32_t Machines::viewFor(Machine& machine, const RunSite& site, const Own
   } else {
     const auto user = static_cast<unsigned>(
         firstNodeUser + (std::ranges::find(run.nodeUsers, run.user.name) - run.nodeUsers.begin()));
-    supervisor_.makeView(machine.number, view, planFor(site, user, volumes),
+    supervisor_.makeView(machine.number, view, planFor(site, *filesOf(machine), user, volumes),
                          idsWithRootAs(user, nodeGroup));
   }
   return machine.views[key] = view;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -212,26 +213,30 @@ MountPlan planOwnMounts(const OwnMounts& volumes) {
   return plan;
 }
 
-MountPlan planUserView(std::vector<std::string> writable,
+MountPlan planUserView(const std::vector<std::string>& writable,
                        const std::vector<std::string>& othersFolders, const OwnMounts& volumes) {
-  // One mount for the whole of a folder lets files be moved within it.
-  writable.insert(writable.end(), {"/proc", "/dev/pts", "/dev/shm", "/run/lock", "/tmp", "/var/tmp",
-                                   std::string(azureNodeRoot)});
+  // Whether each is read-only. What is deeper beats what is above it.
+  std::map<std::string, bool> places{{"/", true}, {std::string(azureNodeRoot), false}};
+  for (const char* path : {"/proc", "/dev/pts", "/dev/shm", "/tmp", "/var/tmp"})
+    places[path] = false;
+  for (const std::string& path : othersFolders) places[path] = true;
+  for (const std::string& path : writable) places[path] = false;
+  const auto isReadOnly = [&](fs::path path) {
+    while (path.has_relative_path() && !places.contains(path)) path = path.parent_path();
+    return places.at(path.is_absolute() ? path : "/");
+  };
   for (const Shown& volume : volumes) {
-    const auto holdsSource = [&](const std::string& folder) {
-      return liesIn(volume.source, folder);
-    };
-    if (std::ranges::any_of(writable, holdsSource) &&
-        std::ranges::none_of(othersFolders, holdsSource))
-      writable.push_back(volume.target);
+    if (!volume.source.empty())
+      places[volume.target] = volume.readOnly || isReadOnly(volume.source);
   }
-  std::ranges::sort(writable);
+
+  // A place that is like the one above it stays part of that mount, so files can be moved between
+  // them.
   std::vector<Shown> shown;
-  for (const std::string& path : writable) {
-    if (shown.empty() || !liesIn(path, shown.back().target))
-      shown.push_back({path, path, false, /*mayFail=*/true});
+  for (const auto& [path, readOnly] : places) {
+    if (readOnly != isReadOnly(fs::path(path).parent_path()))
+      shown.push_back({path, path, readOnly, /*mayFail=*/true});
   }
-  for (const std::string& path : othersFolders) shown.push_back(readOnlyIfThere(path));
   MountPlan plan = planOwnMounts(volumes);
   plan.carryAcross(shown, MountPlan::Step{Kind::freeze});
   return plan;

@@ -37,7 +37,7 @@ using OwnMounts = std::vector<MountPlan::Shown>;
 // These two start from the view above.
 MountPlan planOwnMounts(const OwnMounts& volumes);
 /// All is read-only but `writable`, less `othersFolders` within those.
-MountPlan planUserView(std::vector<std::string> writable,
+MountPlan planUserView(const std::vector<std::string>& writable,
                        const std::vector<std::string>& othersFolders, const OwnMounts& volumes);
 
 }  // namespace batchite::emulator
