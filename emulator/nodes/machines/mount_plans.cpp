@@ -115,8 +115,11 @@ std::vector<Shown> addSystem(MountPlan& plan, const MachineSpec& spec, Layering 
   } else {
     folder.replaceUnreadableFiles(spec.system);
     plan.add({Kind::makeFolder, "", root});
-    plan.add({Kind::mountByFuse, spec.fuseProgram, root,
-              layerOptions(folder, "/", lower) + ",squash_to_root,volatile,timeout=1"});
+    // Counting links has it remember the number of every file in a folder, and take a new file
+    // that gets the number of one since deleted for a link to it.
+    plan.add(
+        {Kind::mountByFuse, spec.fuseProgram, root,
+         layerOptions(folder, "/", lower) + ",squash_to_root,static_nlink,volatile,timeout=1"});
   }
   if (!spec.system.empty()) return shown;
 
