@@ -14,7 +14,11 @@ build_packages=(
   zlib1g-dev
 )
 test_packages=(
-  bubblewrap
+  busybox-static
+  fuse-overlayfs
+  podman
+  runc
+  uidmap
   chromium
   debootstrap
   iproute2

@@ -15,6 +15,7 @@ from support.workload import (
     add_tasks,
     collections,
     pages,
+    post,
     resident_mib,
     task_counts,
     wait_for_job,
@@ -93,7 +94,7 @@ def real(rig: Rig) -> list[Figure]:
     bodies = collections(count)
 
     def batchite() -> Readings:
-        with rig.emulator() as server:
+        with rig.emulator(nodes="machine") as server:
             add_pool(server, "p", 2)
             add_job(server, "j", "p")
             began = now()
@@ -106,7 +107,31 @@ def real(rig: Rig) -> list[Figure]:
     (ours,), (theirs,) = rig.in_turns(batchite, lambda: (tools.xargs(count),))
     measure = f"{count:,} real `/bin/true` tasks"
     baseline = f"`xargs -P2 -n1`: {duration(theirs)}"
-    return [Figure(measure, duration(ours), baseline, theirs / ours, must=0.7, aim=1)]
+    return [Figure(measure, duration(ours), baseline, theirs / ours, must=0.8, aim=1)]
+
+
+def node(rig: Rig) -> list[Figure]:
+    def first_task(level: str) -> Readings:
+        user = {"autoUser": {"elevationLevel": level}}
+        with rig.emulator(nodes="machine") as server:
+            add_pool(server, "p", 1)
+            add_job(server, "j", "p")
+            began = now()
+            post(server, "/jobs/j/tasks", {"id": "t", "commandLine": "true", "userIdentity": user})
+            wait_for_job(server, "j")
+            seconds = now() - began
+            assert task_counts(server, "j")["succeeded"] == 1
+            return (seconds,)
+
+    with tools.podman(rig.new_folder()) as run:
+        (plain,), (admin,), (theirs,) = rig.in_turns(
+            lambda: first_task("nonadmin"), lambda: first_task("admin"), lambda: (run(),)
+        )
+    baseline = f"`podman run --rm`: {duration(theirs)}"
+    return [
+        Figure("A new node's first task", duration(plain), baseline, theirs / plain, must=5),
+        Figure("Its first `admin` task", duration(admin), baseline, theirs / admin, must=1),
+    ]
 
 
 def cost_per_task(measure: str, count: int, seconds: float, tenth_seconds: float) -> Figure:
@@ -253,5 +278,5 @@ def simulate(rig: Rig) -> list[Figure]:
 
 
 ROWS: dict[str, Callable[[Rig], list[Figure]]] = {
-    row.__name__: row for row in (start, get, real, million, chain, data, latency, simulate)
+    row.__name__: row for row in (start, get, real, node, million, chain, data, latency, simulate)
 }

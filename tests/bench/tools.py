@@ -1,10 +1,12 @@
 """The other programs: baselines, and the load generator."""
 
+import os
 import re
+import shutil
 import socket
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from email.utils import formatdate
@@ -71,6 +73,38 @@ def xargs(count: int) -> float:
     start = time.perf_counter()
     subprocess.run(["xargs", "-P2", "-n1", "/bin/true"], input=b"x\n" * count, check=True)
     return time.perf_counter() - start
+
+
+@contextmanager
+def podman(folder: Path) -> Iterator[Callable[[], float]]:
+    """Gives the seconds of one `podman run --rm` of `true`, from an image that is already there."""
+    (folder / "system/bin").mkdir(parents=True)
+    shutil.copy("/bin/busybox", folder / "system/bin/true")
+    archive = shutil.make_archive(str(folder / "system"), "tar", folder / "system")
+    settings = folder / "containers.conf"
+    settings.write_text('[containers]\ndefault_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]\n')
+    own = [f"--{name}={folder / name}" for name in ("root", "runroot", "tmpdir")]
+    engine = [
+        "podman",
+        *own,
+        "--runtime=runc",
+        "--cgroup-manager=cgroupfs",
+        "--events-backend=none",
+    ]
+
+    def call(*arguments: str) -> float:
+        variables = os.environ | {"CONTAINERS_CONF": str(settings)}
+        start = time.perf_counter()
+        subprocess.run([*engine, *arguments], env=variables, stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+    call("import", "--quiet", archive, "localhost/true")
+    try:
+        yield lambda: call(
+            "run", "--rm", "--pull=never", "--network=none", "localhost/true", "/bin/true"
+        )
+    finally:
+        call("rmi", "--all")
 
 
 @dataclass(frozen=True)
