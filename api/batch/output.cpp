@@ -18,6 +18,19 @@ void writeProblemMembers(JsonWriter& json, const scheduler::Problem& problem,
   json.endArray();
 }
 
+void writeContainerInfo(JsonWriter& json, const scheduler::Execution& execution) {
+  const scheduler::Problem* failure = execution.failure.get();
+  if (execution.containerId) {
+    json.key("containerInfo").beginObject().member("containerId", *execution.containerId);
+    json.member("state", "exited").endObject();
+  } else if (failure != nullptr && failure->code.starts_with("ContainerInvalid") &&
+             failure->details.size() == 1) {
+    // It has container settings, from which no container could be made.
+    json.key("containerInfo").beginObject().member("error", failure->details.front().value);
+    json.endObject();
+  }
+}
+
 }  // namespace
 
 double gibibytes(std::int64_t bytes) {
@@ -69,10 +82,7 @@ std::optional<std::string_view> specialStateOf(const scheduler::Execution& execu
 void writeExecution(JsonWriter& json, const scheduler::Execution& execution, bool retriable) {
   json.member("startTime", execution.start).member("endTime", execution.end);
   json.member("exitCode", execution.exitCode);
-  if (execution.containerId) {
-    json.key("containerInfo").beginObject().member("containerId", *execution.containerId);
-    json.member("state", "exited").endObject();
-  }
+  writeContainerInfo(json, execution);
   if (execution.failure) writeFailure(json.key("failureInfo"), *execution.failure);
   json.member("result", resultOf(execution));
   if (retriable) {

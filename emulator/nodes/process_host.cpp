@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -26,8 +27,9 @@ namespace {
 
 /// A supervisor, and the machines that end with it.
 struct Supervision {
-  Supervision(const std::string& scratchPath, SupervisorLink::OnEnded onEnded)
-      : link(scratchPath, std::move(onEnded)) {}
+  Supervision(const std::string& scratchPath, SupervisorLink::OnEnded onEnded,
+              SupervisorLink::OnProgress onProgress)
+      : link(scratchPath, std::move(onEnded), std::move(onProgress)) {}
 
   SupervisorLink link;
   Machines machines{link};
@@ -38,6 +40,7 @@ class ProcessHost final : public NodeHost {
   explicit ProcessHost(ProcessHostSettings settings) : settings_(std::move(settings)) {}
   ~ProcessHost() override {
     awaited_.clear();
+    errands_.close();
     transfers_.close();
   }
 
@@ -58,7 +61,7 @@ class ProcessHost final : public NodeHost {
   }
 
  private:
-  /// A run goes from here to `begin`, `start`, `onExit` and `report`.
+  /// A run goes from here to `begin`, `prepare`, `start`, `launch`, `onExit` and `report`.
   void perform(scheduler::StartProcess& process) {
     const auto run = std::make_shared<const scheduler::StartProcess>(std::move(process));
     reportingFaults(run->run, [&] {
@@ -69,13 +72,33 @@ class ProcessHost final : public NodeHost {
     });
   }
 
-  /// Gets the node ready for the run.
+  /// Finds what kind of node the run has, and that node's system.
   void begin(PlacedRun run) {
     const scheduler::StartProcess& process = *run.process;
-    // Setting a node up runs no command, so it needs no machine and cannot be refused one.
-    run.kind =
-        process.onlySetsUpNode ? usualKind(settings_.nodes) : kindFor(process, settings_.nodes);
-    if (process.onlySetsUpNode) warnOfUnmappedMounts(process);
+    if (process.onlySetsUpNode) {
+      // That runs no command, so it needs no machine and cannot be refused one.
+      run.kind = usualKind(settings_.nodes);
+      warnOfUnmappedMounts(process);
+      return prepare(std::move(run));
+    }
+    run.kind = kindFor(process, settings_.nodes);
+    if (!settings_.nodes.systems.contains(process.nodeAgent)) return prepare(std::move(run));
+    if (std::max(run.kind, usualKind(settings_.nodes)) != scheduler::NodeKind::machine) {
+      throw LaunchError(
+          fmt::format(
+              "The option systems gives {} a system of its own, which takes a machine node. "
+              "Drop it, or use `--nodes machine`; `batchite doctor` says what this machine "
+              "allows.",
+              process.nodeAgent),
+          scheduler::LaunchFault::emulatorFailed);
+    }
+    const auto kept = std::make_shared<const PlacedRun>(std::move(run));
+    images_.exportSystem(siteOf(*kept), resuming(kept), [this, kept] { prepare(*kept); });
+  }
+
+  /// Gets the node and the inputs ready.
+  void prepare(PlacedRun run) {
+    const scheduler::StartProcess& process = *run.process;
     if (auto failure = transfers_.attachMounts(run))
       return reportTransfer(process.run, std::move(*failure));
 
@@ -83,34 +106,47 @@ class ProcessHost final : public NodeHost {
     run.rootPath = onMachine ? azureNodeRoot : run.diskPath;
     run.files = onMachine ? supervision().machines.filesFor(siteOf(run))
                           : std::make_shared<const FileView>();
-    if (!process.hasInputs() && !process.onlySetsUpNode) return start(run);
+    if (!process.hasInputs()) return start(run);
     transfers_.fetchInputs(run, [this, run](std::optional<scheduler::TransferFailure> failure) {
       const scheduler::RunId id = run.process->run;
-      if (failure) {
-        reportTransfer(id, std::move(*failure));
-      } else if (run.process->onlySetsUpNode) {
-        report({id, 0});
-      } else {
-        worker_.post([this, run, id] { reportingFaults(id, [&] { start(run); }); });
-      }
+      if (failure) return reportTransfer(id, std::move(*failure));
+      worker_.post([this, run, id] { reportingFaults(id, [&] { start(run); }); });
     });
   }
 
+  /// Gets the images, if it needs any, and launches the command, if it has one.
   void start(const PlacedRun& run) {
     if (run.stop.stop_requested()) return;
+    if (!run.process->onlySetsUpNode && !siteOf(run).inContainer())
+      return launch(run, planOnNode(run));
+    const auto kept = std::make_shared<const PlacedRun>(run);
+    if (run.process->onlySetsUpNode) {
+      images_.prefetch(siteOf(*kept), resuming(kept),
+                       [this, kept] { report({kept->process->run, 0}); });
+    } else {
+      images_.fetch(siteOf(*kept), resuming(kept), [this, kept](const ContainerImage& image) {
+        launch(*kept, planInContainer(*kept, image));
+      });
+    }
+  }
+
+  void launch(const PlacedRun& run, const Launch& plan) {
     const scheduler::StartProcess& process = *run.process;
-    const Launch plan = planLaunch(run);
     if (!process.outputFiles.empty()) {
       awaited_.setUpload(process.run, {run, taskEnvironment(siteOf(run), run.rootPath)});
     }
     if (process.hasInputs()) progress({process.run});
-    if (!supervision().link.launch(plan)) {
-      throw LaunchError("The task supervisor died as the task started.",
-                        scheduler::LaunchFault::emulatorFailed);
-    }
+    supervise(plan);
+  }
+
+  void supervise(const Launch& plan) {
+    if (supervision().link.launch(plan)) return;
+    throw LaunchError("The task supervisor died as the task started.",
+                      scheduler::LaunchFault::emulatorFailed);
   }
 
   void onExit(scheduler::ProcessEnded ended) {
+    if (errands_.takeEnd(ended)) return;
     auto upload = awaited_.takeUpload(ended.run);
     const int* exitCode = std::get_if<int>(&ended.outcome);
     if (!upload || exitCode == nullptr) {
@@ -124,6 +160,12 @@ class ProcessHost final : public NodeHost {
                              uploaded.transferFailure = std::move(failure);
                              report(std::move(uploaded));
                            });
+  }
+
+  Resume resuming(const std::shared_ptr<const PlacedRun>& run) {
+    return [this, run](const std::function<void()>& step) {
+      if (!run->stop.stop_requested()) reportingFaults(run->process->run, step);
+    };
   }
 
   void reportingFaults(scheduler::RunId run, const std::function<void()>& step) {
@@ -169,28 +211,38 @@ class ProcessHost final : public NodeHost {
     return {settings_, *run.process, run.diskPath, run.kind};
   }
 
-  Launch planLaunch(const PlacedRun& run) {
+  Launch planOnNode(const PlacedRun& run) {
     const RunSite site = siteOf(run);
-    const scheduler::StartProcess& process = site.run;
-    // A container's engine is called from this machine.
-    const std::string root = site.inContainer() ? run.diskPath : run.rootPath;
-    const std::string directory = root + '/' + process.directory.path;
-    Launch plan{.run = process.run,
-                .keepLeftovers = keepsLeftovers(process.kind),
-                .workingDirectory = directory + "/wd",
-                .outputFile = directory + "/stdout.txt",
-                .errorFile = directory + "/stderr.txt",
-                .variables = taskEnvironment(site, root)};
-    if (!site.runsEntryPoint()) plan.arguments = commandWords(process, plan.variables);
-    if (site.inContainer()) {
-      runInContainer(site, plan);
-      return plan;
-    }
-    if (process.ensemble) addRemoteShell(site, plan);
+    Launch plan = planCommand(site, run.rootPath, run.rootPath);
+    const auto volumes = site.run.container ? runWithoutContainer(site, *run.files, plan)
+                                            : std::vector<MountPlan::Shown>();
+    if (site.run.ensemble) addRemoteShell(site, plan);
     plan.program =
         findProgram(plan.arguments.front(), plan.variables, plan.workingDirectory, *run.files);
     if (run.kind == scheduler::NodeKind::confined) plan.confinedTo = confinementOf(site);
-    if (run.kind == scheduler::NodeKind::machine) supervision().machines.place(site, plan);
+    if (run.kind == scheduler::NodeKind::machine) supervision().machines.place(site, plan, volumes);
+    return plan;
+  }
+
+  /// The engine is called from this machine.
+  Launch planInContainer(const PlacedRun& run, const ContainerImage& image) {
+    const RunSite site = siteOf(run);
+    Launch plan = planCommand(site, run.diskPath, std::string(azureNodeRoot));
+    runInContainer(site, image, plan);
+    return plan;
+  }
+
+  /// The node's root is at `keepersRoot` for the keeper, and at `ownRoot` for the command.
+  Launch planCommand(const RunSite& site, const std::string& keepersRoot,
+                     const std::string& ownRoot) {
+    const std::string directory = keepersRoot + '/' + site.run.directory.path;
+    Launch plan{.run = site.run.run,
+                .keepLeftovers = keepsLeftovers(site.run.kind),
+                .workingDirectory = directory + "/wd",
+                .outputFile = directory + "/stdout.txt",
+                .errorFile = directory + "/stderr.txt",
+                .variables = taskEnvironment(site, ownRoot)};
+    if (!site.runsEntryPoint()) plan.arguments = commandWords(site.run, plan.variables);
     return plan;
   }
 
@@ -212,8 +264,10 @@ class ProcessHost final : public NodeHost {
   /// Starts a supervisor if there is none, or the last has been killed.
   Supervision& supervision() {
     if (!supervision_ || supervision_->link.isDead()) {
-      supervision_.emplace(scratch_.temporaryPath(),
-                           [this](scheduler::ProcessEnded ended) { onExit(std::move(ended)); });
+      supervision_.emplace(
+          scratch_.temporaryPath(),
+          [this](scheduler::ProcessEnded ended) { onExit(std::move(ended)); },
+          settings_.onProgress);
     }
     return *supervision_;
   }
@@ -243,6 +297,9 @@ class ProcessHost final : public NodeHost {
   RunTransfers transfers_{settings_.storage, settings_.accountName};
   Scratch scratch_{settings_.keptFolder};
   DiskFiles files_{scratch_};
+  Errands errands_{[this](std::function<void()> work) { worker_.post(std::move(work)); },
+                   [this](const Launch& plan) { supervise(plan); }};
+  ContainerImages images_{errands_};
   std::optional<Supervision> supervision_;
   WorkQueue worker_;
 };

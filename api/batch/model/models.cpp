@@ -135,7 +135,7 @@ constexpr array osDisk{
 constexpr array containerConfiguration{
     choice("type", "dockerCompatible|criCompatible", "DockerCompatible|CriCompatible")
         .onlyIn(since(v2023_05), "criCompatible").required(),
-    text("containerImageNames").list().inert(),
+    text("containerImageNames").list(),
     object("containerRegistries", registry).list().inert()};
 constexpr array customerManagedKey{
     text("keyUrl"), flag("rotationToLatestKeyVersionEnabled"), identityReference};

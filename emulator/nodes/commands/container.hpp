@@ -1,14 +1,22 @@
 #pragma once
 
+#include <vector>
+
+#include "emulator/nodes/commands/container_engine.hpp"
 #include "emulator/nodes/commands/run_site.hpp"
+#include "emulator/platform/mount_plan.hpp"
+
+// Each of these takes a plan for the command alone, and throws `LaunchError` or
+// `std::system_error`.
 
 namespace batchite::emulator {
 
-/// Turns the plan into calls of `docker` or `podman`: as Azure's node agent does, it pulls the
-/// image, creates a container with the node's folders at their own paths, and starts it.
-void runInContainer(const RunSite& site, Launch& plan);
+/// Turns the plan into calls of the engine: as Azure's node agent does, it creates a container with
+/// the node's folders at their own paths, and starts it.
+void runInContainer(const RunSite& site, const ContainerImage& image, Launch& plan);
 
-/// Of this process's environment, what tells those programs which engine to use and how.
-NameValues containerEngineVariables();
+/// Applies the run options to the command itself. Returns what its machine must show it.
+std::vector<MountPlan::Shown> runWithoutContainer(const RunSite& site, const FileView& files,
+                                                  Launch& plan);
 
 }  // namespace batchite::emulator

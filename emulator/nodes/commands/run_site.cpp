@@ -5,11 +5,21 @@
 
 #include <fmt/core.h>
 
+#include "emulator/blobs/blob_urls.hpp"
 #include "emulator/nodes/disks/layout.hpp"
-#include "emulator/nodes/transfers/mounts.hpp"
+#include "emulator/nodes/machines/machine_folder.hpp"
 #include "emulator/platform/launch.hpp"
 
 namespace batchite::emulator {
+namespace {
+
+std::string givenSystem(const RunSite& site) {
+  const auto& systems = site.settings.nodes.systems;
+  const auto found = systems.find(site.run.nodeAgent);
+  return site.kind == scheduler::NodeKind::machine && found != systems.end() ? found->second : "";
+}
+
+}  // namespace
 
 bool RunSite::runsEntryPoint() const {
   return inContainer() && run.commandLine.find_first_not_of(" \t\r\n") == std::string::npos;
@@ -20,8 +30,23 @@ std::string RunSite::rootPath() const {
 }
 
 std::string RunSite::system() const {
-  const auto found = settings.nodes.systems.find(run.nodeAgent);
-  return found != settings.nodes.systems.end() ? found->second : "";
+  const std::string image = systemImage();
+  return image.empty() ? givenSystem(*this) : engineFolder() + "/system-" + shortDigest(image);
+}
+
+std::string RunSite::systemImage() const {
+  constexpr std::string_view prefix = "image:";
+  const std::string given = givenSystem(*this);
+  return given.starts_with(prefix) ? given.substr(prefix.size()) : "";
+}
+
+std::string RunSite::engineFolder() const {
+  return std::filesystem::path(diskPath).replace_filename(".engine");
+}
+
+unsigned RunSite::userId() const {
+  const auto account = std::ranges::find(run.nodeUsers, run.user.name);
+  return firstNodeUser + static_cast<unsigned>(account - run.nodeUsers.begin());
 }
 
 std::string RunSite::engineVariable(std::string_view name) const {
@@ -36,15 +61,6 @@ std::string RunSite::makeFolder(const std::string& path) const {
   }
   std::filesystem::create_directories(folder);
   return folder;
-}
-
-std::vector<std::string> RunSite::mountedFolders() const {
-  std::vector<std::string> folders;
-  folders.reserve(run.mounts.size());
-  for (const scheduler::Mount& mount : run.mounts) {
-    folders.push_back(mountedFolder(settings.storage, mount, diskPath));
-  }
-  return folders;
 }
 
 std::vector<std::string> RunSite::trustFiles() const {

@@ -17,17 +17,22 @@ struct RunSite {
   scheduler::NodeKind kind;
 
   [[nodiscard]] bool inContainer() const { return run.container && !settings.containersOnHost; }
+  [[nodiscard]] bool guardsThisMachine() const { return kind != scheduler::NodeKind::host; }
   /// Whether there is no command to read, because the image's own is to run.
   [[nodiscard]] bool runsEntryPoint() const;
   /// The node's root, as its commands outside containers know it.
   [[nodiscard]] std::string rootPath() const;
   /// The root folder that the node has in place of this machine's, if any.
   [[nodiscard]] std::string system() const;
+  /// The container image that is to be exported to that folder, if any.
+  [[nodiscard]] std::string systemImage() const;
+  /// Beside the disks, for what comes from the container engine or goes to it. It need not be kept.
+  [[nodiscard]] std::string engineFolder() const;
+  /// The number of the run's account on the node.
+  [[nodiscard]] unsigned userId() const;
 
   /// Makes a folder on the disk, and returns its path.
   [[nodiscard]] std::string makeFolder(const std::string& path) const;
-  /// The folders of this machine that the pool's mounts lead to.
-  [[nodiscard]] std::vector<std::string> mountedFolders() const;
   /// The files by which the variables tell clients to trust the emulator.
   [[nodiscard]] std::vector<std::string> trustFiles() const;
   /// One of the emulator's own variables that container engines get; empty if it is not set.
