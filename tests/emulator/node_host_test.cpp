@@ -4,12 +4,14 @@
 #include <array>
 #include <condition_variable>
 #include <csignal>
+#include <cstddef>
 #include <filesystem>
 #include <fstream>
 #include <future>
 #include <iterator>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <sstream>
 #include <thread>
 
@@ -18,12 +20,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "emulator/nodes/node_kind.hpp"
 #include "fixtures/catch2.hpp"
 
 namespace batchite::emulator {
 namespace {
 
 using scheduler::LaunchFault;
+using scheduler::NodeKind;
 using scheduler::OperatingSystem;
 using scheduler::ProcessEnded;
 using scheduler::RunId;
@@ -49,33 +53,51 @@ bool isRunning(pid_t process) {
   return !status.empty() && status.find(") Z ") == std::string::npos;
 }
 
+std::ptrdiff_t countEntries(const std::filesystem::path& folder) {
+  return std::distance(std::filesystem::directory_iterator(folder), {});
+}
+
 std::string taskPath(RunId run) {
   return "workitems/j/job-1/t" + std::to_string(run);
 }
 
+struct TestOptions {
+  bool real = true;
+  bool cmdShim = true;
+  std::optional<NodeKind> kind;
+};
+
+/// For tests that follow a task's paths or process ids, which on a machine are its own. Their
+/// counterparts for the other kinds are in `tests/nodes`.
+constexpr TestOptions onHost{.kind = NodeKind::host};
+
 /// A host with one disk, and blocking ways to ask about it.
 class TestNode {
  public:
-  explicit TestNode(bool real = true, bool cmdShim = true) {
+  explicit TestNode(const TestOptions& options = {}) {
     const auto onEnded = [this](ProcessEnded ended) {
       const std::scoped_lock lock(mutex_);
       ended_.emplace(ended.run, std::move(ended));
       changed_.notify_all();
     };
     const auto onWarning = [this](std::string text) { warnings.push_back(std::move(text)); };
-    host = real ? makeProcessHost({.accountName = "acct",
-                                   .accountUrl = "http://acct",
-                                   .inheritedVariables = {{"PATH", "/usr/bin:/bin"}},
-                                   .cmdShim = cmdShim,
-                                   .onProgress = [](auto) {},
-                                   .onEnded = onEnded,
-                                   .onWarning = onWarning})
-                : makeMemoryHost();
+    host = options.real ? makeProcessHost({.accountName = "acct",
+                                           .accountUrl = "http://acct",
+                                           .inheritedVariables = {{"PATH", "/usr/bin:/bin"}},
+                                           .cmdShim = options.cmdShim,
+                                           .onProgress = [](auto) {},
+                                           .onEnded = onEnded,
+                                           .onWarning = onWarning,
+                                           .nodes = {.kind = options.kind}})
+                        : makeMemoryHost();
   }
   ~TestNode() { host.reset(); }
 
   RunId start(scheduler::StartProcess run) {
     run.run = ++lastRun_;
+    run.node.hostName = "node";
+    run.user.name = "_azbatch";
+    run.nodeUsers = {run.user.name};
     run.directory = {"disk", run.directory.path.empty() ? taskPath(run.run) : run.directory.path};
     host->apply(std::move(run));
     return lastRun_;
@@ -186,7 +208,7 @@ std::string spawnThreeThen(const std::string& script) {
 TEST_CASE("Files in memory and on disk behave alike") {
   const bool real = GENERATE(false, true);
   INFO("real: " << real);
-  const TestNode node(real);
+  const TestNode node({.real = real});
   const Names standard{"applications", "fsmounts",         "shared",   "startup",
                        "volatile",     "volatile/startup", "workitems"};
   CHECK(node.list("", {.recursive = true}) == standard);
@@ -282,7 +304,7 @@ TEST_CASE("Files in memory and on disk behave alike") {
 }
 
 TEST_CASE("Links work inside a disk, and nothing else odd is served") {
-  TestNode node;
+  TestNode node(onHost);
   const std::filesystem::path outside = node.scratch() / "outside";
   const RunId run = node.startScript(
       "cd $AZ_BATCH_NODE_SHARED_DIR; mkdir d ../../outside; echo in > d/f; echo out > "
@@ -307,9 +329,7 @@ TEST_CASE("Links work inside a disk, and nothing else odd is served") {
   CHECK(node.remove("shared/far", true) == api::Removal::removed);
   CHECK(node.read("shared/d/f") == "in\n");
   CHECK(node.remove("shared", true) == api::Removal::removed);
-  CHECK(comesTrue([&] {
-    return std::distance(std::filesystem::directory_iterator(outside.parent_path()), {}) == 2;
-  }));
+  CHECK(comesTrue([&] { return countEntries(outside.parent_path()) == 2; }));
   CHECK(std::filesystem::exists(outside / "f"));
 }
 
@@ -338,7 +358,9 @@ TEST_CASE("Command lines and variables reach the program as written") {
        "2 2x $NO ${NO} $ ${ $$\n",
        {{"A", "$B ${B}x $NO ${NO} $ ${ $$"}, {"B", "1"}, {"B", "2"}}},
       {"printenv A", "$A:1:2\n", {{"A", "$A:1"}, {"A", "$A:2"}}},
-      {"printenv PATH", "/usr/bin:/bin:x\n", {{"PATH", "$PATH:x"}}},
+      {"printenv AZ_BATCH_ACCOUNT_NAME",
+       "acct:x\n",
+       {{"AZ_BATCH_ACCOUNT_NAME", "$AZ_BATCH_ACCOUNT_NAME:x"}}},
   };
   TestNode node;
   node.output(node.startScript(
@@ -387,7 +409,7 @@ TEST_CASE("A run ends with a code, or with a fault that names its cause") {
       {"true", LaunchFault::launchFailed, "NUL", {{"A", std::string(1, '\0')}}},
       {"true", LaunchFault::launchFailed, "'='", {{"A=B", ""}}},
   };
-  TestNode node(true, false);
+  TestNode node({.cmdShim = false});
   node.output(node.startScript(R"(cd $AZ_BATCH_NODE_SHARED_DIR; printf "#!/bin/sh\r\n" > crlf;)"
                                "echo true | tee plain > text; chmod +x crlf text"));
   for (const auto& [commandLine, outcome, reason, variables] : cases) {
@@ -401,13 +423,16 @@ TEST_CASE("A run ends with a code, or with a fault that names its cause") {
 }
 
 TEST_CASE("A task gets Azure's variables and no others") {
-  TestNode node;
-  const std::string root = node.scratch() / "disk";
+  const NodeKind kind = GENERATE(NodeKind::host, usualKind({}));
+  TestNode node({.kind = kind});
+  const std::string root = kind == NodeKind::machine ? "/mnt/batch/tasks" : node.scratch() / "disk";
   const RunId run = node.start({.preparationPath = "prep",
                                 .commandLine = "env",
                                 .serviceVariables = {{"AZ_BATCH_JOB_ID", "$PATH"}},
                                 .userVariables = {{"JOB", "$AZ_BATCH_JOB_ID"}}});
   const std::string task = root + '/' + taskPath(run);
+  const std::string path = "/usr/bin:/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin:" + root +
+                           "/shared:" + task + "/wd";
   std::string expected;
   for (const std::string& line :
        Names{"AZ_BATCH_ACCOUNT_NAME=acct", "AZ_BATCH_ACCOUNT_URL=http://acct",
@@ -419,7 +444,7 @@ TEST_CASE("A task gets Azure's variables and no others") {
              "AZ_BATCH_NODE_STARTUP_DIR=" + root + "/startup",
              "AZ_BATCH_NODE_STARTUP_WORKING_DIR=" + root + "/startup/wd",
              "AZ_BATCH_TASK_DIR=" + task, "AZ_BATCH_TASK_WORKING_DIR=" + task + "/wd",
-             "HOME=" + task + "/wd", "JOB=$PATH", "PATH=/usr/bin:/bin"}) {
+             "HOME=" + task + "/wd", "JOB=$PATH", "PATH=" + path}) {
     expected.append(line).push_back('\n');
   }
   CHECK(node.output(run) == expected);
@@ -441,7 +466,8 @@ TEST_CASE("A task inherits nothing of the host program's state") {
     }
   };
   const OddHost oddHost;
-  TestNode node;
+  const NodeKind kind = GENERATE(NodeKind::host, usualKind({}));
+  TestNode node({.kind = kind});
   CHECK(node.output(node.start({.commandLine = "grep -E ^Sig(Blk|Ign) /proc/self/status"})) ==
         "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n");
   CHECK(node.output(node.startScript("cat; ls /proc/$$/fd; test $PWD = $HOME")) == "0\n1\n2\n");
@@ -449,13 +475,15 @@ TEST_CASE("A task inherits nothing of the host program's state") {
   node.output(node.startScript(R"sh(test "$(cut -d" " -f5-7 /proc/$$/stat)" = "$$ $$ 0")sh"));
   const RunId run =
       node.startScript("touch f; stat -c %a f ../stdout.txt . $AZ_BATCH_NODE_ROOT_DIR/..");
-  CHECK(node.output(run) == "644\n644\n755\n700\n");
+  // On a machine, the last is not the folder of all the disks.
+  CHECK(node.output(run) ==
+        (kind == NodeKind::machine ? "644\n644\n755\n755\n" : "644\n644\n755\n700\n"));
   const scheduler::ResourceUse use = node.await(run).use;
   CHECK(use.userCpu + use.kernelCpu > Duration::zero());
 }
 
 TEST_CASE("A run's processes end together") {
-  TestNode node;
+  TestNode node(onHost);
   const RunId bystander = node.startScript(spawnThreeThen("sleep 600"));
   const std::vector<pid_t> spared = node.printedIds(bystander, 3);
   std::vector<pid_t> doomed;
@@ -493,7 +521,7 @@ TEST_CASE("A run's processes end together") {
 }
 
 TEST_CASE("A dead supervisor fails its runs, and is replaced") {
-  TestNode node;
+  TestNode node(onHost);
   const RunId run =
       node.startScript(spawnThreeThen(R"(cut -d" " -f4 /proc/$PPID/stat; sleep 600)"));
   const std::vector<pid_t> processes = node.printedIds(run, 4);
@@ -505,12 +533,9 @@ TEST_CASE("A dead supervisor fails its runs, and is replaced") {
 }
 
 TEST_CASE("The host leaves nothing behind") {
-  const auto count = [](const char* folder) {
-    return std::distance(std::filesystem::directory_iterator(folder), {});
-  };
-  const auto descriptors = count("/proc/self/fd");
-  TestNode node;
-  CHECK(count("/proc/self/fd") == descriptors);
+  const auto descriptors = countEntries("/proc/self/fd");
+  TestNode node(onHost);
+  CHECK(countEntries("/proc/self/fd") == descriptors);
 
   const std::filesystem::path scratch = node.scratch();
   const std::string awkward =
@@ -524,7 +549,16 @@ TEST_CASE("The host leaves nothing behind") {
   node.host.reset();
   CHECK(std::ranges::none_of(processes, isRunning));
   CHECK_FALSE(std::filesystem::exists(scratch));
-  CHECK(count("/proc/self/fd") == descriptors);
+  CHECK(countEntries("/proc/self/fd") == descriptors);
+}
+
+TEST_CASE("A machine leaves no descriptor behind") {
+  const auto descriptors = countEntries("/proc/self/fd");
+  {
+    TestNode node;
+    node.output(node.startScript("true"));
+  }
+  CHECK(countEntries("/proc/self/fd") == descriptors);
 }
 
 TEST_CASE("Nothing outlives a host program that is killed") {
@@ -532,7 +566,7 @@ TEST_CASE("Nothing outlives a host program that is killed") {
   REQUIRE(::pipe(ends.data()) == 0);
   const pid_t program = ::fork();
   if (program == 0) {
-    TestNode node;
+    TestNode node(onHost);
     std::string facts = node.scratch();
     for (const pid_t id : node.printedIds(node.startScript(spawnThreeThen("sleep 600")), 3)) {
       facts.append(" ").append(std::to_string(id));

@@ -1,29 +1,12 @@
 """What the tests of real processes have in common."""
 
+import secrets
 import shlex
-import shutil
-import subprocess
 from pathlib import Path
 
-import pytest
-
+from support.outside import is_running
+from support.waiting import wait_until
 from wire.batch import Batch, job, pool, task
-
-
-def _can_isolate():
-    trial = ["bwrap", "--unshare-user", "--ro-bind", "/", "/", "true"]
-    return shutil.which("bwrap") and subprocess.run(trial, capture_output=True).returncode == 0
-
-
-needs_bubblewrap = pytest.mark.skipif(
-    not _can_isolate(), reason="needs bubblewrap, and a system that lets it make user namespaces"
-)
-plain_and_isolated = pytest.mark.parametrize(
-    "isolate", [False, pytest.param(True, marks=needs_bubblewrap)]
-)
-
-# Prints the ids of a child, and of an orphan in a session of its own.
-SPAWN_TWO = "sleep 600 & echo $!; (setsid sleep 600 & echo $!);"
 
 
 def sh(script):
@@ -35,11 +18,37 @@ def on_nodes(count, coordination, command, **members):
     return task(command=sh(command), multiInstanceSettings=settings, **members)
 
 
-def is_running(process):
+class Sleepers:
+    """Processes for a task to start. A machine has its own ids, so they go by command line."""
+
+    def __init__(self):
+        self.one = f"sleep 600.{secrets.randbelow(10**12)}"
+        # A child, and an orphan in a session of its own.
+        self.two = f"{self.one} & (setsid {self.one} &);"
+
+    def running(self):
+        """Their ids on this machine."""
+        wanted = self.one.replace(" ", "\0") + "\0"
+        ids = [int(path.name) for path in Path("/proc").glob("[0-9]*")]
+        return [id for id in ids if _about(id, "cmdline") == wanted]
+
+    def await_count(self, count):
+        wait_until(lambda: len(self.running()) == count)
+
+
+def _about(process, name):
     try:
-        return ") Z " not in Path(f"/proc/{process}/stat").read_text()
+        return Path(f"/proc/{process}/{name}").read_text(errors="replace")
     except (FileNotFoundError, ProcessLookupError):
-        return False
+        return ""
+
+
+def parent_of(process):
+    return int(_about(process, "stat").rpartition(")")[2].split()[1])
+
+
+def await_end(processes):
+    wait_until(lambda: not any(map(is_running, processes)))
 
 
 class RealBatch(Batch):
@@ -76,6 +85,3 @@ class RealBatch(Batch):
         """The lines of a file, once it has that many."""
         self.server.wait_until(lambda: self.text(path).count("\n") == count)
         return self.text(path).splitlines()
-
-    def await_end(self, processes):
-        self.server.wait_until(lambda: not any(map(is_running, processes)))

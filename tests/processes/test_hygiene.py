@@ -4,11 +4,11 @@ import subprocess
 import sys
 import time
 from itertools import accumulate
-from pathlib import Path
 
 import pytest
 
-from processes.real import SPAWN_TWO, is_running, plain_and_isolated, sh
+from processes.real import Sleepers, await_end, parent_of, sh
+from support.outside import descendants_of
 from support.waiting import wait_until
 from wire.batch import task
 
@@ -21,53 +21,52 @@ from wire.batch import task
         ("DELETE", "/jobs/j/tasks/t"),
     ],
 )
-def test_ending_a_task_ends_its_whole_tree(start, request_):
-    batch = start()
-    batch.run(task(command=sh(SPAWN_TWO + "echo $$; wait")))
-    processes = batch.printed(3)
-    assert all(map(is_running, processes))
+def test_ending_a_task_ends_its_whole_tree(start, kind, request_):
+    batch, sleepers = start(nodes=kind), Sleepers()
+    batch.run(task(command=sh(f"{sleepers.two} exec {sleepers.one}")))
+    sleepers.await_count(3)
     batch.ok(*request_)
-    batch.await_end(processes)
+    sleepers.await_count(0)
 
 
-def test_a_task_that_suspended_its_keeper_can_be_ended(start):
-    batch = start()
-    batch.run(task(command=sh("kill -STOP $PPID; echo $$; exec sleep 600")))
-    processes = batch.printed(1)
+def test_a_task_that_suspended_its_keeper_can_be_ended(start, kind):
+    batch, sleepers = start(nodes=kind), Sleepers()
+    batch.run(task(command=sh(f"kill -STOP $PPID; exec {sleepers.one}")))
+    sleepers.await_count(1)
     batch.post("/jobs/j/tasks/t/terminate")
-    batch.await_end(processes)
+    sleepers.await_count(0)
 
 
-@plain_and_isolated
-def test_what_a_start_task_leaves_lives_until_its_node_goes(start, isolate):
-    batch = start(isolate=isolate)
-    batch.run(task(), startTask=task(None, sh(SPAWN_TWO)))
+def test_what_a_start_task_leaves_lives_until_its_node_goes(start, kind):
+    batch, sleepers = start(nodes=kind), Sleepers()
+    batch.run(task(), startTask=task(None, sh(sleepers.two)))
     batch.output()
-    processes = batch.printed(2, f"{batch.node()}/files/startup/stdout.txt")
-    assert all(map(is_running, processes))
+    sleepers.await_count(2)
     batch.post("/pools/p/resize", {"targetDedicatedNodes": 0})
-    batch.await_end(processes)
+    sleepers.await_count(0)
 
 
-@plain_and_isolated
-def test_nothing_is_left_two_seconds_after_kill_9(start, isolate):
-    batch = start(isolate=isolate)
-    batch.run(task(command=sh(SPAWN_TWO + "echo $$; wait")))
-    processes = batch.printed(3)
+def test_nothing_is_left_two_seconds_after_kill_9(start, kind):
+    batch, sleepers = start(nodes=kind), Sleepers()
+    batch.run(task(command=sh(f"{sleepers.two} exec {sleepers.one}")))
+    sleepers.await_count(3)
+    processes = descendants_of(batch.server.process.pid)
+    assert set(sleepers.running()) < set(processes)
     batch.server.process.kill()
     killed = time.monotonic()
-    batch.await_end(processes)
+    await_end(processes)
     assert time.monotonic() - killed < 2
 
 
 @pytest.mark.parametrize("signal", ["terminate", "kill"])
-def test_the_folders_go_with_the_emulator(start, signal):
-    batch = start()
-    batch.run(task(command="printenv AZ_BATCH_NODE_ROOT_DIR"))
-    disks = Path(batch.output().strip()).parent
-    assert disks.is_dir()
+def test_the_folders_go_with_the_emulator(start, kind, signal, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    batch = start(nodes=kind)
+    batch.run(task(command="touch made"))
+    batch.output()
+    assert any(tmp_path.rglob("made"))
     getattr(batch.server.process, signal)()
-    batch.server.wait_until(lambda: not disks.exists())
+    wait_until(lambda: not any(tmp_path.iterdir()))
 
 
 def test_kill_9_leaves_no_certificates_though_no_task_ran(program, tmp_path, monkeypatch):
@@ -79,7 +78,7 @@ def test_kill_9_leaves_no_certificates_though_no_task_ran(program, tmp_path, mon
 
 
 def test_no_more_commands_run_than_the_limit(start, tmp_path):
-    batch = start(maxProcesses=3)
+    batch = start(maxProcesses=3, writable=[str(tmp_path)])
     log, gate = tmp_path / "log", tmp_path / "gate"
     log.touch()
     script = f"echo + >>{log}; until [ -e {gate} ]; do sleep 0.01; done; echo - >>{log}"
@@ -97,26 +96,15 @@ def test_no_more_commands_run_than_the_limit(start, tmp_path):
 
 @pytest.mark.parametrize("nodes", [100, pytest.param(1000, marks=pytest.mark.long)])
 def test_many_nodes_stay_within_the_limit(start, nodes):
-    batch = start(maxProcesses=20)
+    batch, sleepers = start(maxProcesses=20), Sleepers()
     batch.submit(nodes=nodes)
     for hundred in range(0, nodes, 100):
-        tasks = [task(str(hundred + n), sh("echo $PPID; exec sleep 600")) for n in range(100)]
+        tasks = [task(str(hundred + n), sleepers.one) for n in range(100)]
         batch.post("/jobs/j/addtaskcollection", {"value": tasks})
-    [keeper] = batch.printed(1, "/jobs/j/tasks/19/files/stdout.txt")
+    sleepers.await_count(20)
     assert batch.get("/jobs/j/taskcounts")["taskCounts"]["running"] == nodes
     assert batch.ok("GET", f"/jobs/j/tasks/{nodes - 1}/files/stdout.txt").content == b""
-    keepers = children_of(parent_of(keeper))
+    keepers = [parent_of(process) for process in sleepers.running()]
     assert len(keepers) == 20
     batch.ok("DELETE", "/jobs/j")
-    batch.await_end(keepers)
-
-
-def parent_of(process):
-    try:
-        return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[1]
-    except (FileNotFoundError, ProcessLookupError):
-        return None
-
-
-def children_of(parent):
-    return [path.name for path in Path("/proc").glob("[0-9]*") if parent_of(path.name) == parent]
+    await_end(keepers)

@@ -5,9 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-from processes.real import SPAWN_TWO, is_running, needs_bubblewrap, on_nodes, plain_and_isolated
+from processes.real import Sleepers, on_nodes
 from support import offline
 
 EXAMPLE = Path(__file__).parents[2] / "fixtures/examples/mpi/run_mpi.py"
@@ -22,9 +20,8 @@ def file_of(subtask, name):
     return f"/pools/p/nodes/{info['nodeId']}/files/{info['taskRootDirectory']}/{name}"
 
 
-@pytest.mark.parametrize("flags", [[], pytest.param(["--isolate"], marks=needs_bubblewrap)])
-def test_open_mpi_runs_a_rank_on_each_node(program, flags):
-    command = ["timeout", "120", program, "exec", *flags, "--", sys.executable, EXAMPLE]
+def test_open_mpi_runs_a_rank_on_each_node(program, kind):
+    command = ["timeout", "120", program, "exec", "--nodes", kind, "--", sys.executable, EXAMPLE]
     result = subprocess.run([*offline.prefix(), *command], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     nodes = dict(re.findall(r"instance (\d) was on (\w+)", result.stdout))
@@ -61,23 +58,20 @@ def test_a_failed_subtask_fails_the_task(start):
     assert (subtask["exitCode"], subtask["failureInfo"]["code"]) == (7, "FailureExitCode")
 
 
-@plain_and_isolated
-def test_what_coordination_leaves_running_lives_until_the_task_ends(start, isolate):
-    batch = start(isolate=isolate)
-    batch.run(on_nodes(2, SPAWN_TWO, "echo begun; sleep 600"), nodes=2)
-    processes = batch.printed(3)[:2]
+def test_what_coordination_leaves_running_lives_until_the_task_ends(start, kind):
+    batch, sleepers = start(nodes=kind), Sleepers()
+    batch.run(on_nodes(2, sleepers.two, "echo begun; sleep 600"), nodes=2)
+    batch.printed(1)
     [subtask] = subtasks(batch)
     assert subtask["state"] == "running"
     assert "exitCode" not in subtask
-    processes += batch.printed(2, file_of(subtask, "stdout.txt"))
-    assert all(map(is_running, processes))
+    sleepers.await_count(4)
     batch.post("/jobs/j/tasks/t/terminate")
-    batch.await_end(processes)
+    sleepers.await_count(0)
 
 
-@plain_and_isolated
-def test_ssh_runs_a_command_on_another_node(start, isolate):
-    batch = start(isolate=isolate)
+def test_ssh_runs_a_command_on_another_node(start, kind):
+    batch = start(nodes=kind)
     remote = """'cat mine; echo "$ODD"; cat; exit 3'"""
     command = f"echo in | ssh -x -o BatchMode=yes me@127.0.0.5 -p 22 {remote}; echo $?"
     odd = [{"name": "ODD", "value": "it's `a`  b"}, {"name": "not a name", "value": ""}]

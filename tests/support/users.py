@@ -56,19 +56,34 @@ def _succeeds(*command: str) -> bool:
     return found and subprocess.run(command, capture_output=True).returncode == 0
 
 
+def _allows_namespaces() -> bool:
+    return _succeeds("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "true")
+
+
+def _allows_landlock() -> bool:
+    ask_version = "import ctypes; exit(ctypes.CDLL(None).syscall(444, None, 0, 1) < 0)"
+    return _succeeds(sys.executable, "-c", ask_version)
+
+
+def skip_unless_allowed(kind: str) -> None:
+    """Skips the test if whoever runs it cannot have that kind of node."""
+    if kind == "machine" and not _allows_namespaces():
+        pytest.skip("needs user namespaces")
+    if kind == "confined" and not _allows_landlock():
+        pytest.skip("needs Landlock")
+
+
 def _lack(setting: Setting) -> str | None:
     """What this machine would need for that setting."""
     as_root = os.geteuid() == 0
-    own = ["--pid", "--fork", "--mount-proc", "true"]
-    landlock = "import ctypes; exit(ctypes.CDLL(None).syscall(444, None, 0, 1) < 0)"
     has_fuse_program = shutil.which("fuse-overlayfs") is not None
     if setting.root and not as_root:
         return "root"
-    if as_root and not setting.root and not _succeeds("unshare", *own):
+    if as_root and not setting.root and not _succeeds("unshare", "--mount", "true"):
         return "a mount namespace, to act as an ordinary user"
-    if setting.namespaces and not _succeeds("unshare", "--map-root-user", *own):
+    if setting.namespaces and not _allows_namespaces():
         return "user namespaces"
-    if setting.landlock and not _succeeds(sys.executable, "-c", landlock):
+    if setting.landlock and not _allows_landlock():
         return "Landlock"
     if setting.fuse and not (has_fuse_program and os.access("/dev/fuse", os.R_OK | os.W_OK)):
         return "fuse-overlayfs and /dev/fuse"
