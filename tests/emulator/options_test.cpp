@@ -30,14 +30,14 @@ TEST_CASE("No options give the safe defaults") {
   CHECK(options.key.empty());
   CHECK(options.clock == ClockKind::skip);
   CHECK(options.scheduler.delays.allocation == 0s);
-  CHECK_FALSE(options.scheduler.runAdminStartTasks);
+  CHECK_FALSE(options.scheduler.simulateAdminStartTasks);
 }
 
 TEST_CASE("Every plain option is read, with enum values in any case") {
   const Options options = parseOptions(R"({
     "host": "::1", "port": 65535, "account": "acct1", "key": "a2V5", "auth": "None",
     "allowHost": ["Batch.Test", "fd00::1"], "clock": "REAL", "speed": 0.5,
-    "startTime": "2030-01-31T10:00:00+01:00", "tasks": "simulated", "adminStartTasks": "run",
+    "startTime": "2030-01-31T10:00:00+01:00", "tasks": "simulated", "adminStartTasks": "simulate",
     "seed": 18446744073709551615, "logLevel": "off", "passEnv": ["JAVA_HOME"], "cmdShim": false,
     "images": "strict"})");
   CHECK(options.host == "::1");
@@ -50,7 +50,7 @@ TEST_CASE("Every plain option is read, with enum values in any case") {
   CHECK(options.speed == 0.5);
   CHECK(options.startTime == parseTime("2030-01-31T09:00:00Z"));
   CHECK(options.scheduler.simulateTasks);
-  CHECK(options.scheduler.runAdminStartTasks);
+  CHECK(options.scheduler.simulateAdminStartTasks);
   CHECK(options.scheduler.seed == 18446744073709551615U);
   CHECK(options.logLevel == LogLevel::off);
   CHECK(options.passEnv == std::vector<std::string>{"JAVA_HOME"});

@@ -61,7 +61,7 @@ def test_a_task_that_cannot_have_its_protection_does_not_run(user_in, setting, o
     code, reason = batch.failure(id)
     assert (code, batch.finished(id)["failureInfo"]["category"]) == (
         "CommandLaunchFailed",
-        "servererror",
+        "ServerError",
     )
     assert obstacle in reason
     assert "--nodes host" in reason

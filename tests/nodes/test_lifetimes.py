@@ -76,7 +76,7 @@ def test_a_task_fails_when_what_watches_it_is_killed_and_the_node_goes_on(
         watcher = parent_of(watcher)
     assert watcher in descendants_of(machine.server.process.pid)
     os.kill(watcher, signal.SIGKILL)
-    assert machine.finished(id)["failureInfo"]["category"] == "servererror"
+    assert machine.finished(id)["failureInfo"]["category"] == "ServerError"
     sleepers.await_count(0)
     assert machine.sh(f"cat /tmp/{name}") == ["kept"]
 
