@@ -1,10 +1,13 @@
 #include <chrono>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <string>
 #include <thread>
 #include <vector>
+
+#include <unistd.h>
 
 #include "batchite/catch2_fixture.hpp"
 #include "fixtures/catch2.hpp"
@@ -22,6 +25,17 @@ struct ManualFixture : batchite::Fixture {
 
 std::ptrdiff_t entriesIn(const std::filesystem::path& folder) {
   return std::distance(std::filesystem::directory_iterator(folder), {});
+}
+
+/// Its id on this machine, which is not the one that a machine node gives it; 0 if there is none.
+int processThatSleeps(const std::string& seconds) {
+  const std::string wanted = std::string("sleep") + '\0' + seconds + '\0';
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    std::string words;
+    std::getline(std::ifstream(entry.path() / "cmdline"), words);
+    if (words == wanted) return std::stoi(entry.path().filename());
+  }
+  return 0;
 }
 
 /// Runs a small job, and returns all that it left to be read.
@@ -135,23 +149,25 @@ TEST_CASE("a bad option or a port in use throws") {
 
 TEST_CASE("neither the destructor nor a reset leaves a process, thread, descriptor or file") {
   const bool byReset = GENERATE(false, true);
+  const bool onHost = GENERATE(false, true);
+  const std::string seconds = "600." + std::to_string(getpid());
   const auto threads = entriesIn("/proc/self/task");
   const auto descriptors = entriesIn("/proc/self/fd");
   int process = 0;
   std::string folder;
   const auto checkTaskIsGone = [&] {
     CHECK(kill(process, 0) == -1);
-    CHECK_FALSE(std::filesystem::exists(folder));
+    // On a machine, that path is the node's own.
+    if (onHost) CHECK_FALSE(std::filesystem::exists(folder));
   };
   {
-    batchite::Fixture batch;
+    batchite::Fixture batch(onHost ? R"({"nodes": "host"})" : "{}");
     batch.addPool("p", 1);
     batch.addJob("j", "p");
-    batch.addTask("j", "t", R"(sh -c 'echo "[$$, \"$AZ_BATCH_NODE_ROOT_DIR\"]"; exec sleep 600')");
-    std::string output;
-    while (!output.ends_with('\n')) output = batch.taskFile("j", "t");
-    process = json::parse(output)[0];
-    folder = json::parse(output)[1];
+    batch.addTask("j", "t",
+                  "sh -c 'printf %s $AZ_BATCH_NODE_ROOT_DIR; exec sleep " + seconds + "'");
+    while (process == 0) process = processThatSleeps(seconds);
+    folder = batch.taskFile("j", "t");
     REQUIRE(kill(process, 0) == 0);
     if (byReset) {
       batch.emulator.reset();

@@ -4,6 +4,7 @@ import pytest
 
 from nodes.account import ADMIN, ALICE, BOSS, POOL_USER, TASK_USER, Account, start_task
 from processes.real import sh
+from support.users import ROOT_USER
 from wire.batch import task
 
 ROOT = "/mnt/batch/tasks"
@@ -50,9 +51,14 @@ def test_sudo_is_for_admin_alone(machine):
     assert machine.exit_code("sudo true") != 0
 
 
-def test_a_command_under_sudo_u_writes_its_folder_and_not_the_system(changeable, name):
-    script = f"sudo -u _azbatch sh -c 'touch made && echo own; touch /etc/{name} || echo refused'"
-    assert changeable.sh(script, ADMIN) == ["own", "refused"]
+def test_a_command_under_sudo_u_writes_the_tasks_folder_and_shared(machine):
+    machine.sh("sudo -u _azbatch touch own $AZ_BATCH_NODE_SHARED_DIR/common", ADMIN)
+    assert machine.sh("ls $AZ_BATCH_NODE_SHARED_DIR") == ["common"]
+
+
+def test_for_root_a_command_under_sudo_u_cannot_change_the_system(user_in):
+    batch = Account(user_in(ROOT_USER)).open()
+    assert batch.sh("sudo -u _azbatch test -w /etc || echo refused", ADMIN) == ["refused"]
 
 
 def test_admin_adds_a_user(changeable, name):
