@@ -27,4 +27,6 @@ WORKDIR /var/lib/batchite
 EXPOSE 10100
 HEALTHCHECK --interval=2s --timeout=5s --retries=15 \
     CMD ["curl", "--fail", "--silent", "--noproxy", "*", "http://127.0.0.1:10100/_batchite/health"]
-ENTRYPOINT ["batchite", "serve", "--host", "0.0.0.0"]
+# The container is what protects your machine. Docker forbids the namespaces that machine nodes
+# need, and its kernel may lack Landlock. A later --nodes wins.
+ENTRYPOINT ["batchite", "serve", "--host", "0.0.0.0", "--nodes", "host"]

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <utility>
 #include <variant>
 
@@ -131,6 +132,8 @@ void processProgressed(Account& account, const ProcessProgress& progress) {
   const auto run = account.runs.find(progress.run);
   if (run == account.runs.end()) return;
   run->second.exitCodeIfKilled = progress.exitCode.value_or(killedExitCode);
+  if (!progress.containerId.empty())
+    run->second.containerId = std::make_shared<const std::string>(progress.containerId);
 }
 
 }  // namespace batchite::scheduler

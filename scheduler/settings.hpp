@@ -2,12 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "scheduler/effects.hpp"
 #include "scheduler/pools/vm_sizes.hpp"
 #include "scheduler/records/fault.hpp"
 #include "scheduler/rules.hpp"
@@ -101,6 +103,9 @@ struct Settings {
   ById<Application> applications;  ///< There from the start.
   bool simulateTasks = false;
   bool simulateAdminStartTasks = false;
+  bool runKeptAdminStartTasks = false;  ///< Even those that were queued to be simulated.
+  /// The kind that new work gets. Finding it out may take time, so it is asked only for work.
+  std::function<NodeKind()> nodeKind = [] { return NodeKind::host; };
   int maxProcesses = 0;  ///< Commands of one kind that run at once; 0 is no limit.
   std::uint64_t seed = 0;
 };

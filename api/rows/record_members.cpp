@@ -9,6 +9,7 @@ namespace batchite::api::rows {
 static_assert(static_cast<int>(scheduler::Wait::expired) == 4);
 static_assert(static_cast<int>(scheduler::Tier::lowPriority) == 1);
 static_assert(static_cast<int>(scheduler::OperatingSystem::windows) == 1);
+static_assert(static_cast<int>(scheduler::NodeKind::machine) == 2);
 static_assert(static_cast<int>(scheduler::RunKind::coordination) == 5);
 static_assert(static_cast<int>(autoscale::Metric::networkOutBytes) == 20);
 static_assert(static_cast<int>(autoscale::FormulaError::Kind::insufficientData) == 4);
@@ -36,7 +37,11 @@ void members(Archive& archive, scheduler::Lifecycle<State>& life) {
 
 void members(Archive& archive, scheduler::Problem& problem) {
   archive("code", problem.code)("message", problem.message)("details", problem.details);
-  archive("serverError", problem.serverError);
+  archive("serverError", problem.serverError)("advice", problem.advice);
+}
+
+void members(Archive& archive, scheduler::Protection& protection) {
+  archive("nodes", protection.nodes)("runsAdminStartTask", protection.runsAdminStartTask);
 }
 
 void members(Archive& archive, scheduler::Execution& execution) {
@@ -130,7 +135,7 @@ void members(Archive& archive, scheduler::Pool& pool) {
   archive("target", pool.target)("resizeTimeout", pool.resizeTimeout);
   archive("resizeErrors", pool.resizeErrors)("allocating", pool.allocating);
   archive("resizeDeadline", pool.resizeDeadline)("deferredResize", pool.deferredResize);
-  archive("resizeOverdue", pool.resizeOverdue);
+  archive("resizeOverdue", pool.resizeOverdue)("queuedUnder", pool.queuedUnder);
   archive("lastEnableAutoScale", pool.lastEnableAutoScale)("setMetrics", pool.setMetrics);
 
   auto& scaler = pool.autoScaler;
@@ -171,6 +176,7 @@ void members(Archive& archive, scheduler::Schedule& schedule) {
   archive("nextRun", schedule.nextRun)("ended", schedule.ended)("timer", schedule.timer);
   archive("jobsMade", schedule.jobsMade)("autoPoolId", schedule.autoPoolId);
   archive("keepAutoPool", schedule.keepAutoPool)("statistics", schedule.statistics);
+  archive("queuedUnder", schedule.queuedUnder);
 }
 
 void members(Archive& archive, scheduler::Job& job) {
@@ -180,7 +186,7 @@ void members(Archive& archive, scheduler::Job& job) {
   archive("endsIfPreparationFails", job.endsIfPreparationFails)("forced", job.forced);
   archive("transition", job.transition)("autoTermination", job.autoTermination);
   archive("wallClock", job.wallClock)("aging", job.aging)("aged", job.aged);
-  archive("statistics", job.statistics);
+  archive("statistics", job.statistics)("queuedUnder", job.queuedUnder);
 }
 
 void members(Archive& archive, scheduler::JobOnNode& entry) {
@@ -205,7 +211,7 @@ void members(Archive& archive, scheduler::Task& task) {
   archive("exits", task.exits)("requeues", task.requeues)("lastRequeue", task.lastRequeue);
   archive("disk", task.disk)("subtaskDisks", task.subtaskDisks)("run", task.run);
   archive("cleanedUp", task.cleanedUp)("subtasks", task.subtasks)("statistics", task.statistics);
-  archive("timer", task.timer);
+  archive("timer", task.timer)("queuedUnder", task.queuedUnder);
 }
 
 // NOLINTEND(misc-use-internal-linkage)

@@ -59,7 +59,8 @@ void CommandLine::forbidTogether(Name one, Name other) {
 
 void CommandLine::addText(Name name, Name form, Name help, nlohmann::json& object, Name key) {
   const auto store = [&object, key](const std::string& text) { object[key] = text; };
-  command_->add_option_function<std::string>(name, store, help)->type_name(form);
+  // So a flag that a script or an image has fixed can be overridden.
+  command_->add_option_function<std::string>(name, store, help)->type_name(form)->take_last();
 }
 
 void CommandLine::addNumber(Name name, Name form, Name help, nlohmann::json& object, Name key) {
@@ -67,7 +68,7 @@ void CommandLine::addNumber(Name name, Name form, Name help, nlohmann::json& obj
     const auto number = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
     object[key] = number.is_number() ? number : nlohmann::json(text);
   };
-  command_->add_option_function<std::string>(name, store, help)->type_name(form);
+  command_->add_option_function<std::string>(name, store, help)->type_name(form)->take_last();
 }
 
 void CommandLine::onList(Name name, Name form, Name help,

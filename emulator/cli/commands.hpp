@@ -10,6 +10,7 @@ namespace batchite::cli {
 int serve(CommandLine& line);
 int exec(CommandLine& line);
 int serveParent(CommandLine& line);
+int doctor(CommandLine& line);
 
 // These talk to one that runs.
 int printEnv(CommandLine& line);

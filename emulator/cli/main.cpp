@@ -28,6 +28,7 @@ constexpr auto allCommands = std::to_array<Command>({
     {"serve", "Run an emulator until Ctrl-C", serve},
     {"exec", "Run a command against an emulator of its own", exec},
     {"child", "Run an emulator until standard input closes", serveParent},
+    {"doctor", "Say what this machine allows, and how to improve it", doctor},
     {"env", "Print shell exports for a running emulator", printEnv},
     {"fault", "Order a failure in a running emulator", manageFaults},
     {"events", "Print what has happened", printEvents},

@@ -2,12 +2,16 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/text.hpp"
 #include "scheduler/effects.hpp"
 
 namespace batchite::emulator {
+
+/// Starts a system that is a local container image, and not a folder.
+inline constexpr std::string_view imagePrefix = "image:";
 
 struct NodeOptions {
   std::optional<scheduler::NodeKind> kind;  ///< None for the best that this machine allows.

@@ -187,9 +187,39 @@ Duration readTokenLifetime(const JsonField& field) {
 std::string readFolder(const JsonField& field) {
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::canonical(field.text(), error);
-  if (error || !std::filesystem::is_directory(folder, error))
+  if (error || field.text().find('\0') != std::string::npos ||
+      !std::filesystem::is_directory(folder, error)) {
     field.expected("a folder that exists");
+  }
   return folder;
+}
+
+std::string readWritableFolder(const JsonField& field) {
+  std::string folder = readFolder(field);
+  const std::string closed = folder == "/" ? folder : folder + '/';
+  for (const std::string_view own : {"/mnt/batch/", "/proc/", "/sys/", "/dev/"}) {
+    const bool isWithin = closed.starts_with(own) && !closed.starts_with("/dev/shm/");
+    if (isWithin || own.starts_with(closed)) {
+      field.refuse(fmt::format("a node has its own {}, so {} cannot be shared",
+                               own.substr(0, own.size() - 1), folder));
+    }
+  }
+  return folder;
+}
+
+std::string readSystem(const JsonField& field) {
+  const std::string& text = field.text();
+  if (!text.starts_with(imagePrefix)) return readFolder(field);
+  const std::string_view name = std::string_view(text).substr(imagePrefix.size());
+  if (name.starts_with('-') || !isSpeltWith(name, "._-/:@"))
+    field.expected("an image's name after image:");
+  return text;
+}
+
+scheduler::NodeKind readNodeKind(const OptionField& field, const NodeOptions& nodes) {
+  const auto kind = field.as<scheduler::NodeKind>();
+  if (nodes.kind && kind != nodes.kind) field.refuse("isolate means machine, so drop one of them");
+  return kind;
 }
 
 }  // namespace
@@ -254,8 +284,8 @@ std::span<const Option> optionTable() {
        "`simulated` runs nothing.",
        [](It it, Options& to) { to.scheduler.simulateTasks = it.is("simulated"); }},
       {"adminStartTasks", choice, "run|simulate", "`run`",
-       "For start tasks that ask for `admin`", "`simulate` has them succeed without running.",
-       [](It it, Options& to) { to.scheduler.simulateAdminStartTasks = it.is("simulate"); }},
+       "For start tasks that ask for `admin`", "`simulate` has them succeed without running. A pool that was kept from then stays so until you name `run`.",
+       [](It it, Options& to) { to.scheduler.simulateAdminStartTasks = it.is("simulate"); to.scheduler.runKeptAdminStartTasks = it.is("run"); }},
       {"passEnv", list, "NAME", "`[]`", "A variable that tasks inherit", "Give its name alone.",
        [](It it, Options& to) { to.passEnv = readEachItem(it, readVariableName); }},
       {"cmdShim", toggle, "", "`true`", "Run `cmd /c X` with `sh`", "",
@@ -267,12 +297,12 @@ std::span<const Option> optionTable() {
        [](It it, Options& to) { if (it.boolean()) to.nodes.kind = scheduler::NodeKind::machine; }},
       {"nodes", choice, "host|confined|machine", "`machine`, or else `confined`", "What a node is",
        "One that is named never falls back. See [Nodes](nodes.md).",
-       [](It it, Options& to) { to.nodes.kind = it.as<scheduler::NodeKind>(); }},
-      {"writable", list, "DIR", "`[]`", "A folder of yours that tasks may change", "It has the same path on every node.",
-       [](It it, Options& to) { to.nodes.writable = readEachItem(it, readFolder); }, "*"},
-      {"systems", structure, "Record<string, string>", "`{}`", "Root folders, by node agent",
+       [](It it, Options& to) { to.nodes.kind = readNodeKind(it, to.nodes); }},
+      {"writable", list, "DIR", "`[]`", "A folder of yours that tasks may change", "It has the same path on every node. See [The ways out](nodes.md#the-ways-out).",
+       [](It it, Options& to) { to.nodes.writable = readEachItem(it, readWritableFolder); }, "*"},
+      {"systems", structure, "Record<string, string>", "`{}`", "Root folders or local images, by node agent",
        "See [Another system](nodes.md#another-system).",
-       [](It it, Options& to) { for (const auto& [agent, root] : it.members()) to.nodes.systems[agent] = readFolder(root); }, "*"},
+       [](It it, Options& to) { for (const auto& [agent, root] : it.members()) to.nodes.systems[agent] = readSystem(root); }, "*"},
       {"containers", choice, "engine|host", "`engine`", "Where container tasks run",
        "`host` runs a [container task's](containers.md) command without its image.",
        [](It it, Options& to) { to.containersOnHost = it.is("host"); }},

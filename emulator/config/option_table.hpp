@@ -44,7 +44,7 @@ struct Option {
 
   /// Checks the value and stores it. The options of earlier rows have been read.
   void (*read)(const OptionField& given, Options& options);
-  /// Where a structure holds paths, such as `*/path`. Spaces separate several places.
+  /// Where a list or a structure holds paths, such as `*/path`. Spaces separate several places.
   std::string_view innerPaths;
 
   [[nodiscard]] bool isOnByDefault() const { return usual == "`true`"; }

@@ -24,7 +24,8 @@ int usualProcessLimit() {
 void anchorAt(nlohmann::json& value, std::string_view place, const std::filesystem::path& folder) {
   if (place.empty()) {
     auto* path = value.get_ptr<std::string*>();
-    if (path != nullptr && !path->empty()) *path = folder / *path;
+    if (path != nullptr && !path->empty() && !path->starts_with(imagePrefix))
+      *path = folder / *path;
   } else if (value.is_structured()) {
     const std::string_view step = takePart(place, "/");
     for (const auto& item : value.items()) {

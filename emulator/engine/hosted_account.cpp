@@ -5,7 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "emulator/nodes/node_kind.hpp"
 #include "scheduler/events.hpp"
+#include "scheduler/runs/runs.hpp"
 #include "scheduler/runs/staging.hpp"
 
 namespace batchite::emulator {
@@ -31,6 +33,11 @@ HostedAccount::HostedAccount(const Facilities& shared, const std::string& name,
 
 void HostedAccount::beginEmpty() {
   account_ = scheduler::openAccount(shared_.options.scheduler, shared_.clock.now());
+  account_->settings.nodeKind = [&options = shared_.options] {
+    // Simulated tasks have no need to find out what this machine allows.
+    return options.scheduler.simulateTasks ? options.nodes.kind.value_or(scheduler::NodeKind::host)
+                                           : usualKind(options.nodes);
+  };
   nodesName_ = shared_.durability.newNodesName(name());
 }
 
@@ -125,6 +132,11 @@ void HostedAccount::onProcessEnded(const scheduler::ProcessEnded& ended) {
   if (!ended.reason.empty()) warn("a command did not run: " + ended.reason);
   if (const auto& failure = ended.transferFailure) {
     warn(fmt::format("{}: {}", scheduler::transferProblem(*failure).code, failure->reason));
+  }
+  const auto run = account_->runs.find(ended.run);
+  if (!ended.advice.empty() && run != account_->runs.end() &&
+      adviceGiven_.insert(ended.advice).second) {
+    warn(fmt::format("{} failed. {}", scheduler::describeRun(run->second), ended.advice));
   }
   scheduler::processEnded(*account_, ended);
   shared_.catchUp();

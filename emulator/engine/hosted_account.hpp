@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -70,6 +71,7 @@ class HostedAccount final : public api::WatchedHost,
   HostedStorage storage_;
   std::unique_ptr<scheduler::Account> account_;
   std::uint64_t revision_ = 0;
+  std::set<std::string> adviceGiven_;  ///< Logged only for the first run that needs it.
   std::optional<Server> server_;
   std::shared_ptr<NodeHost> nodes_;   ///< Made at first use.
   std::shared_ptr<void> nodesLease_;  ///< A host's reports count only while its lease lives.

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "emulator/nodes/advice.hpp"
 #include "emulator/nodes/transfers/run_transfers.hpp"
 
 namespace batchite::emulator {
@@ -56,10 +57,23 @@ class AwaitedRuns {
     return found != runs_.end() ? std::exchange(found->second.upload, {}) : std::nullopt;
   }
 
+  void setCircumstances(scheduler::RunId run, Circumstances circumstances) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = runs_.find(run);
+    if (found != runs_.end()) found->second.circumstances = std::move(circumstances);
+  }
+
+  std::optional<Circumstances> takeCircumstances(scheduler::RunId run) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = runs_.find(run);
+    return found != runs_.end() ? std::exchange(found->second.circumstances, {}) : std::nullopt;
+  }
+
  private:
   struct Run {
     std::stop_source stop;
     std::optional<PendingUpload> upload;
+    std::optional<Circumstances> circumstances;
   };
 
   std::mutex mutex_;

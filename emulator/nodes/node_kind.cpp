@@ -38,7 +38,7 @@ NodeKind kindFor(const scheduler::StartProcess& run, const NodeOptions& options)
   if (obstacle.empty()) return kind;
   const char* cure =
       kind > usualKind(options)
-          ? "It was queued for such a node, so add it again to run it on another kind."
+          ? "It was queued for such a node. To run it on another kind, delete it and add it again."
           : "With `--nodes host`, tasks run with your own rights.";
   throw LaunchError(fmt::format("The task cannot have a {} node, because {}. {} `batchite doctor` "
                                 "says what this machine allows.",

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "emulator/nodes/advice.hpp"
 #include "emulator/nodes/awaited_runs.hpp"
 #include "emulator/nodes/commands/cmd_shim.hpp"
 #include "emulator/nodes/commands/command_line.hpp"
@@ -132,6 +133,8 @@ class ProcessHost final : public NodeHost {
 
   void launch(const PlacedRun& run, const Launch& plan) {
     const scheduler::StartProcess& process = *run.process;
+    awaited_.setCircumstances(process.run,
+                              circumstancesOf(siteOf(run), supervision().machines.whyReadOnly()));
     if (!process.outputFiles.empty()) {
       awaited_.setUpload(process.run, {run, taskEnvironment(siteOf(run), run.rootPath)});
     }
@@ -147,6 +150,8 @@ class ProcessHost final : public NodeHost {
 
   void onExit(scheduler::ProcessEnded ended) {
     if (errands_.takeEnd(ended)) return;
+    if (const auto found = awaited_.takeCircumstances(ended.run))
+      ended.advice = adviceFor(*found, ended);
     auto upload = awaited_.takeUpload(ended.run);
     const int* exitCode = std::get_if<int>(&ended.outcome);
     if (!upload || exitCode == nullptr) {

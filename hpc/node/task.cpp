@@ -65,6 +65,7 @@ int runTask(const Voice& /*voice*/, const Words& /*words*/) {
 
   std::erase_if(variables,
                 [](const auto& entry) { return entry.first.starts_with(storedListPrefix); });
+  variables["USER"] = job.user;
   for (const auto& [name, value] : launch.exported) variables[name] = value;
   // So that the job finds `srun` and the rest, however it was submitted.
   makeLinks(folder / "bin");

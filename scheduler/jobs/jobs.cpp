@@ -7,6 +7,7 @@
 
 #include "scheduler/errors.hpp"
 #include "scheduler/pools/auto_pools.hpp"
+#include "scheduler/runs/protection.hpp"
 #include "scheduler/tasks/offers.hpp"
 #include "scheduler/tasks/retention.hpp"
 #include "scheduler/tasks/task_queues.hpp"
@@ -85,6 +86,8 @@ Job& openJob(Account& account, const std::string& id, JobSpec spec, Schedule* sc
   job.id = id;
   job.serial = account.nextSerial();
   job.spec = std::move(spec);
+  job.queuedUnder =
+      schedule != nullptr ? atLeast(account, schedule->queuedUnder) : currentProtection(account);
   job.schedule = schedule;
   job.directory = "workitems/" + (schedule != nullptr ? schedule->id : id) + "/job-" +
                   std::to_string(schedule != nullptr ? schedule->jobsMade : 1);
@@ -155,6 +158,7 @@ void updateJob(Account& account, Job& job, JobSpec spec) {
     job.poolId = spec.poolId;
   }
   job.spec = std::move(spec);
+  job.queuedUnder = atLeast(account, job.queuedUnder);
   job.modified = account.nextStamp();
   account.report(RecordKind::job, "", job.id, "updated");
   enlistJob(account, job);

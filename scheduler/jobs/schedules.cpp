@@ -6,6 +6,7 @@
 #include "scheduler/errors.hpp"
 #include "scheduler/jobs/jobs.hpp"
 #include "scheduler/pools/auto_pools.hpp"
+#include "scheduler/runs/protection.hpp"
 
 namespace batchite::scheduler {
 namespace {
@@ -124,6 +125,7 @@ Schedule& addSchedule(Account& account, const std::string& id, ScheduleSpec spec
   Schedule& schedule = account.schedules[id];
   schedule.id = id;
   schedule.spec = std::move(spec);
+  schedule.queuedUnder = currentProtection(account);
   schedule.created = schedule.life.since = account.now();
   schedule.modified = account.nextStamp();
   account.report(RecordKind::schedule, "", id, nameOf(schedule.life.state));
@@ -136,6 +138,7 @@ void updateSchedule(Account& account, Schedule& schedule, ScheduleSpec spec) {
   requireLiveSchedule(schedule);
   const bool retimed = spec.recurrence != schedule.spec.recurrence;
   schedule.spec = std::move(spec);
+  schedule.queuedUnder = atLeast(account, schedule.queuedUnder);
   schedule.modified = account.nextStamp();
   account.report(RecordKind::schedule, "", schedule.id, "updated");
   if (retimed) planRuns(schedule, account.now());

@@ -62,7 +62,7 @@ std::optional<Problem> acquireAutoPool(Account& account, Job& job) {
     return Problem{"InvalidAutoPoolSettings", "The auto pool specification has no pool"};
   }
   try {
-    addPool(account, job.poolId, *wanted.pool);
+    addPool(account, job.poolId, *wanted.pool).queuedUnder = job.queuedUnder;
   } catch (const BatchError& error) {
     return schedulingErrorFor(error);
   }

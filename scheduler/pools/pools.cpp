@@ -11,6 +11,7 @@
 #include "scheduler/errors.hpp"
 #include "scheduler/pools/autoscaler.hpp"
 #include "scheduler/pools/nodes.hpp"
+#include "scheduler/runs/protection.hpp"
 #include "scheduler/runs/staging.hpp"
 
 namespace batchite::scheduler {
@@ -30,6 +31,17 @@ void checkReferences(const Account& account, const PoolConfiguration& configurat
     }
   }
   if (!missing.empty()) throw BatchError(errors::invalidApplicationPackageReferences, missing);
+}
+
+/// A start task with another command line is new work.
+void configure(const Account& account, Pool& pool, PoolConfiguration configuration) {
+  if (const auto& task = configuration.startTask) {
+    const auto& old = pool.configuration.startTask;
+    pool.queuedUnder = old && old->commandLine == task->commandLine
+                           ? atLeast(account, pool.queuedUnder)
+                           : currentProtection(account);
+  }
+  pool.configuration = std::move(configuration);
 }
 
 /// Auto pools have a new id each, so there is no end to the ids that have a history.
@@ -65,7 +77,7 @@ Pool& addPool(Account& account, const std::string& id, PoolSpec spec) {
   Pool& pool = account.pools[id];
   pool.id = id;
   pool.serial = account.nextSerial();
-  pool.configuration = std::move(spec.configuration);
+  configure(account, pool, std::move(spec.configuration));
   pool.created = pool.stateSince = account.now();
   pool.modified = account.nextStamp();
   pool.target = spec.target;
@@ -79,7 +91,7 @@ Pool& addPool(Account& account, const std::string& id, PoolSpec spec) {
 void updatePool(Account& account, Pool& pool, PoolConfiguration configuration) {
   requireActive(pool);
   checkReferences(account, configuration);
-  pool.configuration = std::move(configuration);
+  configure(account, pool, std::move(configuration));
   pool.modified = account.nextStamp();
   account.report(RecordKind::pool, "", pool.id, "updated");
 }

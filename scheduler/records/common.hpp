@@ -59,6 +59,14 @@ struct Problem {
   std::string message;
   NameValues details;
   bool serverError = false;
+  std::string advice;  ///< The emulator's own, so never part of Batch's answers.
+};
+
+/// What the options did for this machine's safety when some work was queued. Work that was stored
+/// without it has these values.
+struct Protection {
+  NodeKind nodes = NodeKind::host;
+  bool runsAdminStartTask = false;
 };
 
 struct User {

@@ -111,6 +111,7 @@ struct Job {
   std::string id;
   std::uint64_t serial = 0;
   JobSpec spec;
+  Protection queuedUnder;  ///< For its manager, preparation and release tasks, and its auto pool.
   Schedule* schedule = nullptr;
   std::string directory;       ///< Of its tasks, from a node's root.
   std::string poolId;          ///< Of a pool that need not exist.

@@ -98,6 +98,7 @@ struct Pool {
   std::string id;
   std::uint64_t serial = 0;
   PoolConfiguration configuration;
+  Protection queuedUnder;  ///< For its start task.
   Time created;
   Time modified;
   PoolState state = PoolState::active;

@@ -53,6 +53,7 @@ struct Run {
   std::optional<std::string> windowsCommandLine;  ///< Windows quotes it if it finds no program.
   /// None while it fetches its inputs, and the command's own while it uploads.
   std::optional<int> exitCodeIfKilled = killedExitCode;
+  std::shared_ptr<const std::string> containerId;  ///< Once it has one.
   ProcessLane* lane = nullptr;  ///< Null if the limit on processes does not apply.
   RunResult planned;            ///< How a run with no process ends, when `finish` fires.
   Timer finish{Alarm::runEnd, this};

@@ -36,6 +36,7 @@ struct ScheduleSpec {
 struct Schedule {
   std::string id;
   ScheduleSpec spec;
+  Protection queuedUnder;  ///< For its jobs.
   Time created;
   Time modified;
   Lifecycle<ScheduleState> life;

@@ -112,6 +112,7 @@ struct Task {
 
   Wait wait = Wait::none;
   bool cleanedUp = false;
+  NodeKind queuedUnder = NodeKind::host;
   std::uint32_t dependenciesMet = 0;  ///< Counted through the ids, then the ranges.
   Dependents::iterator blockedOn;     ///< While it waits for a dependency.
 

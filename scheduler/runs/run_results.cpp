@@ -66,6 +66,7 @@ RunResult timedOut(const Run& run) {
                   endedByUser()->message,
                   {{"Message", "The maximum execution time configured on the task was exceeded"}}});
   result.exitCode = run.exitCodeIfKilled;
+  result.containerId = run.containerId;
   return result;
 }
 
@@ -77,6 +78,11 @@ RunResult resultOf(const Run& run, const ProcessEnded& ended) {
           : failedWith(launchProblem(run, std::get<LaunchFault>(ended.outcome), ended.reason));
   if (ended.transferFailure) {
     result.failure = std::make_shared<const Problem>(transferProblem(*ended.transferFailure));
+  }
+  if (result.failure && !ended.advice.empty()) {
+    Problem advised = *result.failure;
+    advised.advice = ended.advice;
+    result.failure = std::make_shared<const Problem>(std::move(advised));
   }
   result.use = ended.use;
   result.leftProcesses = ended.leftProcesses;

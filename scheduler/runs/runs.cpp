@@ -6,8 +6,12 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
+
+#include <fmt/format.h>
 
 #include "scheduler/faults/strikes.hpp"
 #include "scheduler/runs/process_limit.hpp"
@@ -34,13 +38,16 @@ std::optional<Rule> scriptFor(Account& account, const RunRequest& request) {
   }
   if (const Rule* rule = firstMatch(account.settings.rules, subject)) return *rule;
   if (account.settings.simulateTasks) return Rule{};
-  if (request.kind == RunKind::start && account.settings.simulateAdminStartTasks &&
-      runsAsAdmin(request)) {
-    account.outbox.warnings.push_back("the start task of pool " + pool.id +
-                                      " was not run, because adminStartTasks is simulate");
-    return Rule{.duration = 0s};
-  }
-  return std::nullopt;
+  if (request.kind != RunKind::start || !runsAsAdmin(request)) return std::nullopt;
+  const Settings& settings = account.settings;
+  const bool wasToRun = pool.queuedUnder.runsAdminStartTask || settings.runKeptAdminStartTasks;
+  if (wasToRun && !settings.simulateAdminStartTasks) return std::nullopt;
+  account.outbox.warnings.push_back(
+      "the start task of pool " + pool.id + " was not run, because adminStartTasks " +
+      (settings.simulateAdminStartTasks
+           ? "is simulate"
+           : "was simulate when it was queued; to run it, use --admin-start-tasks run"));
+  return Rule{.duration = 0s};
 }
 
 /// A manager waits for its tasks, and coordination commands for each other, so they are never held.
@@ -111,6 +118,7 @@ RunId startNodeSetup(Account& account, Node& node) {
   ++account.realRuns;
   StartProcess process{.run = run.id, .directory = {node.disk->name, ""}, .onlySetsUpNode = true};
   describeNode(process, node);
+  process.containerImages = node.pool->configuration.containerImages;
   account.outbox.effects.emplace_back(std::move(process));
   return run.id;
 }
@@ -133,6 +141,19 @@ RunOwner killRun(Account& account, RunId id) {
     account.outbox.effects.emplace_back(KillProcess{id});
   }
   return closeRun(account, id);
+}
+
+std::string describeRun(const Run& run) {
+  if (const auto* special = std::get_if<SpecialRun*>(&run.owner)) {
+    const SpecialRun& state = **special;
+    return fmt::format(
+        "the {} task of {}", runKindNames.at(static_cast<std::size_t>(state.kind)),
+        state.job != nullptr ? "job " + state.job->id : "pool " + state.disk->poolId);
+  }
+  if (const auto* node = std::get_if<Node*>(&run.owner)) return "node " + (*node)->id;
+  const auto* instance = std::get_if<Instance>(&run.owner);
+  const Task& task = instance != nullptr ? *instance->task : *std::get<Task*>(run.owner);
+  return fmt::format("task {}/{}", task.job->id, task.spec.id);
 }
 
 Duration timeLeft(const Account& account, Time deadline) {

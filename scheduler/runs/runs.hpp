@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "scheduler/account.hpp"
 #include "scheduler/runs/run_request.hpp"
 
@@ -26,5 +28,8 @@ void limitRun(Account& account, RunId id, Time deadline);
 /// Whether the retry limit allows another attempt. If it does, the retry is counted.
 bool takeRetry(Execution& execution, const Constraints& constraints, const RunResult& result,
                Time now);
+
+/// Such as `task render/frame-7`, or `the start task of pool spot`.
+std::string describeRun(const Run& run);
 
 }  // namespace batchite::scheduler

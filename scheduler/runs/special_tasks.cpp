@@ -1,7 +1,6 @@
 #include "scheduler/runs/special_tasks.hpp"
 
 #include <cstddef>
-#include <optional>
 #include <string>
 
 #include "scheduler/runs/run_results.hpp"
@@ -79,9 +78,11 @@ bool endSpecialAttempt(Account& account, SpecialRun& state, const RunResult& res
 
 void killSpecialTask(Account& account, SpecialRun& state) {
   if (!state.running()) return;
-  const std::optional<int> exitCode = account.runs.at(state.run).exitCodeIfKilled;
+  const Run& run = account.runs.at(state.run);
+  const RunResult result{
+      .exitCode = run.exitCodeIfKilled, .failure = endedByUser(), .containerId = run.containerId};
   killRun(account, state.run);
-  endSpecialRun(account, state, {.exitCode = exitCode, .failure = endedByUser()});
+  endSpecialRun(account, state, result);
 }
 
 void keepSpecialFiles(Account& account, SpecialRun& state) {

@@ -57,7 +57,11 @@ void requeue(Account& account, Task& task) {
 /// Completes the task, and touches no other.
 void settle(Account& account, Task& task, RunResult result) {
   assert(task.life.state != TaskState::completed);
-  if (task.run != 0) result.exitCode = account.runs.at(task.run).exitCodeIfKilled;
+  if (task.run != 0) {
+    const Run& run = account.runs.at(task.run);
+    result.exitCode = run.exitCodeIfKilled;
+    result.containerId = run.containerId;
+  }
   const std::vector<Node*> nodes = withdraw(account, task);
   Execution& execution = task.execution;
   execution.end = account.now();

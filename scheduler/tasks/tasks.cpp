@@ -1,5 +1,6 @@
 #include "scheduler/tasks/tasks.hpp"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,10 +40,11 @@ void checkNewTask(const Job& job, const TaskSpec& spec) {
   if (job.tasks.contains(spec.id)) throw BatchError(errors::taskExists);
 }
 
-Task& createTask(Account& account, Job& job, TaskSpec spec) {
+Task& createTask(Account& account, Job& job, TaskSpec spec, NodeKind queuedUnder) {
   Task& task = job.tasks[spec.id];
   task.spec = std::move(spec);
   task.job = &job;
+  task.queuedUnder = queuedUnder;
   task.serial = account.nextSerial();
   task.created = task.life.since = account.now();
   task.modified = account.nextStamp();
@@ -56,7 +58,7 @@ Task& createTask(Account& account, Job& job, TaskSpec spec) {
 
 Task& addTask(Account& account, Job& job, TaskSpec spec) {
   checkNewTask(job, spec);
-  Task& task = createTask(account, job, std::move(spec));
+  Task& task = createTask(account, job, std::move(spec), account.settings.nodeKind());
   awaitPickup(account, task);
   reviewJob(account, job);
   return task;
@@ -88,6 +90,7 @@ void reactivateTask(Account& account, Task& task) {
   endRetention(account, task);
   task.modified = account.nextStamp();
   setTaskState(account, task, TaskState::active, "reactivated");
+  task.queuedUnder = std::max(task.queuedUnder, account.settings.nodeKind());
   task.execution = {};
   task.disk.reset();
   task.subtaskDisks.clear();
@@ -126,7 +129,7 @@ Location taskFiles(const Task& task) {
 }
 
 void addManagerTask(Account& account, Job& job) {
-  job.manager = &createTask(account, job, job.spec.manager->task);
+  job.manager = &createTask(account, job, job.spec.manager->task, job.queuedUnder.nodes);
   awaitPickup(account, *job.manager);
 }
 

@@ -2,6 +2,7 @@
 #include <map>
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
@@ -126,13 +127,15 @@ Explanation explainCompleted(const Task& task) {
   }
   const std::optional<Location> directory = directoryOf(task);
   const bool noProgram = task.execution.failure->code == "CommandProgramNotFound";
-  return {Cause::failed, Outlook::stuck,
-          fmt::format("Task {} {}.{}{}", task.spec.id, why::howItFailed(task.execution),
-                      noProgram ? fmt::format(" Its command is `{}`.", task.spec.commandLine) : "",
-                      task.execution.start && !directory ? " Its files are gone." : ""),
-          task.job->live() ? "Remove the cause, then reactivate the task or add it again."
-                           : "Remove the cause, then add the task to a new job.",
-          directory};
+  return {
+      Cause::failed, Outlook::stuck,
+      fmt::format("Task {} {}.{}{}", task.spec.id, why::howItFailed(task.execution),
+                  noProgram ? fmt::format(" Its command is `{}`.", task.spec.commandLine) : "",
+                  task.execution.start && !directory ? " Its files are gone." : ""),
+      why::cureFor(task.execution,
+                   task.job->live() ? "Remove the cause, then reactivate the task or add it again."
+                                    : "Remove the cause, then add the task to a new job."),
+      directory};
 }
 
 Explanation explainUnblocked(const Account& account, const Task& task) {
@@ -168,8 +171,11 @@ Explanation explainBlocked(const Account& account, const Task& task,
         fmt::format("{}, which {}.", lead,
                     culprit.execution.failure ? why::howItFailed(culprit.execution)
                                               : "succeeded, but with a dependencyAction of block"),
-        fmt::format(
-            "Run task {} again, or give it exit conditions whose dependencyAction is satisfy.", id),
+        why::cureFor(
+            culprit.execution,
+            fmt::format(
+                "Run task {} again, or give it exit conditions whose dependencyAction is satisfy.",
+                id)),
         directoryOf(culprit)};
   }
   Explanation upstream = explainUnblocked(account, culprit);
@@ -255,11 +261,12 @@ bool hasFailed(const Task& task) {
 /// One explanation for each way of failing, of which there can be only some hundreds.
 void addFailed(Explanations& found, const Job& job) {
   if (job.counts.failed == 0) return;
-  using Way = std::pair<std::string_view, std::optional<int>>;
+  using Way = std::tuple<std::string_view, std::optional<int>, std::string_view>;
   std::map<Way, std::pair<const Task*, std::int64_t>> groups;
   for (const auto& [id, task] : job.tasks) {
     if (!hasFailed(task)) continue;
-    const Way way{task.execution.failure->code, task.execution.exitCode};
+    const Way way{task.execution.failure->code, task.execution.exitCode,
+                  task.execution.failure->advice};
     ++groups.try_emplace(way, &task, 0).first->second.second;
   }
   for (const auto& [way, group] : groups) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -39,6 +40,12 @@ inline std::string howItFailed(const Execution& execution) {
     return fmt::format("exited with code {}", *execution.exitCode);
   }
   return "failed with " + describe(*execution.failure);
+}
+
+/// The cure for a command that has failed: the usual one, unless its node gave a better.
+inline std::string cureFor(const Execution& execution, std::string usual) {
+  const bool isAdvised = execution.failure && !execution.failure->advice.empty();
+  return isAdvised ? execution.failure->advice : std::move(usual);
 }
 
 inline void sortByUrgency(Explanations& explanations) {

@@ -139,7 +139,8 @@ class PoolExaminer {
     add({Cause::startTaskFailed, Outlook::stuck,
          fmt::format("{} out of use, because the start task {}.", share(group),
                      why::howItFailed(node.startRun->execution)),
-         "Fix the pool's start task, then reboot or reimage those nodes.",
+         why::cureFor(node.startRun->execution,
+                      "Fix the pool's start task, then reboot or reimage those nodes."),
          Location{node.disk->name, "startup"}});
   }
 

@@ -48,8 +48,9 @@ Explanation failedPreparation(const Job& job, const std::vector<const Node*>& no
           fmt::format("The preparation task of job {} {}, which rules out {} of pool {}.", job.id,
                       howItFailed(entry.preparation.execution), counted(std::ssize(nodes), "node"),
                       job.poolId),
-          "Add the job again with a preparation task that works, or reimage those nodes to have it "
-          "run again.",
+          cureFor(entry.preparation.execution,
+                  "Add the job again with a preparation task that works, or reimage those nodes to "
+                  "have it run again."),
           Location{entry.disk->name, taskDirectory(job, job.spec.preparation->id)}};
 }
 

@@ -1,6 +1,10 @@
 """`srun`, by itself and within a job."""
 
+import os
+import pwd
 import signal
+
+import pytest
 
 
 def test_it_passes_on_both_streams_and_the_highest_exit_code(cluster):
@@ -75,3 +79,12 @@ def test_a_job_submitted_by_a_job_is_its_own(cluster):
     inner = "sbatch -W -o inner --wrap 'echo $SLURM_JOB_ID $SLURM_ARRAY_TASK_ID $SLURM_NTASKS'"
     cluster.submit("-W", "-a5", "-n2", wrap=inner)
     assert cluster.read("inner") == "2\n"
+
+
+@pytest.mark.parametrize("export", ["ALL", "NONE"])
+def test_a_job_has_its_submitters_name_and_files_on_every_node(cluster, export):
+    cluster.env["HOME"] = str(cluster.folder)
+    name = pwd.getpwuid(os.getuid()).pw_name
+    step = 'echo $(id -un) $USER > "$HOME/node-$SLURM_NODEID"'
+    cluster.submit("-W", "-N2", f"--export={export}", wrap=f"srun sh -c '{step}'")
+    assert [cluster.read(f"node-{node}") for node in (0, 1)] == [f"{name} {name}\n"] * 2

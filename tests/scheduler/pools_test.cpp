@@ -214,7 +214,8 @@ TEST_CASE_METHOD(Harness, "What a start task leaves running is killed before its
 }
 
 TEST_CASE_METHOD(Harness, "A start task that asks for admin rights is run only if allowed") {
-  const bool allowed = account.settings.runAdminStartTasks = GENERATE(true, false);
+  const bool allowed = GENERATE(true, false);
+  account.settings.simulateAdminStartTasks = !allowed;
   pool(startingWith({.commandLine = "process", .settings = {.user = {.admin = true}}}));
   CHECK(effects<StartProcess>().empty() == !allowed);
   CHECK(account.outbox.warnings.empty() == allowed);
