@@ -1,5 +1,7 @@
 """Which kind of node each system gives, and what the lesser kinds still do."""
 
+import os
+
 import pytest
 
 from nodes.account import ADMIN, POOL_USER, Account, start_task
@@ -90,6 +92,18 @@ def test_a_start_task_that_cannot_change_the_system_fails(user_in, setting, name
     batch = Account(user_in(setting)).open(startTask=start_task(f"touch /etc/{name} || exit 7"))
     wait_until(lambda: batch.ids("/pools/p/nodes", "state") == ["starttaskfailed"])
     assert batch.get(batch.node())["startTaskInfo"]["exitCode"] == 7
+
+
+def test_a_confined_task_of_roots_works_with_other_peoples_files(user_in):
+    user = user_in(ROOT_WITHOUT_NAMESPACES)
+    theirs = user.folder(user.home)
+    (theirs / "input").write_text("read")
+    for path in theirs, theirs / "input":
+        os.chown(path, 4242, 4242)
+    batch = Account(user, writable=[str(theirs)]).open()
+    script = f"tar -cC {theirs} input | tar -x; cp input {theirs}/output"
+    batch.sh(script)
+    assert (theirs / "output").read_text() == "read"
 
 
 def test_without_fuse_admin_still_writes_the_nodes_own_folders(user_in):

@@ -2,6 +2,7 @@
 
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -65,10 +66,14 @@ def test_a_task_runs_a_virtual_environment_of_the_users(any_kind, who):
 
 
 @pytest.mark.parametrize("after_admin", [False, True], ids=["fresh", "after-admin"])
-@pytest.mark.parametrize("place", ["home", "temporary"])
-def test_a_node_that_is_up_sees_the_users_files_change(machine, place, after_admin):
-    folder = machine.user.home if place == "home" else machine.user.folder()
-    show = f"cat {folder}/input || echo missing"
+@pytest.mark.parametrize("place", ["home", "temporary", "elsewhere"])
+def test_a_node_that_is_up_sees_the_users_files_change(owner, place, after_admin):
+    folder = owner.folder() if place == "temporary" else owner.folder(owner.home)
+    if place == "elsewhere":
+        # A project that is outside the home, with the emulator started in it.
+        owner.env["HOME"] = str(owner.folder(owner.home))
+    machine = Account(owner).open()
+    show = f"ls {folder} >/dev/null; cat {folder}/input || echo missing"
     if after_admin:
         machine.sh("true", ADMIN)
     assert machine.sh(show) == ["missing"]
@@ -142,16 +147,30 @@ def test_mounts_are_writable(any_kind, who):
 
 
 @either_user
-def test_a_read_only_mount_cannot_be_changed(protected, who):
+@pytest.mark.parametrize("place", ["home", "temporary"])
+def test_a_read_only_mount_cannot_be_changed(protected, place, who):
     user, start = protected
-    (user.home / "genome").write_text("acgt")
-    batch = start(mounts={"data": str(user.own(user.home))})
+    folder = user.home if place == "home" else user.folder()
+    (folder / "genome").write_text("acgt")
+    batch = start(mounts={"data": str(user.own(folder))})
     batch.open(mountConfiguration=[share("data", "-o ro")])
     enter = "cd $AZ_BATCH_NODE_MOUNTS_DIR/data"
     assert batch.sh(f"{enter}; cat genome", who) == ["acgt"]
     for change in "rm genome", "echo >genome", "touch new":
         assert batch.exit_code(f"{enter} && {change}", who) != 0
-    assert [(file.name, file.read_text()) for file in user.home.iterdir()] == [("genome", "acgt")]
+    assert [(file.name, file.read_text()) for file in folder.iterdir()] == [("genome", "acgt")]
+
+
+@pytest.mark.parametrize("place", ["home", "memory", "odd"])
+def test_the_disks_can_lie_in_any_folder(installer, place, name):
+    parent = {"home": installer.home, "memory": Path("/dev/shm"), "odd": None}[place]
+    folder = installer.folder(parent) / ("a,b:c d\\e" if place == "odd" else "disks")
+    folder.mkdir()
+    installer.env["TMPDIR"] = str(installer.own(folder))
+    batch = Account(installer).open()
+    files = [f"{top}/{name}" for top in ("/etc", "/mnt", "/tmp")]
+    batch.sh(f"touch {' '.join(files)}", ADMIN)
+    assert batch.sh(f"ls {' '.join(files)}") == files
 
 
 def test_ssh_reaches_another_node_by_its_name(owner):

@@ -51,8 +51,8 @@ def test_sudo_is_for_admin_alone(machine):
     assert machine.exit_code("sudo true") != 0
 
 
-def test_a_command_under_sudo_u_writes_the_tasks_folder_and_shared(machine):
-    machine.sh("sudo -u _azbatch touch own $AZ_BATCH_NODE_SHARED_DIR/common", ADMIN)
+def test_a_command_under_sudo_u_writes_its_own_places(machine):
+    machine.sh("sudo -u alice touch own ~alice/own $AZ_BATCH_NODE_SHARED_DIR/common", ADMIN)
     assert machine.sh("ls $AZ_BATCH_NODE_SHARED_DIR") == ["common"]
 
 
