@@ -5,7 +5,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from wire.batch import LINUX, WINDOWS, outcome, task
+from support.users import skip_unless_allowed
+from wire.batch import LINUX, WINDOWS, Batch, outcome, task
 
 FILES = "/jobs/j/tasks/t/files"
 WRITE = "sh -c 'printf 0123456789; mkdir d; printf x > \"d/a b+é%.json\"; : > empty'"
@@ -146,7 +147,11 @@ def test_a_large_file_is_not_held_whole(real):
     assert int(status.partition("VmHWM:")[2].split()[0]) * 1024 < size / 2
 
 
-def test_nothing_outside_the_node_is_reached(real, tmp_path):
+# On a machine, a link leads to the node's own view of the file.
+@pytest.mark.parametrize("kind", ["confined", "host"])
+def test_nothing_outside_the_node_is_reached(serve, kind, tmp_path):
+    skip_unless_allowed(kind)
+    real = Batch(serve("--nodes", kind))
     outside = tmp_path / "outside.txt"
     outside.write_text("private")
     links = f"ln -s {outside} file; ln -s {tmp_path} folder; ln -s loop loop; mkfifo pipe"
