@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/crypto.hpp"
@@ -46,6 +47,22 @@ void checkImageName(const std::string& image) {
   if (isSpeltWith(image, "._-/:@[]") && !image.starts_with('-')) return;
   throw LaunchError(fmt::format("{} is not the name of an image.", printable(image)),
                     scheduler::LaunchFault::invalidImage);
+}
+
+/// `info` is JSON, in docker's form or podman's.
+ContainerEngine engineOf(const std::string& program, std::string_view info) {
+  const auto valueOf = [&](std::string_view member) {
+    const std::size_t at = info.find(fmt::format(R"("{}":)", member));
+    std::string_view rest = at == std::string_view::npos ? "" : info.substr(at + member.size() + 3);
+    rest.remove_prefix(std::min(rest.find_first_not_of(" \""), rest.size()));
+    return std::string(takePart(rest, "\",\n}"));
+  };
+  if (!valueOf("buildahVersion").empty()) return {program, true, valueOf("rootless") == "true"};
+  // Podman's service does not tell docker's client that it is rootless, but its storage does.
+  struct stat storage{};
+  const bool isUsers =
+      ::stat(valueOf("DockerRootDir").c_str(), &storage) == 0 && storage.st_uid != 0;
+  return {program, false, isUsers || info.find("name=rootless") != std::string_view::npos};
 }
 
 std::string javaOptionsIn(std::string_view variables) {
@@ -139,13 +156,8 @@ void ContainerImages::seekEngine(const RunSite& site, const Resume& resume, cons
   plan.keepLeftovers = true;
   errands_.run("describe " + program, site.engineFolder(), std::move(plan), resume,
                [=, this](const Errands::Outcome& info) {
-                 const auto says = [&](const char* text) {
-                   return info.printed.find(text) != std::string::npos;
-                 };
                  if (info.succeeded) {
-                   engine_ = {program, says(R"("buildahVersion")"),
-                              says(R"("rootless": true)") || says(R"("rootless":true)") ||
-                                  says("name=rootless")};
+                   engine_ = engineOf(program, info.printed);
                    return then("");
                  }
                  seekEngine(site, resume, then, candidate + 1,
