@@ -113,6 +113,10 @@ class Engine:
     def containers(self):
         return self.podman("ps", "--all", "--quiet", "--no-trunc").split()
 
+    def rest(self):
+        """Ends the process that holds a rootless podman's namespaces. Its next call starts one."""
+        self.podman("system", "migrate")
+
     @contextmanager
     def emulator(self, user=None, variables=None, **options):
         """One whose temporary folder is `batch.temporary`."""
@@ -149,5 +153,4 @@ class Engine:
     def _clear(self):
         self.podman("rm", "--all", "--force", "--time=0")
         self.podman("rmi", "--all", "--force")
-        # This ends the process that holds a rootless podman's namespaces.
-        self.podman("system", "migrate")
+        self.rest()

@@ -340,8 +340,12 @@ def test_an_option_names_the_engine_which_is_asked_once_what_it_is(engine, run):
     assert calls.read_text().split() == ["ps", "info", *["image", "create", "start", "rm"] * 2]
 
 
-def test_a_pool_fetches_its_images(run):
-    assert run(contained("echo ok"), pool={"vm": with_containers(IMAGE)}).output() == "ok\n"
+@either_user
+def test_a_pool_fetches_its_images_and_runs_containers_side_by_side(engine, run):
+    engine.rest()
+    tasks = [contained("echo $AZ_BATCH_TASK_ID", id=id) for id in "abcdef"]
+    batch = run(*tasks, pool={"vm": with_containers(IMAGE), "nodes": 3})
+    assert [batch.output(id).strip() for id in "abcdef"] == list("abcdef")
 
 
 def test_a_pools_image_that_cannot_be_had_makes_its_nodes_unusable(run):
@@ -359,6 +363,7 @@ def test_a_pools_image_that_cannot_be_had_makes_its_nodes_unusable(run):
 @either_user
 @pytest.mark.parametrize("how", ["terminate", "stop", "kill -9"])
 def test_the_container_and_its_files_are_removed(engine, run, how):
+    engine.rest()
     batch = run(contained("mkdir -p d/e; chown -R 1234 d; echo up; sleep 600") | ADMIN)
     batch.printed(1)
     [container] = engine.containers()

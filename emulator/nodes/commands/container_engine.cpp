@@ -140,7 +140,6 @@ void ContainerImages::exportSystem(const RunSite& site, const Resume& resume,
   });
 }
 
-// NOLINTBEGIN(misc-no-recursion): each call is for the next of a few.
 void ContainerImages::seekEngine(const RunSite& site, const Resume& resume, const OnSought& then,
                                  std::size_t candidate, const std::string& refusals) {
   const std::string& chosen = site.settings.containerEngine;
@@ -171,7 +170,6 @@ void ContainerImages::pullPoolImages(const RunSite& site, std::size_t first, con
   pull(site, site.run.containerImages[first], resume,
        [=, this](const Errands::Outcome&) { pullPoolImages(site, first + 1, resume, then); });
 }
-// NOLINTEND(misc-no-recursion)
 
 void ContainerImages::pull(const RunSite& site, const std::string& image, const Resume& resume,
                            const Errands::Then& then) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "emulator/blobs/blob_urls.hpp"
 #include "emulator/nodes/disks/layout.hpp"
@@ -35,9 +36,8 @@ std::string RunSite::system() const {
 }
 
 std::string RunSite::systemImage() const {
-  constexpr std::string_view prefix = "image:";
   const std::string given = givenSystem(*this);
-  return given.starts_with(prefix) ? given.substr(prefix.size()) : "";
+  return given.starts_with(imagePrefix) ? given.substr(imagePrefix.size()) : "";
 }
 
 std::string RunSite::engineFolder() const {
@@ -85,7 +85,8 @@ std::vector<std::string> RunSite::trustFiles() const {
 
 std::string RunSite::findTool(const std::string& name) const {
   try {
-    return findProgram(name, {{"PATH", engineVariable("PATH")}}, "/");
+    const std::string program = findProgram(name, {{"PATH", engineVariable("PATH")}}, "/");
+    return ::access(program.c_str(), X_OK) == 0 ? program : "";
   } catch (const LaunchError&) {
     return {};
   }
