@@ -175,17 +175,19 @@ void MachineFolder::replaceUnreadableFiles(const std::string& system) const {
     put(root + "/etc/apt/apt.conf.d/00batchite", "APT::Sandbox::User \"root\";\n");
 }
 
+void MachineFolder::linkSudo() const {
+  if (isChanged()) return;
+  const fs::path sudo = path_ + '/' + layerOf("/") + "/usr/bin/sudo";
+  std::error_code exists;
+  makeFolders(sudo.parent_path());
+  fs::create_symlink(std::string(nodeTools) + "/sudo", sudo, exists);
+}
+
 bool MachineFolder::isChanged() const {
   return fs::exists(path_ + "/changed");
 }
 
 void MachineFolder::markChanged() const {
-  if (isChanged()) return;
-  // Scripts also call it by this path.
-  const fs::path sudo = path_ + '/' + layerOf("/") + "/usr/bin/sudo";
-  std::error_code exists;
-  makeFolders(sudo.parent_path());
-  fs::create_symlink(std::string(nodeTools) + "/sudo", sudo, exists);
   put(path_ + "/changed", "");
 }
 

@@ -45,6 +45,9 @@ class MachineFolder {
   [[nodiscard]] bool isPrepared() const;
   /// Makes the folders for an overlay. It leaves out the folder of all the disks, if that is below.
   void prepareLayer(const std::string& point, const std::string& lower) const;
+  /// Scripts also call it as `/usr/bin/sudo`. Like all changes to a layer, this comes before its
+  /// mount.
+  void linkSudo() const;
   /// An ordinary user cannot read some files that installers open, so the node gets empty ones.
   void replaceUnreadableFiles(const std::string& system) const;
 

@@ -105,6 +105,7 @@ std::vector<Shown> addSystem(MountPlan& plan, const MachineSpec& spec, Layering 
   const std::string lower = spec.system.empty() ? "/" : spec.system;
   const std::string root = staged("/root");
   std::vector<Shown> shown;
+  if (layering != Layering::none) folder.linkSudo();
   if (layering == Layering::none) {
     plan.bind({lower, root, /*readOnly=*/true});
     for (const char* file : ownSystemFiles)
