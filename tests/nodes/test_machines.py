@@ -70,7 +70,7 @@ def test_a_task_runs_a_virtual_environment_of_the_users(any_kind, who):
 def test_a_node_that_is_up_sees_the_users_files_change(owner, place, after_admin):
     folder = owner.folder() if place == "temporary" else owner.folder(owner.home)
     if place == "elsewhere":
-        # A project that is outside the home, with the emulator started in it.
+        # This leaves the folder outside the home, as many projects are.
         owner.env["HOME"] = str(owner.folder(owner.home))
     machine = Account(owner).open()
     show = f"ls {folder} >/dev/null; cat {folder}/input || echo missing"
