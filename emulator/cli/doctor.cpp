@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/text.hpp"
 #include "batchite/emulator.hpp"
 #include "emulator/cli/commands.hpp"
 #include "emulator/cli/print.hpp"
@@ -49,7 +50,7 @@ class TrialNode {
     if (why.at("code") == "Succeeded") return "";
     const std::string cure = why.value("cure", "");
     if (cure.starts_with(emulator::readOnlySystem)) return cure;
-    return why.value("cause", "") + ' ' + why.value("stderr", "");
+    return std::string(trimmed(why.value("cause", "") + ' ' + why.value("stderr", "")));
   }
 
  private:

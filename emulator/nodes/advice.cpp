@@ -70,7 +70,9 @@ std::string howToGetMachine(const Circumstances& circumstances) {
 std::string howToChangeSystem(std::string_view whyReadOnly) {
   if (whyReadOnly.ends_with("is not installed")) return "Run `sudo apt install fuse-overlayfs`.";
   if (whyReadOnly.starts_with("/dev/fuse")) {
-    return "Run `sudo chmod 666 /dev/fuse`, or give a container `--device /dev/fuse`.";
+    return ::access("/dev/fuse", F_OK) == 0
+               ? "Run `sudo chmod 666 /dev/fuse`."
+               : "Run `sudo modprobe fuse`, or start the container with `--device /dev/fuse`.";
   }
   return "Put TMPDIR, or the data folder, on a file system such as ext4 or XFS.";
 }
@@ -135,7 +137,8 @@ std::string adviceFor(const Circumstances& circumstances, const scheduler::Proce
 std::string howToAllowMachines() {
   std::vector<std::string> steps;
   if (::access("/run/.containerenv", F_OK) == 0) {
-    steps.emplace_back("Start the container with `--security-opt unmask=ALL`.");
+    steps.emplace_back(
+        "Start the container with `--security-opt seccomp=unconfined --security-opt unmask=ALL`.");
   } else if (::access("/.dockerenv", F_OK) == 0) {
     steps.emplace_back(
         "Start the container with `--security-opt seccomp=unconfined --security-opt "

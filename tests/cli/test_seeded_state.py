@@ -64,7 +64,7 @@ def refusal(program, save, tmp_path):
 def test_tasks_run_though_no_request_comes(serve, tmp_path):
     mark = tmp_path / "ran"
     state = {"pools": [POOL], "jobs": [JOB], "tasks": {"j": [task("t", f"touch {mark}")]}}
-    serve(config={"state": state}).wait_until(mark.exists)
+    serve("--writable", str(tmp_path), config={"state": state}).wait_until(mark.exists)
 
 
 def test_the_skip_clock_serves_a_seeded_pool_that_autoscales(serve):

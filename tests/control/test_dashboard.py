@@ -177,7 +177,7 @@ def test_the_controls_strike_a_node_advance_the_clock_and_reset(still, visit, pa
 
 
 def test_a_tasks_name_command_live_output_and_files_stay_text(scene, visit, page, tmp_path):
-    live = scene()
+    live = scene(writable=[str(tmp_path)])
     os.mkfifo(tmp_path / "gate")
     (tmp_path / "run").write_text(
         f"""echo "$1"; echo "$1" > '<b>a #1?.html'; cat {tmp_path}/gate; echo "$1" >&2; exit 1"""

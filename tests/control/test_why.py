@@ -185,7 +185,7 @@ def test_status_watches_for_changes(still, start):
 
 
 def test_logs_waits_for_the_task_and_follows_it_through_a_retry(scene, start, tmp_path):
-    live = scene()
+    live = scene(writable=[str(tmp_path)])
     os.mkfifo(tmp_path / "gate")
     script = f"echo begun; read code < {tmp_path}/gate; echo ending >&2; exit $code"
     live.add_job(f"sh -c '{script}'", constraints={"maxTaskRetryCount": 1})
