@@ -1,7 +1,6 @@
 """What the user is told when a command fails because of its kind of node."""
 
 import json
-import re
 
 import pytest
 
@@ -11,7 +10,6 @@ from wire.batch import Batch, pool, task
 
 ADMIN = {"userIdentity": {"autoUser": {"elevationLevel": "admin"}}}
 INSTALL = "mkdir /usr/batchite-test-tool"
-CURE_FOR_FUSE = "apt install fuse-overlayfs|chmod 666 /dev/fuse"
 
 
 def why(batch, query="job=j&task=t"):
@@ -86,7 +84,7 @@ def test_the_advice_on_a_start_task_outlasts_a_restart(user_in):
     batch.server.stop()
 
     cure = why(Batch(user.serve(*data)), "pool=p")["cure"]
-    assert re.search(CURE_FOR_FUSE, cure)
+    assert "apt install fuse-overlayfs" in cure
     assert "--admin-start-tasks simulate" in cure
 
 
@@ -94,7 +92,7 @@ def test_a_task_gets_the_advice_on_its_preparation(user_in):
     batch = Batch(user_in(WITHOUT_FUSE).serve())
     batch.submit(task(), jobPreparationTask={"commandLine": INSTALL} | ADMIN)
     batch.server.wait_until(lambda: why(batch)["code"] == "PreparationFailed")
-    assert re.search(CURE_FOR_FUSE, why(batch)["cure"])
+    assert "apt install fuse-overlayfs" in why(batch)["cure"]
     assert "the preparation task of job j failed." in batch.log()
 
 
