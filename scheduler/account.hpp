@@ -60,6 +60,8 @@ struct Account {
   ById<Schedule> schedules;
   ById<Certificate> certificates;
   ById<Application> applications;
+  /// The latest in a package's folder name, by what precedes it. They outlive their packages.
+  ById<Time> packageDates;
   std::map<int, Fault> faults;
   int faultsAdded = 0;
 

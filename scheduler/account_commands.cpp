@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "scheduler/runs/staging.hpp"
+
 namespace batchite::scheduler {
 
 void setRules(Account& account, std::vector<Rule> rules) {
@@ -13,6 +15,7 @@ void setRules(Account& account, std::vector<Rule> rules) {
 }
 
 void publishApplication(Account& account, Application application) {
+  dateActivations(account, application);
   Application& published = account.applications[application.id];
   published = std::move(application);
   account.touch(Part::applications);

@@ -70,8 +70,9 @@ enum class TransferFault : std::uint8_t {
 
 struct TransferFailure {
   TransferFault fault = TransferFault::downloadFailed;
-  NameValues details;  ///< What was being moved, by Azure's names.
-  std::string reason;  ///< In a sentence for the user.
+  NameValues details;        ///< What was being moved, by Azure's names.
+  std::string reason;        ///< In a sentence for the user.
+  bool isEmulators = false;  ///< Through no fault of the task.
 };
 
 }  // namespace batchite::scheduler

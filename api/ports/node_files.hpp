@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,8 +21,7 @@ struct FileInfo {
   std::uint64_t size = 0;
   Time created;
   Time modified;
-  unsigned mode = 0;       ///< `st_mode`, type bits included.
-  std::string linkTarget;  ///< Under `showsLinks`. It is relative if it is on the same disk.
+  unsigned mode = 0;  ///< `st_mode`, type bits included.
 };
 
 struct OpenFile {
@@ -43,28 +43,47 @@ struct FileListing {
   /// Only names that start with this. Without `recursive`, its part up to the last slash picks the
   /// directory to list, so `wd/` lists what is in `wd`.
   std::string prefix;
-  std::string after;        ///< Resumes a listing behind this name, whether or not it still exists.
-  std::size_t limit = 0;    ///< 0 is no limit.
-  bool showsLinks = false;  ///< As themselves, not as their targets. Mounts are then left out.
+  std::string after;      ///< Resumes a listing behind this name, whether or not it still exists.
+  std::size_t limit = 0;  ///< 0 is no limit.
 };
 
-enum class Removal : std::uint8_t { removed, notFound, notEmpty };
+/// A file, folder or link as a snapshot holds it.
+struct SavedFile {
+  std::string disk;  ///< A disk's name, or that of its machine's folder.
+  std::string path;
+  unsigned mode = 0;
+  Time modified;
+  std::string content;    ///< A link's is its target.
+  NameValues attributes;  ///< `owner`, as `UID:GID`, and the extended ones.
+};
+using SavedFileSink = std::function<void(SavedFile)>;
 
-/// The files on the nodes' disks. Paths are relative, with `/`, and hold no `.` or `..`. No link is
-/// followed out of its disk: such a path does not exist. Other failures throw `std::system_error`.
+/// What is in a mounted file system, or elsewhere outside the node's root, is `refused`.
+enum class Removal : std::uint8_t { removed, notFound, notEmpty, refused };
+
+/// The files on the nodes' disks. Paths are relative, with `/`, and hold no `.` or `..`. Given the
+/// `node`, as `describeNode` has it, a path may lead into its mounts and onto its machine. Any
+/// other that leaves its disk does not exist. Other failures throw `std::system_error`.
 class NodeFiles {
  public:
+  using Node = const scheduler::StartProcess*;
+
   virtual ~NodeFiles() = default;
 
   /// Only regular files and directories exist, so that a pipe or a device cannot block a reader.
-  virtual std::optional<OpenFile> open(const scheduler::Location& file, std::uint64_t offset) = 0;
+  virtual std::optional<OpenFile> open(const scheduler::Location& file, std::uint64_t offset,
+                                       Node node = nullptr) = 0;
   /// Depth first, and by name within a directory. Empty if the directory does not exist.
   virtual std::vector<FileInfo> list(const scheduler::Location& directory,
-                                     const FileListing& listing) = 0;
-  virtual Removal remove(const scheduler::Location& file, bool recursive) = 0;
-  /// Makes the file, directory or link that `info` describes, by its path from the disk's root. A
-  /// link's `content` is its target.
-  virtual void put(const std::string& disk, const FileInfo& info, std::string content) = 0;
+                                     const FileListing& listing, Node node = nullptr) = 0;
+  virtual Removal remove(const scheduler::Location& file, bool recursive, Node node = nullptr) = 0;
+
+  // These two follow no link, and may throw any `std::runtime_error`.
+
+  /// Gives `sink` all that the node has stored, depth first.
+  virtual void save(const std::string& disk, const SavedFileSink& sink) = 0;
+  /// Fills new disks with what `source` gives, in the order in which it was saved.
+  virtual void restore(const std::function<void(const SavedFileSink&)>& source) = 0;
 };
 
 }  // namespace batchite::api

@@ -108,7 +108,7 @@ class PartMembers {
       return given.contains(entry.first) &&
              storedForm(given.at(entry.first)) == storedForm(entry.second);
     });
-    (*archive_)("applications", own);
+    (*archive_)("applications", own)("packageDates", account_.packageDates);
     if (!archive_->loading()) return;
     for (auto& [id, application] : own) account_.applications[id] = std::move(application);
   }

@@ -11,6 +11,10 @@ namespace batchite {
 /// forty libraries into every emulator, most of which never move a file.
 class SharedLibrary {
  public:
+  struct Error : std::runtime_error {
+    using std::runtime_error::runtime_error;
+  };
+
   struct Symbol {
     void* address;
 
@@ -20,7 +24,7 @@ class SharedLibrary {
     }
   };
 
-  /// This and `operator[]` throw `std::runtime_error`.
+  /// This and `operator[]` throw `Error`.
   explicit SharedLibrary(const char* name) : handle_(found(::dlopen(name, RTLD_LAZY))) {}
 
   Symbol operator[](const char* name) const { return {found(::dlsym(handle_, name))}; }
@@ -28,7 +32,7 @@ class SharedLibrary {
  private:
   static void* found(void* address) {
     if (address != nullptr) return address;
-    throw std::runtime_error(std::string("Cannot load a library: ") + ::dlerror());
+    throw Error(std::string("Cannot load a library: ") + ::dlerror());
   }
 
   void* handle_;

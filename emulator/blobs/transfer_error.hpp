@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cerrno>
+#include <new>
 #include <stdexcept>
 #include <stop_token>
 #include <string>
 #include <system_error>
 #include <utility>
 
+#include "base/io/shared_library.hpp"
 #include "scheduler/transfers.hpp"
 
 namespace batchite::emulator {
@@ -15,11 +17,13 @@ using scheduler::TransferFault;
 
 /// Why a file cannot be moved, in a sentence for the user with no full stop.
 struct TransferError : std::runtime_error {
-  TransferError(TransferFault kind, const std::string& reason, NameValues about = {})
-      : std::runtime_error(reason), fault(kind), details(std::move(about)) {}
+  TransferError(TransferFault kind, const std::string& reason, NameValues about = {},
+                bool isOurs = false)
+      : std::runtime_error(reason), fault(kind), details(std::move(about)), isEmulators(isOurs) {}
 
   TransferFault fault;
   NameValues details;
+  bool isEmulators;  ///< Through no fault of the task.
 };
 
 /// Ends work that nobody waits for any more.
@@ -36,8 +40,15 @@ void describingFailure(TransferFault otherwise, const NameValues& details, auto 
     if (error.details.empty()) error.details = details;
     throw;
   } catch (const std::system_error& error) {
-    const bool full = error.code().value() == ENOSPC || error.code().value() == EDQUOT;
-    throw TransferError(full ? TransferFault::diskFull : otherwise, error.what(), details);
+    const int code = error.code().value();
+    const bool isOurs = code == EMFILE || code == ENFILE || code == ENOMEM || code == EAGAIN ||
+                        code == EIO || code == ENOTCONN;
+    throw TransferError(code == ENOSPC || code == EDQUOT ? TransferFault::diskFull : otherwise,
+                        error.what(), details, isOurs);
+  } catch (const SharedLibrary::Error& error) {
+    throw TransferError(otherwise, error.what(), details, /*isOurs=*/true);
+  } catch (const std::bad_alloc& error) {
+    throw TransferError(otherwise, error.what(), details, /*isOurs=*/true);
   } catch (const std::exception& error) {
     throw TransferError(otherwise, error.what(), details);
   }

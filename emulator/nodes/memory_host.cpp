@@ -6,6 +6,7 @@
 
 #include <sys/stat.h>
 
+#include "emulator/nodes/disks/disk_copy.hpp"
 #include "emulator/nodes/disks/layout.hpp"
 #include "emulator/nodes/disks/listing.hpp"
 #include "emulator/nodes/node_host.hpp"
@@ -153,8 +154,8 @@ class ListedMemory final : public ListedFolder {
 
 class MemoryFiles final : public api::NodeFiles {
  public:
-  std::optional<api::OpenFile> open(const scheduler::Location& file,
-                                    std::uint64_t offset) override {
+  std::optional<api::OpenFile> open(const scheduler::Location& file, std::uint64_t offset,
+                                    Node /*node*/) override {
     const auto path = parsePath(file.path);
     const auto entry = path ? findEntry(disk(file.disk), *path) : std::nullopt;
     if (!entry) return std::nullopt;
@@ -166,7 +167,7 @@ class MemoryFiles final : public api::NodeFiles {
   }
 
   std::vector<api::FileInfo> list(const scheduler::Location& directory,
-                                  const api::FileListing& listing) override {
+                                  const api::FileListing& listing, Node /*node*/) override {
     const auto openFolder = [&](const PathNames& path) -> std::unique_ptr<ListedFolder> {
       const auto entry = findEntry(disk(directory.disk), path);
       return entry && entry->file() == nullptr ? std::make_unique<ListedMemory>(*entry) : nullptr;
@@ -174,25 +175,23 @@ class MemoryFiles final : public api::NodeFiles {
     return listPage(openFolder, directory.path, listing);
   }
 
-  api::Removal remove(const scheduler::Location& file, bool recursive) override {
+  api::Removal remove(const scheduler::Location& file, bool recursive, Node /*node*/) override {
     const auto path = parsePath(file.path);
     return path ? removeAt(file.disk, *path, recursive) : api::Removal::notFound;
   }
 
-  void put(const std::string& diskName, const api::FileInfo& info, std::string content) override {
-    const auto path = parsePath(info.name);
-    if (!path || path->empty() || S_ISLNK(info.mode)) return;
-    MemoryFolder* parent = parentForChange(disk(diskName, info.modified), *path, info.modified);
-    if (parent == nullptr) return;
-    if (info.isDirectory) {
-      makeFolders(*parent, PathView(*path).last(1), info.modified);
-      return;
+  void save(const std::string& diskName, const api::SavedFileSink& sink) override {
+    for (const api::FileInfo& info : list({diskName, ""}, {.recursive = true}, nullptr)) {
+      const MemoryEntry entry = findEntry(disk(diskName), splitPath(info.name)).value();
+      sink({diskName, info.name, info.mode, info.modified,
+            std::string(entry.file() != nullptr ? entry.file()->bytes : "")});
     }
-    const auto owner = std::make_shared<const scheduler::SimulatedOutput>(
-        scheduler::SimulatedOutput{.standardOutput = std::move(content)});
-    (*parent)[path->back()] = {
-        std::make_shared<const MemoryFile>(MemoryFile{owner, owner->standardOutput}),
-        info.modified};
+  }
+
+  void restore(const std::function<void(const api::SavedFileSink&)>& source) override {
+    source([this](api::SavedFile file) {
+      if (file.disk == diskOwning(file.disk)) put(std::move(file));
+    });
   }
 
   void leave(const scheduler::LeaveFiles& task) {
@@ -214,6 +213,22 @@ class MemoryFiles final : public api::NodeFiles {
   }
 
  private:
+  void put(api::SavedFile file) {
+    const auto path = parsePath(file.path);
+    if (!path || path->empty() || !(S_ISDIR(file.mode) || S_ISREG(file.mode))) return;
+    MemoryFolder* parent = parentForChange(disk(file.disk, file.modified), *path, file.modified);
+    if (parent == nullptr) return;
+    if (S_ISDIR(file.mode)) {
+      makeFolders(*parent, PathView(*path).last(1), file.modified);
+      return;
+    }
+    const auto owner = std::make_shared<const scheduler::SimulatedOutput>(
+        scheduler::SimulatedOutput{.standardOutput = std::move(file.content)});
+    (*parent)[path->back()] = {
+        std::make_shared<const MemoryFile>(MemoryFile{owner, owner->standardOutput}),
+        file.modified};
+  }
+
   const MemoryEntry& disk(const std::string& name, Time time = {}) {
     const auto [entry, added] = disks_.try_emplace(name);
     if (added) {

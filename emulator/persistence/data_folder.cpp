@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "base/io/whole_file.hpp"
+#include "emulator/nodes/disks/disk_copy.hpp"
 #include "emulator/platform/system_calls.hpp"
 #include "emulator/supervisor/remove_tree.hpp"
 
@@ -92,7 +93,7 @@ void DataFolder::keepOnlyNodes(const std::set<std::string>& names) const {
 void DataFolder::keepOnlyDisks(const std::string& name, const std::set<std::string>& disks) const {
   removeEntriesIf(pathOfNodes(name), [&](const std::string& disk) {
     // The file systems that pools mount lie beside the disks.
-    return !disks.contains(disk) && !disk.starts_with(".mount-");
+    return !disks.contains(diskOwning(disk)) && !disk.starts_with(".mount-");
   });
 }
 

@@ -39,6 +39,14 @@ CREATE TABLE files(
   mode INTEGER NOT NULL, modified INTEGER NOT NULL, checksum INTEGER NOT NULL);
 )";
 
+/// Snapshots of earlier versions lack it.
+constexpr const char* attributesSchema = R"(
+CREATE TABLE attributes(
+  account TEXT NOT NULL, disk TEXT NOT NULL, path TEXT NOT NULL, name TEXT NOT NULL,
+  value BLOB NOT NULL, checksum INTEGER NOT NULL,
+  PRIMARY KEY(account, disk, path, name)) WITHOUT ROWID;
+)";
+
 /// In the order of `Row::Action`. Each takes as many of a row's columns as it names.
 constexpr std::array rowStatements{
     "INSERT OR REPLACE INTO records VALUES(?, ?, ?, ?, ?, ?)",
@@ -162,6 +170,7 @@ void Database::checkOrCreate(Use use) {
         "PRAGMA journal_mode = {}; BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {} "
         "COMMIT",
         use == Use::data ? "WAL" : "OFF", wanted, storedFormat, storedSchema));
+    if (use == Use::writeSnapshot) execute(attributesSchema);
   } else if (id != wanted) {
     throw std::runtime_error(fmt::format("{} is not a {}", path_,
                                          use == Use::data ? "database of batchite's" : "snapshot"));
@@ -194,6 +203,18 @@ void Database::checkContent() {
       refuseAsDamaged(fmt::format("the file '{}' fails its checksum", file.text(2)));
     }
   }
+  if (!hasAttributes()) return;
+  Statement one(*this, "SELECT account, disk, path, name, value, checksum FROM attributes");
+  while (one.step()) {
+    if (checksumOf({one.text(0), one.text(1), one.text(2), one.text(3), one.text(4)}) !=
+        one.number(5)) {
+      refuseAsDamaged(fmt::format("an attribute of '{}' fails its checksum", one.text(2)));
+    }
+  }
+}
+
+bool Database::hasAttributes() {
+  return numberFrom("SELECT count(*) FROM sqlite_master WHERE name = 'attributes'") != 0;
 }
 
 void Database::accept() {
@@ -247,29 +268,39 @@ void Database::write(const api::rows::Rows& rows) {
   execute("COMMIT");
 }
 
-void Database::addFile(std::string_view account, std::string_view disk, const api::FileInfo& info,
-                       std::string_view content) {
+void Database::addFile(std::string_view account, const api::SavedFile& file) {
   begin();
   Statement(*this, "INSERT INTO files VALUES(?, ?, ?, CAST(? AS BLOB), ?, ?, ?)")
-      .with(account, disk, info.name, content, std::int64_t{info.mode},
-            info.modified.time_since_epoch().count(),
-            checksumOf({account, disk, info.name, content}))
+      .with(account, file.disk, file.path, file.content, std::int64_t{file.mode},
+            file.modified.time_since_epoch().count(),
+            checksumOf({account, file.disk, file.path, file.content}))
       .step();
+  for (const auto& [name, value] : file.attributes) {
+    Statement(*this, "INSERT INTO attributes VALUES(?, ?, ?, ?, CAST(? AS BLOB), ?)")
+        .with(account, file.disk, file.path, name, value,
+              checksumOf({account, file.disk, file.path, name, value}))
+        .step();
+  }
 }
 
-void Database::forEachFile(std::string_view account, const VisitFile& visit) {
-  Statement file(*this,
-                 "SELECT disk, path, content, mode, modified FROM files WHERE account = ? "
-                 "ORDER BY rowid");
-  file.with(account);
-  while (file.step()) {
-    const auto mode = static_cast<unsigned>(file.number(3));
-    visit(std::string(file.text(0)),
-          {.name = std::string(file.text(1)),
-           .isDirectory = S_ISDIR(mode),
-           .modified = Time(Duration(file.number(4))),
-           .mode = mode},
-          std::string(file.text(2)));
+void Database::forEachFile(std::string_view account, const api::SavedFileSink& sink) {
+  std::optional<Statement> attribute;
+  if (hasAttributes()) {
+    attribute.emplace(
+        *this, "SELECT name, value FROM attributes WHERE account = ? AND disk = ? AND path = ?");
+  }
+  Statement row(*this,
+                "SELECT disk, path, mode, modified, content FROM files WHERE account = ? "
+                "ORDER BY rowid");
+  row.with(account);
+  while (row.step()) {
+    api::SavedFile file{std::string(row.text(0)), std::string(row.text(1)),
+                        static_cast<unsigned>(row.number(2)), Time(Duration(row.number(3))),
+                        std::string(row.text(4))};
+    if (attribute) attribute->with(account, file.disk, file.path);
+    while (attribute && attribute->step())
+      file.attributes.push_back({std::string(attribute->text(0)), std::string(attribute->text(1))});
+    sink(std::move(file));
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,8 +17,6 @@ namespace batchite::emulator {
 class Database final : public api::rows::RowSource {
  public:
   enum class Use : std::uint8_t { data, readSnapshot, writeSnapshot };
-  using VisitFile =
-      std::function<void(const std::string& disk, const api::FileInfo& info, std::string content)>;
 
   /// Checks the whole file. One that is refused is left as it was.
   Database(std::string path, Use use);
@@ -36,9 +33,8 @@ class Database final : public api::rows::RowSource {
   void commit(const api::rows::Rows& rows);
 
   // For snapshots. A file that is added belongs to the next `commit`.
-  void addFile(std::string_view account, std::string_view disk, const api::FileInfo& info,
-               std::string_view content);
-  void forEachFile(std::string_view account, const VisitFile& visit);
+  void addFile(std::string_view account, const api::SavedFile& file);
+  void forEachFile(std::string_view account, const api::SavedFileSink& sink);
 
  private:
   class Statement;
@@ -48,6 +44,7 @@ class Database final : public api::rows::RowSource {
 
   void checkOrCreate(Use use);
   void checkContent();
+  bool hasAttributes();
   void write(const api::rows::Rows& rows);
   void begin();
   void execute(const std::string& sql);

@@ -10,27 +10,13 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include "api/ports/host.hpp"
+#include "emulator/nodes/disks/disk_copy.hpp"
 #include "emulator/persistence/state_copy.hpp"
 
 namespace batchite::emulator {
 namespace {
-
-constexpr std::uint64_t maxSnapshotFileBytes = 256U << 20U;
-
-/// A task may be writing to it, so it is taken as far as it goes now.
-std::string readForSnapshot(api::NodeFiles& files, const scheduler::Location& file) {
-  const std::optional<api::OpenFile> opened = files.open(file, 0);
-  if (!opened || !opened->content) return {};
-  if (opened->info.size > maxSnapshotFileBytes) {
-    throw std::runtime_error(
-        fmt::format("{} on {} is larger than the 256 MiB that a snapshot takes of one file",
-                    file.path, file.disk));
-  }
-  return api::readUpTo(*opened->content, opened->info.size);
-}
 
 /// A snapshot on its way to its file. Each account adds its part, from any thread.
 class SnapshotDraft {
@@ -46,11 +32,7 @@ class SnapshotDraft {
                        api::NodeFiles& files) try {
     const std::scoped_lock lock(mutex_);
     for (const std::string& disk : disks) {
-      for (const auto& info : files.list({disk, ""}, {.recursive = true, .showsLinks = true})) {
-        database_.addFile(
-            account, disk, info,
-            S_ISREG(info.mode) ? readForSnapshot(files, {disk, info.name}) : info.linkTarget);
-      }
+      files.save(disk, [&](const api::SavedFile& file) { database_.addFile(account, file); });
     }
     if (--accountsLeft_ == 0) database_.commit(std::exchange(rows_, {}));
     return {};
@@ -138,11 +120,11 @@ void loadSnapshot(LiveState& state, Database& snapshot) {
     const auto putFiles = std::make_shared<std::packaged_task<void(api::NodeFiles&)>>(
         [&snapshot, &account = live->name(),
          disks = diskNamesOf(live->records())](api::NodeFiles& files) {
-          snapshot.forEachFile(account,
-                               [&](const auto& disk, const auto& info, std::string content) {
-                                 if (disks.contains(disk))
-                                   files.put(disk, info, std::move(content));
-                               });
+          files.restore([&](const api::SavedFileSink& sink) {
+            snapshot.forEachFile(account, [&](api::SavedFile file) {
+              if (disks.contains(diskOwning(file.disk))) sink(std::move(file));
+            });
+          });
         });
     std::future<void> put = putFiles->get_future();
     live->nodes().withFiles([putFiles](api::NodeFiles& files) { (*putFiles)(files); });

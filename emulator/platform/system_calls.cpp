@@ -1,6 +1,7 @@
 #include "emulator/platform/system_calls.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
 
@@ -55,6 +56,24 @@ std::optional<api::FileInfo> describeFile(const Descriptor& parent, const std::s
       .created = hasBirth ? std::min(timeOf(status.stx_btime), modified) : modified,
       .modified = modified,
       .mode = status.stx_mode};
+}
+
+bool isSameFile(const Descriptor& one, const Descriptor& other) {
+  struct stat first{};
+  struct stat second{};
+  return ::fstat(one.get(), &first) == 0 && ::fstat(other.get(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+std::string pathTo(const Descriptor& file) {
+  return "/proc/self/fd/" + std::to_string(file.get());
+}
+
+void setModified(const Descriptor& file, Time time) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+  const timespec stamp{.tv_sec = seconds.time_since_epoch().count(),
+                       .tv_nsec = std::chrono::nanoseconds(time - seconds).count()};
+  ::utimensat(AT_FDCWD, pathTo(file).c_str(), std::array{stamp, stamp}.data(), 0);
 }
 
 bool tryToLock(int descriptor, FileLock kind) {

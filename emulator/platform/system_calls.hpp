@@ -22,6 +22,12 @@ Descriptor openFolder(const Descriptor& parent, const std::string& name);
 /// Describes `name`, or with an empty name `parent` itself, be it a link or a pipe.
 std::optional<api::FileInfo> describeFile(const Descriptor& parent, const std::string& name);
 
+/// False if either is empty.
+bool isSameFile(const Descriptor& one, const Descriptor& other);
+/// A path that leads to just what the descriptor has open, for the calls that need one.
+std::string pathTo(const Descriptor& file);
+void setModified(const Descriptor& file, Time time);
+
 enum class FileLock : std::uint8_t { shared, sole };
 /// The lock lasts until the file or folder is closed. On failure `errno` is set, to `EWOULDBLOCK`
 /// if another holds it.

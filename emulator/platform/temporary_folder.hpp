@@ -5,6 +5,7 @@
 #include <string>
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "base/io/descriptor.hpp"
 #include "emulator/supervisor/remove_tree.hpp"
@@ -17,7 +18,7 @@ class TemporaryFolder {
  public:
   /// Throws `std::system_error`.
   explicit TemporaryFolder(const std::string& stem = "batchite")
-      : path_(canonical(std::filesystem::temp_directory_path()) / (stem + "-XXXXXX")) {
+      : path_(weakly_canonical(absolute(parent())) / (stem + "-XXXXXX")) {
     if (::mkdtemp(path_.data()) == nullptr) throwSystemError("make the folder", path_);
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
@@ -27,7 +28,24 @@ class TemporaryFolder {
   /// Canonical, so that a task's `pwd` agrees with its variables.
   [[nodiscard]] const std::string& path() const { return path_; }
 
+  /// For one that a cleaner of temporary files may have taken. Throws `std::system_error`.
+  void makeIfGone() const {
+    std::filesystem::create_directories(std::filesystem::path(path_).parent_path());
+    if (::mkdir(path_.c_str(), S_IRWXU) == 0) return;
+    // Its name is no secret by now, so another user may have taken it.
+    struct stat status{};
+    if (errno != EEXIST || ::lstat(path_.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
+        status.st_uid != ::geteuid()) {
+      throwSystemError("make the folder", path_);
+    }
+  }
+
  private:
+  static std::filesystem::path parent() {
+    const char* given = std::getenv("TMPDIR");
+    return given != nullptr && *given != '\0' ? given : "/tmp";
+  }
+
   std::string path_;
 };
 

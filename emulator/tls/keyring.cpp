@@ -120,7 +120,10 @@ class Keyring::State {
   }
 
   const std::string& temporaryFolder() {
-    if (temporary_) return temporary_->path();
+    if (temporary_) {
+      temporary_->makeIfGone();
+      return temporary_->path();
+    }
     temporary_.emplace("batchite-trust");
     try {
       remover_.emplace(temporary_->path(), nullptr);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <utility>
 
@@ -51,13 +52,25 @@ std::optional<Package> findPackage(const Account& account, const PackageReferenc
       application.versions, [&](const std::string& active) { return equalNoCase(active, wanted); });
   if (version == application.versions.end()) return std::nullopt;
 
-  // Neither an id nor a version can hold a plus sign.
-  std::string folder = lower(fmt::format("applications/{}+{}", application.id, *version));
-  if (const auto stamp = application.activations.find(*version);
-      stamp != application.activations.end()) {
-    folder += fmt::format("+{:x}", stamp->second.time_since_epoch().count());
+  // One from the options has no date. This keeps version 2 of `a1` apart from version 12 of `a`.
+  const auto activation = application.activations.find(*version);
+  std::string date = formatTime(activation != application.activations.end()
+                                    ? activation->second
+                                    : Time(std::chrono::minutes(application.id.size())));
+  date.resize(date.rfind(':'));
+  std::ranges::replace_if(date, [](char letter) { return letter == 'T' || letter == ':'; }, '-');
+  return Package{application.id, *version, asDefault,
+                 lower(fmt::format("applications/{}{}{}", application.id, *version, date))};
+}
+
+void dateActivations(Account& account, Application& application) {
+  const ById<Time>& before = account.applications[application.id].activations;
+  for (auto& [version, date] : application.activations) {
+    if (const auto old = before.find(version); old != before.end() && old->second == date) continue;
+    Time& latest = account.packageDates[application.id + version];
+    date = latest = std::max<Time>(std::chrono::floor<std::chrono::minutes>(date),
+                                   latest + std::chrono::minutes(1));
   }
-  return Package{application.id, *version, asDefault, std::move(folder)};
 }
 
 std::vector<Package> findPackages(const Account& account,
@@ -83,7 +96,8 @@ std::optional<Problem> missingPackage(const Account& account,
 
 Problem transferProblem(const TransferFailure& failure) {
   const TransferErrorText& text = transferErrorTexts.at(static_cast<std::size_t>(failure.fault));
-  Problem problem{text.code, text.message, failure.details, text.serverError};
+  Problem problem{text.code, text.message, failure.details,
+                  text.serverError || failure.isEmulators};
   // Azure's details for these two are known, and hold no message.
   if (failure.fault != TransferFault::blobNotFound && failure.fault != TransferFault::blobDenied) {
     problem.details.push_back({"Message", failure.reason});

@@ -11,6 +11,9 @@ namespace batchite::scheduler {
 
 /// Nothing unless the application has that version, or a default one, active.
 std::optional<Package> findPackage(const Account& account, const PackageReference& reference);
+/// Before the application is published: moves its new activations on to minutes that no folder of
+/// that name has had, so that each gets its own.
+void dateActivations(Account& account, Application& application);
 /// Those of `references` that exist.
 std::vector<Package> findPackages(const Account& account,
                                   const std::vector<PackageReference>& references);

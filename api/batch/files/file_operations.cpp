@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <utility>
 
 #include <fmt/format.h>
@@ -8,6 +9,7 @@
 #include "api/batch/operations.hpp"
 #include "api/batch/output.hpp"
 #include "scheduler/pools/nodes.hpp"
+#include "scheduler/runs/run_request.hpp"
 #include "scheduler/tasks/tasks.hpp"
 
 namespace batchite::api::batch {
@@ -15,18 +17,27 @@ namespace {
 
 using scheduler::Location;
 using scheduler::OperatingSystem;
+using SharedNode = std::shared_ptr<const scheduler::StartProcess>;
+
+SharedNode descriptionOf(const scheduler::Node& node) {
+  scheduler::StartProcess description{.directory = {node.disk->name, ""}};
+  scheduler::describeNode(description, node);
+  return std::make_shared<const scheduler::StartProcess>(std::move(description));
+}
 
 /// Where a request's paths start: in a task's directory, or at a node's root.
 struct FileRoot {
   Location location;
   OperatingSystem os;
   std::string url;
+  SharedNode node;
 };
 
 FileRoot taskRoot(const Call& call) {
   const scheduler::Task& task = call.task();
   return {scheduler::taskFiles(task), task.disk->os,
-          call.base() + taskPath(task.job->id, task.spec.id) + "/files/"};
+          call.base() + taskPath(task.job->id, task.spec.id) + "/files/",
+          descriptionOf(*task.disk->node)};
 }
 
 FileRoot nodeRoot(const Call& call) {
@@ -34,7 +45,8 @@ FileRoot nodeRoot(const Call& call) {
   scheduler::requireOnline(node);
   return {{node.disk->name, ""},
           node.disk->os,
-          call.base() + nodePath(node.pool->id, node.id) + "/files/"};
+          call.base() + nodePath(node.pool->id, node.id) + "/files/",
+          descriptionOf(node)};
 }
 
 /// Takes either kind of slash. Empty if the path tries to climb, or cannot name a file.
@@ -52,6 +64,7 @@ std::optional<std::string> cleanPath(std::string_view path) {
 struct NamedFile {
   Location location;
   std::string url;
+  SharedNode node;
 };
 
 NamedFile namedFile(const Call& call, const FileRoot& root) {
@@ -59,7 +72,8 @@ NamedFile namedFile(const Call& call, const FileRoot& root) {
   if (!path || path->empty()) throw BatchError(errors::fileNotFound);
   const std::string& directory = root.location.path;
   return {{root.location.disk, directory.empty() ? *path : directory + '/' + *path},
-          root.url + percentEncode(*path, "/")};
+          root.url + percentEncode(*path, "/"),
+          root.node};
 }
 
 std::string_view contentTypeOf(std::string_view name) {
@@ -116,7 +130,8 @@ FileWork getFile(const Call& call) {
   const bool head = call.request.method == "HEAD";
   return [file = namedFile(call, root), os = root.os, request = call.request, head,
           range = head ? std::nullopt : readByteRange(call.request)](NodeFiles& files) {
-    std::optional<OpenFile> opened = files.open(file.location, range ? range->first : 0);
+    std::optional<OpenFile> opened =
+        files.open(file.location, range ? range->first : 0, file.node.get());
     if (!opened) throw BatchError(errors::fileNotFound);
     const FileInfo& info = opened->info;
     checkConditions(request, info.modified, false);
@@ -134,10 +149,14 @@ template <FileRoot (*FindRoot)(const Call&)>
 FileWork deleteFile(const Call& call) {
   return [file = namedFile(call, FindRoot(call)),
           recursive = call.queryFlag("recursive")](NodeFiles& files) {
-    const Removal outcome = files.remove(file.location, recursive);
+    const Removal outcome = files.remove(file.location, recursive, file.node.get());
     if (outcome == Removal::notFound) throw BatchError(errors::fileNotFound);
     if (outcome == Removal::notEmpty) {
       throw invalidState("The directory is not empty, and recursive is not true");
+    }
+    if (outcome == Removal::refused) {
+      throw invalidState(
+          "batchite deletes nothing in fsmounts or outside the node's root; a task can");
     }
     return emptyAnswer(200);
   };
@@ -179,7 +198,7 @@ FileWork listFiles(const Call& call) {
                       page.room() + 1};
   return [root = std::move(root), page = std::move(page),
           listing = std::move(listing)](NodeFiles& files) mutable {
-    const std::vector<FileInfo> found = files.list(root.location, listing);
+    const std::vector<FileInfo> found = files.list(root.location, listing, root.node.get());
     for (std::size_t index = 0; index < found.size(); ++index) {
       if (page.room() == 0) return page.finishBehind(found[index - 1].name);
       writeFile(page.addItem(), root, found[index]);

@@ -16,10 +16,9 @@ using namespace scheduler;
 constexpr std::size_t maxResourceFileCharacters = 32'768;
 constexpr std::size_t maxDependencyCharacters = 64'000;
 
-bool leavesItsFolder(std::string path) {
+bool climbs(std::string path) {
   std::ranges::replace(path, '\\', '/');
-  const bool absolute = path.size() > 1 && path.front() == '/';
-  return absolute || ('/' + path + '/').find("/../") != std::string::npos;
+  return ('/' + path + '/').find("/../") != std::string::npos;
 }
 
 void checkResourceFile(const Value& file) {
@@ -35,8 +34,10 @@ void checkResourceFile(const Value& file) {
   if (file["httpUrl"] && !file["blobPrefix"].text().empty()) {
     throw invalidSetting("blobPrefix", "It can be used only with a container");
   }
-  if (const std::string& path = file["filePath"].text(); leavesItsFolder(path)) {
-    throw invalidProperty("filePath", path, "It must stay within the task's working directory");
+  if (const std::string& path = file["filePath"].text(); climbs(path)) {
+    throw invalidProperty(
+        "filePath", path,
+        "It must be absolute or stay within the task's working directory, with no ..");
   }
   const std::string& mode = file["fileMode"].text();
   if (mode.size() > 4 || mode.find_first_not_of("01234567") != std::string::npos) {

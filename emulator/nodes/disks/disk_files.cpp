@@ -1,12 +1,14 @@
 #include "emulator/nodes/disks/disk_files.hpp"
 
 #include <algorithm>
-#include <array>
 #include <limits>
+#include <stdexcept>
 #include <utility>
 
 #include <fcntl.h>
 #include <sys/stat.h>
+
+#include "emulator/nodes/disks/disk_copy.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -29,13 +31,6 @@ class DiskStream final : public api::BodyStream {
   Descriptor file_;
   off_t offset_;
 };
-
-void setModified(const Descriptor& file, Time time) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-  const timespec stamp{.tv_sec = seconds.time_since_epoch().count(),
-                       .tv_nsec = std::chrono::nanoseconds(time - seconds).count()};
-  ::futimens(file.get(), std::array{stamp, stamp}.data());
-}
 
 void writeFile(const DiskEntry& entry, std::string_view content, std::optional<Time> time) {
   const Descriptor file(::openat(entry.folder.get(), entry.name.c_str(),
@@ -60,10 +55,10 @@ void fill(const Disk& taskDirectory, const std::vector<TaskEntry>& entries,
 
 }  // namespace
 
-std::optional<api::OpenFile> DiskFiles::open(const scheduler::Location& file,
-                                             std::uint64_t offset) {
+std::optional<api::OpenFile> DiskFiles::open(const scheduler::Location& file, std::uint64_t offset,
+                                             Node node) {
   const auto path = parsePath(file.path);
-  const auto entry = path ? scratch_.disk(file.disk).find(*path, Disk::Walk::follow) : std::nullopt;
+  const auto entry = path ? served(file.disk, node).find(*path, Disk::Walk::follow) : std::nullopt;
   if (!entry) return std::nullopt;
   // Look first: even opening a pipe would wake its writer.
   auto info = describeFile(entry->folder, entry->name);
@@ -81,36 +76,41 @@ std::optional<api::OpenFile> DiskFiles::open(const scheduler::Location& file,
 }
 
 std::vector<api::FileInfo> DiskFiles::list(const scheduler::Location& directory,
-                                           const api::FileListing& listing) {
-  return lister_.list(scratch_.disk(directory.disk), directory.path, listing);
+                                           const api::FileListing& listing, Node node) {
+  return lister_.list(served(directory.disk, node), directory.path, listing);
 }
 
-api::Removal DiskFiles::remove(const scheduler::Location& file, bool recursive) {
+api::Removal DiskFiles::remove(const scheduler::Location& file, bool recursive, Node node) {
   const auto path = parsePath(file.path);
-  const auto target =
-      path ? scratch_.disk(file.disk).find(*path, Disk::Walk::follow) : std::nullopt;
+  const Disk disk = served(file.disk, node);
+  const auto target = path ? disk.find(*path, Disk::Walk::follow) : std::nullopt;
   if (!path || !target || !isServed(describeFile(target->folder, target->name))) {
     return api::Removal::notFound;
   }
-  return removeAt(file.disk, *path, recursive);
+  const auto entry = disk.find(*path, Disk::Walk::keepLast);
+  return entry && !entry->isOwn ? api::Removal::refused : removeAt(file.disk, *path, recursive);
 }
 
-void DiskFiles::put(const std::string& disk, const api::FileInfo& info, std::string content) {
-  const auto path = parsePath(info.name);
-  const auto entry = path ? scratch_.disk(disk).find(*path, Disk::Walk::makeParents) : std::nullopt;
-  if (!entry) return;
-  if (info.isDirectory) {
-    makeFolder(entry->folder, entry->name);
-    return;
-  }
-  if (S_ISLNK(info.mode)) {
-    if (::symlinkat(content.c_str(), entry->folder.get(), entry->name.c_str()) == 0 ||
-        errno == EEXIST)
-      return;
-    throwSystemError("make the link", info.name);
-  }
-  writeFile(*entry, content, info.modified);
-  ::fchmodat(entry->folder.get(), entry->name.c_str(), info.mode & ACCESSPERMS, 0);
+void DiskFiles::save(const std::string& disk, const api::SavedFileSink& sink) {
+  saveDisk(scratch_, disk, sink);
+}
+
+void DiskFiles::restore(const std::function<void(const api::SavedFileSink&)>& source) {
+  DiskRestorer restorer(scratch_);
+  source([&](api::SavedFile file) { restorer.add(std::move(file)); });
+  restorer.finish();
+}
+
+Disk DiskFiles::served(const std::string& disk, Node node) {
+  if (node == nullptr || !lookAround_) return scratch_.diskAsItIs(disk);
+  return scratch_.diskAsItIs(disk, [this, disk, node] {
+    try {
+      return lookAround_(*node, scratch_.path() + '/' + disk);
+    } catch (const std::runtime_error&) {
+      // A machine that cannot boot fails its tasks, which say why. Its disk is still served.
+      return Surroundings();
+    }
+  });
 }
 
 std::string DiskFiles::prepare(const scheduler::Location& directory,
@@ -156,7 +156,7 @@ api::Removal DiskFiles::removeAt(const std::string& diskName, const PathNames& p
     scratch_.discardDisk(diskName);
     return api::Removal::removed;
   }
-  const auto entry = scratch_.disk(diskName).find(path, Disk::Walk::keepLast);
+  const auto entry = scratch_.diskAsItIs(diskName).find(path, Disk::Walk::keepLast);
   const auto info = entry ? describeFile(entry->folder, entry->name) : std::nullopt;
   if (!entry || !info) return api::Removal::notFound;
   if (recursive || !info->isDirectory) {

@@ -1,11 +1,8 @@
 #include "emulator/nodes/disks/disk_listing.hpp"
 
 #include <algorithm>
-#include <filesystem>
-#include <string_view>
 #include <utility>
 
-#include <dirent.h>
 #include <fcntl.h>
 
 #include "emulator/nodes/disks/layout.hpp"
@@ -17,33 +14,10 @@ namespace {
 constexpr std::size_t bigFolderNames = 1000;
 constexpr std::size_t keptBigFolders = 4;
 
-std::vector<std::string> readSortedNames(const Descriptor& folder) {
-  Descriptor readable(::openat(folder.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!readable && isMissing(errno)) return {};
-  const auto closeFolder = [](DIR* entries) { ::closedir(entries); };
-  const std::unique_ptr<DIR, decltype(closeFolder)> entries(
-      readable ? ::fdopendir(readable.get()) : nullptr, closeFolder);
-  if (!entries) throwSystemError("read", "the folder");
-  readable.release();
-
-  std::vector<std::string> names;
-  while (const dirent* entry = ::readdir(entries.get())) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
 class ListedDisk final : public ListedFolder {
  public:
-  ListedDisk(DiskLister& lister, const Disk& disk, bool showsLinks, PathNames path,
-             Descriptor folder)
-      : lister_(lister),
-        disk_(disk),
-        showsLinks_(showsLinks),
-        path_(std::move(path)),
-        folder_(std::move(folder)) {}
+  ListedDisk(DiskLister& lister, const Disk& disk, PathNames path, Descriptor folder)
+      : lister_(lister), disk_(disk), path_(std::move(path)), folder_(std::move(folder)) {}
 
   void forEachName(const std::string& first, bool resumed,
                    const std::function<bool(const std::string&)>& visit) override {
@@ -54,7 +28,6 @@ class ListedDisk final : public ListedFolder {
 
   std::optional<api::FileInfo> describe(const std::string& name) override {
     auto info = describeFile(folder_, name);
-    if (info && S_ISLNK(info->mode) && showsLinks_) return withLinkTarget(*info, name);
     if (info && S_ISLNK(info->mode)) info = describeTarget(name);
     return isServed(info) ? info : std::nullopt;
   }
@@ -62,9 +35,11 @@ class ListedDisk final : public ListedFolder {
   /// A link is not entered, for it could lead in a circle. Nor is a folder we may not read.
   std::unique_ptr<ListedFolder> enter(const std::string& name) override {
     Descriptor child = openFolder(folder_, name);
+    // What a machine has mounted there shows only by a walk.
+    if (child && !path_.empty() && path_.back() == "fsmounts")
+      child = disk_.findFolder(pathOf(name));
     if (!child || ::faccessat(child.get(), ".", R_OK | X_OK, 0) != 0) return nullptr;
-    return std::make_unique<ListedDisk>(lister_, disk_, showsLinks_, pathOf(name),
-                                        std::move(child));
+    return std::make_unique<ListedDisk>(lister_, disk_, pathOf(name), std::move(child));
   }
 
  private:
@@ -72,18 +47,6 @@ class ListedDisk final : public ListedFolder {
     PathNames path = path_;
     path.push_back(name);
     return path;
-  }
-
-  [[nodiscard]] std::optional<api::FileInfo> withLinkTarget(api::FileInfo info,
-                                                            const std::string& link) const {
-    const auto target = readLink(folder_, link);
-    if (!target || (!path_.empty() && path_.front() == "fsmounts")) return std::nullopt;
-    std::filesystem::path here = disk_.path();
-    for (const std::string& name : path_) here /= name;
-    info.linkTarget = liesIn(*target, disk_.path())
-                          ? std::filesystem::path(*target).lexically_relative(here).string()
-                          : *target;
-    return info;
   }
 
   /// One link into a closed folder does not fail the whole listing.
@@ -99,7 +62,6 @@ class ListedDisk final : public ListedFolder {
 
   DiskLister& lister_;
   const Disk& disk_;
-  bool showsLinks_;
   PathNames path_;
   Descriptor folder_;
 };
@@ -109,11 +71,8 @@ class ListedDisk final : public ListedFolder {
 std::vector<api::FileInfo> DiskLister::list(const Disk& disk, const std::string& directory,
                                             const api::FileListing& listing) {
   const auto open = [&](const PathNames& path) -> std::unique_ptr<ListedFolder> {
-    const auto entry = disk.find(path, Disk::Walk::follow);
-    Descriptor folder = entry ? openFolder(entry->folder, entry->name) : Descriptor();
-    return folder ? std::make_unique<ListedDisk>(*this, disk, listing.showsLinks, path,
-                                                 std::move(folder))
-                  : nullptr;
+    Descriptor folder = disk.findFolder(path);
+    return folder ? std::make_unique<ListedDisk>(*this, disk, path, std::move(folder)) : nullptr;
   };
   return listPage(open, directory, listing);
 }

@@ -13,7 +13,7 @@
 
 namespace batchite::emulator {
 
-/// Where a node has its root on Azure, and under `isolate`.
+/// Where a node has its root on Azure, and on a machine.
 inline constexpr std::string_view azureNodeRoot = "/mnt/batch/tasks";
 
 /// What every disk starts with, parents first.

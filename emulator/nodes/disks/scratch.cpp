@@ -1,5 +1,6 @@
 #include "emulator/nodes/disks/scratch.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 #include <utility>
@@ -14,29 +15,48 @@
 namespace batchite::emulator {
 
 const std::string& Scratch::path() {
-  if (keptPath_.empty()) return (temporary_ ? *temporary_ : temporary_.emplace()).path();
-  if (!root_) {
+  if (!keptPath_.empty()) return keptPath_;
+  return (temporary_ ? *temporary_ : temporary_.emplace()).path();
+}
+
+const Descriptor& Scratch::root() {
+  if (root_ && isSameFile(root_, FileView().open(path(), O_PATH))) return root_;
+  if (keptPath_.empty()) {
+    (temporary_ ? *temporary_ : temporary_.emplace()).makeIfGone();
+  } else {
     std::filesystem::create_directories(keptPath_);
     std::error_code unsupported;  // Some file systems have no modes.
     std::filesystem::permissions(keptPath_, std::filesystem::perms::owner_all, unsupported);
   }
-  return keptPath_;
+  return root_ = openFolder(path(), /*followLink=*/true);
 }
 
-const Descriptor& Scratch::root() {
-  if (!root_) root_ = openFolder(path(), /*followLink=*/true);
-  return root_;
+Descriptor Scratch::folder(const std::string& name) {
+  Descriptor found = openFolder(root(), name);
+  if (!found && makeFolder(root_, name)) found = openFolder(root_, name);
+  if (!found) throwSystemError("make the folder", name);
+  return found;
 }
 
 Disk Scratch::disk(const std::string& name) {
-  Descriptor folder = openFolder(root(), name);
-  if (!folder) {
-    const bool made = makeFolder(root_, name);
-    if (made) folder = openFolder(root_, name);
-    if (!folder) throwSystemError("make the folder", name);
-    for (const char* standard : standardFolders) makeFolder(folder, standard);
+  Descriptor top = folder(name);
+  const auto exists = [&](const char* standard) {
+    struct stat status{};
+    return ::fstatat(top.get(), standard, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT;
+  };
+  const bool isWhole = std::ranges::all_of(standardFolders, exists);
+  Disk disk(std::move(top), path() + '/' + name);
+  if (isWhole) return disk;
+  for (const char* standard : standardFolders) {
+    if (const auto entry = disk.find(splitPath(standard), Disk::Walk::keepLast))
+      makeFolder(entry->folder, entry->name);
   }
-  return {std::move(folder), path() + '/' + name};
+  return disk;
+}
+
+Disk Scratch::diskAsItIs(const std::string& name, std::function<Surroundings()> look) {
+  if (!hasDisk(name)) disk(name);
+  return {folder(name), path() + '/' + name, std::move(look)};
 }
 
 bool Scratch::hasDisk(const std::string& name) {
@@ -49,7 +69,7 @@ void Scratch::discardDisk(const std::string& name) {
 }
 
 void Scratch::discard(const Descriptor& folder, const std::string& name) {
-  std::string aside = ".discarded-" + std::to_string(++discarded_);
+  const std::string aside = ".discarded-" + std::to_string(++discarded_);
   const auto moveAside = [&] {
     return ::renameat(folder.get(), name.c_str(), root().get(), aside.c_str()) == 0;
   };
@@ -62,9 +82,8 @@ void Scratch::discard(const Descriptor& folder, const std::string& name) {
   }
   if (!moved && isMissing(errno)) return;
   if (!moved) throwSystemError("remove", name);
-  deletions_.post([root = root_.get(), aside = std::move(aside)] {
-    supervisor::removeTree(root, aside.c_str());
-  });
+  deletions_.post(
+      [garbage = path() + '/' + aside] { supervisor::removeTree(AT_FDCWD, garbage.c_str()); });
 }
 
 }  // namespace batchite::emulator

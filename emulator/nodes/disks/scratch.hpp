@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -11,8 +12,8 @@
 
 namespace batchite::emulator {
 
-/// The private temporary folder that holds the disks. It is made at first use, and removed by the
-/// destructor. For one thread.
+/// The private temporary folder that holds the disks. It is made at first use and whenever it has
+/// been cleaned away, and removed by the destructor. For one thread.
 class Scratch {
  public:
   /// With a `keptPath`, which is canonical, the disks are there instead, and they stay.
@@ -22,8 +23,12 @@ class Scratch {
   /// What is to be removed if the emulator dies; empty for nothing.
   std::string temporaryPath() { return keptPath_.empty() ? path() : ""; }
 
-  /// A new disk gets its standard folders.
+  /// A disk, with all its standard folders, for a run.
   Disk disk(const std::string& name);
+  /// Only a new disk gets standard folders.
+  Disk diskAsItIs(const std::string& name, std::function<Surroundings()> look = {});
+  /// Any folder beside the disks, made empty if it is missing.
+  Descriptor folder(const std::string& name);
   bool hasDisk(const std::string& name);
   void discardDisk(const std::string& name);
 

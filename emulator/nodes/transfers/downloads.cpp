@@ -21,8 +21,10 @@ class ResourceDownload {
   ResourceDownload(TransferContext& context, const scheduler::ResourceFile& file)
       : context_(context),
         file_(file),
-        root_(context.taskDirectory() + (file.inTaskRoot ? "" : "/wd")),
-        filePath_(context.withSlashes(file.filePath)) {}
+        root_(context.run.directory.path + (file.inTaskRoot ? "" : "/wd")),
+        filePath_(context.withNodeRoot(context.withSlashes(file.filePath))),
+        // A bare slash stands for the working directory.
+        isAbsolute_(filePath_.size() > 1 && filePath_.starts_with('/')) {}
 
   void run() {
     describingFailure(TransferFault::downloadFailed, detailsOf(file_.address, filePath_), [&] {
@@ -37,7 +39,8 @@ class ResourceDownload {
 
  private:
   [[nodiscard]] NameValues detailsOf(const std::string& source, const std::string& path) const {
-    return {{"BlobSource", source}, {"FilePath", root_ + '/' + path}};
+    return {{"BlobSource", source},
+            {"FilePath", isAbsolute_ ? path : context_.rootPath + '/' + root_ + '/' + path}};
   }
 
   [[nodiscard]] std::string containerUrl() const {
@@ -121,8 +124,11 @@ class ResourceDownload {
     PathNames names;
     DiskEntry entry;
     describingFailure(TransferFault::fileNotCreated, {}, [&] { names = confinedPath(path); });
-    describingFailure(TransferFault::folderNotCreated, {},
-                      [&] { entry = placeEntry(openConfined(root_, context_.stop), names); });
+    describingFailure(TransferFault::folderNotCreated, {}, [&] {
+      entry = isAbsolute_
+                  ? placeAnywhere(context_, path)
+                  : placeEntry(openConfined(context_.diskPath, root_, context_.stop), names);
+    });
     return entry;
   }
 
@@ -140,8 +146,9 @@ class ResourceDownload {
 
   TransferContext& context_;
   const scheduler::ResourceFile& file_;
-  const std::string root_;
+  const std::string root_;  ///< From the node's.
   const std::string filePath_;
+  const bool isAbsolute_;
 };
 
 }  // namespace

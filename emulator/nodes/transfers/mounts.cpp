@@ -28,12 +28,11 @@ void attachMount(const StorageOptions& options, const scheduler::Mount& mount,
       throw std::runtime_error("The folder " + folder + " does not exist");
     }
     const DiskEntry entry =
-        placeEntry(openConfined(diskPath + "/fsmounts", {}), confinedPath(mount.path));
+        placeEntry(openConfined(diskPath, "fsmounts", {}), confinedPath(mount.path));
     const auto present = describeFile(entry.folder, entry.name);
     if (present && S_ISLNK(present->mode)) {
       // A node that was kept in a data folder may have been made under another config.
-      if (asLink && std::filesystem::read_symlink(diskPath + "/fsmounts/" + mount.path) == folder)
-        return;
+      if (asLink && readLink(entry.folder, entry.name) == folder) return;
       ::unlinkat(entry.folder.get(), entry.name.c_str(), 0);
     }
     if (!asLink) {

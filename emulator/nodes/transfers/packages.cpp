@@ -3,9 +3,9 @@
 #include <cstdio>
 #include <optional>
 #include <stdexcept>
+#include <system_error>
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "emulator/blobs/blob_urls.hpp"
 #include "emulator/blobs/transfer_error.hpp"
@@ -43,37 +43,50 @@ void downloadZip(StorageClient& http, const std::string& url, const DiskEntry& e
 /// A folder to work in, beside the package's own.
 class PackageWorkshop {
  public:
-  explicit PackageWorkshop(std::string path) : path_(std::move(path)) {
+  explicit PackageWorkshop(const DiskEntry& package)
+      : parent_(package.folder), name_(package.name + "+partial") {
     // A data folder may hold that of an emulator that was killed.
-    supervisor::removeTree(AT_FDCWD, path_.c_str());
-    if (::mkdir(path_.c_str(), S_IRWXU) != 0) throwSystemError("make the folder", path_);
+    supervisor::removeTree(parent_.get(), name_.c_str());
+    makeFolder(parent_, name_);
   }
   PackageWorkshop(const PackageWorkshop&) = delete;
   PackageWorkshop& operator=(const PackageWorkshop&) = delete;
-  ~PackageWorkshop() { supervisor::removeTree(AT_FDCWD, path_.c_str()); }
+  ~PackageWorkshop() { supervisor::removeTree(parent_.get(), name_.c_str()); }
 
-  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] DiskEntry entry(std::string name) const {
+    DiskEntry entry{openFolder(parent_, name_), std::move(name)};
+    if (!entry.folder) throwSystemError("make the folder", name_);
+    return entry;
+  }
 
  private:
-  std::string path_;
+  const Descriptor& parent_;
+  std::string name_;
 };
 
 void buildPackageFolder(TransferContext& context, const std::string& batchAccount,
-                        const scheduler::Package& package, const std::string& folder) {
+                        const scheduler::Package& package) {
   const StorageOptions& options = context.options;
-  const PackageWorkshop workshop(folder + "+partial");
-  const Disk bench = openConfined(workshop.path(), context.stop);
+  const DiskEntry place =
+      placeEntry(Disk(openFolder(context.diskPath, /*followLink=*/false), context.diskPath),
+                 splitPath(package.folder));
+  const PackageWorkshop workshop(place);
+  const DiskEntry zip = workshop.entry("zip");
   std::optional<std::string> source = localSourceOf(options, package);
   if (!source && options.account) {
     const std::string blob = packageBlobPath(batchAccount, package.application, package.version);
-    downloadZip(context.http, urlWithOwnAccess(*options.account, blob), placeEntry(bench, {"zip"}));
-    source = workshop.path() + "/zip";
+    downloadZip(context.http, urlWithOwnAccess(*options.account, blob), zip);
+    source = pathTo(zip.folder) + '/' + zip.name;
   }
-  const std::string content = workshop.path() + "/content";
-  makeFolder(placeEntry(bench, {}).folder, "content");
+  const DiskEntry content = workshop.entry("content");
+  makeFolder(content.folder, content.name);
   // With no storage linked, a package can be activated with nothing in it.
-  if (source) unpackPackage(*source, openConfined(content, context.stop), context.stop);
-  if (::rename(content.c_str(), folder.c_str()) != 0) throwSystemError("make the folder", folder);
+  if (source)
+    unpackPackage(*source, {openFolder(content.folder, content.name), package.folder},
+                  context.stop);
+  if (::renameat(content.folder.get(), content.name.c_str(), place.folder.get(),
+                 place.name.c_str()) != 0)
+    throwSystemError("make the folder", package.folder);
 }
 
 }  // namespace
@@ -102,7 +115,12 @@ class PackageInstaller::Turn {
 };
 
 bool isInstalled(const scheduler::Package& package, const std::string& diskPath) {
-  return ::access((diskPath + '/' + package.folder).c_str(), F_OK) == 0;
+  try {
+    const Disk disk(openFolder(diskPath, /*followLink=*/false), diskPath);
+    return static_cast<bool>(disk.findFolder(splitPath(package.folder)));
+  } catch (const std::system_error&) {
+    return false;  // Installing it tells why.
+  }
 }
 
 void PackageInstaller::install(TransferContext& context, const scheduler::Package& package) {
@@ -111,7 +129,7 @@ void PackageInstaller::install(TransferContext& context, const scheduler::Packag
     const std::string folder = context.diskPath + '/' + package.folder;
     const Turn turn(*this, folder, context.stop);
     if (isInstalled(package, context.diskPath)) return;
-    buildPackageFolder(context, batchAccount_, package, folder);
+    buildPackageFolder(context, batchAccount_, package);
   });
 }
 

@@ -20,7 +20,8 @@ std::optional<scheduler::TransferFailure> failureOf(TransferFault otherwise, aut
     describingFailure(otherwise, {}, work);
     return std::nullopt;
   } catch (const TransferError& error) {
-    return scheduler::TransferFailure{error.fault, error.details, std::string(error.what()) + '.'};
+    return scheduler::TransferFailure{error.fault, error.details, std::string(error.what()) + '.',
+                                      error.isEmulators};
   }
 }
 
@@ -71,8 +72,8 @@ void RunTransfers::post(const std::string& url, const PlacedRun& run, TransferFa
   const auto transfer = [this, run, otherwise, work = std::move(work), done] {
     done(failureOf(otherwise, [&] {
       throwIfStopped(run.stop);
-      TransferContext context{options_,   *run.process, run.diskPath,
-                              *run.files, run.rootPath, run.stop};
+      TransferContext context{options_,     *run.process, run.diskPath, *run.files,
+                              run.rootPath, run.writable, run.stop};
       work(context);
     }));
   };

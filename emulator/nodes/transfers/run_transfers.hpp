@@ -5,6 +5,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "emulator/blobs/transfer_threads.hpp"
 #include "emulator/nodes/commands/environment.hpp"
@@ -20,6 +21,8 @@ struct PlacedRun {
   scheduler::NodeKind kind = scheduler::NodeKind::host;
   std::string rootPath;  ///< The node's root, in `files`.
   std::shared_ptr<const FileView> files;
+  /// For a confined run with resource files: all that it may write.
+  std::optional<std::vector<std::string>> writable;
 };
 
 /// Moves runs' files, on threads of its own.

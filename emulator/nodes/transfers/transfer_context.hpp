@@ -1,11 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "emulator/blobs/storage_client.hpp"
 #include "emulator/config/storage_options.hpp"
+#include "emulator/nodes/disks/layout.hpp"
 #include "emulator/platform/file_view.hpp"
 #include "scheduler/effects.hpp"
 
@@ -18,10 +21,17 @@ struct TransferContext {
   std::string diskPath;
   const FileView& files;  ///< As the run sees them.
   std::string rootPath;   ///< The node's root among those.
+  const std::optional<std::vector<std::string>>& writable;
   std::stop_token stop;
   StorageClient http{options, stop};
 
-  [[nodiscard]] std::string taskDirectory() const { return diskPath + '/' + run.directory.path; }
+  /// As the run knows it.
+  [[nodiscard]] std::string taskDirectory() const { return rootPath + '/' + run.directory.path; }
+  /// Azure's path for the node's root means that root on every kind of node.
+  [[nodiscard]] std::string withNodeRoot(std::string path) const {
+    if (liesIn(path, azureNodeRoot)) path.replace(0, azureNodeRoot.size(), rootPath);
+    return path;
+  }
   /// A path as the run's operating system would read it.
   [[nodiscard]] std::string withSlashes(std::string path) const {
     if (run.os == scheduler::OperatingSystem::windows) std::ranges::replace(path, '\\', '/');

@@ -35,21 +35,18 @@ std::string withWindowsVariables(std::string_view text, const Environment& varia
 std::string expandPattern(const TransferContext& context, const std::string& written,
                           const Environment& variables) {
   if (written.find('\0') != std::string::npos) throw std::runtime_error("The pattern holds a NUL");
-  std::string pattern = context.run.os == scheduler::OperatingSystem::windows
-                            ? context.withSlashes(withWindowsVariables(written, variables))
-                            : expandVariables(written, variables);
-  if (pattern.starts_with(std::string(azureNodeRoot) + '/')) {
-    pattern.replace(0, azureNodeRoot.size(), context.diskPath);
-  }
-  return pattern;
+  return context.withNodeRoot(context.run.os == scheduler::OperatingSystem::windows
+                                  ? context.withSlashes(withWindowsVariables(written, variables))
+                                  : expandVariables(written, variables));
 }
 
 void uploadLocalFile(TransferContext& context, const std::string& path, const std::string& url,
                      const NameValues& headers) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  const Descriptor file = context.files.open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   if (!file) throwSystemError("open", path);
   // Unless the run was stopped by now, the path still led to its own file.
   throwIfStopped(context.stop);
+  requireNodeFiles(context, TransferFault::uploadFailed);
   uploadBlob(context.http, url,
              {.headers = headers,
               .bodyBytes = describeFile(file, "").value().size,
@@ -78,13 +75,15 @@ void uploadMatches(TransferContext& context, const scheduler::OutputFile& output
       log += fmt::format("Uploaded {} as {}\n", path, blob);
     });
   };
-  forEachMatch(context.taskDirectory() + "/wd", pattern, upload);
-  if (!matched) log += fmt::format("No file matches {}\n", pattern);
+  forEachMatch(context.files, context.taskDirectory() + "/wd", pattern, upload);
+  if (matched) return;
+  requireNodeFiles(context, TransferFault::uploadFailed);
+  log += fmt::format("No file matches {}\n", pattern);
 }
 
 void leaveUploadLog(const TransferContext& context, const char* name, std::string_view text) {
   try {
-    const Disk folder = openConfined(context.taskDirectory(), context.stop);
+    const Disk folder = openConfined(context.diskPath, context.run.directory.path, context.stop);
     appendToFile(createFile(placeEntry(folder, {name}), filePermissions), name, text);
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the outputs are safe.
   }
