@@ -11,6 +11,7 @@ from azure.storage.blob import generate_container_sas
 from wire.batch import pairs
 
 AZURITE_FOLDER = Path(__file__).parents[2] / "build/node/node_modules/.bin"
+ADMIN = {"userIdentity": {"autoUser": {"elevationLevel": "admin"}}}
 IDENTITY = {"identityReference": {"resourceId": "/subscriptions/s/identity"}}
 
 
@@ -28,6 +29,11 @@ def output(url, pattern="../stdout.txt", condition="taskCompletion", **container
         "destination": {"container": {"containerUrl": url} | container},
         "uploadOptions": {"uploadCondition": condition},
     }
+
+
+def mounting(*paths):
+    share = {"source": "server:/share"}
+    return [{"nfsMountConfiguration": share | {"relativeMountPath": path}} for path in paths]
 
 
 def signed(container, permission="rwl", blob="", lifetime=timedelta(hours=1)):

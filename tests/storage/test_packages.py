@@ -7,7 +7,7 @@ import pytest
 from azure.storage.blob import BlobClient
 
 from management.wire import HOME, Arm, refusal
-from storage.parts import failure, printed, shell, zipped
+from storage.parts import failure, mounting, printed, shell, zipped
 from wire.batch import WINDOWS, Batch, job, pairs, pool, task
 
 TOOL = f"{HOME}/applications/tool"
@@ -91,6 +91,21 @@ def test_a_new_upload_reaches_tasks_at_once_and_pools_at_reboot(linked, arm):
     assert printed(linked) == "new"
 
 
+def test_each_activation_has_a_dated_folder_of_its_own(serve, connection_string):
+    still = {"clock": "manual", "startTime": "2030-01-02T03:04:05Z", "storage": connection_string}
+    batch = Batch(serve(config=still))
+    arm = Arm(batch.server)
+    batch.submit()
+    show = shell("cd $AZ_BATCH_APP_PACKAGE_tool_1; basename $PWD; cat text")
+    for minute in "04", "05":
+        arm.ok("PUT", TOOL)
+        publish(arm, zipped({"text": minute}))
+        batch.post("/jobs/j/tasks", task(minute, show, **using(version="1")))
+        assert printed(batch, minute) == f"tool12030-01-02-03-{minute}\n{minute}"
+        arm.ok("DELETE", f"{TOOL}/versions/1")
+        arm.ok("DELETE", TOOL)
+
+
 def test_a_package_is_unpacked_once_on_each_node(offering):
     batch = offering(zipped({"marks": ""}))
     batch.post("/pools", pool(nodes=2, taskSlotsPerNode=4))
@@ -101,7 +116,8 @@ def test_a_package_is_unpacked_once_on_each_node(offering):
     for each in tasks:
         printed(batch, each["id"])
     for node in (batch.node(index=0), batch.node(index=1)):
-        assert batch.ok("GET", f"{node}/files/applications/tool%2B1/marks").content == b"\n" * 4
+        (folder,) = batch.ids(f"{node}/files?$filter=startswith(name,'applications/')", "name")
+        assert batch.ok("GET", f"{node}/files/{folder}/marks").content == b"\n" * 4
 
 
 def test_a_zip_keeps_its_names_and_links(offering):
@@ -190,11 +206,6 @@ def test_a_pools_bad_package_leaves_nodes_unusable_until_reboot(offering, tmp_pa
     batch.post(f"{batch.node()}/reboot")
     assert printed(batch) == "mended\n"
     assert "errors" not in batch.get(batch.node())
-
-
-def mounting(*paths):
-    share = {"source": "server:/share"}
-    return [{"nfsMountConfiguration": share | {"relativeMountPath": path}} for path in paths]
 
 
 def test_mounts_are_shared_and_outlive_the_nodes(serve, tmp_path):

@@ -97,21 +97,24 @@ def test_a_first_start_that_is_cut_short_can_be_repeated(start, program, folder,
     assert len(batch.ok("GET", "/jobs/j/tasks/t/files/stdout.txt").content) == 500_000
 
 
-def test_links_come_back_as_links(start, file):
-    first = start(data=None, **REAL)
+@pytest.mark.parametrize(
+    ("nodes", "whole"), [("machine", b"/mnt/batch/tasks/shared/lib"), ("host", b"lib")]
+)
+def test_links_come_back_as_links(start, file, nodes, whole):
+    first = start(data=None, nodes=nodes, **REAL)
     make = "mkdir lib; echo in > lib/a; ln -s lib near; ln -s $PWD/lib whole; ln -s /bin/cat off"
     first.submit(task(command=f"sh -c 'cd $AZ_BATCH_NODE_SHARED_DIR; {make}'"))
     assert first.finished()["exitCode"] == 0
     succeed(first, "save", file)
     first.server.stop()
 
-    batch = start(data=None, snapshot=str(file), **REAL)
+    batch = start(data=None, snapshot=str(file), nodes=nodes, **REAL)
 
     use = "cd $AZ_BATCH_NODE_SHARED_DIR; ./off near/a whole/a; readlink near whole off"
     batch.post("/jobs/j/tasks", task("use", f"sh -c '{use}'"))
     batch.finished("use")
     output = batch.ok("GET", "/jobs/j/tasks/use/files/stdout.txt").content
-    assert output.split() == [b"in", b"in", b"lib", b"lib", b"/bin/cat"]
+    assert output.split() == [b"in", b"in", b"lib", whole, b"/bin/cat"]
 
 
 def test_a_bad_file_is_refused_and_nothing_changes(start, file, tmp_path):
