@@ -1,6 +1,8 @@
 #include "emulator/engine/engine.hpp"
 
+#include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <stdexcept>
 #include <utility>
 
@@ -85,7 +87,12 @@ Facilities Engine::facilities(EventLoop& loop) {
 }
 
 const NameValues& Engine::taskVariables() {
-  if (taskVariables_) return *taskVariables_;
+  // A cleaner of temporary files may have taken the certificates, which are then written again.
+  const auto isGone = [](const NameValue& variable) {
+    std::error_code unknown;
+    return variable.name == "BATCHITE_CA_FILE" && !std::filesystem::exists(variable.value, unknown);
+  };
+  if (taskVariables_ && std::ranges::none_of(*taskVariables_, isGone)) return *taskVariables_;
   NameValues& variables = taskVariables_.emplace();
   try {
     for (auto& [name, value] : access_.taskVariables(port_)) variables.push_back({name, value});

@@ -19,6 +19,7 @@
 #include "emulator/nodes/machines/machines.hpp"
 #include "emulator/nodes/node_host.hpp"
 #include "emulator/nodes/node_kind.hpp"
+#include "emulator/nodes/transfers/mounts.hpp"
 #include "emulator/platform/launch.hpp"
 #include "emulator/platform/supervisor_link.hpp"
 #include "emulator/platform/work_queue.hpp"
@@ -108,6 +109,7 @@ class ProcessHost final : public NodeHost {
     run.files = onMachine ? supervision().machines.filesFor(siteOf(run))
                           : std::make_shared<const FileView>();
     if (!process.hasInputs()) return start(run);
+    if (run.kind == scheduler::NodeKind::confined) run.writable = confinementOf(siteOf(run));
     transfers_.fetchInputs(run, [this, run](std::optional<scheduler::TransferFailure> failure) {
       const scheduler::RunId id = run.process->run;
       if (failure) return reportTransfer(id, std::move(*failure));
@@ -212,6 +214,17 @@ class ProcessHost final : public NodeHost {
     return files_;
   }
 
+  Surroundings surroundingsOf(const scheduler::StartProcess& node, const std::string& diskPath) {
+    const RunSite site{settings_, node, diskPath, usualKind(settings_.nodes)};
+    Surroundings around;
+    for (const scheduler::Mount& mount : node.mounts)
+      around.mountedFolders.push_back(mountedFolder(settings_.storage, mount, diskPath));
+    // Only a run can boot another system, which needs its image and the emulator's certificates.
+    if (site.kind == scheduler::NodeKind::machine && site.system().empty())
+      around.machine = supervision().machines.filesFor(site);
+    return around;
+  }
+
   [[nodiscard]] RunSite siteOf(const PlacedRun& run) const {
     return {settings_, *run.process, run.diskPath, run.kind};
   }
@@ -301,7 +314,7 @@ class ProcessHost final : public NodeHost {
   bool warnedOfShim_ = false;
   RunTransfers transfers_{settings_.storage, settings_.accountName};
   Scratch scratch_{settings_.keptFolder};
-  DiskFiles files_{scratch_};
+  DiskFiles files_{scratch_, std::bind_front(&ProcessHost::surroundingsOf, this)};
   Errands errands_{[this](std::function<void()> work) { worker_.post(std::move(work)); },
                    [this](const Launch& plan) { supervise(plan); }};
   ContainerImages images_{errands_};

@@ -224,7 +224,7 @@ def test_bad_sources_fail_only_their_task(batch, web, dead_url, tmp_path):
     assert batch.finished()["result"] == "success"
 
 
-@pytest.mark.parametrize("path", ["../x", "a/../../x", "..\\x", "/x"])
+@pytest.mark.parametrize("path", ["../x", "a/../../x", "..\\x", "/a/../x"])
 def test_a_path_out_of_the_folder_is_refused(batch, web, path):
     batch.submit()
     response = batch.attempt("POST", "/jobs/j/tasks", task(**fetch(web.url, path)))

@@ -36,7 +36,7 @@ def test_what_a_cleaner_took_is_made_again(serve, monkeypatch, tmp_path, web, fl
     for folder in folders:
         shutil.rmtree(folder)
 
-    script = "cp in $AZ_BATCH_NODE_SHARED_DIR; cat $AZ_BATCH_NODE_SHARED_DIR/in"
+    script = "cd $AZ_BATCH_NODE_SHARED_DIR && cp ~/in . && cat in && ls ${BATCHITE_CA_FILE:?} >&2"
     batch.post("/jobs/j/tasks", task(command=shell(script), **fetch(web.add("/in", b"x")), **ADMIN))
     assert printed(batch) == "x"
     batch.server.stop()

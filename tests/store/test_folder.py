@@ -115,14 +115,15 @@ def test_a_folder_that_was_there_keeps_its_own_files_and_hides_those_of_tasks(st
     [({}, "tasks", "process"), ({"tasks": None, "rules": [{"exitCode": 0}]}, "rules", [])],
 )
 def test_what_was_simulated_does_not_run_unasked(start, restart, tmp_path, before, option, consent):
-    batch = start(**before)
+    shared = {"writable": [str(tmp_path)]}
+    batch = start(**before, **shared)
     batch.submit(task(command=f"touch {tmp_path}/ran"))
 
     with pytest.raises(RuntimeError, match=f"option {option}, without which the commands"):
-        restart(batch, tasks=None)
+        restart(batch, tasks=None, **shared)
     assert not (tmp_path / "ran").exists()
 
-    assert start(**{"tasks": None, option: consent}).finished()["exitCode"] == 0
+    assert start(**{"tasks": None, option: consent}, **shared).finished()["exitCode"] == 0
     assert (tmp_path / "ran").exists()
 
 

@@ -112,7 +112,8 @@ def test_a_file_outlasts_a_deletion_that_is_refused(start):
 
 
 def test_memory_goes_back_to_the_disk_on_every_plane(start, restart, tmp_path):
-    batch = start(**REAL, logLevel="off")
+    # Only there is the id that a task prints this machine's.
+    batch = start(**REAL, logLevel="off", nodes="host")
     waiter = (
         f"sh -c 'echo $$ > {tmp_path}/pid.new; mv {tmp_path}/pid.new {tmp_path}/pid; sleep 600'"
     )

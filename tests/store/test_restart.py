@@ -62,14 +62,15 @@ def test_passing_states_end_on_time(start, restart):
 
 
 def test_a_running_task_is_requeued_and_finished_files_stay(start, restart, tmp_path):
-    batch = start(**REAL)
+    options = REAL | {"writable": [str(tmp_path)]}
+    batch = start(**options)
     once = f"sh -c 'test -e {tmp_path}/ran || {{ touch {tmp_path}/ran; sleep 600; }}; echo again'"
     batch.submit(task("done", "echo kept"), task("t", once))
     batch.finished("done")
     batch.server.wait_until((tmp_path / "ran").exists)
     batch.advance("PT1M")
 
-    batch = restart(batch, **REAL)
+    batch = restart(batch, **options)
 
     info = batch.finished()
     assert (info["exitCode"], info["requeueCount"], info["retryCount"]) == (0, 1, 0)
