@@ -95,7 +95,8 @@ def test_a_host_node_has_the_file_where_it_says(serve, web, tmp_path):
 
 
 def test_output_patterns_match_the_nodes_files(machine, user, web):
-    temporary = user.folder()
+    # For an ordinary user, this machine's folders in /tmp are read-only while a mount is there.
+    temporary = user.folder(None if user.setting.root else user.home)
     for folder in temporary, user.home:
         (folder / "changed").write_text("host")
         (folder / "gone").write_text("host")

@@ -12,9 +12,8 @@ from support.users import ORDINARY, ROOT_USER
 from wire.batch import Batch, task
 
 CHANGE = """set -e
-rm $H/gone $T/gone
-for d in $H $T; do rm -r $d/emptied; mkdir $d/emptied; echo new > $d/emptied/new; done
-for d in /opt/$N /mnt/resource/$N /mnt/batch/tasks/shared/$N; do
+rm -r $H/gone $H/emptied; mkdir $H/emptied; echo new > $H/emptied/new
+for d in /opt/$N /tmp/$N.own /mnt/resource/$N /mnt/batch/tasks/shared/$N; do
   mkdir $d; cd $d
   echo text > file; ln file twin; echo tool > tool; mkfifo pipe
   mkdir sticky closed group; echo secret > closed/secret
@@ -24,8 +23,8 @@ for d in /opt/$N /mnt/resource/$N /mnt/batch/tasks/shared/$N; do
   touch -d 2001-02-03 file sticky
 done"""
 SHOW = """set -e
-find $H/emptied $T -mindepth 1 | sort; test ! -e $H/gone
-for d in /opt/$N /mnt/resource/$N /mnt/batch/tasks/shared/$N; do
+find $H/emptied; test ! -e $H/gone
+for d in /opt/$N /tmp/$N.own /mnt/resource/$N /mnt/batch/tasks/shared/$N; do
   find $d -printf '%p %y %m %U:%G %l %TF\n' | sort; cat $d/twin $d/closed/secret
 done"""
 
@@ -36,12 +35,10 @@ class Node:
     def __init__(self, user):
         self.user = user
         self.folder = user.folder()
-        self.temporary = user.folder()
-        for folder in user.home, self.temporary:
-            (folder / "gone").write_text("host")
-            (folder / "emptied").mkdir()
-            (folder / "emptied/old").write_text("host")
-            user.own(folder)
+        (user.home / "gone").write_text("host")
+        (user.home / "emptied").mkdir()
+        (user.home / "emptied/old").write_text("host")
+        user.own(user.home)
         self.runs = 0
         self.start("--data", str(self.folder / "data"))
         self.batch.submit()
@@ -55,7 +52,7 @@ class Node:
 
     def run(self, script):
         self.runs += 1
-        names = f"H={self.user.home} T={self.temporary} N={self.folder.name}; "
+        names = f"H={self.user.home} N={self.folder.name}; "
         self.batch.post("/jobs/j/tasks", task(f"t{self.runs}", shell(names + script), **ADMIN))
         return printed(self.batch, f"t{self.runs}")
 
