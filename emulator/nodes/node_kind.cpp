@@ -1,11 +1,13 @@
 #include "emulator/nodes/node_kind.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <string>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "emulator/nodes/disks/layout.hpp"
 #include "emulator/nodes/transfers/mounts.hpp"
 #include "emulator/platform/abilities.hpp"
 
@@ -20,6 +22,23 @@ bool isClusterJob(const scheduler::StartProcess& run) {
   return std::ranges::any_of(run.userVariables, [](const NameValue& variable) {
     return variable.name == "BATCHITE_JOB_SCRIPT_0";
   });
+}
+
+/// Landlock cannot leave a folder out of one that it allows, so all that is beside it is allowed
+/// instead.
+void addAround(const std::string& place, const std::vector<std::string>& readOnly,
+               std::vector<std::string>& places) {
+  if (place.empty()) return;
+  if (std::ranges::none_of(readOnly,
+                           [&](const std::string& folder) { return liesIn(folder, place); })) {
+    std::error_code missing;
+    places.push_back(std::filesystem::weakly_canonical(place, missing));
+  } else if (std::ranges::find(readOnly, place) == readOnly.end()) {
+    std::error_code unlisted;
+    for (const auto& entry : std::filesystem::directory_iterator(place, unlisted)) {
+      if (!entry.is_symlink(unlisted)) addAround(entry.path(), readOnly, places);
+    }
+  }
 }
 
 }  // namespace
@@ -51,11 +70,14 @@ std::vector<std::string> confinementOf(const RunSite& site) {
   writable.insert(writable.end(),
                   {site.diskPath, "/tmp", "/var/tmp", site.engineVariable("TMPDIR"), "/dev/shm",
                    "/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"});
+  std::vector<std::string> readOnly;
   for (const scheduler::Mount& mount : site.run.mounts) {
-    if (!mount.readOnly)
-      writable.push_back(mountedFolder(site.settings.storage, mount, site.diskPath));
+    (mount.readOnly ? readOnly : writable)
+        .push_back(mountedFolder(site.settings.storage, mount, site.diskPath));
   }
-  return writable;
+  std::vector<std::string> places;
+  for (const std::string& place : writable) addAround(place, readOnly, places);
+  return places;
 }
 
 }  // namespace batchite::emulator

@@ -74,11 +74,12 @@ std::string idMap(const char* file, std::uint64_t rootAs) {
   return map;
 }
 
-/// Making them is not enough: Ubuntu allows that and then forbids all mounts, and Docker hides
-/// parts of `/proc`, after which no new one can be mounted.
+/// Making them is not enough: Ubuntu allows that and then forbids all mounts, podman forbids a host
+/// name, and Docker hides parts of `/proc`, after which no new one can be mounted.
 int mountInNamespaces(void* /*unused*/) {
   const std::array<std::uint64_t, 4> noChange{};
   const bool works =
+      ::sethostname("node", 4) == 0 &&
       ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
       ::mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) == 0 &&
       ::syscall(SYS_mount_setattr, AT_FDCWD, "/", 0, noChange.data(), sizeof noChange) == 0;
@@ -107,7 +108,7 @@ int inChild(int (*work)(void*), int namespaces) {
 }
 
 int tryNamespaces(bool asRoot) {
-  constexpr int own = CLONE_NEWPID | CLONE_NEWNS;
+  constexpr int own = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWUTS | CLONE_NEWIPC;
   if (!asRoot) return inChild(mountInNamespaces, own | CLONE_NEWUSER);
   const int error = inChild(succeed, CLONE_NEWUSER);
   return error != 0 ? error : inChild(mountInNamespaces, own);

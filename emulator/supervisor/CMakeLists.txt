@@ -1,7 +1,7 @@
 # The supervisor forks once for each task, so it stays small: it loads libc alone, binds its symbols
 # before the first fork, and takes no sanitizer.
-add_executable(batchite_supervisor main.cpp children.cpp keeper.cpp keepers.cpp machines.cpp
-  mounting.cpp namespaces.cpp owners.cpp privileges.cpp remote_shell.cpp remove_tree.cpp serving.cpp views.cpp)
+add_executable(batchite_supervisor main.cpp attributes.cpp children.cpp keeper.cpp keepers.cpp machines.cpp
+  mounting.cpp namespaces.cpp privileges.cpp remote_shell.cpp remove_tree.cpp serving.cpp views.cpp)
 target_include_directories(batchite_supervisor PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(batchite_supervisor PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(batchite_supervisor PRIVATE -s -fno-sanitize=all LINKER:--as-needed,-z,now)

@@ -15,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "emulator/supervisor/attributes.hpp"
 #include "emulator/supervisor/children.hpp"
 #include "emulator/supervisor/clean_start.hpp"
 #include "emulator/supervisor/privileges.hpp"
@@ -80,9 +81,10 @@ class Keeper {
       return;
     }
     variables_ = takeList(text_);
-    const List writable = takeList(text_);
+    writable_ = takeList(text_);
     const char* shellSocket = takeString(text_);
-    if ((request_.isConfined && !confineTo(writable.get())) ||
+    if ((request_.isConfined &&
+         !(confineTo(writable_.get()) && guardAttributesOutside(writable_.get()))) ||
         (*shellSocket != '\0' && !startRemoteShellServer(shellSocket, variables_.get()))) {
       fail(Event::setupFailed, errno);
       return;
@@ -94,7 +96,8 @@ class Keeper {
             {.run = report_.run, .event = Event::stepsDone, .stepOutput = report_.stepOutput});
       if (const pid_t command = spawn(takeCommand(text_), -1)) report_.code = await(command, {});
     }
-    if (!keepsLeftovers()) endDescendants();
+    // An engine that finds its container's processes killed may need repair, so it goes first.
+    if (!keepsLeftovers() && !request_.hasCleanUp) endDescendants();
     report_.leftProcesses = keepsLeftovers() && hasLivingChildren();
     report_.use = useSince(usedBefore_);
     if (request_.hasCleanUp) runCleanUp(cleanUp);
@@ -191,6 +194,7 @@ class Keeper {
   const Request& request_;
   char* text_;
   List variables_;
+  List writable_;
   const rusage usedBefore_ = useSince({});
   Report report_;
   bool stopped_ = false;

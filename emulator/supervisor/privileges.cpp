@@ -50,15 +50,20 @@ bool confineTo(char** writable) {
   const auto ruleset =
       static_cast<int>(::syscall(SYS_landlock_create_ruleset, &rules, sizeof rules, 0));
   if (ruleset < 0) return false;
+  bool hasOthersFolder = false;
   for (; *writable != nullptr; ++writable) {
     const int file = ::open(*writable, O_PATH | O_CLOEXEC);
     struct stat status{};
     if (file < 0 || ::fstat(file, &status) != 0) continue;
+    hasOthersFolder |= status.st_uid != 0 && (status.st_mode & S_IWOTH) == 0;
     const landlock_path_beneath_attr rule{S_ISDIR(status.st_mode) ? rules.files : onFiles, file};
     ::syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
     ::close(file);
   }
-  return keepOnly(0) && ::syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
+  // As with a folder that is mounted into a container, where root has to get past its modes.
+  const bool keepsAccess = ::geteuid() == 0 && hasOthersFolder &&
+                           keepOnly(CAP_TO_MASK(CAP_DAC_OVERRIDE) | CAP_TO_MASK(CAP_FOWNER));
+  return (keepsAccess || keepOnly(0)) && ::syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
 }
 
 bool becomeOrdinary(bool keepsAccessToFiles) {

@@ -5,7 +5,7 @@
 namespace batchite::supervisor {
 
 /// Lets this process and its descendants write only to `writable`, which ends in a null pointer,
-/// and signal only each other. It takes away every privilege.
+/// and signal only each other. It takes away every privilege, unless root needs one to write those.
 bool confineTo(char** writable);
 
 /// For a user other than `admin`, who gains nothing by running a set-user-id program. If the

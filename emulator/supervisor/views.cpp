@@ -15,9 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "emulator/supervisor/attributes.hpp"
 #include "emulator/supervisor/mounting.hpp"
 #include "emulator/supervisor/namespaces.hpp"
-#include "emulator/supervisor/owners.hpp"
 #include "emulator/supervisor/privileges.hpp"
 #include "emulator/supervisor/request_text.hpp"
 

@@ -119,6 +119,9 @@ void MachineFolder::install(const std::string& system, const scheduler::StartPro
     users += fmt::format("{}:*:{}:{}::{}:/bin/bash\n", name, firstNodeUser + index, nodeGroup,
                          homeOf(name));
     makeFolders(path_ + homeOf(name));
+    // Only root can, and only root needs to.
+    [[maybe_unused]] const int given =
+        ::chown((path_ + homeOf(name)).c_str(), firstNodeUser + index, nodeGroup);
   }
   const auto with = [&](const char* file, const std::string& entries) {
     put(root + file, withEntries(readIfPossible(system + file), entries));

@@ -4,11 +4,14 @@
 #include <array>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <system_error>
 #include <vector>
 
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "emulator/nodes/disks/layout.hpp"
 #include "emulator/platform/abilities.hpp"
@@ -45,15 +48,15 @@ Shown readOnlyIfThere(const std::string& path) {
 }
 
 std::string layerOptions(const MachineFolder& folder, const std::string& point,
-                         const std::string& lower) {
+                         const std::string& lower, std::string_view from = ".") {
   folder.prepareLayer(point, lower);
   std::string escaped;
   for (const char letter : lower) {
     if (letter == ',' || letter == ':' || letter == '\\') escaped += '\\';
     escaped += letter;
   }
-  return fmt::format("lowerdir={},upperdir={},workdir={}", escaped, MachineFolder::layerOf(point),
-                     MachineFolder::workOf(point));
+  return fmt::format("lowerdir={0},upperdir={1}/{2},workdir={1}/{3}", escaped, from,
+                     MachineFolder::layerOf(point), MachineFolder::workOf(point));
 }
 
 /// Unless it is `volatile`, unmounting one flushes the whole of this machine's disk.
@@ -99,6 +102,32 @@ Shown layerOver(MountPlan& plan, const MachineFolder& folder, const std::string&
   return {stage, point};
 }
 
+/// The topmost ones: near the root, or on the way to the home or working folder.
+std::set<std::string> usersOwnFolders(const MachineSpec& spec) {
+  std::error_code unreadable;
+  std::vector<fs::path> candidates{spec.home, fs::current_path(unreadable)};
+  for (const auto& top : fs::directory_iterator("/", unreadable)) {
+    if (liesInAny(top.path(), ownFolders) || !isRealFolder(top.path())) continue;
+    candidates.push_back(top);
+    for (const auto& entry : fs::directory_iterator(top, unreadable)) candidates.push_back(entry);
+  }
+  std::set<std::string> folders;
+  for (const fs::path& candidate : candidates) {
+    fs::path path = "/";
+    for (const fs::path& name : candidate.relative_path()) {
+      path /= name;
+      struct stat status{};
+      if (liesInAny(path, ownFolders) || ::lstat(path.c_str(), &status) != 0 ||
+          !S_ISDIR(status.st_mode))
+        break;
+      if (status.st_uid != ::geteuid()) continue;
+      folders.insert(path);
+      break;
+    }
+  }
+  return folders;
+}
+
 /// Mounts the root, and returns what is to go on top of it.
 std::vector<Shown> addSystem(MountPlan& plan, const MachineSpec& spec, Layering layering) {
   const MachineFolder folder(spec.diskPath);
@@ -116,21 +145,25 @@ std::vector<Shown> addSystem(MountPlan& plan, const MachineSpec& spec, Layering 
   } else {
     folder.replaceUnreadableFiles(spec.system);
     plan.add({Kind::makeFolder, "", root});
+    // It would cut the folder's real path at a colon. The node has its own of what this covers.
+    const std::string plainPath = "/dev/pts";
+    plan.bind({".", plainPath});
     // Counting links has it remember the number of every file in a folder, and take a new file
     // that gets the number of one since deleted for a link to it.
-    plan.add(
-        {Kind::mountByFuse, spec.fuseProgram, root,
-         layerOptions(folder, "/", lower) + ",squash_to_root,static_nlink,volatile,timeout=1"});
+    plan.add({Kind::mountByFuse, spec.fuseProgram, root,
+              layerOptions(folder, "/", lower, plainPath) +
+                  ",squash_to_root,static_nlink,volatile,timeout=1"});
   }
   if (!spec.system.empty()) return shown;
 
-  // The kernel's overlay is quicker than FUSE, and works for anyone on files of their own.
-  if (layering == Layering::fuse && spec.home != "/" && isRealFolder(spec.home) &&
-      !liesInAny(spec.home, ownFolders)) {
-    const std::string stage = staged('/' + MachineFolder::layerOf(spec.home));
-    plan.bind({root + spec.home, stage});
-    addOverlay(plan, folder, spec.home, spec.home, stage, /*mayFail=*/true);
-    shown.push_back({stage, spec.home});
+  // The kernel's overlay works for anyone on files of their own. It is quicker than FUSE, and can
+  // be made to notice that the user has edited them.
+  for (const std::string& point :
+       layering == Layering::fuse ? usersOwnFolders(spec) : std::set<std::string>()) {
+    const std::string stage = staged('/' + MachineFolder::layerOf(point));
+    plan.bind({root + point, stage});
+    addOverlay(plan, folder, point, point, stage, /*mayFail=*/true);
+    shown.push_back({stage, point});
   }
   // The kernel's overlay shows one file system, without what is mounted in it.
   for (const std::string& point :

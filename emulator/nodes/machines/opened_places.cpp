@@ -9,7 +9,7 @@
 #include <sys/xattr.h>
 
 #include "emulator/platform/abilities.hpp"
-#include "emulator/supervisor/owners.hpp"
+#include "emulator/supervisor/attributes.hpp"
 
 namespace batchite::emulator {
 namespace {
