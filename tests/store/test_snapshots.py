@@ -10,7 +10,7 @@ import pytest
 
 from management.wire import Arm
 from store.world import LAB, REAL, populate, view
-from wire.batch import job, task, values
+from wire.batch import job, pool, task, values
 
 
 @pytest.fixture
@@ -180,3 +180,17 @@ def test_the_commands(start, program, file):
     batch.advance("PT1H")
     assert subprocess.check_output([program, "reset"], env=env) == b"2030-01-01T00:00:00Z\n"
     assert batch.ids("/jobs") == []
+
+
+def test_a_restore_leaves_the_seeded_history_as_it_was(start, file):
+    def node_ids(*actions):
+        batch = start(data=None, timing="realistic")
+        for name in "later-in-order", "earlier-in-order":
+            batch.post("/pools", pool(name, targetDedicatedNodes=1))
+        for action in actions:
+            succeed(batch, action, file)
+        batch.advance("PT5M")
+        return [node["id"] for node in values(batch.get("/pools/later-in-order/nodes"))]
+
+    assert len(node_ids()) == 1
+    assert node_ids("save", "restore") == node_ids()
