@@ -186,11 +186,11 @@ def test_a_restore_leaves_the_seeded_history_as_it_was(start, file):
     def node_ids(*actions):
         batch = start(data=None, timing="realistic")
         for name in "later-in-order", "earlier-in-order":
-            batch.post("/pools", pool(name, targetDedicatedNodes=1))
+            batch.post("/pools", pool(name, 1))
         for action in actions:
             succeed(batch, action, file)
         batch.advance("PT5M")
-        return [node["id"] for node in values(batch.get("/pools/later-in-order/nodes"))]
+        return [node["id"] for node in batch.items("/pools/later-in-order/nodes")]
 
     assert len(node_ids()) == 1
     assert node_ids("save", "restore") == node_ids()
