@@ -1,5 +1,5 @@
 add_library(batchite_api STATIC)
-add_batch(batchite_api entry . http auth ports)
+add_batch(batchite_api entry . http auth ports partitions)
 add_batch(batchite_api batch batch batch/model batch/pools batch/jobs batch/tasks batch/files)
 add_batch(batchite_api management management batchai)
 add_batch(batchite_api control control control/views)

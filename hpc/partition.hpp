@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "api/slurm_partition.hpp"
+#include "api/partitions/partition.hpp"
 #include "hpc/syntax/times.hpp"
 
 namespace batchite::hpc {

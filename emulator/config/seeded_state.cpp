@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/batch/routes.hpp"
-#include "api/slurm_partition.hpp"
+#include "api/partitions/partition.hpp"
 #include "base/io/text_file.hpp"
 #include "base/json/strict.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "api/slurm_time.hpp"
+#include "api/partitions/time_limit.hpp"
 #include "base/time.hpp"
 
 namespace batchite::hpc {

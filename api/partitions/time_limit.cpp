@@ -1,4 +1,4 @@
-#include "api/slurm_time.hpp"
+#include "api/partitions/time_limit.hpp"
 
 #include <algorithm>
 #include <cstdint>

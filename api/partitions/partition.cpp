@@ -1,4 +1,4 @@
-#include "api/slurm_partition.hpp"
+#include "api/partitions/partition.hpp"
 
 #include <algorithm>
 #include <chrono>

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "api/slurm_time.hpp"
+#include "api/partitions/time_limit.hpp"
 #include "base/text.hpp"
 #include "scheduler/pools/vm_sizes.hpp"
 
