@@ -6,14 +6,24 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "api/partitions/partition.hpp"
 #include "base/text.hpp"
-#include "hpc/partition.hpp"
 #include "hpc/syntax/lists.hpp"
+#include "hpc/syntax/times.hpp"
 #include "hpc/syntax/words.hpp"
 
 namespace batchite::hpc {
+
+using api::batchIdPrefix;
+using api::builtInPartition;
+using api::Hardware;
+using api::Partition;
+using api::poolId;
+
+inline constexpr std::string_view clusterName = "batchite";
 
 /// The command that submitted a job.
 enum class Submitter : std::uint8_t { sbatch, srun, qsub, bsub };

@@ -23,12 +23,6 @@ bool writeAll(std::FILE* file, std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
 }
 
-void writeLines(const std::string& prefix, std::string_view lines) {
-  while (!lines.empty()) {
-    writeError(fmt::format("{}{}\n", prefix, printable(takePart(lines, "\n"))));
-  }
-}
-
 }  // namespace
 
 Variables environment() {
@@ -89,16 +83,10 @@ bool writeError(std::string_view text) {
   return writeAll(stderr, text);
 }
 
-void Voice::say(std::string_view lines) const {
-  writeLines(command + ": ", lines);
-}
-
-void Voice::warn(std::string_view lines) const {
-  writeLines(command + ": warning: ", lines);
-}
-
-void Voice::error(std::string_view lines) const {
-  writeLines(command + ": error: ", lines);
+void Voice::say(std::string_view lines, std::string_view label) const {
+  while (!lines.empty()) {
+    writeError(fmt::format("{}: {}{}\n", command, label, printable(takePart(lines, "\n"))));
+  }
 }
 
 }  // namespace batchite::hpc

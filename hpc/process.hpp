@@ -10,6 +10,9 @@
 
 namespace batchite::hpc {
 
+/// The exit code for signal n is this + n.
+inline constexpr int exitBySignal = 128;
+
 using Variables = std::map<std::string, std::string>;
 
 Variables environment();
@@ -36,9 +39,9 @@ bool writeError(std::string_view text);
 struct Voice {
   std::string command;
 
-  void say(std::string_view lines) const;
-  void warn(std::string_view lines) const;
-  void error(std::string_view lines) const;
+  void say(std::string_view lines, std::string_view label = "") const;
+  void warn(std::string_view lines) const { say(lines, "warning: "); }
+  void error(std::string_view lines) const { say(lines, "error: "); }
 };
 
 }  // namespace batchite::hpc

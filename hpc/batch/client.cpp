@@ -18,11 +18,17 @@ constexpr int maxAttempts = 6;
 constexpr auto firstRetryPause = std::chrono::milliseconds(100);
 constexpr auto longestRetryAfter = std::chrono::seconds(30);
 
-Account requiredAccount() {
-  if (auto account = Account::fromEnvironment()) return std::move(*account);
-  throw Refusal(
-      "AZURE_BATCH_ENDPOINT is not set. Run `batchite serve` and then `eval \"$(batchite env)\"`, "
-      "or use `batchite exec`.");
+Account accountInEnvironment() {
+  const auto endpoint = variable(endpointVariable);
+  if (!endpoint) {
+    throw Refusal(
+        "AZURE_BATCH_ENDPOINT is not set. Run `batchite serve` and then "
+        "`eval \"$(batchite env)\"`, or use `batchite exec`.");
+  }
+  const auto name = variable("AZURE_BATCH_ACCOUNT");
+  const auto key = variable("AZURE_BATCH_ACCESS_KEY");
+  if (!name || !key) throw Refusal("AZURE_BATCH_ACCOUNT and AZURE_BATCH_ACCESS_KEY must be set");
+  return {endpoint->substr(0, endpoint->find_last_not_of('/') + 1), *name, *key};
 }
 
 HttpOptions httpOptionsFor(const Account& account) {
@@ -70,19 +76,9 @@ std::string describeError(const BatchRequest& request, const BatchAnswer& answer
 
 }  // namespace
 
-std::optional<Account> Account::fromEnvironment() {
-  const auto endpoint = variable("AZURE_BATCH_ENDPOINT");
-  if (!endpoint) return std::nullopt;
-  const auto name = variable("AZURE_BATCH_ACCOUNT");
-  const auto key = variable("AZURE_BATCH_ACCESS_KEY");
-  if (!name || !key) throw Refusal("AZURE_BATCH_ACCOUNT and AZURE_BATCH_ACCESS_KEY must be set");
-  return Account{endpoint->substr(0, endpoint->find_last_not_of('/') + 1), *name, *key};
-}
-
 Variables Account::variables() const {
-  return {{"AZURE_BATCH_ENDPOINT", endpoint},
-          {"AZURE_BATCH_ACCOUNT", name},
-          {"AZURE_BATCH_ACCESS_KEY", key}};
+  return {
+      {endpointVariable, endpoint}, {"AZURE_BATCH_ACCOUNT", name}, {"AZURE_BATCH_ACCESS_KEY", key}};
 }
 
 std::string BatchRequest::target() const {
@@ -96,7 +92,7 @@ Json BatchAnswer::json() const {
 }
 
 BatchClient::BatchClient()
-    : account_(requiredAccount()),
+    : account_(accountInEnvironment()),
       key_(account_.name, account_.key),
       http_(httpOptionsFor(account_)) {}
 

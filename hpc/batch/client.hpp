@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -20,14 +19,13 @@ namespace batchite::hpc {
 using Json = nlohmann::json;
 
 inline constexpr std::string_view apiVersion = "2024-07-01.20.0";
+inline constexpr const char* endpointVariable = "AZURE_BATCH_ENDPOINT";
 
 struct Account {
   std::string endpoint;
   std::string name;
   std::string key;
 
-  /// From the `AZURE_BATCH_*` variables. None if there is no endpoint.
-  static std::optional<Account> fromEnvironment();
   [[nodiscard]] Variables variables() const;
 };
 

@@ -1,7 +1,6 @@
 #include "hpc/batch/jobs.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -6,7 +6,6 @@
 
 #include "hpc/batch/client.hpp"
 #include "hpc/batch/jobs.hpp"
-#include "hpc/partition.hpp"
 
 namespace batchite::hpc {
 

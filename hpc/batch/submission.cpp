@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <chrono>
 #include <exception>
+#include <iomanip>
 #include <limits>
+#include <sstream>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -36,12 +38,9 @@ NameValues fromEntries(const Words& entries) {
 
 /// No text of the user's is on a command line.
 std::string commandLineFor(std::string_view command) {
-  std::string line = "\"";
-  for (const char letter : programPath()) {
-    if (letter == '"' || letter == '\\') line += '\\';
-    line += letter;
-  }
-  return line.append("\" ").append(command);
+  std::ostringstream line;
+  line << std::quoted(programPath()) << ' ' << command;
+  return line.str();
 }
 
 Json jobVariables(const Account& account, const Launch& launch) {

@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 
 #include "hpc/batch/submission.hpp"
-#include "hpc/commands/help.hpp"
 #include "hpc/hpc.hpp"
 #include "hpc/refusal.hpp"
 

@@ -19,7 +19,6 @@ namespace {
 using std::chrono::milliseconds;
 using std::chrono::steady_clock;
 
-constexpr int exitBySignal = 128;
 constexpr std::size_t outputChunkBytes = 4'194'304;
 
 sigset_t interruptSignals() {

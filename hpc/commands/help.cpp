@@ -1,10 +1,9 @@
-#include "hpc/commands/help.hpp"
-
 #include <map>
 #include <string>
 
 #include <fmt/format.h>
 
+#include "hpc/commands/commands.hpp"
 #include "hpc/refusal.hpp"
 
 namespace batchite::hpc {

@@ -7,46 +7,36 @@
 
 #include <fmt/format.h>
 
-#include "hpc/batch/dependencies.hpp"
+#include "hpc/batch/catch_up.hpp"
 #include "hpc/refusal.hpp"
 #include "hpc/syntax/times.hpp"
 
 namespace batchite::hpc {
 namespace {
 
-/// Those of `JobState` in its order, and then the ones that no job here is ever in.
+/// The name and the code of each `JobState`, in its order.
 constexpr auto slurmStates =
-    std::to_array<std::pair<std::string_view, std::string_view>>({{"PENDING", "PD"},
-                                                                  {"RUNNING", "R"},
-                                                                  {"COMPLETED", "CD"},
-                                                                  {"FAILED", "F"},
-                                                                  {"CANCELLED", "CA"},
-                                                                  {"TIMEOUT", "TO"},
-                                                                  {"BOOT_FAIL", "BF"},
-                                                                  {"COMPLETING", "CG"},
-                                                                  {"CONFIGURING", "CF"},
-                                                                  {"DEADLINE", "DL"},
-                                                                  {"NODE_FAIL", "NF"},
-                                                                  {"OUT_OF_MEMORY", "OOM"},
-                                                                  {"PREEMPTED", "PR"},
-                                                                  {"REQUEUED", "RQ"},
-                                                                  {"RESIZING", "RS"},
-                                                                  {"REVOKED", "RV"},
-                                                                  {"SPECIAL_EXIT", "SE"},
-                                                                  {"STOPPED", "ST"},
-                                                                  {"SUSPENDED", "S"}});
+    std::to_array<std::pair<const char*, const char*>>({{"PENDING", "PD"},
+                                                        {"RUNNING", "R"},
+                                                        {"COMPLETED", "CD"},
+                                                        {"FAILED", "F"},
+                                                        {"CANCELLED", "CA"},
+                                                        {"TIMEOUT", "TO"}});
+/// Slurm has these too, but no job here is ever in one.
+constexpr std::string_view otherSlurmStates =
+    "boot_fail bf completing cg configuring cf deadline dl node_fail nf out_of_memory oom "
+    "preempted pr requeued rq resizing rs revoked rv special_exit se stopped st suspended s";
 
 std::set<JobState> parseStates(std::string_view list) {
   std::set<JobState> states;
   for (const std::string& word : split(list, ",")) {
-    bool known = false;
+    bool known = isOneOf(lower(word), otherSlurmStates);
     for (std::size_t number = 0; number < slurmStates.size(); ++number) {
       const auto& [name, code] = slurmStates[number];
-      if (!equalNoCase(word, name) && !equalNoCase(word, code) && !equalNoCase(word, "all"))
-        continue;
-      known = true;
-      if (number <= static_cast<std::size_t>(JobState::timeout))
+      if (equalNoCase(word, name) || equalNoCase(word, code) || equalNoCase(word, "all")) {
+        known = true;
         states.insert(static_cast<JobState>(number));
+      }
     }
     if (!known) throw Refusal("Invalid job state specified: " + word);
   }
@@ -90,11 +80,11 @@ std::string reasonForWait(const ListedJob& listed, DependencyJudge& judge) {
 }  // namespace
 
 std::string stateName(JobState state) {
-  return std::string(slurmStates.at(static_cast<std::size_t>(state)).first);
+  return slurmStates.at(static_cast<std::size_t>(state)).first;
 }
 
 std::string stateCode(JobState state) {
-  return std::string(slurmStates.at(static_cast<std::size_t>(state)).second);
+  return slurmStates.at(static_cast<std::size_t>(state)).second;
 }
 
 std::string orNull(const std::string& text) {
@@ -173,9 +163,8 @@ std::int64_t JobLine::cpus() const {
 }
 
 std::string JobLine::nodes(BatchClient& client) const {
-  return fmt::format("{}", fmt::join(nodesOfTask(client, taskPath(job, element), job.description,
-                                                 element.firstNodeId),
-                                     ","));
+  return joined(nodesOfTask(client, taskPath(job, element), job.description, element.firstNodeId),
+                ",");
 }
 
 std::vector<JobLine> linesOf(BatchClient& client, const std::vector<ListedJob>& jobs, bool gather) {

@@ -9,7 +9,6 @@
 #include "base/printable.hpp"
 #include "hpc/batch/catch_up.hpp"
 #include "hpc/commands/commands.hpp"
-#include "hpc/commands/help.hpp"
 #include "hpc/commands/job_list.hpp"
 #include "hpc/commands/table.hpp"
 #include "hpc/refusal.hpp"
@@ -47,7 +46,7 @@ std::vector<AccountingField> chooseFields(const Arguments& arguments) {
                         .value_or("JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"));
   }
   std::vector<AccountingField> fields;
-  for (const std::string& item : split(fmt::format("{}", fmt::join(items, ",")), ", ")) {
+  for (const std::string& item : split(joined(items, ","), ", ")) {
     std::string_view width = item;
     const std::string_view name = takePart(width, "%");
     const auto* known = std::ranges::find_if(accountingFields, [&](const AccountingField& field) {
@@ -164,9 +163,8 @@ int sacct(const Voice& voice, const Words& words) {
   const Arguments arguments = parseQueryArguments(
       voice, words,
       "A,accounts= L,allclusters X,allocations a,allusers b,brief delimiter= D,duplicates "
-      "E,endtime= "
-      "fields= o,format= h,help e,helpformat j,jobs= local name= noconvert n,noheader p,parsable "
-      "P,parsable2 r,partition= S,starttime= s,state= u,user=",
+      "E,endtime= fields= o,format= h,help e,helpformat j,jobs= local name= noconvert n,noheader "
+      "p,parsable P,parsable2 r,partition= S,starttime= s,state= u,user=",
       "x,associations= M,clusters= c,completion C,constraints= federation F,flags= g,group= l,long "
       "I,ncpus= i,nnodes= N,nodelist= q,qos= R,reason= T,truncate units= W,wckeys=");
   if (answerHelp(voice, arguments)) return 0;

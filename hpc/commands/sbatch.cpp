@@ -5,7 +5,6 @@
 
 #include "hpc/commands/commands.hpp"
 #include "hpc/commands/follow.hpp"
-#include "hpc/commands/help.hpp"
 #include "hpc/commands/submit.hpp"
 #include "hpc/refusal.hpp"
 #include "hpc/syntax/job_request.hpp"
@@ -91,7 +90,7 @@ int bsub(const Voice& voice, const Words& words) {
   const Arguments arguments = parseSubmitArguments(Submitter::bsub, words);
   if (answerHelp(voice, arguments)) return 0;
   // LSF joins a command's words and gives them to a shell.
-  const std::string command = fmt::format("{}", fmt::join(arguments.operands, " "));
+  const std::string command = joined(arguments.operands, " ");
   JobRequest request = command.empty()
                            ? requestFromFile(Submitter::bsub, arguments.options, {}, "bsub")
                            : parseJobRequest(Submitter::bsub, arguments.options, command + '\n');

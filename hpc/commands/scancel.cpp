@@ -1,11 +1,9 @@
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 
 #include "hpc/batch/catch_up.hpp"
 #include "hpc/commands/commands.hpp"
-#include "hpc/commands/help.hpp"
 #include "hpc/commands/job_list.hpp"
 #include "hpc/refusal.hpp"
 
@@ -15,8 +13,7 @@ namespace {
 void checkSignal(const Voice& voice, std::string_view given) {
   const std::string name = lower(startsWithNoCase(given, "SIG") ? given.substr(3) : given);
   if (name == "kill" || name == "9") return;
-  constexpr auto fatal = std::to_array<std::string_view>({"term", "15", "int", "2"});
-  if (std::ranges::find(fatal, name) == fatal.end()) {
+  if (!isOneOf(name, "term 15 int 2")) {
     throw Refusal(fmt::format("Batch can end a task, but cannot send it the signal {}", given));
   }
   voice.warn("Batch ends a task with SIGKILL");
@@ -25,9 +22,7 @@ void checkSignal(const Voice& voice, std::string_view given) {
 /// An unset variable in `scancel --me --name=$NAME` must not widen the choice to every job.
 void refuseEmptyLists(const Arguments& arguments) {
   for (const Option& option : arguments.options) {
-    const bool narrows = option.name == "account" || option.name == "jobname" ||
-                         option.name == "name" || option.name == "partition" ||
-                         option.name == "state" || option.name == "user";
+    const bool narrows = isOneOf(option.name, "account jobname name partition state user");
     if (narrows && split(option.value, ",").empty()) {
       throw Refusal(fmt::format("--{} is empty", option.name));
     }

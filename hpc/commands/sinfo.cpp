@@ -2,7 +2,6 @@
 #include <array>
 #include <map>
 #include <set>
-#include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -10,7 +9,6 @@
 #include "hpc/batch/catch_up.hpp"
 #include "hpc/batch/pools.hpp"
 #include "hpc/commands/commands.hpp"
-#include "hpc/commands/help.hpp"
 #include "hpc/commands/table.hpp"
 #include "hpc/refusal.hpp"
 
@@ -135,7 +133,7 @@ struct NodeGroup {
           fmt::format("{}-{}", partition, numbers.indices.size() > 1 ? '[' + range + ']' : range));
     }
     Row all = cells;
-    all.insert({{"NodeList", fmt::format("{}", fmt::join(list, ","))},
+    all.insert({{"NodeList", joined(list, ",")},
                 {"Nodes", std::to_string(nodes.back())},
                 {"NodeAI", fmt::format("{}/{}", nodes[0], nodes[1])},
                 {"NodeAIOT", fmt::format("{}", fmt::join(nodes, "/"))},
@@ -144,17 +142,14 @@ struct NodeGroup {
   }
 };
 
-Columns nodeColumns(const Arguments& arguments) {
-  if (const auto format = arguments.find("Format"))
-    return parseLongFormat(*format, nodeFields, "node");
+std::string usualNodeFormat(const Arguments& arguments) {
   const bool inFull = arguments.has("long");
-  std::string usual = variable("SINFO_FORMAT").value_or("%#P %.5a %.10l %.6D %.6t %N");
-  if (inFull) usual = "%#P %.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %N";
+  if (arguments.has("summarize")) return "%#P %.5a %.10l %.16F %N";
   if (arguments.has("Node")) {
-    usual = inFull ? "%#N %.6D %#P %.11T %.4c %.8z %.6m %.8d %.6w %.8f %20E" : "%#N %.6D %#P %6t";
+    return inFull ? "%#N %.6D %#P %.11T %.4c %.8z %.6m %.8d %.6w %.8f %20E" : "%#N %.6D %#P %6t";
   }
-  if (arguments.has("summarize")) usual = "%#P %.5a %.10l %.16F %N";
-  return parseFormat(arguments.find("format").value_or(usual), nodeFields, "node");
+  if (inFull) return "%#P %.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %N";
+  return variable("SINFO_FORMAT").value_or("%#P %.5a %.10l %.6D %.6t %N");
 }
 
 /// The options that choose partitions and nodes.
@@ -196,11 +191,10 @@ int sinfo(const Voice& voice, const Words& words) {
   const Arguments arguments = parseQueryArguments(
       voice, words,
       "a,all e,exact o,format= O,Format= local l,long noconvert N,Node n,nodes= h,noheader "
-      "p,partition= "
-      "r,responding S,sort= t,states= s,summarize",
+      "p,partition= r,responding S,sort= t,states= s,summarize",
       "M,clusters= d,dead federation hide i,iterate= R,list-reasons T,reservation");
   if (answerHelp(voice, arguments)) return 0;
-  const Columns columns = nodeColumns(arguments);
+  const Columns columns = chooseColumns(arguments, usualNodeFormat(arguments), nodeFields, "node");
   const NodeFilter filter(arguments);
 
   BatchClient client;

@@ -6,7 +6,6 @@
 
 #include "hpc/batch/catch_up.hpp"
 #include "hpc/commands/commands.hpp"
-#include "hpc/commands/help.hpp"
 #include "hpc/commands/job_list.hpp"
 #include "hpc/commands/table.hpp"
 #include "hpc/refusal.hpp"
@@ -82,15 +81,10 @@ Row queueRow(BatchClient& client, const JobLine& line) {
   return row;
 }
 
-Columns queueColumns(const Arguments& arguments) {
-  if (const auto format = arguments.find("Format"))
-    return parseLongFormat(*format, queueFields, "job");
-  const std::string usual =
-      arguments.has("long") ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
-      : arguments.has("start")
-          ? "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R"
-          : variable("SQUEUE_FORMAT").value_or("%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R");
-  return parseFormat(arguments.find("format").value_or(usual), queueFields, "job");
+std::string usualQueueFormat(const Arguments& arguments) {
+  if (arguments.has("long")) return "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R";
+  if (arguments.has("start")) return "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
+  return variable("SQUEUE_FORMAT").value_or("%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R");
 }
 
 }  // namespace
@@ -101,8 +95,7 @@ int squeue(const Voice& voice, const Words& words) {
       "A,account= a,all r,array o,format= O,Format= j,jobs? l,long local me n,name= noconvert "
       "h,noheader p,partition= S,sort= start t,states= u,user=",
       "array-unique M,clusters= federation hide i,iterate= L,licenses= w,nodelist= P,priority "
-      "q,qos= "
-      "R,reservation= sibling s,steps?");
+      "q,qos= R,reservation= sibling s,steps?");
   if (answerHelp(voice, arguments)) return 0;
   JobFilter filter(arguments);
   if (!filter.states) filter.states = {JobState::pending, JobState::running};
@@ -112,7 +105,7 @@ int squeue(const Voice& voice, const Words& words) {
     throw Refusal("Unrecognized option: " + arguments.operands.front());
   filter.addIds(jobs.value_or(""), "Invalid job id: ");
   for (const std::string& list : arguments.operands) filter.addIds(list, "Invalid job id: ");
-  const Columns columns = queueColumns(arguments);
+  const Columns columns = chooseColumns(arguments, usualQueueFormat(arguments), queueFields, "job");
 
   BatchClient client;
   catchUp(client);

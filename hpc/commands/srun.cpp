@@ -8,7 +8,6 @@
 
 #include "hpc/commands/commands.hpp"
 #include "hpc/commands/follow.hpp"
-#include "hpc/commands/help.hpp"
 #include "hpc/commands/submit.hpp"
 #include "hpc/node/step.hpp"
 #include "hpc/node/variables.hpp"

@@ -16,7 +16,7 @@
 #include "hpc/batch/submission.hpp"
 #include "hpc/node/variables.hpp"
 #include "hpc/refusal.hpp"
-#include "hpc/syntax/lsf.hpp"
+#include "hpc/syntax/dialects.hpp"
 
 namespace batchite::hpc {
 namespace {
@@ -167,11 +167,9 @@ Variables exportedVariables(std::string_view exports, bool withAll) {
   }
   if (!withAll) return named;
   // Even without them all, a job gets what a login would give it.
-  constexpr auto basics =
-      std::to_array<std::string_view>({"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "USER"});
+  constexpr std::string_view basics = "HOME LANG LOGNAME PATH SHELL USER";
   for (const auto& [name, value] : own) {
-    const bool wanted =
-        all || name.starts_with("SLURM_") || std::ranges::find(basics, name) != basics.end();
+    const bool wanted = all || name.starts_with("SLURM_") || isOneOf(name, basics);
     if (wanted && !(inJob && describesJob(name))) named.emplace(name, value);
   }
   return named;
@@ -182,7 +180,7 @@ std::optional<int> submit(const Voice& voice, JobRequest& request) {
   std::optional<BatchClient> client;
   std::vector<Pool> pools{{.partition = {.isDefault = true}}};
   completePartition(pools.front().partition);
-  if (!request.dryRun || Account::fromEnvironment()) pools = listPools(client.emplace());
+  if (!request.dryRun || variable(endpointVariable)) pools = listPools(client.emplace());
   const Pool& pool = choosePool(request, pools);
   if (client) checkDependencies(*client, request);
   warnOfMissingFolders(request);

@@ -20,9 +20,7 @@ constexpr std::size_t usualLongWidth = 20;
 void takeWidth(std::string_view& text, Column& column) {
   column.alignRight = text.starts_with('.');
   if (column.alignRight) text.remove_prefix(1);
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  column.width = std::min(parseCount(text.substr(0, digits)).value_or(0), widestColumn);
-  text.remove_prefix(digits);
+  column.width = std::min(parseCount(takeDigits(text)).value_or(0), widestColumn);
 }
 
 const Field* fieldWithLetter(std::span<const Field> fields, std::string_view text) {
@@ -32,8 +30,7 @@ const Field* fieldWithLetter(std::span<const Field> fields, std::string_view tex
   return field != fields.end() ? &*field : nullptr;
 }
 
-}  // namespace
-
+/// Such as `%.18i %9P|%#N`.
 Columns parseFormat(std::string_view format, std::span<const Field> fields,
                     std::string_view subject) {
   Columns columns{{.suffix = std::string(takePart(format, "%"))}};
@@ -52,6 +49,7 @@ Columns parseFormat(std::string_view format, std::span<const Field> fields,
   return columns;
 }
 
+/// Such as `JobID:.10,State:|`.
 Columns parseLongFormat(std::string_view format, std::span<const Field> fields,
                         std::string_view subject) {
   Columns columns;
@@ -69,6 +67,15 @@ Columns parseLongFormat(std::string_view format, std::span<const Field> fields,
     columns.push_back(column);
   }
   return columns;
+}
+
+}  // namespace
+
+Columns chooseColumns(const Arguments& arguments, const std::string& usualFormat,
+                      std::span<const Field> fields, std::string_view subject) {
+  if (const auto format = arguments.find("Format"))
+    return parseLongFormat(*format, fields, subject);
+  return parseFormat(arguments.find("format").value_or(usualFormat), fields, subject);
 }
 
 void sortRows(std::vector<Row>& rows, std::string_view keys, std::span<const Field> fields) {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hpc/syntax/words.hpp"
+#include "hpc/syntax/arguments.hpp"
 
 // The output formats of `squeue` and `sinfo`.
 
@@ -30,12 +30,10 @@ struct Column {
 };
 using Columns = std::vector<Column>;
 
-/// Such as `%.18i %9P|%#N`. `subject` is for the message about an unknown field.
-Columns parseFormat(std::string_view format, std::span<const Field> fields,
-                    std::string_view subject);
-/// Such as `JobID:.10,State:|`.
-Columns parseLongFormat(std::string_view format, std::span<const Field> fields,
-                        std::string_view subject);
+/// From `--Format` or `--format`, or else `usualFormat`. `subject` is for the message about an
+/// unknown field.
+Columns chooseColumns(const Arguments& arguments, const std::string& usualFormat,
+                      std::span<const Field> fields, std::string_view subject);
 
 /// `keys` is like `P,-i`. Numbers are in the order of their values.
 void sortRows(std::vector<Row>& rows, std::string_view keys, std::span<const Field> fields);

@@ -23,8 +23,6 @@
 namespace batchite::hpc {
 namespace {
 
-constexpr int signalExitBase = 128;
-
 std::string pathIn(const JobDescription& job, const std::string& pattern,
                    const PatternValues& values) {
   return std::filesystem::path(job.directory) / expandFilePattern(pattern, values);
@@ -63,18 +61,13 @@ class StepRunner {
       for (int local = 0; local < counts[node]; ++local) {
         PatternValues& values = tasks.emplace_back(step_.values);
         values.rank = static_cast<int>(tasks.size()) - 1;
+        values.localRank = local;
         values.nodeNumber = static_cast<int>(node);
         values.nodeName = step_.nodes[node];
         startOutputFiles(step_.options, values);
       }
     }
-    int localId = 0;
-    for (const PatternValues& values : tasks) {
-      localId = values.rank > 0 && tasks[values.rank - 1].nodeNumber == values.nodeNumber
-                    ? localId + 1
-                    : 0;
-      start(values, localId);
-    }
+    for (const PatternValues& values : tasks) start(values);
     // What a task left running may keep its pipe open, so the end takes only what is there.
     while (poll(watched_.data(), watched_.size(), running_.empty() ? 0 : -1) != 0) {
       if (watched_.front().revents != 0) takeSignal();
@@ -103,7 +96,7 @@ class StepRunner {
     return ends[1];
   }
 
-  void start(const PatternValues& values, int localId) {
+  void start(const PatternValues& values) {
     std::map<int, int> pipes;
     if (step_.options.label) {
       pipes = {{STDOUT_FILENO, addLabelledPipe(writeOutput, values.rank)},
@@ -115,7 +108,7 @@ class StepRunner {
       sigprocmask(SIG_SETMASK, &usualMask_, nullptr);
       for (const auto& [descriptor, end] : pipes) dup2(end, descriptor);
       Variables variables = step_.variables;
-      addTaskVariables(variables, values, localId);
+      addTaskVariables(variables, values);
       becomeProgram(step_.command, variables, step_.options, values);
     }
     for (const auto& [descriptor, end] : pipes) close(end);
@@ -140,8 +133,7 @@ class StepRunner {
       const auto task = running_.extract(child);
       if (!task || status == 0) continue;
       const bool killed = WIFSIGNALED(status);
-      highest_ =
-          std::max(highest_, killed ? signalExitBase + WTERMSIG(status) : WEXITSTATUS(status));
+      highest_ = std::max(highest_, killed ? exitBySignal + WTERMSIG(status) : WEXITSTATUS(status));
       Voice{"srun"}.error(
           killed ? fmt::format("{}: {}", task.mapped(), strsignal(WTERMSIG(status)))
                  : fmt::format("{}: Exited with exit code {}", task.mapped(), WEXITSTATUS(status)));

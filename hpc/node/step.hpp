@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "hpc/job.hpp"
 #include "hpc/process.hpp"
 #include "hpc/syntax/file_pattern.hpp"

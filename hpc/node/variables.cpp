@@ -12,21 +12,17 @@ namespace {
 
 constexpr const char* slotsVariable = "OMPI_MCA_orte_set_default_slots";
 
-class VariableSetter {
- public:
-  explicit VariableSetter(Variables& variables) : variables_(variables) {}
+struct VariableSetter {
+  Variables& variables;
 
   void operator()(std::initializer_list<const char*> names, const auto& value) const {
-    for (const char* name : names) variables_[name] = fmt::format("{}", value);
+    for (const char* name : names) variables[name] = fmt::format("{}", value);
   }
 
   template <class Value>
   void ifGiven(std::initializer_list<const char*> names, const Value& value) const {
     if (value != Value{}) (*this)(names, value);
   }
-
- private:
-  Variables& variables_;
 };
 
 /// As in `3(x2),2`.
@@ -38,7 +34,7 @@ std::string repeatedCounts(const std::vector<int>& counts) {
                                     : std::to_string(*first));
     first = next;
   }
-  return fmt::format("{}", fmt::join(runs, ","));
+  return joined(runs, ",");
 }
 
 void setSlurm(const VariableSetter& set, const JobDescription& job, const PatternValues& values,
@@ -51,7 +47,7 @@ void setSlurm(const VariableSetter& set, const JobDescription& job, const Patter
   set({"SLURM_SUBMIT_DIR"}, job.submitDirectory);
   set({"SLURM_SUBMIT_HOST"}, job.submitHost);
   set({"SLURM_JOB_NUM_NODES", "SLURM_NNODES"}, job.nodes);
-  set({"SLURM_JOB_NODELIST", "SLURM_NODELIST"}, fmt::format("{}", fmt::join(nodes, ",")));
+  set({"SLURM_JOB_NODELIST", "SLURM_NODELIST"}, joined(nodes, ","));
   set({"SLURM_CPUS_ON_NODE"}, job.cpusOnNode);
   set({"SLURM_JOB_CPUS_PER_NODE"}, repeatedCounts(std::vector(job.nodes, job.cpusOnNode)));
   set({"SLURM_TASKS_PER_NODE"}, repeatedCounts(tasksByNode(job.taskCount(), job.nodes)));
@@ -104,12 +100,12 @@ void setLsf(const VariableSetter& set, const JobDescription& job, const PatternV
   set({"LS_SUBCWD"}, job.submitDirectory);
   set({"LSB_SUB_HOST"}, job.submitHost);
   set({"LSB_DJOB_NUMPROC", "LSB_MAX_NUM_PROCESSORS"}, job.taskCount());
-  set({"LSB_HOSTS"}, fmt::format("{}", fmt::join(hostOfEachTask(job, nodes), " ")));
+  set({"LSB_HOSTS"}, joined(hostOfEachTask(job, nodes), " "));
   const std::vector<int> counts = tasksByNode(job.taskCount(), static_cast<int>(nodes.size()));
   Words slots;
   for (const std::string& node : nodes)
     slots.push_back(fmt::format("{} {}", node, counts[slots.size()]));
-  set({"LSB_MCPU_HOSTS"}, fmt::format("{}", fmt::join(slots, " ")));
+  set({"LSB_MCPU_HOSTS"}, joined(slots, " "));
   if (!values.arrayIndex) return;
   set({"LSB_JOBINDEX_END"}, job.elements().indices.back());
   set({"LSB_JOBINDEX_STEP"}, job.elements().step());
@@ -119,7 +115,7 @@ void setLsf(const VariableSetter& set, const JobDescription& job, const PatternV
 
 void addJobVariables(Variables& variables, const JobDescription& job, const PatternValues& values,
                      const Words& nodes, const std::string& hostFile) {
-  const VariableSetter set(variables);
+  const VariableSetter set{variables};
   if (job.submitter == Submitter::qsub) {
     setPbs(set, job, values);
     set({"PBS_NODEFILE"}, hostFile);
@@ -131,7 +127,7 @@ void addJobVariables(Variables& variables, const JobDescription& job, const Patt
     set({"LSB_DJOB_HOSTFILE"}, hostFile);
   } else {
     setSlurm(set, job, values, nodes);
-    addTaskVariables(variables, values, 0);
+    addTaskVariables(variables, values);
   }
   // Seeing those, Open MPI would try to reach the nodes by name. This has it start the tasks here.
   variables.insert({{"OMPI_MCA_ras", "^slurm,tm,lsf"},
@@ -140,19 +136,19 @@ void addJobVariables(Variables& variables, const JobDescription& job, const Patt
 }
 
 void addStepVariables(Variables& variables, int step, int tasks, const Words& nodes) {
-  const VariableSetter set(variables);
+  const VariableSetter set{variables};
   set({"SLURM_STEP_ID", "SLURM_STEPID"}, step);
   set({"SLURM_STEP_NUM_TASKS", "SLURM_NTASKS", "SLURM_NPROCS"}, tasks);
   set({"SLURM_STEP_NUM_NODES", "SLURM_NNODES"}, nodes.size());
-  set({"SLURM_STEP_NODELIST"}, fmt::format("{}", fmt::join(nodes, ",")));
+  set({"SLURM_STEP_NODELIST"}, joined(nodes, ","));
   set({"SLURM_STEP_TASKS_PER_NODE", "SLURM_TASKS_PER_NODE"},
       repeatedCounts(tasksByNode(tasks, static_cast<int>(nodes.size()))));
 }
 
-void addTaskVariables(Variables& variables, const PatternValues& values, int localId) {
-  const VariableSetter set(variables);
+void addTaskVariables(Variables& variables, const PatternValues& values) {
+  const VariableSetter set{variables};
   set({"SLURM_PROCID"}, values.rank);
-  set({"SLURM_LOCALID"}, localId);
+  set({"SLURM_LOCALID"}, values.localRank);
   set({"SLURM_NODEID"}, values.nodeNumber);
   set({"SLURMD_NODENAME"}, values.nodeName);
 }

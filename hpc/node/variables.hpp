@@ -16,7 +16,7 @@ namespace batchite::hpc {
 void addJobVariables(Variables& variables, const JobDescription& job, const PatternValues& values,
                      const Words& nodes, const std::string& hostFile);
 void addStepVariables(Variables& variables, int step, int tasks, const Words& nodes);
-void addTaskVariables(Variables& variables, const PatternValues& values, int localId);
+void addTaskVariables(Variables& variables, const PatternValues& values);
 
 /// Whether a variable is one of those, or of Batch's own. A job does not pass them to another.
 bool describesJob(std::string_view name);

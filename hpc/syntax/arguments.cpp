@@ -151,9 +151,8 @@ std::optional<std::string> Arguments::find(std::string_view name) const {
   return std::nullopt;
 }
 
-Arguments parseArguments(const Words& words, std::string_view table, OptionStyle style,
-                         const std::string& origin) {
-  return ArgumentReader(table, style).read(words, origin);
+Arguments parseArguments(const Words& words, std::string_view table, OptionStyle style) {
+  return ArgumentReader(table, style).read(words, "");
 }
 
 Options parseDirectives(std::string_view script, std::string_view marker, std::string_view table,

@@ -37,8 +37,7 @@ enum class OptionStyle : std::uint8_t {
 
 /// `table` has a word for each option: `[LETTER,]NAME`, then `=` if it needs a value or `?` if it
 /// may have one. Throws `UsageError`. `getopt` itself would print, and keep state in globals.
-Arguments parseArguments(const Words& words, std::string_view table, OptionStyle style,
-                         const std::string& origin = {});
+Arguments parseArguments(const Words& words, std::string_view table, OptionStyle style);
 
 /// The options on the lines that start with `marker`, such as `#SBATCH`, before the first command.
 /// Lines that only look like such a line are added to `warnings`.

@@ -12,6 +12,7 @@ struct PatternValues {
   std::optional<int> arrayIndex;
   std::optional<int> step;  ///< None for a batch script.
   int rank = 0;
+  int localRank = 0;  ///< Among the tasks of its node.
   int nodeNumber = 0;
   std::string nodeName;
   std::string jobName;

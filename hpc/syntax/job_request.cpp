@@ -1,14 +1,12 @@
 #include "hpc/syntax/job_request.hpp"
 
-#include <array>
 #include <string>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "hpc/refusal.hpp"
-#include "hpc/syntax/lsf.hpp"
-#include "hpc/syntax/pbs.hpp"
+#include "hpc/syntax/dialects.hpp"
 #include "hpc/syntax/times.hpp"
 
 namespace batchite::hpc {
@@ -32,33 +30,24 @@ constexpr std::string_view sbatchOnlyOptions =
     "parsable requeue W,wait wait-all-nodes= wrap=";
 constexpr std::string_view srunOnlyOptions =
     "accel-bind= bcast? bcast-exclude= compress? cpu-bind= cpu_bind= X,disable-status epilog= "
-    "exact "
-    "het-group= I,immediate? jobid= K,kill-on-bad-exit? l,label mpi= msg-timeout= multi-prog "
+    "exact het-group= I,immediate? jobid= K,kill-on-bad-exit? l,label mpi= msg-timeout= multi-prog "
     "Z,no-allocate overlap E,preserve-env prolog= pty? quit-on-interrupt r,relative= resv-ports? "
     "send-libs? slurmd-debug= task-epilog= task-prolog= T,threads= u,unbuffered W,wait= x11?";
 
 /// These ask for what happens anyway, or have been acted on by the time that options are applied.
-constexpr auto satisfiedOptions =
-    std::to_array<std::string_view>({"exclusive", "requeue", "overlap", "exact", "unbuffered",
-                                     "quit-on-interrupt", "disable-status", "ignore-pbs"});
+constexpr std::string_view satisfiedOptions =
+    "exclusive requeue overlap exact unbuffered quit-on-interrupt disable-status ignore-pbs";
 
-std::string optionTable(Submitter submitter) {
-  if (submitter == Submitter::qsub) return std::string(pbsOptions);
-  if (submitter == Submitter::bsub) return std::string(lsfOptions);
-  return std::string(sharedSlurmOptions)
-      .append(submitter == Submitter::srun ? srunOnlyOptions : sbatchOnlyOptions);
+Dialect dialectOf(Submitter submitter) {
+  if (submitter == Submitter::qsub) return pbsDialect();
+  if (submitter == Submitter::bsub) return lsfDialect();
+  const auto own = submitter == Submitter::srun ? srunOnlyOptions : sbatchOnlyOptions;
+  return {"#SBATCH", std::string(sharedSlurmOptions).append(own), OptionStyle::leading,
+          [](const Options& options, Words& /*warnings*/) { return options; }};
 }
 
-OptionStyle optionStyle(Submitter submitter) {
-  const bool slurm = submitter == Submitter::sbatch || submitter == Submitter::srun;
-  return slurm ? OptionStyle::leading : OptionStyle::oneDash;
-}
-
-Options directivesFor(Submitter submitter, JobRequest& request) {
-  const std::string_view marker = submitter == Submitter::qsub   ? "#PBS"
-                                  : submitter == Submitter::bsub ? "#BSUB"
-                                                                 : "#SBATCH";
-  return parseDirectives(request.script, marker, optionTable(submitter), optionStyle(submitter),
+Options directivesIn(JobRequest& request, const Dialect& dialect) {
+  return parseDirectives(request.script, dialect.marker, dialect.options, dialect.style,
                          request.warnings);
 }
 
@@ -71,7 +60,7 @@ class OptionApplier {
   void apply() {
     request_.origins[option_.name] = option_.origin;
     if (applyText() || applyFlag() || applyCount() || applyOther()) return;
-    if (std::ranges::find(satisfiedOptions, option_.name) != satisfiedOptions.end()) return;
+    if (isOneOf(option_.name, satisfiedOptions)) return;
     request_.warnings.push_back(noEffect(option_, "--" + option_.name));
   }
 
@@ -209,17 +198,11 @@ void checkBatchScript(std::string_view script) {
   }
 }
 
-Options inSlurmWords(Submitter submitter, const Options& options, Words& warnings) {
-  if (submitter == Submitter::qsub) return translatePbs(options, warnings);
-  if (submitter == Submitter::bsub) return translateLsf(options, warnings);
-  return options;
-}
-
 /// As in Slurm, `sbatch` reads the other schedulers' directives too, and its own win.
 Options foreignDirectives(JobRequest& request) {
   Options options;
-  for (const Submitter other : {Submitter::qsub, Submitter::bsub}) {
-    for (Option& option : inSlurmWords(other, directivesFor(other, request), request.warnings)) {
+  for (const Dialect& other : {pbsDialect(), lsfDialect()}) {
+    for (Option& option : other.translate(directivesIn(request, other), request.warnings)) {
       // One with no origin is that scheduler's default.
       if (!option.origin.empty()) options.push_back(std::move(option));
     }
@@ -230,19 +213,21 @@ Options foreignDirectives(JobRequest& request) {
 }  // namespace
 
 Arguments parseSubmitArguments(Submitter submitter, const Words& words) {
-  return parseArguments(words, optionTable(submitter), optionStyle(submitter));
+  const Dialect dialect = dialectOf(submitter);
+  return parseArguments(words, dialect.options, dialect.style);
 }
 
 JobRequest parseJobRequest(Submitter submitter, const Options& commandLine,
                            std::string_view script) {
   JobRequest request{.job = {.submitter = submitter}, .script = plainText(script)};
   if (submitter == Submitter::sbatch) checkBatchScript(request.script);
-  Arguments given{.options = directivesFor(submitter, request)};
+  const Dialect dialect = dialectOf(submitter);
+  Arguments given{.options = directivesIn(request, dialect)};
   given.options.insert(given.options.end(), commandLine.begin(), commandLine.end());
   if (submitter == Submitter::sbatch && !given.has("ignore-pbs")) {
     for (const Option& option : foreignDirectives(request)) OptionApplier(request, option).apply();
   }
-  for (const Option& option : inSlurmWords(submitter, given.options, request.warnings)) {
+  for (const Option& option : dialect.translate(given.options, request.warnings)) {
     OptionApplier(request, option).apply();
   }
   return request;

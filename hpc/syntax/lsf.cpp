@@ -1,16 +1,21 @@
-#include "hpc/syntax/lsf.hpp"
-
 #include <map>
 #include <string>
 #include <utility>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "hpc/refusal.hpp"
+#include "hpc/syntax/dialects.hpp"
 
 namespace batchite::hpc {
 namespace {
+
+constexpr std::string_view lsfOptions =
+    "a= app= b= B c= C= cwd= D= e= E= env= eo= Ep= f= F= g= G= gpu= H i= I Ip Is J= Jd= k= K L= "
+    "Lp= m= M= n= N Ne nnodes= o= oo= P= q= Q= r R= rn s= S= sla= sp= t= T= u= U= v= w= W= We= x "
+    "dry-run h,help V,version";
 
 class LsfTranslator {
  public:
@@ -49,7 +54,7 @@ class LsfTranslator {
     if (const auto same = sameMeaning.find(name); same != sameMeaning.end()) {
       add(same->second, value);
     } else if (name == "q") {
-      add("partition", fmt::format("{}", fmt::join(split(value, blanks), ",")));
+      add("partition", joined(split(value, blanks), ","));
     } else if (name == "n") {
       add("ntasks", value.substr(0, value.find(',')));
     } else if (name == "W") {
@@ -74,16 +79,9 @@ class LsfTranslator {
   }
 
   [[nodiscard]] std::string filePattern() const {
-    std::string pattern;
-    for (std::string_view rest = from_.value; !rest.empty();) {
-      const bool symbol = rest.starts_with("%J") || rest.starts_with("%I");
-      if (symbol) {
-        pattern += rest[1] == 'J' ? "%A" : isArray_ ? "%a" : "0";
-      } else {
-        pattern += rest.front() == '%' ? "%%" : rest.substr(0, 1);
-      }
-      rest.remove_prefix(symbol ? 2 : 1);
-    }
+    std::string pattern = boost::replace_all_copy(from_.value, "%", "%%");
+    boost::replace_all(pattern, "%%J", "%A");
+    boost::replace_all(pattern, "%%I", isArray_ ? "%a" : "0");
     return pattern.ends_with('/') ? pattern + (isArray_ ? "%A.%a.out" : "%A.out") : pattern;
   }
 
@@ -127,7 +125,7 @@ class LsfTranslator {
               ? fmt::format("{}:{}", kinds.at(parts[0]), fmt::join(id, "_"))
               : fmt::format("{}:{}{}", kinds.at(parts[0]), jobNameMark, parts[1]));
     }
-    add("dependency", fmt::format("{}", fmt::join(dependencies, anyOne ? "?" : ",")));
+    add("dependency", joined(dependencies, anyOne ? "?" : ","));
   }
 
   Words& warnings_;
@@ -139,8 +137,11 @@ class LsfTranslator {
 
 }  // namespace
 
-Options translateLsf(const Options& options, Words& warnings) {
-  return LsfTranslator(warnings).translate(options);
+Dialect lsfDialect() {
+  return {"#BSUB", std::string(lsfOptions), OptionStyle::oneDash,
+          [](const Options& options, Words& warnings) {
+            return LsfTranslator(warnings).translate(options);
+          }};
 }
 
 }  // namespace batchite::hpc

@@ -1,18 +1,23 @@
-#include "hpc/syntax/pbs.hpp"
-
 #include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "hpc/refusal.hpp"
+#include "hpc/syntax/dialects.hpp"
 #include "hpc/syntax/lists.hpp"
 
 namespace batchite::hpc {
 namespace {
+
+/// Those of OpenPBS's `qsub`, with Torque's `-d`, `-t` and `-w`.
+constexpr std::string_view pbsOptions =
+    "a= A= c= C= d= e= f h I j= J= k= l= m= M= N= o= p= P= q= r= R= S= t= u= v= V w= W= X z "
+    "dry-run help version";
 
 class PbsTranslator {
  public:
@@ -77,13 +82,8 @@ class PbsTranslator {
     from_ = given;
     std::string_view path = given.value;
     if (path.find(':') < path.find('/')) takePart(path, ":");
-    std::string pattern;
-    constexpr std::string_view index = "^array_index^";
-    while (!path.empty()) {
-      const bool indexed = path.starts_with(index);
-      pattern += indexed ? "%a" : path.front() == '%' ? "%%" : path.substr(0, 1);
-      path.remove_prefix(indexed ? index.size() : 1);
-    }
+    std::string pattern = boost::replace_all_copy(std::string(path), "%", "%%");
+    boost::replace_all(pattern, "^array_index^", "%a");
     add(std::move(name), pattern.empty() || pattern.ends_with('/') ? pattern + usual : pattern);
   }
 
@@ -155,7 +155,7 @@ class PbsTranslator {
         warnings_.push_back(noEffect(from_, "-W " + key));
       }
     }
-    if (!dependencies.empty()) add("dependency", fmt::format("{}", fmt::join(dependencies, ",")));
+    if (!dependencies.empty()) add("dependency", joined(dependencies, ","));
   }
 
   /// From `afterok:7.server:8[].server:9[2]`.
@@ -181,8 +181,11 @@ class PbsTranslator {
 
 }  // namespace
 
-Options translatePbs(const Options& options, Words& warnings) {
-  return PbsTranslator(warnings).translate(options);
+Dialect pbsDialect() {
+  return {"#PBS", std::string(pbsOptions), OptionStyle::oneDash,
+          [](const Options& options, Words& warnings) {
+            return PbsTranslator(warnings).translate(options);
+          }};
 }
 
 }  // namespace batchite::hpc

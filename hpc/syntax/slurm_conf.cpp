@@ -6,6 +6,7 @@
 #include <set>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
@@ -74,6 +75,25 @@ std::vector<ConfSetting> readConfLine(std::string_view rest, int line) {
     settings.push_back({word, std::string(takePart(rest, quoted ? "\"" : blanks)), line});
   }
   return settings;
+}
+
+/// The smallest VM size that has all of this, or an empty name.
+std::string smallestVmSize(const Hardware& wanted) {
+  const auto rank = [](const scheduler::VmSize& size) {
+    // The current general-purpose and memory series come first.
+    const bool current =
+        size.family == "standardDSv5Family" || size.family == "standardEDSv5Family";
+    return std::tuple(size.gpus, !current, size.cores, size.memoryGiB);
+  };
+  const scheduler::VmSize* best = nullptr;
+  for (const scheduler::VmSize& size : scheduler::knownVmSizes()) {
+    const Hardware has = api::hardwareOf(size);
+    if (has.cpus >= wanted.cpus && has.mebibytes >= wanted.mebibytes && has.gpus >= wanted.gpus &&
+        (best == nullptr || rank(size) < rank(*best))) {
+      best = &size;
+    }
+  }
+  return best != nullptr ? best->name : "";
 }
 
 struct NodeKind {

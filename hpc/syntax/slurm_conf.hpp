@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hpc/partition.hpp"
+#include "hpc/job.hpp"
 #include "hpc/syntax/words.hpp"
 
 namespace batchite::hpc {

@@ -1,12 +1,10 @@
 #include "hpc/syntax/times.hpp"
 
-#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdint>
 #include <ctime>
 #include <utility>
-#include <vector>
 
 #include "base/text.hpp"
 #include "hpc/syntax/words.hpp"
@@ -29,10 +27,9 @@ std::optional<Time> offsetFrom(Time now, std::string_view offset) {
       {{"seconds", 1}, {"minutes", 60}, {"hours", 3600}, {"days", 86'400}, {"weeks", 604'800}});
   const int sign = offset.front() == '-' ? -1 : offset.front() == '+' ? 1 : 0;
   offset.remove_prefix(1);
-  const std::size_t digits = std::min(offset.find_first_not_of("0123456789"), offset.size());
-  const auto count = parseCount(offset.substr(0, digits));
+  const auto count = parseCount(takeDigits(offset));
   for (const auto& [name, length] : units) {
-    if (sign != 0 && count && startsWithNoCase(name, offset.substr(digits)) &&
+    if (sign != 0 && count && startsWithNoCase(name, offset) &&
         seconds(*count * length) <= api::longestSlurmSpan) {
       return now + seconds(sign * (*count * length));
     }

@@ -1,7 +1,8 @@
 #include "hpc/syntax/words.hpp"
 
-#include <algorithm>
 #include <cmath>
+
+#include <fmt/format.h>
 
 #include "base/io/text_file.hpp"
 #include "base/text.hpp"
@@ -23,10 +24,26 @@ Words splitQuoted(std::string_view text, std::string_view separators) {
   return parts;
 }
 
+std::string joined(const Words& words, std::string_view separator) {
+  return fmt::to_string(fmt::join(words, separator));
+}
+
+bool isOneOf(std::string_view word, std::string_view list) {
+  while (!list.empty()) {
+    if (takePart(list, " ") == word) return true;
+  }
+  return false;
+}
+
+std::string_view takeDigits(std::string_view& text) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
 std::optional<int> parseMebibytes(std::string_view text) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const auto count = parseNumber<double>(text.substr(0, digits));
-  std::string unit = digits == text.size() ? "m" : lower(text.substr(digits));
+  const auto count = parseNumber<double>(takeDigits(text));
+  std::string unit = text.empty() ? "m" : lower(text);
   if (unit.size() == 2 && unit.back() == 'b') unit.pop_back();
   const std::size_t power = std::string_view("bkmgt").find(unit.front());
   if (!count || unit.size() != 1 || power == std::string_view::npos) return std::nullopt;
