@@ -5,7 +5,7 @@
 
 #include "api/control/call.hpp"
 #include "api/control/explanations.hpp"
-#include "api/control/views/page.hpp"
+#include "api/control/query.hpp"
 #include "api/http/secrets.hpp"
 #include "base/json/strict.hpp"
 #include "scheduler/errors.hpp"
@@ -66,7 +66,7 @@ template <class Entry>
 class LogReader {
  public:
   LogReader(const BoundedLog<Entry>& log, const NameValues& query) : log_(log) {
-    for (const NameValue& parameter : query) readParameter(parameter);
+    for (const auto& [name, value] : query) readParameter(name, value);
     cursor_ = std::min(cursor_, log.last());
   }
 
@@ -92,24 +92,23 @@ class LogReader {
   }
 
  private:
-  void readParameter(const NameValue& parameter) {
-    if (parameter.name == "after") {
-      const auto number = parseNumber<std::uint64_t>(parameter.value);
-      if (!number)
-        throw invalidQueryValue(parameter.name, parameter.value, "It must be an entry's number");
+  void readParameter(const std::string& name, const std::string& value) {
+    if (name == "after") {
+      const auto number = parseNumber<std::uint64_t>(value);
+      if (!number) throw invalidQueryValue(name, value, "It must be an entry's number");
       cursor_ = *number;
-    } else if (parameter.name == "wait") {
-      wait_ = parseDuration(parameter.value).value_or(forever);
+    } else if (name == "wait") {
+      wait_ = parseDuration(value).value_or(forever);
       if (wait_ < Duration::zero() || wait_ > longestWait) {
-        throw invalidQueryValue(parameter.name, parameter.value,
+        throw invalidQueryValue(name, value,
                                 "It must be a duration of up to " + formatDuration(longestWait));
       }
-    } else if (findNoCase(columnsOf(Entry{}), parameter.name)) {
-      globs_.push_back(parameter);
+    } else if (findNoCase(columnsOf(Entry{}), name)) {
+      globs_.push_back({name, value});
     } else {
       std::string reason = "This log takes after, wait";
       for (const NameValue& column : columnsOf(Entry{})) reason += ", " + column.name;
-      throw invalidQueryValue(parameter.name, parameter.value, reason);
+      throw invalidQueryValue(name, value, reason);
     }
   }
 

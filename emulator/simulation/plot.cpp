@@ -1,8 +1,8 @@
 #include "emulator/simulation/plot.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <cstdint>
 
 #include <fmt/format.h>
 
@@ -36,24 +36,14 @@ struct TimeStep {
 };
 
 TimeStep timeStep(double leastSeconds) {
-  constexpr auto steps = std::to_array<TimeStep>({{1, 1, 's'},
-                                                  {2, 1, 's'},
-                                                  {5, 1, 's'},
-                                                  {10, 1, 's'},
-                                                  {30, 1, 's'},
-                                                  {1, 60, 'm'},
-                                                  {2, 60, 'm'},
-                                                  {5, 60, 'm'},
-                                                  {10, 60, 'm'},
-                                                  {15, 60, 'm'},
-                                                  {30, 60, 'm'},
-                                                  {1, 3600, 'h'},
-                                                  {2, 3600, 'h'},
-                                                  {3, 3600, 'h'},
-                                                  {6, 3600, 'h'},
-                                                  {12, 3600, 'h'}});
-  for (const TimeStep& step : steps) {
-    if (step.count * step.unitSeconds >= leastSeconds) return step;
+  for (const double seconds : {1, 2, 5, 10, 30}) {
+    if (seconds >= leastSeconds) return {seconds, 1, 's'};
+  }
+  for (const double minutes : {1, 2, 5, 10, 15, 30}) {
+    if (minutes * 60 >= leastSeconds) return {minutes, 60, 'm'};
+  }
+  for (const double hours : {1, 2, 3, 6, 12}) {
+    if (hours * 3600 >= leastSeconds) return {hours, 3600, 'h'};
   }
   return {roundStep(leastSeconds / 86400), 86400, 'd'};
 }

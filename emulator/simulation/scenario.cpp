@@ -251,8 +251,7 @@ void readOwnPrices(It field, Scenario& scenario) {
 }
 
 /// The keys that a scenario shares with the config file go to that file's reader.
-Keys readSharedKeys(const nlohmann::json& document, Scenario& scenario) {
-  Keys keys;
+void readSharedKeys(const nlohmann::json& document, Scenario& scenario, Keys& keys) {
   nlohmann::json shared;
   for (const char* key : {"seed", "startTime", "timing", "delays", "quota", "vmSizes"}) {
     keys.push_back({key, [](It) {}});
@@ -261,7 +260,6 @@ Keys readSharedKeys(const nlohmann::json& document, Scenario& scenario) {
   const emulator::Options options = emulator::parseOptions(shared.dump());
   scenario.settings = options.scheduler;
   scenario.start = *options.startTime;
-  return keys;
 }
 
 }  // namespace
@@ -277,7 +275,6 @@ Scenario readScenario(const nlohmann::json& document) {
 
   std::vector<scheduler::FaultSpec> faults;
   const auto readOneVariant = [&](It it) { return readVariant(it, scenario, faults); };
-  const Keys sharedKeys = readSharedKeys(full, scenario);
   // The order matters: variants look at the workloads and the faults.
   Keys keys{{"title", [&](It it) { scenario.title = it.text(); }},
             {"labels", [&](It it) { scenario.labels = readLabels(it); }},
@@ -289,7 +286,7 @@ Scenario readScenario(const nlohmann::json& document) {
             {"variants",
              [&](It it) { scenario.variants = readNamedItems(it, maxVariants, readOneVariant); },
              required}};
-  keys.insert(keys.end(), sharedKeys.begin(), sharedKeys.end());
+  readSharedKeys(full, scenario, keys);
   root.readObject(keys);
   return scenario;
 }

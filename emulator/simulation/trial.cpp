@@ -1,5 +1,3 @@
-#include "emulator/simulation/trial.hpp"
-
 #include <algorithm>
 #include <map>
 #include <optional>
@@ -10,6 +8,7 @@
 
 #include "api/control/report.hpp"
 #include "emulator/simulation/processes.hpp"
+#include "emulator/simulation/record.hpp"
 #include "scheduler/events.hpp"
 #include "scheduler/jobs/jobs.hpp"
 #include "scheduler/pools/metrics.hpp"
@@ -18,6 +17,7 @@
 namespace batchite::simulation {
 namespace {
 
+using nlohmann::json;
 using scheduler::NodeState;
 
 constexpr int maxFruitlessAttempts = 100;
@@ -88,8 +88,8 @@ class Trial {
     return std::nullopt;
   }
 
-  [[nodiscard]] nlohmann::json result() const {
-    nlohmann::json result =
+  [[nodiscard]] json result() const {
+    json result =
         api::poolResult(account_, variant_.name, scenario_.start, processes_.savedSlotHours());
     result["tasks"]["unfinished"] = tasks_.size() - completed();
     if (completed() < tasks_.size()) result["elapsedSeconds"] = nullptr;
@@ -209,14 +209,14 @@ class Trial {
   std::string lastFormulaError_;
 };
 
-}  // namespace
-
-nlohmann::json runTrial(const Scenario& scenario, const Variant& variant,
-                        const std::vector<DrawnTask>& tasks, const ProgressWatcher& watcher) {
+/// Runs the tasks on one variant until all have completed or it is clear that some will not, and
+/// returns one of a record's `results`.
+json runTrial(const Scenario& scenario, const Variant& variant, const std::vector<DrawnTask>& tasks,
+              const ProgressWatcher& watcher) {
   Trial trial(scenario, variant, tasks);
   const std::optional<std::string> stopped = trial.run(watcher);
-  nlohmann::json result = trial.result();
-  result["stopped"] = stopped ? nlohmann::json(*stopped) : nlohmann::json();
+  json result = trial.result();
+  result["stopped"] = stopped ? json(*stopped) : json();
   result["labels"] = variant.labels;
   result["assumed"] = {{"speed", variant.speed}};
   for (const Workload& workload : scenario.workloads) {
@@ -226,6 +226,43 @@ nlohmann::json runTrial(const Scenario& scenario, const Variant& variant,
   }
   priceResult(result, scenario.prices);
   return result;
+}
+
+json assumptionsOf(const Scenario& scenario) {
+  const bool instant = std::ranges::all_of(scheduler::delayTable, [&](const auto& entry) {
+    return scenario.settings.delays.*entry.member == Duration::zero();
+  });
+  return {
+      {"byUser",
+       json::array({"Arrivals, durations, staging times and checkpoints are the scenario's "
+                    "figures. Nothing was run or measured.",
+                    "So are each variant's speed, parallel efficiency and start task, and the "
+                    "faults."})},
+      {"byBatchite",
+       json::array(
+           {instant ? "Nodes come and go at once, which they do not on Azure."
+                    : "Nodes come and go in the times that the scenario's timing and delays set.",
+            "A node costs money from its allocation until it leaves or the run ends, except while "
+            "pre-empted. Disks, network and licences are left out.",
+            "Tasks that share a node do not slow each other, and a checkpoint takes no time."})}};
+}
+
+}  // namespace
+
+json simulate(const Scenario& scenario, const ProgressWatcher& watcher) {
+  const std::vector<DrawnTask> tasks = drawTasks(scenario.workloads, scenario.settings.seed);
+  json record{{"format", api::recordFormat},
+              {"source", "simulation"},
+              {"startTime", formatTime(scenario.start)},
+              {"seed", scenario.settings.seed},
+              {"labels", scenario.labels},
+              {"assumptions", assumptionsOf(scenario)},
+              {"scenario", json::parse(scenario.json)}};
+  if (!scenario.title.empty()) record["title"] = scenario.title;
+  for (const Variant& variant : scenario.variants) {
+    record["results"].push_back(runTrial(scenario, variant, tasks, watcher));
+  }
+  return record;
 }
 
 }  // namespace batchite::simulation

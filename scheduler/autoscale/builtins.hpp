@@ -7,7 +7,10 @@
 #include <vector>
 
 #include "scheduler/autoscale/evaluation.hpp"
+#include "scheduler/autoscale/parser.hpp"
 #include "scheduler/autoscale/value.hpp"
+
+// What the language has built in: operators, functions, and the methods of metrics.
 
 namespace batchite::autoscale {
 
@@ -31,6 +34,10 @@ struct Builtin {
 
 /// Thrown by `stop()`.
 struct Stop {};
+
+Value applyUnary(const Operator& operation, const Value& operand);
+/// Arithmetic and comparison. `&&` and `||` short-circuit, so they are the evaluator's.
+Value applyBinary(const Operator& operation, const Value& left, const Value& right);
 
 std::span<const Builtin> functions();
 std::span<const Builtin> sampleMethods();

@@ -1,5 +1,10 @@
 #include "scheduler/autoscale/formula.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -7,9 +12,7 @@
 
 #include "scheduler/autoscale/builtins.hpp"
 #include "scheduler/autoscale/names.hpp"
-#include "scheduler/autoscale/operators.hpp"
 #include "scheduler/autoscale/parser.hpp"
-#include "scheduler/autoscale/variables.hpp"
 
 namespace batchite::autoscale {
 namespace {
@@ -25,13 +28,92 @@ void checkArity(const Builtin& builtin, std::size_t count, Position at) {
                    few ? "least" : "most", few ? builtin.leastArguments : builtin.mostArguments));
 }
 
+/// What a run of a formula can assign: the targets, the deallocation option and its own variables.
+class Variables {
+ public:
+  explicit Variables(const Inputs& inputs)
+      : targets_{{{static_cast<double>(inputs.targetDedicated)},
+                  {static_cast<double>(inputs.targetLowPriority)}}} {}
+
+  [[nodiscard]] std::optional<Value> find(std::string_view name) const {
+    if (const auto found = own_.find(name); found != own_.end()) return found->second;
+    if (const auto target = findTarget(name)) return targets_.at(*target).nodes;
+    if (name == deallocationVariable) return deallocationValue();
+    return std::nullopt;
+  }
+
+  /// `name` must outlive this.
+  void assign(std::string_view name, Value value, Position at) {
+    if (const auto index = findTarget(name)) {
+      const double nodes = numberOf(value, name, at);
+      const bool fullName = name == targetNames.at(*index).full;
+      if (fullName || !targets_.at(*index).setByFullName)
+        targets_.at(*index) = {nodes, at, fullName};
+    } else if (name == deallocationVariable) {
+      const auto* word = std::get_if<std::string>(&value);
+      const auto option = word != nullptr ? findDeallocation(*word) : std::nullopt;
+      if (!option) {
+        fail(ErrorKind::invalid, at,
+             fmt::format("{} must be requeue, terminate, taskcompletion or retaineddata", name));
+      }
+      deallocation_ = *option;
+    } else if (findMetric(name) || findConstant(name)) {
+      fail(ErrorKind::invalid, at, fmt::format("{} is read-only", name));
+    } else {
+      own_.insert_or_assign(name, std::move(value));
+    }
+  }
+
+  /// Fails if a target is not finite.
+  [[nodiscard]] Evaluation results() const {
+    Evaluation result{.targetDedicated = wholeTarget(0),
+                      .targetLowPriority = wholeTarget(1),
+                      .deallocation = deallocation_};
+    const auto report = [&](std::string_view name, const Value& value) {
+      result.variables.push_back({std::string(name), formatValue(value)});
+      if (!result.results.empty()) result.results += ';';
+      result.results.append(name).append("=").append(result.variables.back().value);
+    };
+    for (std::size_t i = 0; i < targets_.size(); ++i)
+      report(targetNames[i].full, targets_[i].nodes);
+    report(deallocationVariable, deallocationValue());
+    for (const auto& [name, value] : own_) report(name, value);
+    return result;
+  }
+
+ private:
+  struct Target {
+    double nodes = 0;
+    Position assignedAt;
+    bool setByFullName = false;  ///< The full name wins over the alias, whatever their order.
+  };
+
+  [[nodiscard]] Value deallocationValue() const {
+    return std::string(deallocationNames.at(static_cast<std::size_t>(deallocation_)));
+  }
+
+  [[nodiscard]] int wholeTarget(std::size_t index) const {
+    const Target& target = targets_.at(index);
+    if (!std::isfinite(target.nodes)) {
+      fail(ErrorKind::failed, target.assignedAt,
+           fmt::format("{} must be finite, not {}", targetNames.at(index).full,
+                       formatValue(target.nodes)));
+    }
+    return static_cast<int>(std::clamp<double>(target.nodes, 0, maxTarget));
+  }
+
+  std::array<Target, 2> targets_;
+  Deallocation deallocation_ = Deallocation::requeue;
+  std::map<std::string_view, Value> own_;
+};
+
 class Evaluator {
  public:
   explicit Evaluator(const Inputs& inputs) : inputs_(&inputs), variables_(inputs) {}
 
   Evaluation run(const Program& program) {
     try {
-      for (const Statement& statement : program.statements) {
+      for (const Statement& statement : program) {
         Value value = valueOf(statement.value);
         if (statement.variable.empty()) continue;
         variables_.assign(statement.variable, std::move(value), statement.at);

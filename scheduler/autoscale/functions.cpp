@@ -80,22 +80,10 @@ Value norm(const Call& call) {
   return std::sqrt(squaresAround(0, flatten(call)));
 }
 
-double binaryLog(double x) {
-  return std::log2(x);
-}
-
-double naturalLog(double x) {
-  return std::log(x);
-}
-
-double decimalLog(double x) {
-  return std::log10(x);
-}
-
-template <double (*Function)(double)>
-Value logarithm(const Call& call) {
+/// A double for a double, and otherwise a vector.
+Value mapElements(const Call& call, double (*function)(double)) {
   Vector values = flatten(call);
-  for (double& value : values) value = Function(value);
+  for (double& value : values) value = function(value);
   const bool scalar =
       call.arguments.size() == 1 && std::holds_alternative<double>(call.arguments[0]);
   return scalar ? Value(values.front()) : Value(std::move(values));
@@ -163,9 +151,12 @@ constexpr auto functionTable = std::to_array<Builtin>({
     {"len", 1, many, [](const Call& c) -> Value { return static_cast<double>(flatten(c).size()); }},
     {"norm", 1, many, norm},
     {"vec", 1, many, [](const Call& c) -> Value { return flatten(c); }},
-    {"lg", 1, many, logarithm<binaryLog>},
-    {"ln", 1, many, logarithm<naturalLog>},
-    {"log", 1, many, logarithm<decimalLog>},
+    {"lg", 1, many,
+     [](const Call& c) { return mapElements(c, [](double x) { return std::log2(x); }); }},
+    {"ln", 1, many,
+     [](const Call& c) { return mapElements(c, [](double x) { return std::log(x); }); }},
+    {"log", 1, many,
+     [](const Call& c) { return mapElements(c, [](double x) { return std::log10(x); }); }},
     {"percentile", 2, 2, percentile},
     {"val", 2, 2, element},
     {"ceil", 1, 1, [](const Call& c) -> Value { return std::ceil(argument<double>(c, 0)); }},

@@ -1,6 +1,6 @@
-#include "scheduler/autoscale/operators.hpp"
-
 #include <fmt/format.h>
+
+#include "scheduler/autoscale/builtins.hpp"
 
 namespace batchite::autoscale {
 namespace {

@@ -39,11 +39,11 @@ class Parser {
     Program result;
     while (peek().kind != Token::Kind::end) {
       if (accept(";")) continue;
-      if (result.statements.size() == maxStatements) {
+      if (result.size() == maxStatements) {
         fail(ErrorKind::tooLong, peek().at,
              fmt::format("The formula has more than {} statements", maxStatements));
       }
-      result.statements.push_back(statement());
+      result.push_back(statement());
       if (peek().kind != Token::Kind::end) expect(";");
     }
     return result;

@@ -47,9 +47,7 @@ struct Statement {
   Expression value;
 };
 
-struct Program {
-  std::vector<Statement> statements;
-};
+using Program = std::vector<Statement>;
 
 /// Throws a `FormulaError` of kind `syntax` or `tooLong`.
 Program parse(std::string_view text);

@@ -41,7 +41,7 @@ class TrapFinder {
   std::vector<Trap> run(const Program& program) {
     variables_[deallocationVariable] = {.mayBeRequeue = true};
     std::map<std::string_view, Position> assignedTargets;
-    for (const Statement& statement : program.statements) {
+    for (const Statement& statement : program) {
       const std::string_view name = fullName(statement.variable);
       variables_[name] = estimate(statement.value);
       if (findTarget(name)) assignedTargets[name] = statement.at;

@@ -12,7 +12,6 @@
 #include "api/batch/routes.hpp"
 #include "api/control/file_text.hpp"
 #include "api/control/query.hpp"
-#include "api/control/views/progress.hpp"
 #include "api/control/views/views.hpp"
 #include "scheduler/tasks/tasks.hpp"
 

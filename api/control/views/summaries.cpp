@@ -3,8 +3,7 @@
 #include <vector>
 
 #include "api/control/explanations.hpp"
-#include "api/control/views/page.hpp"
-#include "api/control/views/progress.hpp"
+#include "api/control/query.hpp"
 #include "api/control/views/views.hpp"
 #include "scheduler/pools/metrics.hpp"
 

@@ -8,8 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "api/control/views/page.hpp"
-#include "api/control/views/progress.hpp"
+#include "api/control/query.hpp"
 #include "api/control/views/views.hpp"
 
 namespace batchite::api::control {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <string_view>
+
 #include "api/control/call.hpp"
 #include "scheduler/errors.hpp"
 
@@ -27,6 +30,19 @@ void viewFormula(const Call& call);
 void viewOutput(const Call& call);
 /// A GET of the data plane, which neither the request log nor a fault sees.
 void viewBatchResource(const Call& call);
+
+inline constexpr std::array<std::string_view, 5> progressNames{"waiting", "blocked", "running",
+                                                               "succeeded", "failed"};
+
+/// One of those. Batch's `active` and `completed` each hide a difference that matters to a reader.
+inline std::string_view progressOf(const scheduler::Task& task) {
+  if (task.life.state == scheduler::TaskState::completed)
+    return task.execution.failure ? "failed" : "succeeded";
+  if (task.placed()) return "running";
+  return task.wait == scheduler::Wait::dependency || task.wait == scheduler::Wait::expired
+             ? "blocked"
+             : "waiting";
+}
 
 inline const scheduler::Pool& poolInPath(const Call& call) {
   return findOrRefuse(call.host.account().pools, call.parameters.at(0), errors::poolNotFound);
