@@ -32,7 +32,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # These are loaded at first use, so dpkg-shlibdeps does not see them.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13, libcurl4")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13, libcurl4, libexpat1")
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS nlohmann-json3-dev)
   include(CPack)

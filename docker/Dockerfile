@@ -4,8 +4,8 @@ FROM debian:12-slim AS build
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
         cmake g++ ninja-build libarchive-dev libboost1.81-dev libboost-url1.81-dev libcli11-dev \
-        libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev libspdlog-dev libsqlite3-dev \
-        libssl-dev nlohmann-json3-dev zlib1g-dev \
+        libcurl4-openssl-dev libexpat1-dev libfmt-dev libhowardhinnant-date-dev libspdlog-dev \
+        libsqlite3-dev libssl-dev nlohmann-json3-dev zlib1g-dev \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 COPY . .
@@ -15,8 +15,8 @@ RUN cmake --build build --target batchite && strip build/bin/batchite
 FROM debian:12-slim
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
-        ca-certificates curl libarchive13 libboost-url1.81.0 libcurl4 libfmt9 libspdlog1.10 \
-        libsqlite3-0 libssl3 \
+        ca-certificates curl libarchive13 libboost-url1.81.0 libcurl4 libexpat1 libfmt9 \
+        libspdlog1.10 libsqlite3-0 libssl3 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10100 --user-group --create-home --home-dir /var/lib/batchite batchite
 COPY --from=build /src/build/bin/batchite /usr/local/bin/batchite

@@ -9,8 +9,8 @@ linters=build/linters
 linter_packages=(actionlint=1.7.12 docker-compose=5.5.1)
 
 build_packages=(
-  g++ cmake ninja-build catch2 libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev
-  libhowardhinnant-date-dev libspdlog-dev libsqlite3-dev libssl-dev nlohmann-json3-dev
+  g++ cmake ninja-build catch2 libarchive-dev libcli11-dev libcurl4-openssl-dev libexpat1-dev
+  libfmt-dev libhowardhinnant-date-dev libspdlog-dev libsqlite3-dev libssl-dev nlohmann-json3-dev
   zlib1g-dev
 )
 test_packages=(
