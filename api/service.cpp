@@ -4,7 +4,6 @@
 #include <memory>
 #include <utility>
 
-#include "api/auth/origin_guard.hpp"
 #include "api/auth/token_endpoints.hpp"
 #include "api/batch/request_faults.hpp"
 #include "api/batch/routes.hpp"

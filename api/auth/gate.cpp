@@ -3,24 +3,20 @@
 #include <algorithm>
 #include <array>
 
+#include <boost/url/authority_view.hpp>
 #include <fmt/format.h>
 
 #include "api/dashboard.hpp"
+#include "api/http/azure_hosts.hpp"
 #include "api/management/arm_error.hpp"
 #include "api/ports/host.hpp"
+#include "scheduler/errors.hpp"
 
 namespace batchite::api {
 namespace {
 
 using identity::Claims;
 using identity::TokenFault;
-
-std::optional<std::string_view> bearerOf(const Request& request) {
-  constexpr std::string_view scheme = "Bearer ";
-  const std::string_view header = request.header("Authorization").value_or("");
-  if (!startsWithNoCase(header, scheme)) return std::nullopt;
-  return header.substr(scheme.size());
-}
 
 Response withChallenge(Response response, const Exchange& exchange) {
   response.headers.push_back(
@@ -57,6 +53,19 @@ bool isWithinJob(const Target& target, const BatchAccount& account, const Claims
          equalNoCase(path[1], claims.job);
 }
 
+bool isOwnHost(std::string_view header, const std::vector<std::string>& allowedHosts) {
+  const auto authority = boost::urls::parse_authority({header.data(), header.size()});
+  if (!authority || authority->has_userinfo()) return false;
+  if (authority->host_type() == boost::urls::host_type::ipv4 &&
+      authority->host_ipv4_address().is_loopback()) {
+    return true;
+  }
+  const std::string name = authority->host_address();
+  return name == "::1" || equalNoCase(name, "localhost") ||
+         std::ranges::any_of(
+             allowedHosts, [&](const std::string& allowed) { return equalNoCase(allowed, name); });
+}
+
 }  // namespace
 
 Gate::Gate(const std::string& key, const identity::TokenIssuer& issuer)
@@ -65,7 +74,7 @@ Gate::Gate(const std::string& key, const identity::TokenIssuer& issuer)
 std::optional<Response> Gate::checkBatch(const Request& request, const Target& target,
                                          const BatchAccount& account, const Exchange& exchange,
                                          Time wallClock) const {
-  const auto token = bearerOf(request);
+  const auto token = request.credential("Bearer ");
   if (!token) {
     if (const auto failure = account.checkSignature(request, target, wallClock)) {
       account.host().warn(fmt::format("{} {} was not authenticated: {}", request.method,
@@ -78,21 +87,17 @@ std::optional<Response> Gate::checkBatch(const Request& request, const Target& t
                                   : std::optional(modeNotAllowed("SharedKey", exchange));
   }
 
+  const auto refuse = [&](const std::string& detail) {
+    return withChallenge(notAuthenticated(errors::invalidToken, detail, exchange), exchange);
+  };
   const auto checked = issuer_.check(*token, wallClock);
   if (const auto* fault = std::get_if<TokenFault>(&checked)) {
-    return withChallenge(notAuthenticated(errors::invalidToken,
-                                          *fault == TokenFault::expired
-                                              ? "The access token has expired"
-                                              : "The access token was not issued by this emulator",
-                                          exchange),
-                         exchange);
+    return refuse(*fault == TokenFault::expired
+                      ? "The access token has expired"
+                      : "The access token was not issued by this emulator");
   }
   const auto& claims = std::get<Claims>(checked);
-  if (isForAnotherService(claims)) {
-    return withChallenge(notAuthenticated(errors::invalidToken,
-                                          "The access token is for " + claims.audience, exchange),
-                         exchange);
-  }
+  if (isForAnotherService(claims)) return refuse("The access token is for " + claims.audience);
   if (claims.job.empty()) {
     return account.takesEntraTokens ? std::nullopt : std::optional(modeNotAllowed("AAD", exchange));
   }
@@ -108,7 +113,7 @@ std::optional<Response> Gate::checkManagement(const Request& request, const Exch
   const auto refuse = [&](const char* code, const char* message) {
     return withChallenge(management::armErrorResponse({401, code, message}), exchange);
   };
-  const auto token = bearerOf(request);
+  const auto token = request.credential("Bearer ");
   if (!token) {
     return refuse(
         "AuthenticationFailed",
@@ -130,7 +135,7 @@ std::optional<Response> Gate::checkManagement(const Request& request, const Exch
 
 bool Gate::isFromDashboard(const Request& request, const Target& target) const {
   return isDashboardCall(request, target) &&
-         issuer_.isDashboardToken(bearerOf(request).value_or(""));
+         issuer_.isDashboardToken(request.credential("Bearer ").value_or(""));
 }
 
 std::optional<Response> Gate::checkControl(const Request& request, const Target& target,
@@ -140,6 +145,19 @@ std::optional<Response> Gate::checkControl(const Request& request, const Target&
       BatchError(errors::authenticationFailed,
                  "A control call needs the header 'Authorization: Bearer <account key>'"),
       exchange);
+}
+
+void requireOwnOrigin(const Request& request, const std::vector<std::string>& allowedHosts,
+                      bool intercept) {
+  const std::string host(request.header("Host").value_or(""));
+  if (!isOwnHost(host, allowedHosts) && !(intercept && isAzureHost(host))) {
+    throw BatchError(errors::forbidden,
+                     "The Host '" + host + "' is not this emulator's; --allow-host adds a name");
+  }
+  const auto origin = request.header("Origin");
+  if (origin && !equalNoCase(*origin, (request.secure ? "https://" : "http://") + host)) {
+    throw BatchError(errors::forbidden, "The Origin '" + std::string(*origin) + "' is foreign");
+  }
 }
 
 }  // namespace batchite::api

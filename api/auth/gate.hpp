@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "api/auth/shared_key.hpp"
 #include "api/auth/tokens.hpp"
@@ -36,5 +37,11 @@ class Gate {
   SharedKey controlKey_;
   const identity::TokenIssuer& issuer_;
 };
+
+/// Refuses a request that a web page could have made: one for a foreign `Host`, as after DNS
+/// rebinding, or from another `Origin`. Loopback names and `allowedHosts` are not foreign, and with
+/// `intercept` nor are Azure's.
+void requireOwnOrigin(const Request& request, const std::vector<std::string>& allowedHosts,
+                      bool intercept);
 
 }  // namespace batchite::api

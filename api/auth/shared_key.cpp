@@ -1,13 +1,15 @@
 #include "api/auth/shared_key.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
-#include "api/auth/string_to_sign.hpp"
 #include "base/base64.hpp"
 #include "base/crypto.hpp"
 
@@ -15,6 +17,115 @@ namespace batchite::api {
 namespace {
 
 constexpr std::chrono::minutes allowedClockSkew{15};
+
+/// The ways in which real clients depart from the documented string to sign. They combine.
+enum SigningQuirk : std::uint8_t {
+  otherLength = 1U << 0U,         ///< A length that was not sent is signed, or a zero one is not.
+  bothDates = 1U << 1U,           ///< `Date` is signed although `ocp-date` is sent.
+  accountAsSent = 1U << 2U,       ///< The account's name keeps its capitals.
+  bareApostrophe = 1U << 3U,      ///< `%27` in the path is signed as `'`.
+  queryNamesAsSent = 1U << 4U,    ///< They keep their capitals.
+  noEmptyQueryValues = 1U << 5U,  ///< Parameters without a value are left out.
+  queryDecodedTwice = 1U << 6U,
+};
+
+constexpr auto signedHeaders = std::to_array<std::string_view>(
+    {"Content-Encoding", "Content-Language", "Content-Length", "Content-MD5", "Content-Type",
+     "Date", "If-Modified-Since", "If-Match", "If-None-Match", "If-Unmodified-Since", "Range"});
+
+void appendStandardHeaders(std::string& text, const Request& request, unsigned quirks) {
+  for (const std::string_view name : signedHeaders) {
+    if (const auto value = request.header(name);
+        name == "Content-Length" && (quirks & otherLength) != 0) {
+      if (!value) text += std::to_string(request.body.size());
+    } else if (value &&
+               (name != "Date" || (quirks & bothDates) != 0 || !request.header("ocp-date"))) {
+      text += *value;
+    }
+    text += '\n';
+  }
+}
+
+/// Appends `\nname:value` in order of name. The values of a repeated name are joined by commas.
+void appendSortedPairs(std::string& text, NameValues pairs) {
+  std::ranges::sort(pairs, {}, [](const NameValue& it) { return std::tie(it.name, it.value); });
+  const std::string* previous = nullptr;
+  for (const auto& [name, value] : pairs) {
+    if (previous != nullptr && *previous == name) {
+      text += ',';
+    } else {
+      text.append(1, '\n').append(name).push_back(':');
+    }
+    text += value;
+    previous = &name;
+  }
+}
+
+NameValues ocpHeadersOf(const Request& request) {
+  NameValues headers;
+  for (const auto& [name, value] : request.headers) {
+    if (startsWithNoCase(name, "ocp-")) headers.push_back({.name = lower(name), .value = value});
+  }
+  return headers;
+}
+
+/// The old Java client splits and decodes a query that it has already decoded.
+NameValues decodeQueryAgain(const NameValues& query) {
+  std::string decoded;
+  for (const auto& [name, value] : query) {
+    decoded.append(name).append(1, '=').append(value).push_back('&');
+  }
+  return parseQuery(decoded).value_or(query);
+}
+
+NameValues signedQueryOf(const Target& target, unsigned quirks) {
+  NameValues query =
+      (quirks & queryDecodedTwice) != 0 ? decodeQueryAgain(target.query) : target.query;
+  if ((quirks & noEmptyQueryValues) != 0) {
+    std::erase_if(query, [](const NameValue& parameter) { return parameter.value.empty(); });
+  }
+  if ((quirks & queryNamesAsSent) == 0) {
+    for (NameValue& parameter : query) parameter.name = lower(parameter.name);
+  }
+  return query;
+}
+
+/// The quirks that could change this request's string.
+unsigned possibleQuirks(const Request& request, const Target& target, std::string_view account) {
+  unsigned quirks = 0;
+  if (request.header("Content-Length").value_or("0") == "0") quirks |= otherLength;
+  if (request.header("Date") && request.header("ocp-date")) quirks |= bothDates;
+  if (account != lower(account)) quirks |= accountAsSent;
+  if (target.encodedPath.find("%27") != std::string::npos) quirks |= bareApostrophe;
+  for (const auto& [name, value] : target.query) {
+    if (name != lower(name)) quirks |= queryNamesAsSent;
+    if (value.empty()) quirks |= noEmptyQueryValues;
+    if (value.find_first_of("+&%") != std::string::npos) quirks |= queryDecodedTwice;
+  }
+  return quirks;
+}
+
+/// What a shared-key signature covers. With no quirks it is the documented string.
+std::string stringToSign(const Request& request, const Target& target, std::string_view account,
+                         unsigned quirks = 0) {
+  constexpr std::size_t usualHeaderBytes = 192;
+  std::string text;
+  text.reserve(usualHeaderBytes + request.target.size());
+  text.append(request.method).push_back('\n');
+  appendStandardHeaders(text, request, quirks);
+  text.pop_back();  // From here on, each line brings the break that comes before it.
+  appendSortedPairs(text, ocpHeadersOf(request));
+
+  text += "\n/";
+  text += (quirks & accountAsSent) != 0 ? std::string(account) : lower(account);
+  if ((quirks & bareApostrophe) != 0) {
+    text += boost::replace_all_copy(target.encodedPath, "%27", "'");
+  } else {
+    text += target.encodedPath;
+  }
+  appendSortedPairs(text, signedQueryOf(target, quirks));
+  return text;
+}
 
 std::string decodeAccountKey(std::string_view key) {
   std::optional<std::string> secret = decodeBase64(key);
@@ -24,41 +135,25 @@ std::string decodeAccountKey(std::string_view key) {
   return std::move(*secret);
 }
 
-/// What follows `scheme`, which ends in a space, in the `Authorization` header.
-std::optional<std::string_view> credentialOf(const Request& request, std::string_view scheme) {
-  const auto header = request.header("Authorization");
-  if (!header || !startsWithNoCase(*header, scheme)) return std::nullopt;
-  return header->substr(std::min(header->find_first_not_of(' ', scheme.size()), header->size()));
+/// Any number of spaces may follow the scheme.
+std::string_view credentialOf(const Request& request, std::string_view scheme) {
+  const std::string_view text = request.credential(scheme).value_or("");
+  return text.substr(std::min(text.find_first_not_of(' '), text.size()));
 }
 
 }  // namespace
 
 /// What is kept from one request to the next, because making it costs more than the check itself.
-class SharedKey::Workspace {
- public:
-  explicit Workspace(std::string_view secret) : hmac_(secret) {}
-
-  std::string signatureOf(std::string_view text) { return encodeBase64(hmac_.sign(text)); }
-
-  /// Requests of the same second carry the same text.
-  std::optional<Time> timeOf(std::string_view date) {
-    if (date != lastDate_) {
-      lastDate_ = date;
-      lastTime_ = parseHttpDate(date);
-    }
-    return lastTime_;
-  }
-
- private:
-  Hmac hmac_;
-  std::string lastDate_;
-  std::optional<Time> lastTime_;
+struct SharedKey::Workspace {
+  Hmac hmac;
+  std::string lastDate;  ///< Requests of the same second carry the same text.
+  std::optional<Time> lastTime;
 };
 
 SharedKey::SharedKey(std::string account, std::string key)
     : account_(std::move(account)),
       key_(std::move(key)),
-      workspace_(std::make_shared<Workspace>(decodeAccountKey(key_))) {}
+      workspace_(std::make_shared<Workspace>(Workspace{Hmac(decodeAccountKey(key_))})) {}
 
 std::optional<AuthenticationFailure> SharedKey::check(const Request& request, const Target& target,
                                                       Time wallClock) const {
@@ -75,7 +170,7 @@ std::optional<AuthenticationFailure> SharedKey::findFault(const Request& request
     return AuthenticationFailure{.detail = std::move(why)};
   };
   if (!request.header("Authorization")) return refuse("The request has no Authorization header.");
-  const std::string_view credential = credentialOf(request, "SharedKey ").value_or("");
+  const std::string_view credential = credentialOf(request, "SharedKey ");
   const std::size_t colon = credential.find(':');
   if (colon == std::string_view::npos || colon == 0 || colon + 1 == credential.size()) {
     return AuthenticationFailure{
@@ -92,7 +187,11 @@ std::optional<AuthenticationFailure> SharedKey::findFault(const Request& request
   auto date = request.header("ocp-date");
   if (!date) date = request.header("Date");
   if (!date) return refuse("The request has neither an ocp-date nor a Date header.");
-  const auto sent = workspace_->timeOf(*date);
+  if (*date != workspace_->lastDate) {
+    workspace_->lastDate = *date;
+    workspace_->lastTime = parseHttpDate(*date);
+  }
+  const auto sent = workspace_->lastTime;
   if (!sent || std::chrono::abs(*sent - wallClock) > allowedClockSkew) {
     return refuse(fmt::format("The request's date '{}' is not {} '{}'.", *date,
                               sent ? "within 15 minutes of" : "written in the manner of",
@@ -101,7 +200,7 @@ std::optional<AuthenticationFailure> SharedKey::findFault(const Request& request
 
   const auto isSignedWith = [&](unsigned quirks) {
     const std::string text = stringToSign(request, target, account, quirks);
-    return equalInConstantTime(workspace_->signatureOf(text), signature);
+    return equalInConstantTime(encodeBase64(workspace_->hmac.sign(text)), signature);
   };
   if (isSignedWith(0)) return std::nullopt;
   const unsigned possible = possibleQuirks(request, target, account);
@@ -115,7 +214,7 @@ std::optional<AuthenticationFailure> SharedKey::findFault(const Request& request
 }
 
 bool SharedKey::isBearerOf(const Request& request) const {
-  return equalInConstantTime(credentialOf(request, "Bearer ").value_or(""), key_);
+  return equalInConstantTime(credentialOf(request, "Bearer "), key_);
 }
 
 void SharedKey::sign(Request& request, Time wallClock) const {
@@ -124,7 +223,8 @@ void SharedKey::sign(Request& request, Time wallClock) const {
   }
   // A target that cannot be read is refused whatever its signature.
   const Target target = parseTarget(request.target).value_or(Target{});
-  const std::string signature = workspace_->signatureOf(stringToSign(request, target, account_));
+  const std::string signature =
+      encodeBase64(workspace_->hmac.sign(stringToSign(request, target, account_)));
   request.headers.push_back(
       {.name = "Authorization", .value = fmt::format("SharedKey {}:{}", account_, signature)});
 }

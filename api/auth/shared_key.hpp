@@ -38,7 +38,7 @@ class SharedKey {
   void sign(Request& request, Time wallClock) const;
 
  private:
-  class Workspace;
+  struct Workspace;
 
   [[nodiscard]] std::optional<AuthenticationFailure> findFault(const Request& request,
                                                                const Target& target,

@@ -58,10 +58,9 @@ Response managedIdentityToken(const Call& call, const std::string& /*tenant*/) {
 /// The form's members, with the client's id and secret if those came by HTTP basic authentication.
 NameValues readTokenForm(const Request& request) {
   NameValues form = parseQuery(request.body).value_or(NameValues());
-  constexpr std::string_view scheme = "Basic ";
-  const std::string_view header = request.header("Authorization").value_or("");
-  if (!startsWithNoCase(header, scheme)) return form;
-  const std::string pair = decodeBase64(header.substr(scheme.size())).value_or("");
+  const auto credential = request.credential("Basic ");
+  if (!credential) return form;
+  const std::string pair = decodeBase64(*credential).value_or("");
   const auto colon = pair.find(':');
   const auto basic =
       parseQuery("client_id=" + pair.substr(0, colon) + "&client_secret=" + pair.substr(colon + 1));

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>
+
+#include "base/text.hpp"
 
 namespace batchite::api {
 
@@ -14,8 +17,22 @@ inline constexpr std::array<std::string_view, 5> azureServiceHosts{
     "login.microsoft.com", "login.windows.net"};
 
 /// The `NAME` of `NAME.REGION.batch.azure.com`. A port may follow.
-std::optional<std::string_view> accountOfAzureHost(std::string_view host);
+inline std::optional<std::string_view> accountOfAzureHost(std::string_view host) {
+  const auto isLabel = [](std::string_view text) {
+    return text.size() < 64 && isSpeltWith(text, "-");
+  };
+  host = host.substr(0, host.rfind(':'));
+  const std::string_view name = takePart(host, ".");
+  const std::string_view region = takePart(host, ".");
+  if (equalNoCase(host, batchDomain) && isLabel(name) && isLabel(region)) return name;
+  return std::nullopt;
+}
+
 /// That, or one of `azureServiceHosts`. A port may follow.
-bool isAzureHost(std::string_view host);
+inline bool isAzureHost(std::string_view host) {
+  const std::string_view name = host.substr(0, host.rfind(':'));
+  const auto isNamed = [&](std::string_view own) { return equalNoCase(own, name); };
+  return accountOfAzureHost(host) || std::ranges::any_of(azureServiceHosts, isNamed);
+}
 
 }  // namespace batchite::api

@@ -38,6 +38,12 @@ struct Request {
   [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const {
     return findNoCase(headers, name);
   }
+  /// What follows `scheme`, which ends in a space, in the `Authorization` header.
+  [[nodiscard]] std::optional<std::string_view> credential(std::string_view scheme) const {
+    const std::string_view text = header("Authorization").value_or("");
+    if (!startsWithNoCase(text, scheme)) return std::nullopt;
+    return text.substr(scheme.size());
+  }
 };
 
 /// The target, less a query that holds a secret, as a misplaced request for a token can.

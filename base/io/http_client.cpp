@@ -257,8 +257,6 @@ void HttpCall::collectInto(std::string& text) {
   onBody = [&text](std::string_view piece) { text += piece; };
 }
 
-HttpClient::HttpClient(HttpOptions options) : options_(std::move(options)) {}
-
 HttpAnswer HttpClient::send(const HttpCall& call) {
   if (!connections_) connections_.reset(libcurl().multiInit(), libcurl().multiCleanup);
   return CurlTransfer(static_cast<CURLM*>(connections_.get()), options_, call).run();

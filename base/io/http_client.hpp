@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/time.hpp"
@@ -76,7 +77,7 @@ struct HttpOptions {
 /// libcurl, and throws `std::runtime_error` if that is not installed.
 class HttpClient {
  public:
-  explicit HttpClient(HttpOptions options = {});
+  explicit HttpClient(HttpOptions options = {}) : options_(std::move(options)) {}
 
   /// One attempt. Throws `HttpError`.
   HttpAnswer send(const HttpCall& call);

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "base/crypto.hpp"
 #include "base/io/descriptor.hpp"
 
 namespace batchite {
@@ -58,6 +59,14 @@ void writePrivately(const std::filesystem::path& path, std::string_view bytes) {
   if (file) ::unlink(draft.c_str());
   errno = cause;
   throwSystemError("write", path.string());
+}
+
+std::filesystem::path writeByContent(const std::filesystem::path& folder, std::string_view stem,
+                                     std::string_view extension, std::string_view bytes) {
+  const std::string digest = encodeHex(sha256(bytes).substr(0, 8));
+  auto path = folder / fmt::format("{}-{}.{}", stem, digest, extension);
+  if (readIfPossible(path) != bytes) writePrivately(path, bytes);
+  return path;
 }
 
 }  // namespace batchite

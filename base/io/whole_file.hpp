@@ -38,4 +38,9 @@ std::string readIfPossible(const std::filesystem::path& path);
 /// Only the user can read the file, and no reader ever sees half of it. Throws `std::system_error`.
 void writePrivately(const std::filesystem::path& path, std::string_view bytes);
 
+/// Writes `folder/STEM-DIGEST.EXTENSION` in that way. Such a file never changes, so emulators and
+/// shells can share a folder.
+std::filesystem::path writeByContent(const std::filesystem::path& folder, std::string_view stem,
+                                     std::string_view extension, std::string_view bytes);
+
 }  // namespace batchite

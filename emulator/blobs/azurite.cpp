@@ -1,7 +1,6 @@
 #include "emulator/blobs/azurite.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
@@ -15,8 +14,6 @@
 #include "api/auth/shared_key.hpp"
 #include "base/io/whole_file.hpp"
 #include "emulator/platform/launch.hpp"
-#include "emulator/platform/supervisor_link.hpp"
-#include "emulator/platform/temporary_folder.hpp"
 
 namespace batchite::emulator {
 namespace {
@@ -56,20 +53,15 @@ std::optional<std::string> announcedUrl(std::string_view log) {
 
 }  // namespace
 
-struct Azurite::Process {
-  TemporaryFolder folder;
-  std::atomic<bool> ended = false;
-  SupervisorLink supervisor{folder.path(),
-                            [this](const scheduler::ProcessEnded& /*end*/) { ended = true; }};
-};
-
 Azurite::Azurite(const std::string& accountName)
-    : account_{accountName, api::randomKey()}, process_(std::make_unique<Process>()) {
-  const Launch plan = planAzurite(account_, process_->folder.path());
-  if (!process_->supervisor.launch(plan)) process_->ended = true;
+    : account_{accountName, api::randomKey()},
+      supervisor_(folder_.path(),
+                  [this](const scheduler::ProcessEnded& /*end*/) { ended_ = true; }) {
+  const Launch plan = planAzurite(account_, folder_.path());
+  if (!supervisor_.launch(plan)) ended_ = true;
   const auto deadline = std::chrono::steady_clock::now() + azuritePatience;
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
-    const bool ended = process_->ended;
+    const bool ended = ended_;
     std::string log = readIfPossible(plan.outputFile);
     if (ended || std::chrono::steady_clock::now() > deadline) {
       std::ranges::replace(log, '\n', ' ');
@@ -82,7 +74,5 @@ Azurite::Azurite(const std::string& accountName)
     }
   }
 }
-
-Azurite::~Azurite() = default;
 
 }  // namespace batchite::emulator

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <memory>
+#include <atomic>
 #include <string>
 
 #include "emulator/config/storage_options.hpp"
+#include "emulator/platform/supervisor_link.hpp"
+#include "emulator/platform/temporary_folder.hpp"
 
 namespace batchite::emulator {
 
@@ -13,15 +15,14 @@ class Azurite {
  public:
   /// Returns once it listens. Throws `std::runtime_error` with one line for the user.
   explicit Azurite(const std::string& accountName);
-  ~Azurite();
 
   [[nodiscard]] const StorageAccount& account() const { return account_; }
 
  private:
-  struct Process;
-
   StorageAccount account_;
-  std::unique_ptr<Process> process_;
+  TemporaryFolder folder_;
+  std::atomic<bool> ended_ = false;
+  SupervisorLink supervisor_;
 };
 
 }  // namespace batchite::emulator

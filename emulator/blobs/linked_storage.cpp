@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "emulator/blobs/blob_tunnel.hpp"
-#include "emulator/blobs/blob_upload.hpp"
 #include "emulator/blobs/blob_urls.hpp"
 #include "emulator/blobs/storage_client.hpp"
 #include "emulator/platform/clock.hpp"

@@ -31,4 +31,8 @@ inline bool isDenial(const HttpAnswer& answer) {
 /// "The server answered 404 BlobNotFound".
 std::string summaryOf(const HttpAnswer& answer);
 
+/// Makes a block blob of the body of `content`, with its headers, in blocks if it is large. Throws
+/// `TransferError` for a refusal, and `HttpError`.
+void uploadBlob(StorageClient& http, const std::string& url, const HttpCall& content);
+
 }  // namespace batchite::emulator

@@ -45,8 +45,6 @@ std::size_t connectionBudget() {
 
 }  // namespace
 
-// These are here because they need all of `Connection`, which is slow to compile.
-
 void OpenConnections::makeRoom(const Connection* spared) const {
   if (all.size() + servingFiles.size() < connectionBudget()) return;
   if (Connection* connection = leastMissed(spared)) connection->close();

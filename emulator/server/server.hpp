@@ -3,9 +3,9 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <unordered_set>
 
 #include "api/http/message.hpp"
-#include "emulator/server/open_connections.hpp"
 #include "emulator/tls/keyring.hpp"
 
 namespace boost::asio {
@@ -13,6 +13,30 @@ class io_context;  // NOLINT(readability-identifier-naming)
 }  // namespace boost::asio
 
 namespace batchite::emulator {
+
+class Connection;
+
+/// The connections on all of an emulator's ports, which share one budget of descriptors. Each
+/// enters and leaves by itself.
+struct OpenConnections {
+  std::unordered_set<Connection*> all;
+  std::unordered_set<Connection*> servingFiles;  ///< These hold a second descriptor.
+
+  void addFile(Connection* connection) {
+    makeRoom(connection);
+    servingFiles.insert(connection);
+  }
+  void remove(Connection* connection) {
+    all.erase(connection);
+    servingFiles.erase(connection);
+  }
+
+  /// If the budget is spent, closes a connection other than `spared`.
+  void makeRoom(const Connection* spared = nullptr) const;
+  /// The one that has been quiet for longest. Those that await an answer are quiet through no fault
+  /// of theirs, and are passed over unless they are the most. Null if there is none.
+  [[nodiscard]] Connection* leastMissed(const Connection* spared = nullptr) const;
+};
 
 /// HTTP/1.1 on one port, plain or over TLS. It runs on the one thread that runs `context`.
 class Server {

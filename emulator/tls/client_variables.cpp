@@ -15,7 +15,6 @@
 #include "base/io/whole_file.hpp"
 #include "base/words.hpp"
 #include "emulator/platform/signals.hpp"
-#include "emulator/tls/files.hpp"
 #include "emulator/tls/trust_store.hpp"
 
 namespace batchite::emulator::tls {

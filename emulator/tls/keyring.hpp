@@ -1,15 +1,24 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/time.hpp"
 #include "emulator/config/options.hpp"
+#include "emulator/platform/supervisor_link.hpp"
+#include "emulator/platform/temporary_folder.hpp"
 
 struct ssl_ctx_st;  // NOLINT(readability-identifier-naming): OpenSSL's SSL_CTX.
 
 namespace batchite::emulator::tls {
+
+class Authority;
+struct Credential;
 
 using Context = std::shared_ptr<ssl_ctx_st>;
 
@@ -30,8 +39,27 @@ class Keyring {
   [[nodiscard]] std::filesystem::path caFile(Time now) const;
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  struct Issued {
+    Context context;
+    Time time;
+  };
+
+  std::filesystem::path folder() const;
+  const Authority& authority(Time now) const;
+  Authority restoreOrCreateAuthority(Time now) const;
+
+  std::vector<std::string> ownNames_;
+  bool intercept_;
+  std::string storageHost_;
+  std::filesystem::path keptFolder_;
+  std::unique_ptr<Credential> user_;
+  Context userContext_;
+
+  mutable std::mutex mutex_;  ///< Guards what follows, which is made at first use.
+  mutable std::unique_ptr<Authority> authority_;
+  mutable std::map<std::string, Issued> issued_;
+  mutable std::optional<TemporaryFolder> temporary_;
+  mutable std::optional<SupervisorLink> remover_;
 };
 
 }  // namespace batchite::emulator::tls

@@ -9,8 +9,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include "emulator/blobs/blob_upload.hpp"
 #include "emulator/blobs/blob_urls.hpp"
+#include "emulator/blobs/storage_client.hpp"
 #include "emulator/blobs/transfer_error.hpp"
 #include "emulator/nodes/disks/layout.hpp"
 #include "emulator/nodes/transfers/file_pattern.hpp"

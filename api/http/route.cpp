@@ -1,4 +1,4 @@
-#include "api/http/path_pattern.hpp"
+#include "api/http/route.hpp"
 
 #include <utility>
 
