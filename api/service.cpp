@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "api/auth/token_endpoints.hpp"
-#include "api/batch/request_faults.hpp"
 #include "api/batch/routes.hpp"
 #include "api/control/control.hpp"
 #include "api/http/azure_hosts.hpp"
@@ -186,7 +185,7 @@ void Service::serveBatch(const Request& request, const Target& target, Pending& 
                    settings_.azure.strictImages};
   const batch::Operation& operation = batch::route(call);
   pending.logged->operation = operation.name;
-  serveWithFaults(call, reply, [&](const Reply& answer) { batch::run(operation, call, answer); });
+  batch::runWithFaults(operation, call, reply);
 }
 
 void Service::addCredential(Request& request) const {

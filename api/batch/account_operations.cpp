@@ -26,10 +26,8 @@ std::string_view verificationOf(const Image& image) {
 
 void writeImage(JsonWriter& json, const Call& /*call*/, const Image& image) {
   json.key("imageReference").beginObject().member("publisher", image.publisher);
-  json.member("offer", image.offer)
-      .member("sku", image.sku)
-      .member("version", "latest")
-      .endObject();
+  json.member("offer", image.offer).member("sku", image.sku);
+  json.member("version", "latest").endObject();
   json.member("verificationType", verificationOf(image)).member("nodeAgentSKUId", image.nodeAgent);
   if (image.containers || image.generation2) {
     json.key("capabilities").beginArray();

@@ -1,7 +1,6 @@
 #include "api/batch/filter.hpp"
 
 #include <algorithm>
-#include <array>
 #include <compare>
 #include <stdexcept>
 #include <utility>
@@ -17,13 +16,6 @@ using Operator = Filter::Operator;
 using Term = Filter::Term;
 
 constexpr int maxFilterDepth = 32;
-
-constexpr std::array<std::pair<std::string_view, Operator>, 6> comparisons{{{"eq", Operator::eq},
-                                                                            {"ne", Operator::ne},
-                                                                            {"gt", Operator::gt},
-                                                                            {"ge", Operator::ge},
-                                                                            {"lt", Operator::lt},
-                                                                            {"le", Operator::le}}};
 
 bool allows(FilterKind kind, Operator op) {
   switch (kind) {
@@ -103,7 +95,9 @@ class FilterParser {
   }
 
   Operator parseComparison() {
-    for (const auto& [word, op] : comparisons) {
+    using enum Operator;
+    for (const auto& [word, op] :
+         {std::pair{"eq", eq}, {"ne", ne}, {"gt", gt}, {"ge", ge}, {"lt", lt}, {"le", le}}) {
       if (acceptWord(word)) return op;
     }
     fail("eq, ne, gt, ge, lt or le");

@@ -1,7 +1,6 @@
 #include "api/batch/listing.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <stdexcept>
 
 #include <boost/algorithm/hex.hpp>

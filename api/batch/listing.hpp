@@ -60,6 +60,14 @@ struct Filterable {
   FilterValue (*read)(const Record&);
 };
 
+template <class Filterables>
+std::vector<FilterProperty> propertiesOf(const Filterables& filterable) {
+  std::vector<FilterProperty> properties;
+  properties.reserve(filterable.size());
+  for (const auto& property : filterable) properties.push_back({property.name, property.kind});
+  return properties;
+}
+
 /// How to list one kind of record.
 template <class Record>
 struct Listing {
@@ -81,10 +89,7 @@ inline constexpr std::size_t bytesWrittenPerScan = 64;
 /// Lists a `ById` of records, or of pointers to them.
 template <class Record, class Records>
 Response listAnswer(const Call& call, const Listing<Record>& listing, const Records& records) {
-  std::vector<FilterProperty> properties;
-  for (const auto& property : listing.filterable)
-    properties.push_back({property.name, property.kind});
-  const Filter filter = readFilter(call, properties);
+  const Filter filter = readFilter(call, propertiesOf(listing.filterable));
   const bool mayPause = call.unfinishedPage != nullptr;
   std::shared_ptr<Page> page = mayPause ? std::exchange(*call.unfinishedPage, nullptr) : nullptr;
   if (!page) page = std::make_shared<Page>(call, listing.entitySet, listing.mostItems);

@@ -10,7 +10,6 @@
 #include "api/batch/tasks/task_input.hpp"
 #include "api/batchai/commands.hpp"
 #include "api/batchai/resources.hpp"
-#include "api/batchai/scaling.hpp"
 #include "api/management/answers.hpp"
 #include "scheduler/pools/pools.hpp"
 #include "scheduler/runs/run_results.hpp"

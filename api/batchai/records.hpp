@@ -6,7 +6,7 @@
 
 #include "api/management/bodies.hpp"
 #include "api/management/resource_groups.hpp"
-#include "scheduler/commands.hpp"
+#include "scheduler/records/pool.hpp"
 
 // Microsoft.BatchAI keeps only names and what it echoes. All that moves is in the default Batch
 // account: a cluster is a pool, and a job is a Batch job with one task.
@@ -61,16 +61,5 @@ struct Workspaces : Holdings {
   [[nodiscard]] std::vector<Description> resources(const Call& call) const override;
   void release(const Call& call) override;
 };
-
-// What the call's path names, or its refusal.
-Workspace& workspaceOf(const Call& call);
-Experiment& experimentOf(const Call& call);
-/// Forgets the clusters whose pools have gone.
-ById<Cluster>& clustersOf(const Call& call);
-ArmError clusterNotFound();
-
-// These give up the pool or the Batch job, if it is still there.
-void releaseCluster(scheduler::Commands commands, const Cluster& cluster);
-void releaseJob(scheduler::Commands commands, const Job& job);
 
 }  // namespace batchite::api::management::batchai

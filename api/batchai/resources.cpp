@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "api/management/long_operations.hpp"
 #include "api/ports/host.hpp"
 #include "scheduler/account_commands.hpp"
 

@@ -6,6 +6,7 @@
 
 #include "api/batchai/records.hpp"
 #include "api/management/long_operations.hpp"
+#include "scheduler/commands.hpp"
 
 // What Batch AI's four kinds of resource have in common.
 
@@ -16,6 +17,21 @@ inline constexpr std::string_view inWorkspace =
 
 const scheduler::Account& batchAccount(const Call& call);
 scheduler::Commands homeCommands(const Call& call);
+
+// What the call's path names, or its refusal.
+Workspace& workspaceOf(const Call& call);
+Experiment& experimentOf(const Call& call);
+/// Forgets the clusters whose pools have gone.
+ById<Cluster>& clustersOf(const Call& call);
+ArmError clusterNotFound();
+
+/// Brings the pool into line with the cluster's settings. Unlike the data plane's calls, this works
+/// in the middle of a resize, and however recent the last change.
+void applyScaleSettings(scheduler::Commands commands, const Cluster& cluster);
+
+// These give up the pool or the Batch job, if it is still there.
+void releaseCluster(scheduler::Commands commands, const Cluster& cluster);
+void releaseJob(scheduler::Commands commands, const Job& job);
 
 /// The one that the call's path names, below `parentId`. Refuses a bad name.
 Resource newResource(const Call& call, const std::string& parentId, std::string_view collection);

@@ -24,6 +24,13 @@ struct Description {
   batch::Filter::Reader filterValue;  ///< If its list can be filtered.
 };
 
+std::vector<Description> describeEach(const Call& call, const auto& records, auto describe) {
+  std::vector<Description> items;
+  items.reserve(records.size());
+  for (const auto& record : records) items.push_back(describe(call, record));
+  return items;
+}
+
 /// Writes it as a member, in ARM's spelling, unless it is absent or `version` lacks it.
 void writeMember(JsonWriter& json, const batch::Value& value,
                  batch::Version version = batch::later);

@@ -159,11 +159,7 @@ Response deleteApplication(const Call& call) {
 }
 
 Response listApplications(const Call& call) {
-  std::vector<Description> items;
-  for (const auto& entry : accountOf(call).applications) {
-    items.push_back(describeApplication(call, entry));
-  }
-  return listAnswer(call, items);
+  return listAnswer(call, describeEach(call, accountOf(call).applications, describeApplication));
 }
 
 Response getPackage(const Call& call) {
@@ -211,11 +207,7 @@ Response deletePackage(const Call& call) {
 }
 
 Response listPackages(const Call& call) {
-  std::vector<Description> items;
-  for (const auto& entry : applicationOf(call).second.packages) {
-    items.push_back(describePackage(call, entry));
-  }
-  return listAnswer(call, items);
+  return listAnswer(call, describeEach(call, applicationOf(call).second.packages, describePackage));
 }
 
 }  // namespace

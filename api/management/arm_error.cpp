@@ -1,15 +1,6 @@
 #include "api/management/arm_error.hpp"
 
-#include "base/json/writer.hpp"
-
 namespace batchite::api::management {
-
-ArmError toArmError(const BatchError& error, const Exchange& exchange) {
-  return {error.kind->status, error.kind->code,
-          std::string(error.kind->message) + "\nRequestId:" + exchange.requestId +
-              "\nTime:" + formatTime(exchange.time),
-          error.values};
-}
 
 void writeArmError(JsonWriter& json, std::string_view code, std::string_view message,
                    const NameValues& details) {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <utility>
 
-#include "api/http/error_response.hpp"
 #include "api/http/message.hpp"
+#include "base/json/writer.hpp"
 
 namespace batchite::api::management {
 
@@ -24,9 +24,6 @@ struct ArmError : std::runtime_error {
   std::string code;
   NameValues details;  ///< Each is a code and a message.
 };
-
-/// As Batch's resource provider passes one on: its values become the details.
-ArmError toArmError(const BatchError& error, const Exchange& exchange);
 
 void writeArmError(JsonWriter& json, std::string_view code, std::string_view message,
                    const NameValues& details = {});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <stdexcept>
 #include <utility>
 
@@ -13,7 +14,6 @@
 #include "api/management/account_settings.hpp"
 #include "api/management/answers.hpp"
 #include "api/management/long_operations.hpp"
-#include "api/management/resource_groups.hpp"
 #include "scheduler/account_commands.hpp"
 
 namespace batchite::api::management {
@@ -239,9 +239,7 @@ PoolExtras AccountRecord::extrasOf(const scheduler::Pool& pool) const {
 }
 
 std::vector<Description> HeldAccounts::resources(const Call& call) const {
-  std::vector<Description> all;
-  for (const auto& [name, record] : records) all.push_back(describeAccount(call, record));
-  return all;
+  return describeEach(call, std::views::values(records), describeAccount);
 }
 
 void HeldAccounts::release(const Call& call) {
@@ -255,11 +253,20 @@ Response getAccount(const Call& call) {
 AccountRecord& accountOf(const Call& call) {
   auto& records = groupOf(call).holdings<HeldAccounts>().records;
   const auto found = records.find(call.parameters.at(2));
-  if (found == records.end()) throw resourceNotFound(call, accountType);
-  return found->second;
+  if (found != records.end()) return found->second;
+  throw ArmError(
+      404, "ResourceNotFound",
+      fmt::format("The Resource '{}/{}' under resource group '{}' was not found. For more "
+                  "details please go to https://aka.ms/ARMResourceNotFoundFix",
+                  accountType, call.parameters[2], call.parameters[1]));
 }
 
-void addHomeAccount(ResourceGroup& group, BatchAccount& home) {
+ResourceGroup makeHomeGroup(const std::string& subscription, const std::string& name,
+                            BatchAccount& home) {
+  ResourceGroup group{.id = fmt::format("/subscriptions/{}/resourceGroups/{}", subscription, name),
+                      .name = name,
+                      .location = "eastus",
+                      .isHome = true};
   Value settings = defaultAccountSettings();
   if (const std::string linked = home.host().storage().linkedAccount(); !linked.empty()) {
     Value body(*bodies::putAccount.model);
@@ -271,6 +278,7 @@ void addHomeAccount(ResourceGroup& group, BatchAccount& home) {
     settings = changeAccountSettings(std::move(settings), body, home.host().account().created);
   }
   addAccount(group, home, group.location, settings);
+  return group;
 }
 
 Description describeChild(const std::string& parentId, std::string_view type,

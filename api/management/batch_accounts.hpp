@@ -63,7 +63,9 @@ struct HeldAccounts final : Holdings {
 
 /// The account that the first three parameters name, or its refusal.
 AccountRecord& accountOf(const Call& call);
-void addHomeAccount(ResourceGroup& group, BatchAccount& home);
+/// The group that cannot be deleted, with the default account in it.
+ResourceGroup makeHomeGroup(const std::string& subscription, const std::string& name,
+                            BatchAccount& home);
 
 /// The `id`, `name`, `type` and `etag` of something in an account. `type` is what
 /// follows the account's, such as `pools`.

@@ -34,12 +34,16 @@ struct Call {
   std::vector<std::string> parameters;  ///< What stood for each `{}` of its route.
 
   /// In any case. An empty value counts as none.
-  [[nodiscard]] std::optional<std::string_view> query(std::string_view name) const;
-  [[nodiscard]] std::string apiVersion() const;
+  [[nodiscard]] std::optional<std::string_view> query(std::string_view name) const {
+    const auto value = findNoCase(target.query, name);
+    return value && !value->empty() ? value : std::nullopt;
+  }
+  [[nodiscard]] std::string_view apiVersion() const { return query("api-version").value_or(""); }
   /// The absolute address of `path`, which is not yet escaped, with this call's api-version.
-  [[nodiscard]] std::string urlOf(std::string_view path) const;
-  /// `/subscriptions/` and the first parameter.
-  [[nodiscard]] std::string subscriptionId() const;
+  [[nodiscard]] std::string urlOf(std::string_view path) const {
+    return exchange.base + percentEncode(path, "/") + "?api-version=" + percentEncode(apiVersion());
+  }
+  [[nodiscard]] std::string subscriptionId() const { return "/subscriptions/" + parameters.at(0); }
 };
 
 using Route = api::Route<Response (*)(const Call&)>;
@@ -59,8 +63,5 @@ std::span<const Route> workspaceRoutes();
 std::span<const Route> clusterRoutes();
 std::span<const Route> jobRoutes();
 }  // namespace batchai
-
-/// ARM's own answer for a top-level resource, named by the third parameter, that is not there.
-ArmError resourceNotFound(const Call& call, std::string_view type);
 
 }  // namespace batchite::api::management

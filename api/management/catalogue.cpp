@@ -98,10 +98,7 @@ Response getProvider(const Call& call) {
 }
 
 Response listProviders(const Call& call) {
-  std::vector<Description> items;
-  items.reserve(providerNames.size());
-  for (const char* name : providerNames) items.push_back(describeProvider(call, name));
-  return listAnswer(call, items);
+  return listAnswer(call, describeEach(call, providerNames, describeProvider));
 }
 
 /// The user's sizes take the place of the catalogue's.

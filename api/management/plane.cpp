@@ -4,10 +4,10 @@
 #include <ranges>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "api/management/batch_accounts.hpp"
 #include "api/management/call.hpp"
-#include "api/management/long_operations.hpp"
-#include "api/management/resource_groups.hpp"
 #include "api/management/state.hpp"
 
 namespace batchite::api::management {
@@ -49,7 +49,12 @@ Response answerOrRefusal(Call& call) {
   } catch (const ArmError& error) {
     return armErrorResponse(error);
   } catch (const BatchError& error) {
-    Response response = armErrorResponse(toArmError(error, call.exchange));
+    // As Batch's resource provider passes one on: its values become the details.
+    const std::string message =
+        fmt::format("{}\nRequestId:{}\nTime:{}", error.kind->message, call.exchange.requestId,
+                    formatTime(call.exchange.time));
+    Response response =
+        armErrorResponse({error.kind->status, error.kind->code, message, error.values});
     response.note = describe(error);
     return response;
   }
@@ -90,8 +95,8 @@ Response Plane::handle(const Request& request, const Target& target, const Excha
                        StorageTurn* storageTurn) {
   if (!state_) {
     state_ = std::make_unique<State>();
-    ResourceGroup home = makeHomeGroup(settings_.subscription, settings_.resourceGroup);
-    addHomeAccount(home, accounts_.home());
+    ResourceGroup home =
+        makeHomeGroup(settings_.subscription, settings_.resourceGroup, accounts_.home());
     state_->unsavedGroups.insert(home.id);
     state_->groups[home.id] = std::move(home);
   }

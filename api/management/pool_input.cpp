@@ -134,9 +134,8 @@ void setIdentity(Value& pool, const Value& given) {
   json.beginObject().member("type", "UserAssigned").key("userAssignedIdentities").beginArray();
   for (const Value::Unknown& assigned : given["userAssignedIdentities"].unknown()) {
     json.beginObject().member("clientId", identity::principalId);
-    json.member("principalId", identity::principalId)
-        .member("resourceId", assigned.name)
-        .endObject();
+    json.member("principalId", identity::principalId);
+    json.member("resourceId", assigned.name).endObject();
   }
   pool.set("identity", json.endArray().endObject().take());
 }
@@ -144,7 +143,7 @@ void setIdentity(Value& pool, const Value& given) {
 }  // namespace
 
 batch::Version dataPlaneVersionOf(const Call& call) {
-  const std::string date = call.apiVersion().substr(0, 10);
+  const std::string_view date = call.apiVersion().substr(0, 10);
   if (date < "2024-07-01") return batch::v2024_02;
   if (date < "2025-06-01" || date.size() < 10 || !parseTime(date)) return batch::v2024_07;
   if (date < "2026-10-01") return batch::v2025_06;

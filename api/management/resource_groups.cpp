@@ -122,13 +122,6 @@ std::vector<ResourceGroup*> groupsOf(const Call& call) {
   return groups;
 }
 
-ResourceGroup makeHomeGroup(const std::string& subscription, const std::string& name) {
-  ResourceGroup home{fmt::format("/subscriptions/{}/resourceGroups/{}", subscription, name), name,
-                     std::string(homeLocation)};
-  home.isHome = true;
-  return home;
-}
-
 std::span<const Route> groupRoutes() {
   static constexpr auto routes = std::to_array<Route>({
       {"PUT", inGroup, putGroup},

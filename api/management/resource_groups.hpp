@@ -2,15 +2,12 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "api/management/answers.hpp"
 
 namespace batchite::api::management {
-
-inline constexpr std::string_view homeLocation = "eastus";
 
 /// What one provider keeps in one resource group.
 class Holdings {
@@ -55,7 +52,5 @@ std::vector<Description> resourcesOf(const Call& call) {
   }
   return all;
 }
-/// The default account's group, which cannot be deleted.
-ResourceGroup makeHomeGroup(const std::string& subscription, const std::string& name);
 
 }  // namespace batchite::api::management

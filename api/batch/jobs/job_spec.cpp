@@ -19,8 +19,7 @@ scheduler::JobSpec toJobSpec(Value& job, const scheduler::VmSize& size) {
       .terminateWhenTasksComplete = job["onAllTasksComplete"].text() == "terminatejob",
       .performsExitActions = job["onTaskFailure"].text() == "performexitoptionsjobaction",
       .environment = toNameValues(job["commonEnvironmentSettings"])};
-  Value& poolInfo = job.setDefault("poolInfo", Value::Children());
-  if (Value* given = poolInfo.find("autoPoolSpecification")) {
+  if (Value* given = job.child("poolInfo").find("autoPoolSpecification")) {
     scheduler::AutoPool& autoPool = spec.autoPool.emplace();
     autoPool.idPrefix = (*given)["autoPoolIdPrefix"].text();
     autoPool.livesWithSchedule = (*given)["poolLifetimeOption"].text() == "jobschedule";
@@ -42,7 +41,7 @@ scheduler::ScheduleSpec toScheduleSpec(Value schedule, const scheduler::VmSize& 
                      times["recurrenceInterval"].get<Duration>(),
                      times["startWindow"].get<Duration>().value_or(forever)}};
   if (times.children().empty()) schedule.take("schedule");
-  spec.job = toJobSpec(schedule.setDefault("jobSpecification", Value::Children()), size);
+  spec.job = toJobSpec(schedule.child("jobSpecification"), size);
   spec.document = toDocument(std::move(schedule));
   return spec;
 }
