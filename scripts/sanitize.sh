@@ -54,3 +54,9 @@ run_fuzzers() {
     say "$name: $(tail -n 1 "$corpus.log")"
   done
 }
+
+# run_simulation PRESET. The optimised build, in which the tests run it too, asserts no invariants.
+run_simulation() {
+  compile_sanitized "$1" scheduler_tests
+  BATCHITE_SEEDS=1-2 "build/$1/bin/scheduler_tests" '[simulation],[restarts]'
+}

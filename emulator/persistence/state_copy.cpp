@@ -39,6 +39,13 @@ std::string storedFormOf(std::vector<scheduler::Rule> rules) {
   return Archive::save([&](Archive& archive) { archive("rules", rules); });
 }
 
+void touchHoldersOfSizes(scheduler::Account& account) {
+  using scheduler::Part;
+  for (const auto& [id, pool] : account.pools) account.touch(Part::pool, "", id);
+  for (const auto& [id, job] : account.jobs) account.touch(Part::job, "", id);
+  for (const auto& [id, schedule] : account.schedules) account.touch(Part::schedule, "", id);
+}
+
 }  // namespace
 
 Roster StateCopy::roster() const {
@@ -149,9 +156,9 @@ void StateCopy::load(api::rows::RowSource& source, const Roster& roster, Time ti
   for (LiveAccount* live : state_.accounts()) {
     const auto specs = api::rows::makeRequestSpecs();
     loadAccount(live->records(), live->name(), source, *specs);
-    // An account that notes no changes is saved whole.
-    if (!state_.options().data.empty() && !specs->hasAssumedSizes())
-      live->records().unsaved.emplace();
+    // Only now, so that loading itself counts as no change.
+    if (!state_.options().data.empty()) live->records().unsaved.emplace();
+    if (specs->hasAssumedSizes()) touchHoldersOfSizes(live->records());
     identities[live->name()] = &live->identity();
   }
   state_.management().restore(api::rows::loadManagement(source, identities));

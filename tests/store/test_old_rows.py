@@ -69,6 +69,35 @@ def test_a_pool_keeps_the_size_that_it_was_made_with(start, folder, sizes, rows_
     assert cores_in_use(batch) == 16
 
 
+def test_a_size_that_an_old_row_only_names_is_stored_at_the_first_start(start, restart, folder):
+    batch = start(vmSizes=EIGHT)
+    add_custom_pools(batch)
+    rewrite(batch, folder, ["pool", "job", "schedule"], lambda body: body.pop("vmSize"))
+
+    batch = start(vmSizes=TWO)
+    batch.advance("PT1S")
+    assert cores_in_use(restart(batch, vmSizes=TWO)) == 16
+
+
+def test_what_goes_as_old_rows_are_opened_stays_gone(start, restart, folder):
+    batch = start(timing="realistic")
+    batch.post("/pools", pool("p", 1))
+    batch.advance("PT5M")
+    batch.post("/pools/p/resize", {"targetDedicatedNodes": 0})
+
+    def age(body):
+        body.pop("vmSize", None)
+        if body.get("state") == "leavingpool":
+            body["timer"] = [1, False]
+
+    rewrite(batch, folder, ["pool", "node"], age)
+    batch = start()
+    assert batch.items("/pools/p/nodes") == []
+    batch.ok("DELETE", "/pools/p")
+    batch.advance("PT5M")
+    assert restart(batch).items("/pools") == []
+
+
 def test_a_new_pool_has_the_size_that_the_options_now_give(start, restart):
     batch = start(vmSizes=EIGHT)
     batch.post("/pools", pool("p", 1, **CUSTOM))
