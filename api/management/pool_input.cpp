@@ -42,7 +42,8 @@ BatchError unknownMember(std::string_view name, std::string_view owner) {
 /// Copies into `pool` the members of `part`, at any depth, that the data plane has at the top.
 void flatten(const Value& part, const std::string& path, Value& pool) {
   for (const Value& member : part.children()) {
-    if (fieldOf(*pool.field(), member.name()) != nullptr) {
+    const auto& own = pool.field()->members;
+    if (std::ranges::find(own, member.name(), &batch::Field::name) != own.end()) {
       pool.set(member.name(), member.data());
     } else if (!member.children().empty()) {
       const std::string inner = path + std::string(member.name());
