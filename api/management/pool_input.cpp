@@ -42,7 +42,8 @@ BatchError unknownMember(std::string_view name, std::string_view owner) {
 /// Copies into `pool` the members of `part`, at any depth, that the data plane has at the top.
 void flatten(const Value& part, const std::string& path, Value& pool) {
   for (const Value& member : part.children()) {
-    if (fieldOf(*pool.field(), member.name()) != nullptr) {
+    const auto& own = pool.field()->members;
+    if (std::ranges::find(own, member.name(), &batch::Field::name) != own.end()) {
       pool.set(member.name(), member.data());
     } else if (!member.children().empty()) {
       const std::string inner = path + std::string(member.name());
@@ -134,9 +135,8 @@ void setIdentity(Value& pool, const Value& given) {
   json.beginObject().member("type", "UserAssigned").key("userAssignedIdentities").beginArray();
   for (const Value::Unknown& assigned : given["userAssignedIdentities"].unknown()) {
     json.beginObject().member("clientId", identity::principalId);
-    json.member("principalId", identity::principalId)
-        .member("resourceId", assigned.name)
-        .endObject();
+    json.member("principalId", identity::principalId);
+    json.member("resourceId", assigned.name).endObject();
   }
   pool.set("identity", json.endArray().endObject().take());
 }
@@ -144,7 +144,7 @@ void setIdentity(Value& pool, const Value& given) {
 }  // namespace
 
 batch::Version dataPlaneVersionOf(const Call& call) {
-  const std::string date = call.apiVersion().substr(0, 10);
+  const std::string_view date = call.apiVersion().substr(0, 10);
   if (date < "2024-07-01") return batch::v2024_02;
   if (date < "2025-06-01" || date.size() < 10 || !parseTime(date)) return batch::v2024_07;
   if (date < "2026-10-01") return batch::v2025_06;
