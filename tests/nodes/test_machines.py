@@ -86,8 +86,8 @@ def test_a_node_that_is_up_sees_the_users_files_change(owner, place, after_admin
 
 
 def test_a_running_task_sees_a_file_appear(machine):
-    machine.sh("true", ADMIN)
     gates = [machine.user.home / "gate", machine.user.folder() / "gate"]
+    machine.sh("true", ADMIN)
     waits = [f"test -e {gate}; echo; until [ -e {gate} ]; do sleep 0.01; done" for gate in gates]
     id = machine.begin(";".join(waits))
     for lines, gate in enumerate(gates, 1):
