@@ -1,7 +1,5 @@
 add_library(batchite_api STATIC)
-add_batch(batchite_api entry . http auth ports partitions)
-add_batch(batchite_api batch batch batch/model batch/pools batch/jobs batch/tasks batch/files)
-add_batch(batchite_api management management batchai)
-add_batch(batchite_api control control control/views)
-add_batch(batchite_api rows rows)
+add_batch(batchite_api batch . auth http ports rows
+  batch batch/files batch/jobs batch/model batch/pools batch/tasks)
+add_batch(batchite_api planes batchai control control/views management partitions)
 target_link_libraries(batchite_api PUBLIC batchite_scheduler PRIVATE Boost::url OpenSSL::Crypto)

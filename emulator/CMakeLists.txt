@@ -1,9 +1,8 @@
 add_library(batchite_emulator STATIC)
-add_batch(batchite_emulator engine engine config persistence)
-add_batch(batchite_emulator server server platform)
-add_batch(batchite_emulator nodes nodes nodes/commands nodes/disks nodes/machines nodes/transfers)
-add_batch(batchite_emulator blobs blobs tls)
-add_batch(batchite_emulator simulation simulation)
+add_batch(batchite_emulator engine config engine persistence simulation)
+add_batch(batchite_emulator network blobs server tls)
+add_batch(batchite_emulator nodes platform
+  nodes nodes/commands nodes/disks nodes/machines nodes/transfers)
 add_library(batchite::emulator ALIAS batchite_emulator)
 target_include_directories(batchite_emulator PUBLIC include)
 target_compile_features(batchite_emulator INTERFACE cxx_std_17)
@@ -11,7 +10,6 @@ target_compile_definitions(batchite_emulator PRIVATE BATCHITE_VERSION="${PROJECT
 target_link_libraries(batchite_emulator
   PRIVATE batchite_api Boost::url OpenSSL::SSL spdlog::spdlog Threads::Threads)
 # libarchive and Expat are loaded at first use, so only their headers are needed here.
-find_package(EXPAT REQUIRED)
 target_include_directories(batchite_emulator SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS} ${EXPAT_INCLUDE_DIRS})
 target_link_libraries(batchite_emulator PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(batchite_emulator PRIVATE SQLite::SQLite3 ZLIB::ZLIB)

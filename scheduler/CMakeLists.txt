@@ -1,4 +1,3 @@
 add_library(batchite_scheduler STATIC)
-add_batch(batchite_scheduler commands . records pools jobs tasks runs faults)
-add_batch(batchite_scheduler reasoning autoscale why)
+add_batch(batchite_scheduler scheduler . autoscale faults jobs pools records runs tasks why)
 target_link_libraries(batchite_scheduler PUBLIC batchite_base)

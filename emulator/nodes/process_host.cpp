@@ -220,8 +220,10 @@ class ProcessHost final : public NodeHost {
     for (const scheduler::Mount& mount : node.mounts)
       around.mountedFolders.push_back(mountedFolder(settings_.storage, mount, diskPath));
     // Only a run can boot another system, which needs its image and the emulator's certificates.
-    if (site.kind == scheduler::NodeKind::machine && site.system().empty())
-      around.machine = supervision().machines.filesFor(site);
+    if (site.kind != scheduler::NodeKind::machine) return around;
+    Machines& machines = supervision().machines;
+    around.machine =
+        site.system().empty() ? machines.filesFor(site) : machines.filesIfUp(node.directory.disk);
     return around;
   }
 

@@ -88,6 +88,12 @@ std::shared_ptr<const FileView> Machines::filesFor(const RunSite& site) {
   return filesOf(bootedFor(site));
 }
 
+std::shared_ptr<const FileView> Machines::filesIfUp(const std::string& disk) {
+  const auto found = machines_.find(disk);
+  if (found == machines_.end() || !supervisor_.isUp(found->second.number)) return nullptr;
+  return filesOf(found->second);
+}
+
 void Machines::place(const RunSite& site, Launch& launch, const OwnMounts& volumes) {
   Machine& machine = bootedFor(site);
   if (!machine.isLayered && !volumes.empty() && whyReadOnly_.empty()) makeChangeable(machine);

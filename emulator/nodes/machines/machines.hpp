@@ -25,6 +25,8 @@ class Machines {
 
   /// Boots the run's machine if need be. It is not halted for idleness while the result is held.
   std::shared_ptr<const FileView> filesFor(const RunSite& site);
+  /// Null unless the node's machine is up.
+  std::shared_ptr<const FileView> filesIfUp(const std::string& disk);
   /// Has the launch happen on that machine, as the run's user.
   void place(const RunSite& site, Launch& launch, const OwnMounts& volumes = {});
   void halt(const std::string& disk);
