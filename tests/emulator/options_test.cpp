@@ -75,7 +75,7 @@ TEST_CASE("Each option's reader takes what its row says") {
     CAPTURE(key);
     CHECK(refusalOfValue("null").starts_with(key + ": "));
     if (option.kind == Option::Kind::toggle) CHECK(refusalOfValue("false") == "accepted");
-    const char* items = key == "writable" ? R"(["/"])" : R"(["a"])";
+    const char* items = key == "writable" ? R"(["/usr"])" : R"(["a"])";
     if (option.kind == Option::Kind::list) CHECK(refusalOfValue(items) == "accepted");
     if (option.kind == Option::Kind::duration) CHECK(refusalOfValue(R"("PT1S")") == "accepted");
     if (option.kind != Option::Kind::choice) continue;

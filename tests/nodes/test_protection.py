@@ -51,6 +51,17 @@ def test_a_machine_leaves_temporary_files_and_modes_alone_too(machine, who):
         assert (folder / "changed").stat().st_ctime_ns == status.st_ctime_ns
 
 
+def test_the_users_files_keep_their_modes_and_times(protected, who):
+    user, start = protected
+    fill(user, user.home)
+    file = user.home / "changed"
+    before = file.stat().st_ctime_ns
+    batch = start().open()
+    batch.exit_code(f"chmod 0 {file}; chown 1 {file}; touch -d 2001-01-01 {file}", who)
+    assert file.stat().st_ctime_ns == before
+    assert batch.sh("touch -d 2001-01-01 own; chmod 750 own; stat -c %a own", who) == ["750"]
+
+
 def test_one_node_cannot_change_anothers_disk(protected, who):
     user, start = protected
     data = user.folder(user.home)
