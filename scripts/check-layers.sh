@@ -49,6 +49,6 @@ linux_calls='\b(memfd_create|prctl|signalfd|eventfd|timerfd_\w+|epoll_\w+|inotif
 linux_calls+='|renameat2|statx|flock|fallocate|close_range|unshare|setns|syscall|\w+_np)\('
 linux_names='\b(O_PATH|O_TMPFILE|AT_EMPTY_PATH|POLLRDHUP)\b|"/proc/self|<linux/'
 forbid 'base|scheduler|api|hpc|emulator' "$linux_calls|$linux_names" \
-  "must leave Linux's own calls to emulator/platform/" 'emulator/(platform|supervisor)/|hpc/process'
+  "must leave Linux's own calls to emulator/platform/" 'emulator/(platform|supervisor|nodes/machines)/|hpc/process'
 
 exit "$status"

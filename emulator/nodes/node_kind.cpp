@@ -72,12 +72,25 @@ std::vector<std::string> confinementOf(const RunSite& site) {
                    "/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"});
   std::vector<std::string> readOnly;
   for (const scheduler::Mount& mount : site.run.mounts) {
-    (mount.readOnly ? readOnly : writable)
-        .push_back(mountedFolder(site.settings.storage, mount, site.diskPath));
+    const std::string folder = mountedFolder(site.settings.storage, mount, site.diskPath);
+    if (!mount.readOnly) writable.push_back(folder);
+    if (mount.readOnly && site.settings.storage.mounts.contains(mount.path))
+      readOnly.push_back(folder);
   }
   std::vector<std::string> places;
   for (const std::string& place : writable) addAround(place, readOnly, places);
   return places;
+}
+
+void confine(const RunSite& site, Launch& launch) {
+  const std::vector<std::string>& places = launch.confinedTo.emplace(confinementOf(site));
+  if (std::ranges::find(places, "/tmp") == places.end())
+    launch.variables.try_emplace("TMPDIR", site.makeFolder("volatile/tmp"));
+
+  // Landlock does not stop a command from asking one of this machine's daemons to change it.
+  for (const char* name : {"DOCKER_HOST", "CONTAINER_HOST"})
+    launch.variables.try_emplace(name, "unix:///not-on-a-confined-node");
+  launch.variables.try_emplace("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/not-on-a-confined-node");
 }
 
 }  // namespace batchite::emulator

@@ -19,5 +19,6 @@ scheduler::NodeKind kindFor(const scheduler::StartProcess& run, const NodeOption
 
 /// All that a confined run may write.
 std::vector<std::string> confinementOf(const RunSite& site);
+void confine(const RunSite& site, Launch& launch);
 
 }  // namespace batchite::emulator

@@ -239,7 +239,7 @@ class ProcessHost final : public NodeHost {
     if (site.run.ensemble) addRemoteShell(site, plan);
     plan.program =
         findProgram(plan.arguments.front(), plan.variables, plan.workingDirectory, *run.files);
-    if (run.kind == scheduler::NodeKind::confined) plan.confinedTo = confinementOf(site);
+    if (run.kind == scheduler::NodeKind::confined) confine(site, plan);
     if (run.kind == scheduler::NodeKind::machine) supervision().machines.place(site, plan, volumes);
     return plan;
   }

@@ -58,6 +58,8 @@ struct LaunchError : std::runtime_error {
 
 /// The fault for an `errno` met while getting a run ready.
 constexpr scheduler::LaunchFault setupFault(int error) {
+  // Only a task puts links in the way.
+  if (error == ELOOP) return scheduler::LaunchFault::launchFailed;
   return error == ENOSPC || error == EDQUOT ? scheduler::LaunchFault::diskFull
                                             : scheduler::LaunchFault::emulatorFailed;
 }

@@ -22,6 +22,7 @@ namespace batchite::emulator {
 namespace {
 
 constexpr std::chrono::seconds killPatience(2);
+constexpr std::chrono::seconds machinePatience(60);
 constexpr const char* lostSupervision = "The process that supervised the task was killed.";
 
 void checkStart(bool succeeded) {
@@ -300,9 +301,7 @@ void SupervisorLink::halt(std::uint32_t machine) {
 
 bool SupervisorLink::haltIfIdle(std::uint32_t machine) {
   ask({.action = supervisor::Action::haltIfIdle, .machine = machine});
-  if (isUp(machine)) return false;
-  halt(machine);
-  return true;
+  return !isUp(machine);
 }
 
 bool SupervisorLink::isUp(std::uint32_t machine) {
@@ -329,7 +328,11 @@ supervisor::Report SupervisorLink::ask(const supervisor::Request& request, std::
   send(encodeRequest(request, text));
   std::unique_lock lock(mutex_);
   const Machine& machine = machines_.at(request.machine);
-  reported_.wait(lock, [&] { return machine.answer || dead_ || !machine.isUp; });
+  const auto isAnswered = [&] { return machine.answer || dead_ || !machine.isUp; };
+  // A mount can hang for good, and every other node is waiting.
+  while (!reported_.wait_for(lock, machinePatience, isAnswered)) {
+    if (machine.process > 0) ::kill(machine.process, SIGKILL);
+  }
   return std::exchange(machines_.at(request.machine).answer, {})
       .value_or(supervisor::Report{.event = supervisor::Event::machineEnded});
 }

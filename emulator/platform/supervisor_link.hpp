@@ -56,8 +56,9 @@ class SupervisorLink {
   /// Replaces that view. Without `ids` it is for `admin`, as the first must be.
   void makeView(std::uint32_t machine, std::uint32_t view, const MountPlan& plan,
                 const IdMaps& ids = {});
-  /// Once this has returned, or `haltIfIdle` has returned true, the number is free.
+  /// Frees the number too.
   void halt(std::uint32_t machine);
+  /// Returns whether it did. `halt` must then follow.
   bool haltIfIdle(std::uint32_t machine);
 
   /// False once it has ended, by itself or with the supervisor. It must still be halted.

@@ -89,4 +89,8 @@ bool hasPeerLeft(int socket) {
   return ::poll(&watched, 1, 0) > 0;
 }
 
+bool setOwner(const Descriptor& file, unsigned user, unsigned group) {
+  return ::fchownat(file.get(), "", user, group, AT_EMPTY_PATH) == 0;
+}
+
 }  // namespace batchite::emulator

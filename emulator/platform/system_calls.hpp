@@ -4,12 +4,17 @@
 #include <optional>
 #include <string>
 
+#include <fcntl.h>
+
 #include "api/ports/node_files.hpp"
 #include "base/io/descriptor.hpp"
 
 // What the emulator does with files and sockets that POSIX has no call for.
 
 namespace batchite::emulator {
+
+/// A flag for `open`: the file is neither read nor written, which takes no right to do either.
+inline constexpr int handleOnly = O_PATH;
 
 /// Whether `errno` means that a path leads to nothing.
 bool isMissing(int error);
@@ -27,6 +32,9 @@ bool isSameFile(const Descriptor& one, const Descriptor& other);
 /// A path that leads to just what the descriptor has open, for the calls that need one.
 std::string pathTo(const Descriptor& file);
 void setModified(const Descriptor& file, Time time);
+
+/// For any open file, a link too. Returns false, with `errno` set, on failure.
+bool setOwner(const Descriptor& file, unsigned user, unsigned group);
 
 enum class FileLock : std::uint8_t { shared, sole };
 /// The lock lasts until the file or folder is closed. On failure `errno` is set, to `EWOULDBLOCK`

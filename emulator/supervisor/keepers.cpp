@@ -59,6 +59,7 @@ class RunIndex {
 
 RunIndex<&KeptRun::run> byRun;
 RunIndex<&KeptRun::keeper> byKeeper;
+std::size_t keeperCount = 0;
 
 bool isKeeper(pid_t process) {
   return byKeeper.find({.keeper = process}) != nullptr;
@@ -127,6 +128,7 @@ KeptRun forget(pid_t child) {
   const KeptRun run = *found;
   byRun.remove(found);
   byKeeper.remove(found);
+  --keeperCount;
   std::free(found);
   return run;
 }
@@ -168,6 +170,7 @@ void launchKeeper(const Request& request, char* text) {
   *run = {.run = request.run, .keeper = keeper};
   byRun.add(run);
   byKeeper.add(run);
+  ++keeperCount;
 }
 
 void dismissStandingKeepers() {
@@ -184,12 +187,18 @@ void killKeeper(std::uint64_t run) {
 }
 
 bool hasKeepers() {
-  return byKeeper.any() != nullptr;
+  return keeperCount > 0;
+}
+
+bool hasRuns() {
+  const auto isIdle = [](const Standing& one) { return one.keeper != 0 && one.isIdle; };
+  return std::cmp_greater(keeperCount, std::ranges::count_if(standingKeepers(), isIdle));
 }
 
 void forgetKeepers() {
   byRun = {};
   byKeeper = {};
+  keeperCount = 0;
   standing = nullptr;
 }
 

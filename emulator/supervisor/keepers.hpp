@@ -18,6 +18,8 @@ void reapChildren(bool (*owned)(pid_t), void (*onOwnedEnded)(pid_t));
 /// Those that stand by for another run end once they are idle.
 void dismissStandingKeepers();
 bool hasKeepers();
+/// Whether any of them has a process to keep.
+bool hasRuns();
 /// For a fork that is to have keepers of its own.
 void forgetKeepers();
 /// Tells them all to end their runs, and gives them some time to clean up.

@@ -52,7 +52,7 @@ bool serveInside(const Request& request, char* text) {
     dismissStandingKeepers();
     makeView(request, text);
   } else if (request.action == Action::haltIfIdle) {
-    if (!hasKeepers() && !holdsTasksState()) return false;
+    if (!hasRuns() && !holdsTasksState()) return false;
     sendReport({.event = Event::answered, .code = EBUSY, .machine = request.machine});
   } else {
     refreshViews();

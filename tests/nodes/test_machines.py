@@ -161,6 +161,46 @@ def test_a_read_only_mount_cannot_be_changed(protected, place, who):
     assert [(file.name, file.read_text()) for file in folder.iterdir()] == [("genome", "acgt")]
 
 
+def test_a_writable_folder_that_is_made_anew_is_the_one_that_tasks_write(owner):
+    folder = owner.own(owner.folder(owner.home))
+    batch = Account(owner, nodes="machine", writable=[str(folder)]).open()
+    batch.sh(f"echo first >{folder}/out")
+    old = folder.rename(folder.with_suffix(".old"))
+    folder.mkdir()
+    owner.own(folder)
+
+    batch.sh(f"echo second >{folder}/out")
+    assert [(place / "out").read_text() for place in (old, folder)] == ["first\n", "second\n"]
+
+
+def test_a_read_only_mount_leaves_tasks_a_temporary_folder(protected):
+    user, start = protected
+    batch = start(mounts={"data": str(user.folder())})
+    batch.open(mountConfiguration=[share("data", "-o ro"), share("unlisted", "-o ro")])
+    assert batch.sh("file=$(mktemp) && echo made >$file && cat $file && rm $file") == ["made"]
+
+
+def test_a_task_changes_no_mode_or_time_of_yours(protected):
+    user, start = protected
+    file = user.home / "notes"
+    file.write_text("mine")
+    user.own(user.home)
+    before = file.stat()
+    batch = start().open()
+    for change in "chmod 777", "touch -c -d 2001-01-01":
+        assert batch.exit_code(f"{change} {file}") != 0
+        assert batch.exit_code(f"echo >own && {change} own") == 0
+    assert (file.stat().st_mode, file.stat().st_mtime) == (before.st_mode, before.st_mtime)
+
+
+def test_a_node_boots_again_whatever_admin_has_deleted(changeable):
+    changeable.sh(
+        "rm -rf /var/lib/apt/lists /var/cache/debconf; ln -s /nowhere /var/cache/debconf", ADMIN
+    )
+    changeable.post(f"{changeable.node()}/reboot", {})
+    assert changeable.sh("test -e /var/lib/apt/lists || echo gone") == ["gone"]
+
+
 @pytest.mark.parametrize("place", ["home", "memory", "odd"])
 def test_the_disks_can_lie_in_any_folder(installer, place, name):
     parent = {"home": installer.home, "memory": Path("/dev/shm"), "odd": None}[place]

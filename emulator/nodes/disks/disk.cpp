@@ -103,12 +103,12 @@ class Disk::Walker {
 
   bool enterMachine(const std::string& path) {
     const auto& machine = surroundings().machine;
-    return machine && enter(Place::machine, machine->open("/", O_PATH), splitPath(path));
+    return machine && enter(Place::machine, machine->open("/", handleOnly), splitPath(path));
   }
 
   bool enterMount(const std::string& path) {
     return std::ranges::count(surroundings().mountedFolders, path) != 0 &&
-           enter(Place::mount, FileView().open(path, O_PATH | O_DIRECTORY), {});
+           enter(Place::mount, FileView().open(path, handleOnly | O_DIRECTORY), {});
   }
 
   bool enter(Place place, Descriptor root, const PathNames& path) {

@@ -124,7 +124,7 @@ struct TreeSaver {
     for (const std::string& child : readSortedNames(folder)) {
       if (prefix.empty() && child == "volatile" && name != diskOwning(name)) continue;
       const Descriptor entry(
-          ::openat(folder.get(), child.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+          ::openat(folder.get(), child.c_str(), handleOnly | O_NOFOLLOW | O_CLOEXEC));
       if (!entry && !isMissing(errno)) throwSystemError("open", prefix + child);
       if (entry) save(entry, prefix + child, depth);
     }
@@ -143,7 +143,7 @@ struct TreeSaver {
 void restoreOwner(const Descriptor& file, std::string_view owner) {
   const auto user = parseNumber<uid_t>(takePart(owner, ":"));
   const auto group = parseNumber<gid_t>(owner);
-  if (!user || !group || ::fchownat(file.get(), "", *user, *group, AT_EMPTY_PATH) == 0) return;
+  if (!user || !group || setOwner(file, *user, *group)) return;
   if (errno != EPERM && errno != EINVAL) throwSystemError("set the owner of", "a node's file");
 }
 
@@ -176,7 +176,8 @@ Descriptor makeEntry(const Descriptor& folder, const std::string& name,
                     : S_ISLNK(saved.mode)
                         ? ::symlinkat(saved.content.c_str(), parent, name.c_str()) == 0
                         : ::mknodat(parent, name.c_str(), saved.mode & S_IFMT, 0) == 0;
-  return Descriptor(made ? ::openat(parent, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1);
+  return Descriptor(made ? ::openat(parent, name.c_str(), handleOnly | O_NOFOLLOW | O_CLOEXEC)
+                         : -1);
 }
 
 }  // namespace

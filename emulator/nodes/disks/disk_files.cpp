@@ -142,7 +142,7 @@ Disk DiskFiles::makeTaskDirectory(const scheduler::Location& directory) {
   }
   Descriptor folder = entry ? openFolder(entry->folder, entry->name) : Descriptor();
   if (!folder) {
-    errno = ENOTDIR;
+    errno = ELOOP;
     throwSystemError("make the folder", directory.path);
   }
   return {std::move(folder), disk.path() + '/' + directory.path};

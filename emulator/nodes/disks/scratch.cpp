@@ -20,7 +20,7 @@ const std::string& Scratch::path() {
 }
 
 const Descriptor& Scratch::root() {
-  if (root_ && isSameFile(root_, FileView().open(path(), O_PATH))) return root_;
+  if (root_ && isSameFile(root_, FileView().open(path(), handleOnly))) return root_;
   if (keptPath_.empty()) {
     (temporary_ ? *temporary_ : temporary_.emplace()).makeIfGone();
   } else {

@@ -50,16 +50,19 @@ void makeFolders(const fs::path& path, fs::perms mode = fs::perms(folderPermissi
 }
 
 /// Makes `to`, and the folders on the way to `below` in it, with the modes of those in `from`.
-void copyFolders(fs::path from, fs::path to, const fs::path& below) {
+/// Returns false if a task has deleted one, or put something else there.
+bool copyFolders(fs::path from, fs::path to, const fs::path& below) {
   const auto copy = [&] {
+    const fs::file_status present = fs::symlink_status(to);
+    if (fs::exists(present)) return fs::is_directory(present);
     makeFolders(to, (fs::status(from).permissions() & fs::perms::mask) | fs::perms::owner_all);
+    return true;
   };
-  copy();
-  for (const fs::path& name : below) {
-    from /= name;
-    to /= name;
-    copy();
-  }
+  return copy() && std::ranges::all_of(below, [&](const fs::path& name) {
+           from /= name;
+           to /= name;
+           return copy();
+         });
 }
 
 void put(const fs::path& path, std::string_view content, unsigned mode = filePermissions) {
@@ -155,12 +158,13 @@ void MachineFolder::prepareLayer(const std::string& point, const std::string& lo
   const fs::path disks = fs::path(path_).parent_path();
   const fs::path below = disks.lexically_relative(lower);
   if (below.empty() || *below.begin() == "..") return;
-  copyFolders(lower, layer, below.parent_path());
+  if (!copyFolders(lower, layer, below.parent_path())) return;
   // This is how overlayfs marks a name as deleted.
   ::mknod((layer / below).c_str(), S_IFCHR, 0);
 }
 
 void MachineFolder::replaceUnreadableFiles(const std::string& system) const {
+  if (isChanged()) return;
   const std::string root = path_ + '/' + layerOf("/");
   for (const char* folder : foldersWithSecrets) {
     std::error_code unlisted;

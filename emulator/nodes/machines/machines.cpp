@@ -69,6 +69,22 @@ void openToNodeUsers(const Descriptor& folder) {
   }
 }
 
+/// A mount goes on showing the folder that it was made of, even once another has its name.
+std::vector<std::uint64_t> identitiesOf(const std::vector<MountPlan::Shown>& shown) {
+  std::vector<std::uint64_t> identities;
+  for (const MountPlan::Shown& one : shown) {
+    struct stat status{};
+    if (!one.mayFail) ::stat(one.source.c_str(), &status);
+    identities.push_back(status.st_ino);
+  }
+  return identities;
+}
+
+std::filesystem::file_time_type lastChangeOfTemporaryFolder() {
+  std::error_code missing;
+  return std::filesystem::last_write_time("/tmp", missing);
+}
+
 /// Adds the nodes that the file lacks.
 void nameHosts(const Descriptor& hosts, const scheduler::Ensemble& ensemble) {
   const StdioFile stream(hosts ? ::fdopen(::fcntl(hosts.get(), F_DUPFD_CLOEXEC, 0), "r") : nullptr);
@@ -130,7 +146,7 @@ Machines::Machine& Machines::bootedFor(const RunSite& site) {
   auto found = machines_.find(disk);
   // A cleaner of temporary files may have taken its folder.
   if (found == machines_.end() || !supervisor_.isUp(found->second.number) ||
-      !MachineFolder(site.diskPath).isPrepared()) {
+      !MachineFolder(site.diskPath).isPrepared() || haltIfOutdated(found->second)) {
     halt(disk);
     haltIdleMachines();
     found = machines_.emplace(disk, boot(site)).first;
@@ -142,8 +158,24 @@ Machines::Machine& Machines::bootedFor(const RunSite& site) {
   return machine;
 }
 
+bool Machines::haltIfOutdated(const Machine& machine) {
+  const std::vector<std::uint64_t> now = identitiesOf(machine.spec.shown);
+  const auto replaced = std::ranges::mismatch(now, machine.identities).in1;
+  if (replaced == now.end()) {
+    return !machine.overlaysTemporary &&
+           machine.temporaryFolderAsOf != lastChangeOfTemporaryFolder() &&
+           supervisor_.haltIfIdle(machine.number);
+  }
+  if (supervisor_.haltIfIdle(machine.number)) return true;
+  throw LaunchError(fmt::format("The folder {} was replaced while the node was at work, so the "
+                                "node still has the old one. Reboot the node.",
+                                machine.spec.shown.at(replaced - now.begin()).source),
+                    scheduler::LaunchFault::emulatorFailed);
+}
+
 Machines::Machine Machines::boot(const RunSite& site) {
-  Machine machine{.spec = specFor(site)};
+  Machine machine{.spec = specFor(site), .temporaryFolderAsOf = lastChangeOfTemporaryFolder()};
+  machine.identities = identitiesOf(machine.spec.shown);
   const MachineFolder folder(site.diskPath);
   folder.install(machine.spec.system, site.run);
   folder.prepareBoot();
@@ -213,8 +245,7 @@ std::uint32_t Machines::viewFor(Machine& machine, const RunSite& site, const Own
   if (run.user.admin) {
     supervisor_.makeView(machine.number, view, planOwnMounts(volumes));
   } else {
-    const auto user = static_cast<unsigned>(
-        firstNodeUser + (std::ranges::find(run.nodeUsers, run.user.name) - run.nodeUsers.begin()));
+    const unsigned user = site.userId();
     supervisor_.makeView(machine.number, view, planFor(site, *filesOf(machine), user, volumes),
                          idsWithRootAs(user, nodeGroup));
   }
@@ -234,8 +265,7 @@ void Machines::haltIdleMachines() {
   for (int tries = 0; tries < 2 && machines_.size() >= usualMost; ++tries) {
     const auto oldest = machines_.find(byLastUse_.front());
     if (oldest->second.files.expired() && supervisor_.haltIfIdle(oldest->second.number)) {
-      machines_.erase(oldest);
-      byLastUse_.pop_front();
+      halt(std::string(oldest->first));
     } else {
       byLastUse_.splice(byLastUse_.end(), byLastUse_, byLastUse_.begin());
     }

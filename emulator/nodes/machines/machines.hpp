@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <list>
 #include <map>
 #include <memory>
@@ -38,6 +39,10 @@ class Machines {
   struct Machine {
     std::uint32_t number = 0;
     MachineSpec spec;
+    // How things stood on this machine at the boot.
+    std::filesystem::file_time_type temporaryFolderAsOf;
+    std::vector<std::uint64_t> identities;
+
     bool isLayered = false;
     bool overlaysTemporary = true;
     std::weak_ptr<const FileView> files;
@@ -49,6 +54,8 @@ class Machines {
   };
 
   Machine& bootedFor(const RunSite& site);
+  /// For when what it shows of this machine has been replaced. Returns whether it did.
+  bool haltIfOutdated(const Machine& machine);
   Machine boot(const RunSite& site);
   /// Tries each way of layering that may work here. Returns whether one did.
   bool makeChangeable(Machine& machine);

@@ -178,18 +178,20 @@ std::vector<Shown> addSystem(MountPlan& plan, const MachineSpec& spec, Layering 
 /// Lets tasks read what this machine has below the node's own folders.
 void showCoveredFolders(std::vector<Shown>& shown, const MachineSpec& spec,
                         bool overlaysTemporary) {
-  const auto showFoldersIn = [&](const char* parent) {
+  const auto showAllIn = [&](const char* parent) {
     std::error_code unlisted;
     for (const auto& entry : fs::directory_iterator(parent, unlisted)) {
       const std::string path = entry.path();
       const bool isOwn = path == "/mnt/batch" || path == "/mnt/resource" ||
                          path == fs::path(spec.diskPath).parent_path();
-      if (!isOwn && isRealFolder(path)) shown.push_back(readOnlyIfThere(path));
+      if (!isOwn && (entry.is_directory(unlisted) || entry.is_regular_file(unlisted)))
+        shown.push_back(readOnlyIfThere(path));
     }
   };
-  showFoldersIn("/mnt");
+  showAllIn("/mnt");
+  shown.push_back(readOnlyIfThere("/run/media"));
   for (const char* folder : temporaryFolders) {
-    if (!overlaysTemporary) showFoldersIn(folder);
+    if (!overlaysTemporary) showAllIn(folder);
   }
   for (const std::string& point : overlaysTemporary ? hostMounts() : std::vector<std::string>()) {
     if (point != "/tmp" && point != "/var/tmp" && liesInAny(point, temporaryFolders))

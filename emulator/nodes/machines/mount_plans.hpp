@@ -27,7 +27,7 @@ struct MachineSpec {
 // These make the folders that their steps need, and so throw `std::system_error`.
 
 /// What all of a machine's views share: its processes, devices, `/run` and temporary folders.
-/// Without `overlaysTemporary`, those show this machine's folders but not its loose files.
+/// Without `overlaysTemporary`, those show what this machine has there now, read-only.
 MountPlan planBoot(const MachineSpec& spec, bool overlaysTemporary);
 MountPlan planAdminView(const MachineSpec& spec, Layering layering, bool overlaysTemporary);
 /// A task's own mounts, from one path of its node to another. What is missing is made, and one with

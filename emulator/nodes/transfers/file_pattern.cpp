@@ -54,7 +54,7 @@ struct PatternWalk {
   [[nodiscard]] std::vector<std::pair<std::string, bool>> entriesOf(const std::string& path) const {
     std::vector<std::pair<std::string, bool>> entries;
     if (!S_ISDIR(modeAt(files, path))) return entries;
-    const Descriptor folder = files.open(path, O_PATH | O_DIRECTORY);
+    const Descriptor folder = files.open(path, handleOnly | O_DIRECTORY);
     if (!folder || ::faccessat(folder.get(), ".", R_OK | X_OK, 0) != 0) return entries;
     for (const std::string& name : readSortedNames(folder))
       entries.emplace_back(name, readLink(folder, name).has_value());

@@ -44,8 +44,8 @@ Disk openConfined(const std::string& diskPath, const std::string& path,
 }
 
 void requireNodeFiles(const TransferContext& context, scheduler::TransferFault fault) {
-  const Descriptor disk = FileView().open(context.diskPath, O_PATH);
-  if (isSameFile(disk, context.files.open(context.rootPath, O_PATH))) return;
+  const Descriptor disk = FileView().open(context.diskPath, handleOnly);
+  if (isSameFile(disk, context.files.open(context.rootPath, handleOnly))) return;
   throw TransferError(fault, "The node's files can no longer be reached", {}, /*isOurs=*/true);
 }
 
@@ -68,7 +68,7 @@ DiskEntry placeAnywhere(const TransferContext& context, const std::string& path)
   auto existing = names.end() - 1;
   const auto openExisting = [&] {
     return context.files.open(fmt::format("/{}", fmt::join(names.begin(), existing, "/")),
-                              O_PATH | O_DIRECTORY);
+                              handleOnly | O_DIRECTORY);
   };
   Descriptor folder = openExisting();
   for (; !folder && errno == ENOENT && existing != names.begin(); folder = openExisting())
