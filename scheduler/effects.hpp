@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -55,6 +57,12 @@ struct ContainerSettings {
   std::optional<std::vector<BindMount>> mounts;  ///< Without any, the whole node is mounted.
 };
 
+/// That of pool scope, and then those of task scope by `RunKind`. Azure numbers each ordinary
+/// task's own user; here they share the last.
+inline constexpr std::array<std::string_view, 5> autoUsers{
+    "_azbatch", "_azbatchtask_start", "_azbatchtask_prep", "_azbatchtask_release",
+    "_azbatchtask_1"};
+
 /// The account that a command runs under.
 struct NodeUser {
   std::string name;
@@ -88,7 +96,7 @@ struct StartProcess {
   NodeAddress node;
   std::string nodeAgent;
   NodeUser user;
-  std::vector<std::string> nodeUsers;  ///< Every account on the node, always in the same order.
+  std::vector<std::string> namedUsers;  ///< The pool's accounts.
   /// The directories of the start and preparation tasks, if another account ran them.
   std::vector<std::string> othersDirectories;
   NodeKind queuedUnder = NodeKind::host;  ///< It may not run with less protection than this.
@@ -97,6 +105,12 @@ struct StartProcess {
 
   /// A multi-instance task's own command finds the directory as its coordination command left it.
   [[nodiscard]] bool keepsDirectory() const { return ensemble && kind == RunKind::task; }
+  /// Every account on the node, always in the same order.
+  [[nodiscard]] std::vector<std::string_view> nodeUsers() const {
+    std::vector<std::string_view> names(autoUsers.begin(), autoUsers.end());
+    names.insert(names.end(), namedUsers.begin(), namedUsers.end());
+    return names;
+  }
   /// Whether a `ProcessProgress` comes before its command starts.
   [[nodiscard]] bool hasInputs() const { return !resourceFiles.empty() || !packages.empty(); }
 };

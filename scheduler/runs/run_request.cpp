@@ -22,32 +22,16 @@ const User* findPoolUser(const PoolConfiguration& pool, const std::string& name)
   return found == pool.users.end() ? nullptr : &*found;
 }
 
-constexpr const char* poolAutoUser = "_azbatch";
-/// By `RunKind`. Azure numbers each ordinary task's own user; here they share one.
-constexpr std::array<std::string_view, runKindNames.size()> taskAutoUsers{
-    "_azbatchtask_start", "_azbatchtask_prep", "_azbatchtask_release",
-    "_azbatchtask_1",     "_azbatchtask_1",    "_azbatchtask_1"};
-
 NodeUser userOf(const PoolConfiguration& pool, const User& user, RunKind kind) {
   if (const User* named = user.name.empty() ? nullptr : findPoolUser(pool, user.name)) {
     return {named->name, named->admin};
   }
-  return {
-      std::string(user.taskScope ? taskAutoUsers.at(static_cast<std::size_t>(kind)) : poolAutoUser),
-      user.admin};
+  const std::size_t own = std::min(1 + static_cast<std::size_t>(kind), autoUsers.size() - 1);
+  return {std::string(autoUsers.at(user.taskScope ? own : 0)), user.admin};
 }
 
 NodeUser userOf(const RunRequest& request) {
   return userOf(request.node.pool->configuration, request.settings.user, request.kind);
-}
-
-std::vector<std::string> usersOf(const PoolConfiguration& pool) {
-  std::vector<std::string> names{poolAutoUser};
-  for (const std::string_view name : taskAutoUsers) {
-    if (name != names.back()) names.emplace_back(name);
-  }
-  for (const User& user : pool.users) names.push_back(user.name);
-  return names;
 }
 
 std::vector<std::string> othersDirectories(const RunRequest& request) {
@@ -90,20 +74,25 @@ void addEnsembleVariables(NameValues& variables, const Ensemble& ensemble, const
 
 NameValues serviceVariables(const RunRequest& request) {
   const NodeUser user = userOf(request);
-  NameValues variables{
-      {"AZ_BATCH_POOL_ID", request.node.pool->id},
-      {"AZ_BATCH_NODE_ID", request.node.id},
-      {"AZ_BATCH_NODE_IS_DEDICATED", request.node.tier == Tier::dedicated ? "true" : "false"},
-      {"AZ_BATCH_RESERVED_DISK_SPACE_BYTES", "1000000"},
-      {"AZ_BATCH_TASK_RESERVED_EPHEMERAL_DISK_SPACE_BYTES", "1000000"},
-      {"AZ_BATCH_TASK_USER", user.name},
-      {"AZ_BATCH_TASK_USER_IDENTITY",
-       std::string(request.settings.user.taskScope ? "Task" : "Pool") +
-           (user.admin ? "Admin" : "NonAdmin")}};
-  if (request.node.disk->os == OperatingSystem::gnuLinux) variables.push_back({"USER", user.name});
+  constexpr std::size_t usualCount = 10;
+  NameValues variables;
+  variables.reserve(usualCount);
+  const auto add = [&](std::string_view name, std::string_view value) {
+    variables.push_back({std::string(name), std::string(value)});
+  };
+  add("AZ_BATCH_POOL_ID", request.node.pool->id);
+  add("AZ_BATCH_NODE_ID", request.node.id);
+  add("AZ_BATCH_NODE_IS_DEDICATED", request.node.tier == Tier::dedicated ? "true" : "false");
+  add("AZ_BATCH_RESERVED_DISK_SPACE_BYTES", "1000000");
+  add("AZ_BATCH_TASK_RESERVED_EPHEMERAL_DISK_SPACE_BYTES", "1000000");
+  add("AZ_BATCH_TASK_USER", user.name);
+  add("AZ_BATCH_TASK_USER_IDENTITY",
+      std::string(request.settings.user.taskScope ? "Task" : "Pool") +
+          (user.admin ? "Admin" : "NonAdmin"));
+  if (request.node.disk->os == OperatingSystem::gnuLinux) add("USER", user.name);
   if (request.job != nullptr) {
-    variables.push_back({"AZ_BATCH_JOB_ID", request.job->id});
-    variables.push_back({"AZ_BATCH_TASK_ID", std::string(request.taskId)});
+    add("AZ_BATCH_JOB_ID", request.job->id);
+    add("AZ_BATCH_TASK_ID", request.taskId);
   }
   if (request.ensemble) addEnsembleVariables(variables, *request.ensemble, request.node);
   return variables;
@@ -157,7 +146,7 @@ void describeNode(StartProcess& process, const Node& node) {
   process.mounts = pool.mounts;
   process.node = addressOf(node);
   process.nodeAgent = pool.nodeAgent;
-  process.nodeUsers = usersOf(pool);
+  for (const User& user : pool.users) process.namedUsers.push_back(user.name);
 }
 
 StartProcess processFor(const Account& account, RunId id, const RunRequest& request,

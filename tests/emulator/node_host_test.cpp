@@ -97,7 +97,6 @@ class TestNode {
     run.run = ++lastRun_;
     run.node.hostName = "node";
     run.user.name = "_azbatch";
-    run.nodeUsers = {run.user.name};
     run.directory = {"disk", run.directory.path.empty() ? taskPath(run.run) : run.directory.path};
     host->apply(std::move(run));
     return lastRun_;

@@ -45,8 +45,9 @@ std::string RunSite::engineFolder() const {
 }
 
 unsigned RunSite::userId() const {
-  const auto account = std::ranges::find(run.nodeUsers, run.user.name);
-  return firstNodeUser + static_cast<unsigned>(account - run.nodeUsers.begin());
+  const auto users = run.nodeUsers();
+  return firstNodeUser +
+         static_cast<unsigned>(std::ranges::find(users, run.user.name) - users.begin());
 }
 
 std::string RunSite::engineVariable(std::string_view name) const {

@@ -116,8 +116,9 @@ void MachineFolder::install(const std::string& system, const scheduler::StartPro
   if (fs::exists(fs::symlink_status(tools + "/sudo"))) return;
   const std::string root = path_ + '/' + layerOf("/");
   std::string users;
-  for (unsigned index = 0; index < run.nodeUsers.size(); ++index) {
-    const std::string& name = run.nodeUsers[index];
+  const auto names = run.nodeUsers();
+  for (unsigned index = 0; index < names.size(); ++index) {
+    const std::string name(names[index]);
     if (!fitsInPasswd(name)) continue;
     users += fmt::format("{}:*:{}:{}::{}:/bin/bash\n", name, firstNodeUser + index, nodeGroup,
                          homeOf(name));
