@@ -72,7 +72,7 @@ void checkConditions(const Request& request, Time modified, bool hasETag = true)
 template <class Record>
 Record& Call::ifConditionsHold(Record& record) const {
   checkConditions(request, record.modified);
-  return record;
+  return record;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the account's
 }
 
 std::string eTagOf(Time modified);

@@ -26,7 +26,7 @@ class Host {
   virtual ~Host() = default;
 
   virtual scheduler::Commands commands() = 0;
-  const scheduler::Account& account() { return commands().account(); }
+  [[nodiscard]] virtual const scheduler::Account& account() const = 0;
   virtual Journal& journal() = 0;
   virtual AccountStorage& storage() = 0;
   /// Calls `work` once others who wait have had a turn.

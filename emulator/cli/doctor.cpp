@@ -48,7 +48,7 @@ class TrialNode {
     const nlohmann::json why = nlohmann::json::parse(
         send({"GET", "/_batchite/why?job=doctor&task=" + elevation}))["value"][0];
     if (why.at("code") == "Succeeded") return "";
-    const std::string cure = why.value("cure", "");
+    std::string cure = why.value("cure", "");
     if (cure.starts_with(emulator::readOnlySystem)) return cure;
     return std::string(trimmed(why.value("cause", "") + ' ' + why.value("stderr", "")));
   }

@@ -42,6 +42,7 @@ class HostedAccount final : public api::WatchedHost,
   std::string& nodesName() override { return nodesName_; }
 
   scheduler::Commands commands() override { return scheduler::Commands(*account_); }
+  [[nodiscard]] const scheduler::Account& account() const override { return *account_; }
   api::Journal& journal() override { return journal_; }
   api::AccountStorage& storage() override { return storage_; }
   void later(std::function<void()> work) override;

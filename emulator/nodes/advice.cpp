@@ -49,7 +49,7 @@ Complaints complaintsIn(const std::string& errors) {
     };
     // A mount that is read-only, and a login that is refused, are so on any node.
     if (says({"/fsmounts/", "permission denied (publickey"})) continue;
-    found.readOnly |= says({"read-only file system"});
+    found.readOnly |= says({"read-only file system", "required read/write access"});
     found.denied |= says({"permission denied", "operation not permitted"});
     found.notRoot |= says({"are you root", "must be root", "be run as root", "superuser",
                            "sudo: ", "cannot lock /etc/"});

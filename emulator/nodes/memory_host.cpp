@@ -215,7 +215,7 @@ class MemoryFiles final : public api::NodeFiles {
  private:
   void put(api::SavedFile file) {
     const auto path = parsePath(file.path);
-    if (!path || path->empty() || !(S_ISDIR(file.mode) || S_ISREG(file.mode))) return;
+    if (!path || path->empty() || (!S_ISDIR(file.mode) && !S_ISREG(file.mode))) return;
     MemoryFolder* parent = parentForChange(disk(file.disk, file.modified), *path, file.modified);
     if (parent == nullptr) return;
     if (S_ISDIR(file.mode)) {

@@ -84,7 +84,13 @@ class ProcessHost final : public NodeHost {
       return prepare(std::move(run));
     }
     run.kind = kindFor(process, settings_.nodes);
-    if (!settings_.nodes.systems.contains(process.nodeAgent)) return prepare(std::move(run));
+    if (!settings_.nodes.systems.contains(process.nodeAgent)) {
+      if (!settings_.nodes.systems.empty()) {
+        warn(fmt::format(R"(The node agent {} is not in "systems", so it has this machine's.)",
+                         process.nodeAgent));
+      }
+      return prepare(std::move(run));
+    }
     if (std::max(run.kind, usualKind(settings_.nodes)) != scheduler::NodeKind::machine) {
       throw LaunchError(
           fmt::format(

@@ -42,7 +42,7 @@ class Committer {
   // As in `Durability`.
   void afterCommit(Action action) { next_.actions.push_back(std::move(action)); }
   [[nodiscard]] std::uint64_t mark() const { return losses_; }
-  void whenSettled(std::uint64_t mark, Durability::Settled then);
+  void whenSettled(std::uint64_t mark, Durability::Settled settled);
   RealTime review();
   void abandon(std::string cause);
 

@@ -14,8 +14,8 @@ int awaitSignal(std::initializer_list<int> signals, const timespec* timeout = nu
 bool hasLivingChildren();
 
 /// For a subreaper that blocks `SIGCHLD`: kills and reaps all its descendants, except the children
-/// that one of `spared` names, and theirs. It gives up on those it has no right to kill, or that will not
-/// die.
+/// that one of `spared` names, and theirs. It gives up on those it has no right to kill, or that
+/// will not die.
 void endDescendants(std::initializer_list<bool (*)(pid_t)> spared = {});
 
 }  // namespace batchite::supervisor

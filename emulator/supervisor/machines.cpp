@@ -32,8 +32,9 @@ std::uint32_t slotCount = 0;
 
 Slot& slotOf(std::uint32_t machine) {
   if (machine >= slotCount) {
-    slots = static_cast<Slot*>(std::realloc(slots, sizeof(Slot) * 2 * machine));
-    if (slots == nullptr) std::abort();
+    void* grown = std::realloc(slots, sizeof(Slot) * 2 * machine);
+    if (grown == nullptr) std::abort();
+    slots = static_cast<Slot*>(grown);
     while (slotCount < 2 * machine) slots[slotCount++] = {};
   }
   return slots[machine];

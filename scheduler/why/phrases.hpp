@@ -43,9 +43,9 @@ inline std::string howItFailed(const Execution& execution) {
 }
 
 /// The cure for a command that has failed: the usual one, unless its node gave a better.
-inline std::string cureFor(const Execution& execution, std::string usual) {
+inline std::string cureFor(const Execution& execution, const std::string& usual) {
   const bool isAdvised = execution.failure && !execution.failure->advice.empty();
-  return isAdvised ? execution.failure->advice : std::move(usual);
+  return isAdvised ? execution.failure->advice : usual;
 }
 
 inline void sortByUrgency(Explanations& explanations) {

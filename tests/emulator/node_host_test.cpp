@@ -85,7 +85,7 @@ class TestNode {
                                            .accountUrl = "http://acct",
                                            .inheritedVariables = {{"PATH", "/usr/bin:/bin"}},
                                            .cmdShim = options.cmdShim,
-                                           .onProgress = [](auto) {},
+                                           .onProgress = [](const auto&) {},
                                            .onEnded = onEnded,
                                            .onWarning = onWarning,
                                            .nodes = {.kind = options.kind}})

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "emulator/config/option_table.hpp"
 #include "fixtures/catch2.hpp"
 
@@ -70,7 +72,7 @@ TEST_CASE("Each option's reader takes what its row says") {
   for (const Option& option : optionTable()) {
     const std::string key(option.key);
     const auto refusalOfValue = [&](const std::string& value) {
-      return refusalOfOptions("{\"" + key + "\": " + value + "}");
+      return refusalOfOptions(fmt::format(R"({{"{}": {}}})", key, value));
     };
     CAPTURE(key);
     CHECK(refusalOfValue("null").starts_with(key + ": "));

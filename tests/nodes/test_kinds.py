@@ -110,3 +110,15 @@ def test_without_fuse_admin_still_writes_the_nodes_own_folders(user_in):
     batch = Account(user_in(WITHOUT_FUSE)).open()
     own = ["/mnt", "/mnt/resource", "/run", "/tmp"]
     assert batch.writable(["/etc", "/usr/local/bin", *own], ADMIN) == own
+
+
+def test_dpkg_on_a_read_only_system_gets_the_cure(user_in):
+    batch = Account(user_in(WITHOUT_FUSE)).open()
+    assert batch.exit_code("dpkg --configure -a", ADMIN) != 0
+    wait_until(lambda: "The node's system is read-only" in batch.server.log())
+
+
+def test_a_mistyped_node_agent_in_systems_is_pointed_out(owner):
+    batch = Account(owner, systems={"batch.node.ubuntu 2404": str(owner.home)}).open()
+    batch.sh("true")
+    wait_until(lambda: 'is not in "systems"' in batch.server.log())

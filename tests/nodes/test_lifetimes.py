@@ -160,3 +160,11 @@ def test_ten_thousand_idle_nodes_have_no_process_and_no_mount(owner):
     assert descendants_of(emulator) == []
     batch.sh("true")
     assert len(machines_of(batch)) == 1
+
+
+def test_the_owner_of_a_data_folder_can_copy_and_delete_it(owner):
+    batch = Account(owner, data=str(owner.home / "data")).open()
+    batch.sh("touch /tmp/made /var/tmp/made; touch /etc/made || true", ADMIN)
+    batch.server.stop()
+    for command in ["cp", "-a", "data", "copy"], ["rm", "-r", "data", "copy"]:
+        assert owner.run(*command).stderr == ""

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 #include <string_view>
 #include <system_error>
 #include <vector>
@@ -100,9 +101,8 @@ std::string ContainerBinds::resolve(const std::string& path) const {
 
 ContainerBinds::Bind ContainerBinds::locateResolved(const std::string& path) const {
   // A place comes after those that it lies in.
-  for (auto place = places_.rbegin(); place != places_.rend(); ++place) {
-    if (liesIn(path, place->first))
-      return {moved(path, place->first, place->second.source), place->second.readOnly};
+  for (const auto& [target, bind] : std::views::reverse(places_)) {
+    if (liesIn(path, target)) return {moved(path, target, bind.source), bind.readOnly};
   }
   const std::string own = ownCopyOf(path);
   if (path == "/mnt" || liesIn(path, "/mnt/batch") || liesIn(path, "/mnt/resource")) return {own};

@@ -164,6 +164,14 @@ void MachineFolder::prepareLayer(const std::string& point, const std::string& lo
   ::mknod((layer / below).c_str(), S_IFCHR, 0);
 }
 
+void MachineFolder::unlockWorkFolders() const {
+  for (const auto& folder : fs::directory_iterator(path_ + "/volatile")) {
+    if (!folder.path().filename().string().starts_with("work")) continue;
+    for (const auto& entry : fs::recursive_directory_iterator(folder))
+      fs::permissions(entry, fs::perms::owner_all);
+  }
+}
+
 void MachineFolder::replaceUnreadableFiles(const std::string& system) const {
   if (isChanged()) return;
   const std::string root = path_ + '/' + layerOf("/");

@@ -45,6 +45,9 @@ class MachineFolder {
   [[nodiscard]] bool isPrepared() const;
   /// Makes the folders for an overlay. It leaves out the folder of all the disks, if that is below.
   void prepareLayer(const std::string& point, const std::string& lower) const;
+  /// Linux gives an overlay's work folders no permissions, which would keep their owner from
+  /// copying or deleting a data folder.
+  void unlockWorkFolders() const;
   /// Scripts also call it as `/usr/bin/sudo`. Like all changes to a layer, this comes before its
   /// mount.
   void linkSudo() const;

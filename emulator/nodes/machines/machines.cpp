@@ -187,6 +187,7 @@ Machines::Machine Machines::boot(const RunSite& site) {
     machine.number = supervisor_.boot(site.run.node.hostName, planBoot(machine.spec, false));
   }
   try {
+    if (::geteuid() != 0) folder.unlockWorkFolders();
     // Another system may lack the folders on which the node's own are mounted.
     const bool wantsLayers =
         folder.isChanged() || mayChangeSystem(site) || !machine.spec.system.empty();

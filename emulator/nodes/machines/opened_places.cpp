@@ -21,7 +21,7 @@ constexpr std::size_t mostOpened = 256;
 
 bool isOpenTo(const fs::path& path, unsigned user) {
   struct stat status{};
-  if (::lstat(path.c_str(), &status) != 0 || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
+  if (::lstat(path.c_str(), &status) != 0 || (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)))
     return false;
   const auto has = [&](unsigned real, const char* attribute, unsigned wanted) {
     if (abilities().hasManyUsers) return real == wanted;
