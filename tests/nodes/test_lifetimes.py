@@ -153,10 +153,12 @@ def test_idle_machines_are_halted_and_nothing_is_lost(installer, name):
 def test_ten_thousand_idle_nodes_have_no_process_and_no_mount(owner):
     batch = Account(owner)
     emulator = batch.server.process.pid
-    mounts = Path(f"/proc/{emulator}/mountinfo").read_text()
     batch.open(10_000)
     wait_until(lambda: batch.items("/nodecounts")[0]["dedicated"]["idle"] == 10_000)
-    assert Path(f"/proc/{emulator}/mountinfo").read_text() == mounts
+    # Other tests' mounts come and go, so this looks only for those of a node.
+    mounts = Path(f"/proc/{emulator}/mountinfo").read_text()
+    assert ".machine" not in mounts
+    assert "/mnt/batch" not in mounts
     assert descendants_of(emulator) == []
     batch.sh("true")
     assert len(machines_of(batch)) == 1

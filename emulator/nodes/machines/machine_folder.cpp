@@ -165,10 +165,11 @@ void MachineFolder::prepareLayer(const std::string& point, const std::string& lo
 }
 
 void MachineFolder::unlockWorkFolders() const {
-  for (const auto& folder : fs::directory_iterator(path_ + "/volatile")) {
-    if (!folder.path().filename().string().starts_with("work")) continue;
-    for (const auto& entry : fs::recursive_directory_iterator(folder))
-      fs::permissions(entry, fs::perms::owner_all);
+  if (::geteuid() == 0) return;
+  for (const std::string& point : layerPoints()) {
+    std::string path = path_ + '/' + workOf(point);
+    for (const char* name : {"/work", "/incompat", "/volatile", "/dirty"})
+      ::chmod(path.append(name).c_str(), S_IRWXU);
   }
 }
 

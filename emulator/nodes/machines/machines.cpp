@@ -187,7 +187,7 @@ Machines::Machine Machines::boot(const RunSite& site) {
     machine.number = supervisor_.boot(site.run.node.hostName, planBoot(machine.spec, false));
   }
   try {
-    if (::geteuid() != 0) folder.unlockWorkFolders();
+    folder.unlockWorkFolders();
     // Another system may lack the folders on which the node's own are mounted.
     const bool wantsLayers =
         folder.isChanged() || mayChangeSystem(site) || !machine.spec.system.empty();
@@ -225,7 +225,9 @@ bool Machines::makeChangeable(Machine& machine) {
     if (whyReadOnly_.empty()) whyReadOnly_ = attempt(Layering::fuse);
   }
   if (!whyReadOnly_.empty()) return false;
-  MachineFolder(machine.spec.diskPath).markChanged();
+  const MachineFolder folder(machine.spec.diskPath);
+  folder.unlockWorkFolders();
+  folder.markChanged();
   machine.isLayered = true;
   machine.files.reset();
   machine.views.clear();
