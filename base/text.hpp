@@ -44,8 +44,10 @@ struct LessNoCase {
   using is_transparent = void;
 
   constexpr bool operator()(std::string_view left, std::string_view right) const {
-    return std::lexicographical_compare(left.begin(), left.end(), right.begin(), right.end(),
-                                        [](char a, char b) { return lower(a) < lower(b); });
+    // Ids often begin alike, and equal letters need no folding.
+    const auto [a, b] = std::ranges::mismatch(
+        left, right, [](char x, char y) { return x == y || lower(x) == lower(y); });
+    return b != right.end() && (a == left.end() || lower(*a) < lower(*b));
   }
 };
 

@@ -49,13 +49,6 @@ std::vector<std::string> othersDirectories(const RunRequest& request) {
   return directories;
 }
 
-NodeKind queuedUnder(const RunRequest& request) {
-  if (request.job == nullptr) return request.node.pool->queuedUnder.nodes;
-  const bool isJobsOwn = request.kind == RunKind::preparation || request.kind == RunKind::release;
-  return isJobsOwn ? request.job->queuedUnder.nodes
-                   : request.job->tasks.find(request.taskId)->second.queuedUnder;
-}
-
 void addEnsembleVariables(NameValues& variables, const Ensemble& ensemble, const Node& node) {
   std::vector<std::string_view> addresses;
   std::string withCores = std::to_string(ensemble.nodes.size());
@@ -165,7 +158,7 @@ StartProcess processFor(const Account& account, RunId id, const RunRequest& requ
   }
   process.user = userOf(request);
   process.othersDirectories = othersDirectories(request);
-  process.queuedUnder = queuedUnder(request);
+  process.queuedUnder = request.queuedUnder;
   process.container = request.settings.container;
   process.ensemble = request.ensemble;
   if (const Job* job = request.job) {

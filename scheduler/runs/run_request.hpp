@@ -18,6 +18,7 @@ struct RunRequest {
   std::string_view taskId;
   const std::string& commandLine;
   const CommandSettings& settings;
+  NodeKind queuedUnder;
   Duration maxWallClock;
   int attempt;                               ///< From 0.
   std::shared_ptr<const Ensemble> ensemble;  ///< For both commands of a multi-instance task.

@@ -55,6 +55,7 @@ void runSpecialTask(Account& account, RunKind kind, Node& node, Job* job, Specia
                            task.id,
                            task.commandLine,
                            task.settings,
+                           (job != nullptr ? job->queuedUnder : node.pool->queuedUnder).nodes,
                            task.constraints.maxWallClock,
                            state.execution.retries,
                            nullptr,

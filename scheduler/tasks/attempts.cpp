@@ -124,6 +124,7 @@ bool launchIfPrepared(Account& account, Task& task) {
                            task.spec.id,
                            task.spec.commandLine,
                            task.spec.details->settings,
+                           task.queuedUnder,
                            task.spec.constraints.maxWallClock,
                            task.exits};
   task.run = startRun(account, request, &task);

@@ -41,6 +41,7 @@ void startPrimary(Account& account, Task& task, std::shared_ptr<const Ensemble> 
                            task.spec.id,
                            task.spec.commandLine,
                            task.spec.details->settings,
+                           task.queuedUnder,
                            timeLeft(account, attemptDeadline(task)),
                            task.exits,
                            std::move(ensemble)};
@@ -50,9 +51,16 @@ void startPrimary(Account& account, Task& task, std::shared_ptr<const Ensemble> 
 void startCoordination(Account& account, Task& task, Subtask& subtask, Node& node,
                        const std::shared_ptr<const Ensemble>& ensemble) {
   const Coordination& command = *task.spec.details->coordination;
-  const RunRequest request{
-      RunKind::coordination, node,    task.job,   task.spec.id, command.commandLine,
-      command.settings,      forever, task.exits, ensemble};
+  const RunRequest request{RunKind::coordination,
+                           node,
+                           task.job,
+                           task.spec.id,
+                           command.commandLine,
+                           command.settings,
+                           task.queuedUnder,
+                           forever,
+                           task.exits,
+                           ensemble};
   subtask.run = startRun(account, request, Instance{&task, &subtask, ensemble});
 }
 
