@@ -4,7 +4,7 @@
 
 #include "scheduler/records/notice.hpp"
 
-// Every kind of notice. `docs/notices.md` lists them too, and a test compares the two.
+// Every kind of notice. `docs/testing/notices.md` lists them too, and a test compares the two.
 
 // clang-format off
 namespace batchite::notices {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks that each of the given C++ files keeps to its layer (docs/architecture.md).
+# Checks that each of the given C++ files keeps to its layer (docs/reference/architecture.md).
 set -euo pipefail
 
 files=("$@")

@@ -1,4 +1,4 @@
-"""Checks that includes point one way, and that folders stay small (docs/architecture.md)."""
+"""Checks that includes point one way, and that folders stay small."""
 
 import re
 import sys

@@ -231,7 +231,7 @@ void update(const std::string& path, const std::string& text, bool onlyCheck) {
 int main(int argc, char** argv) try {
   using namespace batchite::emulator;
   const bool onlyCheck = argc > 1 && std::string_view(argv[1]) == "--check";
-  const std::string manual = "docs/configuration.md";
+  const std::string manual = "docs/reference/configuration.md";
   update(manual, withNewTable(batchite::readSmallFile(manual)), onlyCheck);
   update("fixtures/node/src/options.ts", typeScript(), onlyCheck);
   return 0;

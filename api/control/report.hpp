@@ -7,7 +7,7 @@
 
 #include "scheduler/account.hpp"
 
-// The record of a run, simulated or live. docs/simulation.md describes its members.
+// The record of a run, simulated or live. docs/testing/simulation.md describes its members.
 
 namespace batchite::api {
 

@@ -14,8 +14,8 @@ struct sqlite3;
 
 namespace batchite::emulator {
 
-/// A data folder's database or a snapshot, in the format of docs/data.md. For one thread at a time.
-/// Every failure is a `std::runtime_error` that names the file.
+/// A data folder's database or a snapshot, in the format of docs/reference/data.md. For one thread
+/// at a time. Every failure is a `std::runtime_error` that names the file.
 class Database final : public api::rows::RowSource {
  public:
   enum class Use : std::uint8_t { data, readSnapshot, writeSnapshot };

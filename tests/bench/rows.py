@@ -1,4 +1,4 @@
-"""The measurements. docs/performance.md gives the method of each."""
+"""The measurements. docs/reference/performance.md gives the method of each."""
 
 import itertools
 import signal

@@ -241,7 +241,9 @@ def test_a_strict_server_exits_with_3(scene):
 def test_the_manual_lists_the_codes_that_can_be_allowed(run_exec):
     code, (refusal,) = run_exec("true", "--allow-notice", "Typo")
     table = re.findall(r'NoticeKind \w+\{"(\w+)"', (ROOT / "scheduler/notices.hpp").read_text())
-    manual = re.findall(r"^\| `([A-Z]\w+)` \|", (ROOT / "docs/notices.md").read_text(), re.M)
+    manual = re.findall(
+        r"^\| `([A-Z]\w+)` \|", (ROOT / "docs/testing/notices.md").read_text(), re.M
+    )
     assert (code, "Typo" in refusal) == (2, True)
     assert sorted(manual) == sorted(table)
     assert run_exec("true", allowNotice=table) == (0, [])

@@ -146,7 +146,8 @@ def test_every_code_is_documented_and_tested():
     tests = (ROOT / "tests/scheduler/why_test.cpp").read_text()
 
     assert (
-        set(re.findall(r"^\| `([A-Z][a-z]\w+)`", (ROOT / "docs/why.md").read_text(), re.M)) == codes
+        set(re.findall(r"^\| `([A-Z][a-z]\w+)`", (ROOT / "docs/testing/why.md").read_text(), re.M))
+        == codes
     )
     assert set(re.findall(r"(\w+) (?:stuck|waiting|fine)\b", tests)) >= codes
 

@@ -1,4 +1,4 @@
-"""The JUnit extension: installed by Maven, and used by another project as docs/junit.md says."""
+"""The JUnit extension: installed by Maven, and used by another project as its page says."""
 
 import os
 import shutil
@@ -32,10 +32,12 @@ def install_extension(program, clone, maven):
 def write_project(project):
     shutil.copytree(Path(__file__).with_name("java"), project)
     pom = (project / "pom.xml").read_text()
-    dependency = code_in("junit.md", "Install", "xml")
+    dependency = code_in("testing/junit.md", "Install", "xml")
     pom = pom.replace("<!-- The manual's dependency goes here. -->", dependency)
     (project / "pom.xml").write_text(pom)
-    (project / "src/test/java/GreetingTest.java").write_text(code_in("junit.md", "A test", "java"))
+    (project / "src/test/java/GreetingTest.java").write_text(
+        code_in("testing/junit.md", "A test", "java")
+    )
 
 
 # One test, since parallel workers would each repeat a fixture's installing.

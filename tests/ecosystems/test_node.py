@@ -1,4 +1,4 @@
-"""The Node package: packed, installed in a project of its own, and used as docs/node.md says."""
+"""The Node package: packed, installed in a project of its own, and used as its page says."""
 
 import shutil
 from pathlib import Path
@@ -33,7 +33,7 @@ def install_packed(program, folder):
 # One test, since parallel workers would each repeat a fixture's installing.
 def test_the_installed_package(program, tmp_path):
     project = install_packed(program, tmp_path)
-    (project / "manual.test.mts").write_text(code_in("node.md", "A test", "ts"))
+    (project / "manual.test.mts").write_text(code_in("testing/node.md", "A test", "ts"))
     shutil.copy(Path(__file__).with_name("programs") / "controls.test.mts", project)
     run(*TSC, "--module", "nodenext", "--target", "es2022", *project.glob("*.mts"), cwd=project)
 

@@ -1,4 +1,4 @@
-"""The recipes of docs/clients.md, and more of each SDK's surface, run with the real clients."""
+"""The recipes of docs/testing/clients.md, and more of each SDK, run with the real clients."""
 
 import os
 import sys
@@ -23,7 +23,7 @@ def run_client(program, tmp_path):
 
 
 def test_python_15(run_client):
-    recipe = code_in("clients.md", "Python 15 and 16", "python")
+    recipe = code_in("testing/clients.md", "Python 15 and 16", "python")
 
     assert run_client(recipe, sys.executable, "recipe.py") == "Hello\n"
 
@@ -31,14 +31,14 @@ def test_python_15(run_client):
 @pytest.mark.long
 def test_python_16(run_client):
     python = tools_of("python16", "azure-batch==16.0.0") / "python"
-    recipe = code_in("clients.md", "Python 15 and 16", "python")
+    recipe = code_in("testing/clients.md", "Python 15 and 16", "python")
 
     assert run_client(recipe, python, "recipe.py") == "Hello\n"
 
 
 def test_python_14(run_client):
     python = tools_of("python14", "azure-batch==14.2.0") / "python"
-    recipe = code_in("clients.md", "Python 14", "python")
+    recipe = code_in("testing/clients.md", "Python 14", "python")
     tour = (PROGRAMS / "python14_tour.py").read_text()
     script = f"{recipe}\n{tour}\ntour(batch)"
 
@@ -47,7 +47,7 @@ def test_python_14(run_client):
 
 def test_node(run_client, tmp_path):
     (tmp_path / "node_modules").symlink_to(NODE_MODULES)
-    recipe = code_in("clients.md", "Node", "js")
+    recipe = code_in("testing/clients.md", "Node", "js")
     script = f"{recipe}\n{(PROGRAMS / 'node_tour.mjs').read_text()}\nawait tour(batch);"
 
     assert run_client(script, "node", "recipe.mjs") == "Hello\nThe tour passed.\n"
@@ -62,7 +62,9 @@ def test_airflow(run_client, tmp_path, monkeypatch):
     # By default Airflow asks a name server what this machine is called.
     monkeypatch.setenv("AIRFLOW__CORE__HOSTNAME_CALLABLE", "socket.gethostname")
     (tmp_path / "dags").mkdir()
-    (tmp_path / "dags/hello.py").write_text(code_in("clients.md", "Airflow", "python"))
-    script = code_in("clients.md", "Airflow", "sh") + f"python '{PROGRAMS}/read_greeting.py'"
+    (tmp_path / "dags/hello.py").write_text(code_in("testing/clients.md", "Airflow", "python"))
+    script = (
+        code_in("testing/clients.md", "Airflow", "sh") + f"python '{PROGRAMS}/read_greeting.py'"
+    )
 
     assert run_client(script, "bash", "-e", "recipe.sh").endswith("\nThe task said: Hello\n")

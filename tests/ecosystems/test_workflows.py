@@ -1,4 +1,4 @@
-"""Workflow engines, by the recipes of docs/clients.md, in real containers with only loopback."""
+"""Workflow engines, by the manual's recipes, in real containers with only loopback."""
 
 import os
 import shutil
@@ -32,7 +32,7 @@ def follow(engine, heading, tools):
     node = Path(shutil.which("node")).parent
     folders = [tools, user.program.parent, AZURITE_FOLDER, node, "/usr/sbin", "/usr/bin", "/bin"]
     user.env["PATH"] = os.pathsep.join(map(str, folders))
-    command = user.command("sh", "-ec", code_in("clients.md", heading, "sh"))
+    command = user.command("sh", "-ec", code_in("testing/clients.md", heading, "sh"))
     result = subprocess.run(
         [*offline.prefix(real_root=True), *command], capture_output=True, text=True, timeout=900
     )
@@ -49,10 +49,10 @@ def test_snakemake(engine):
     import_image(engine, "localhost/snakemake", tools_of("snakemake-image", snakemake))
     home = engine.user.home
     run(tools / "pip", "download", "--dest", home / "wheels", storage)
-    run("sh", "-ec", code_in("routes.md", "Python packages, offline", "sh"), cwd=home)
+    run("sh", "-ec", code_in("batch/routes.md", "Python packages, offline", "sh"), cwd=home)
     (home / "flow").mkdir()
-    (home / "flow/Snakefile").write_text(code_in("clients.md", "Snakemake", "python"))
-    (home / "show.py").write_text(code_in("clients.md", "Snakemake", "py"))
+    (home / "flow/Snakefile").write_text(code_in("testing/clients.md", "Snakemake", "python"))
+    (home / "show.py").write_text(code_in("testing/clients.md", "Snakemake", "py"))
 
     assert follow(engine, "Snakemake", tools).endswith("ANT\nBEE\nCAT\n")
 
@@ -70,8 +70,8 @@ def test_covalent(engine):
         {"covalent/exec.py": script},
         ['ENTRYPOINT ["python"]', 'CMD ["/covalent/exec.py"]'],
     )
-    (engine.user.home / "pool.json").write_text(code_in("clients.md", "Covalent", "json"))
-    (engine.user.home / "add.py").write_text(code_in("clients.md", "Covalent", "python"))
+    (engine.user.home / "pool.json").write_text(code_in("testing/clients.md", "Covalent", "json"))
+    (engine.user.home / "add.py").write_text(code_in("testing/clients.md", "Covalent", "python"))
 
     assert follow(engine, "Covalent", tools).endswith("5\n")
 

@@ -1,4 +1,4 @@
-"""The az recipes of docs/az-and-terraform.md, run with the real az."""
+"""The az recipes of docs/batch/az-and-terraform.md, run with the real az."""
 
 import pytest
 

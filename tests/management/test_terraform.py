@@ -1,4 +1,4 @@
-"""The Terraform recipes of docs/az-and-terraform.md, run with the real azurerm provider."""
+"""The manual's Terraform recipes, run with the real azurerm provider."""
 
 import os
 

@@ -48,8 +48,8 @@ def test_each_user_in_a_container_can_change_what_another_wrote(
 @pytest.mark.parametrize("engine", [ROOT_USER], ids=str, indirect=True)
 def test_the_recipe_for_cfa_cloudops(program, engine, azurite_installed):
     user = engine.user
-    (user.home / "batchite.json").write_text(code_in("clients.md", HEADING, "json"))
-    (user.home / "recipe.py").write_text(code_in("clients.md", HEADING, "python"))
+    (user.home / "batchite.json").write_text(code_in("testing/clients.md", HEADING, "json"))
+    (user.home / "recipe.py").write_text(code_in("testing/clients.md", HEADING, "python"))
     command = [program, "exec", "--config", "batchite.json", "--", sys.executable, "recipe.py"]
 
     result = user.run(*offline.prefix(real_root=True), "timeout", "300", *command, IMAGE)

@@ -1,4 +1,4 @@
-"""What docs/security.md says, tried on every plane, port and transport."""
+"""What docs/reference/security.md says, tried on every plane, port and transport."""
 
 import ssl
 from http.client import HTTPConnection, HTTPSConnection
