@@ -323,6 +323,23 @@ def test_a_write_to_a_read_only_mount_is_blamed_on_it(
         assert ("--writable" in why["cure"]) == (id == "system")
 
 
+@pytest.mark.parametrize("kind", ["confined", "host"])
+def test_a_change_to_a_read_only_mount_fails_a_task_that_no_machine_stops(
+    serve, connection_string, container, kind
+):
+    skip_unless_allowed(kind)
+    fill(container, {"a": "1"})
+    batch = Batch(serve("--storage", connection_string, "--nodes", kind))
+    start(batch, blob_mount(container, blobfuseOptions="-o ro"))
+
+    for id, line in {"writes": "echo >b", "deletes": "rm a", "again": "rm a"}.items():
+        add(batch, id, line)
+        assert failure(batch, id)[0] == "FileUploadAccessDenied"
+    add(batch, "reads", "cat a")
+    assert batch.finished("reads")["result"] == "success"
+    assert blobs(container) == {"a": b"1"}
+
+
 def test_a_deleted_container_fails_the_task_and_takes_its_files(
     serve, connection_string, container, tmp_path
 ):

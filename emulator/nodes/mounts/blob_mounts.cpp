@@ -138,10 +138,10 @@ std::string BlobMounts::containerUrl(const scheduler::BlobSource& source, Durati
 
 void BlobMounts::enterOne(const scheduler::StartProcess& run, const scheduler::Mount& mount,
                           const std::string& diskPath, const std::stop_token& ended) {
-  const auto connect = [this, source = mount.blobs,
+  const auto connect = [this, source = mount.blobs, readOnly = mount.readOnly,
                         ages = run.sasAges](const std::stop_token& stop) {
     return MountedContainer(options_, containerUrl(*source, ages.withLater(ages.mounts)),
-                            subdirectoryOf(*source), stop);
+                            subdirectoryOf(*source), readOnly, stop);
   };
   SharedMount& shared = sharedMountOf(mount, diskPath);
   if (!run.onlySetsUpNode) {
@@ -151,7 +151,7 @@ void BlobMounts::enterOne(const scheduler::StartProcess& run, const scheduler::M
     uses_.try_emplace(run.run, Use{ended}).first->second.mounts.push_back(&shared);
   }
   const std::vector<std::string> unfit =
-      shared.enter({run.run, ended, !mount.readOnly, !run.onlySetsUpNode, connect});
+      shared.enter({run.run, ended, !run.onlySetsUpNode, connect});
   if (shared.claimWatch()) {
     threads_.post(mountedFolder(options_, mount, diskPath),
                   [&shared, closing = closing_.get_token()] { shared.watch(closing); });

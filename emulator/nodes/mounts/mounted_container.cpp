@@ -21,8 +21,12 @@ std::string etagOf(const HttpAnswer& answer) {
 }  // namespace
 
 MountedContainer::MountedContainer(const StorageOptions& options, std::string url,
-                                   std::string prefix, const std::stop_token& stop)
-    : url_(std::move(url)), prefix_(std::move(prefix)), stop_(stop), http_(options, stop) {}
+                                   std::string prefix, bool readOnly, const std::stop_token& stop)
+    : url_(std::move(url)),
+      prefix_(std::move(prefix)),
+      readOnly_(readOnly),
+      stop_(stop),
+      http_(options, stop) {}
 
 std::vector<ListedBlob> MountedContainer::list() {
   const auto send = [this](HttpCall call) {
@@ -66,19 +70,19 @@ std::string MountedContainer::upload(const std::string& name, const Descriptor& 
                                      std::uint64_t bytes) {
   HttpCall content;
   setBodyFromFile(content, file, bytes, name);
-  return etagOf(uploadBlob(http_, urlOf(name), content));
+  return etagOf(uploadBlob(http_, writableUrlOf(name), content));
 }
 
 std::string MountedContainer::uploadLink(const std::string& name, const std::string& target) {
   HttpCall content{.headers = {{"x-ms-meta-is_symlink", "true"}}};
   content.setBody(target);
-  return etagOf(uploadBlob(http_, urlOf(name), content));
+  return etagOf(uploadBlob(http_, writableUrlOf(name), content));
 }
 
 void MountedContainer::remove(const std::string& name, const std::string& etag) {
   const HttpAnswer answer =
       http_.send({"DELETE",
-                  urlOf(name),
+                  writableUrlOf(name),
                   {{"If-Match", '"' + etag + '"'}, {"x-ms-delete-snapshots", "include"}}});
   const bool isReplaced = api::findNoCase(answer.headers, "x-ms-error-code") == "ConditionNotMet";
   if (answer.succeeded() || answer.status == 404 || isReplaced) return;
@@ -88,6 +92,11 @@ void MountedContainer::remove(const std::string& name, const std::string& etag) 
 
 std::string MountedContainer::urlOf(const std::string& name) const {
   return withBlobName(url_, prefix_ + name);
+}
+
+std::string MountedContainer::writableUrlOf(const std::string& name) const {
+  if (readOnly_) throw TransferError(TransferFault::uploadDenied, "The mount is read-only");
+  return urlOf(name);
 }
 
 }  // namespace batchite::emulator

@@ -18,7 +18,7 @@ class MountedContainer {
  public:
   /// `url` is the container's, with its access. `prefix` is empty, or ends in a slash.
   MountedContainer(const StorageOptions& options, std::string url, std::string prefix,
-                   const std::stop_token& stop);
+                   bool readOnly, const std::stop_token& stop);
 
   [[nodiscard]] const std::stop_token& stop() const { return stop_; }
 
@@ -33,9 +33,13 @@ class MountedContainer {
 
  private:
   [[nodiscard]] std::string urlOf(const std::string& name) const;
+  /// The same, for a change. Only a machine node can stop a task from writing to the folder of any
+  /// read-only mount, so elsewhere the change is refused here.
+  [[nodiscard]] std::string writableUrlOf(const std::string& name) const;
 
   std::string url_;
   std::string prefix_;
+  bool readOnly_;
   std::stop_token stop_;
   StorageClient http_;
 };

@@ -23,6 +23,9 @@ std::vector<std::string> SharedMount::enter(User user) {
     const Clock::time_point start = Clock::now();
     unfit = mirror().pull(container, /*isInUse=*/!visits_.empty());
     pulledAt_ = start;
+    // Files whose deletion was refused are back, so to delete one again is a new failure.
+    if (visits_.empty())
+      std::erase_if(refused_, [](const auto& entry) { return entry.second.refusal.stamp.empty(); });
   }
   if (!user.stays || user.ended.stop_requested()) return unfit;
   if (visits_.empty()) nextSync_ = Clock::now() + mountSyncInterval;
@@ -39,7 +42,7 @@ void SharedMount::leave(std::span<const scheduler::RunId> runs, const std::strin
   std::uint64_t pushesBefore = pushes_;
   for (const scheduler::RunId run : runs) {
     const auto visit = visits_.find(run);
-    if (visit == visits_.end() || !visit->second.user.writes) continue;
+    if (visit == visits_.end()) continue;
     writer = &visit->second.user;
     pushesBefore = std::min(pushesBefore, visit->second.pushesBefore);
   }
@@ -104,7 +107,7 @@ void SharedMount::syncForRunning(const std::stop_token& closing) {
   try {
     const User& latest = visits_.rbegin()->second.user;
     MountedContainer container = latest.connect(closing);
-    if (latest.writes) push(container, mountSyncInterval);
+    push(container, mountSyncInterval);
     mirror_.value().pull(container, /*isInUse=*/true);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // What is left undone stays in the folder, for a run's end to send or to report.

@@ -25,8 +25,7 @@ class SharedMount {
   struct User {
     scheduler::RunId run = 0;
     std::stop_token ended;  ///< Requested once the run is over, or killed.
-    bool writes = false;
-    bool stays = true;  ///< False for a run with no command.
+    bool stays = true;      ///< False for a run with no command.
     /// With the run's access as it is by now. Throws `TransferError` if that has expired.
     std::function<MountedContainer(const std::stop_token&)> connect;
   };
