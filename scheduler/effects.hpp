@@ -96,6 +96,7 @@ struct StartProcess {
   /// Packages, mounts and images, with no directory or command. Exits 0.
   bool onlySetsUpNode = false;
 
+  std::string poolId;
   NodeAddress node;
   std::string nodeAgent;
   NodeUser user;

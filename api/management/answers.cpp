@@ -94,6 +94,16 @@ Response itemAnswer(const Description& item, int status) {
   return response;
 }
 
+Response availabilityAnswer(const std::optional<ArmError>& objection,
+                            std::string_view invalidReason) {
+  return objectAnswer([&](JsonWriter& json) {
+    json.member("nameAvailable", !objection);
+    if (!objection) return;
+    json.member("reason", objection->status == 409 ? "AlreadyExists" : invalidReason);
+    json.member("message", objection->what());
+  });
+}
+
 Response listAnswer(const Call& call, const ById<Description>& items,
                     const std::vector<batch::FilterProperty>& filterable) {
   const batch::Filter filter = readFilter(call, filterable);

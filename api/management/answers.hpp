@@ -1,11 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "api/batch/filter.hpp"
 #include "api/batch/model/value.hpp"
+#include "api/management/arm_error.hpp"
 #include "api/management/call.hpp"
 
 namespace batchite::api::management {
@@ -38,6 +41,9 @@ void writeMember(JsonWriter& json, const batch::Value& value,
 Response objectAnswer(const MemberWriter& members);
 /// With its `eTag` as a header too.
 Response itemAnswer(const Description& item, int status = 200);
+/// Whether a name can be had. Each provider has its own `invalidReason` for a malformed one.
+Response availabilityAnswer(const std::optional<ArmError>& objection,
+                            std::string_view invalidReason);
 
 /// The page of `items` that the call asks for by `$filter`, `$select` and `maxresults` or `$top`,
 /// with a `nextLink` if more follow. A `flag` in `filterable` tells whether the member is there.

@@ -268,13 +268,7 @@ Response syncAutoStorageKeys(const Call& call) {
 
 Response checkNameAvailability(const Call& call) {
   const Value body = readBatchBody(call, bodies::checkName, {"CheckNameAvailabilityParameters"});
-  const auto objection = objectionToName(call, body["name"].text());
-  return objectAnswer([&](JsonWriter& json) {
-    json.member("nameAvailable", !objection);
-    if (!objection) return;
-    json.member("reason", objection->status == 409 ? "AlreadyExists" : "Invalid");
-    json.member("message", objection->what());
-  });
+  return availabilityAnswer(objectionToName(call, body["name"].text()), "Invalid");
 }
 
 }  // namespace

@@ -39,10 +39,13 @@ void RunLedger::noteChange(const std::string& name, const scheduler::Account& ac
 }
 
 void RunLedger::noteDiagnostic(const std::string& name, const scheduler::DiagnosticEvent& event) {
+  // The same start task fails on one node after another, and the same resize again and again.
+  const auto addOnce = [&](Failure failure) {
+    if (std::ranges::find(failures_, failure) == failures_.end()) addFailure(std::move(failure));
+  };
   if (event.kind == scheduler::DiagnosticKind::poolResizeComplete) {
     const auto& pool = *std::get<std::shared_ptr<const scheduler::PoolFacts>>(event.facts);
-    if (pool.resizeError)
-      addFailure({name, "the resize of pool " + pool.id, pool.resizeError->code});
+    if (pool.resizeError) addOnce({name, "the resize of pool " + pool.id, pool.resizeError->code});
   } else if (event.kind == scheduler::DiagnosticKind::specialTask) {
     const auto& task = std::get<scheduler::TaskFacts>(event.facts);
     const auto& failure = task.execution.failure;
@@ -51,15 +54,11 @@ void RunLedger::noteDiagnostic(const std::string& name, const scheduler::Diagnos
     const std::string owner =
         task.jobId.empty() ? "pool " + task.disk->poolId : "job " + task.jobId;
     const auto kind = scheduler::runKindNames.at(static_cast<std::size_t>(task.kind));
-    addFailure({name, fmt::format("the {} task of {}", kind, owner), failure->code});
+    addOnce({name, fmt::format("the {} task of {}", kind, owner), failure->code});
   }
 }
 
 void RunLedger::addFailure(Failure failure) {
-  // The same task fails on one node after another.
-  if (!failure.subject.starts_with("task ") &&
-      std::ranges::find(failures_, failure) != failures_.end())
-    return;
   ++failureCount_;
   if (failures_.size() < maxNamedFailures) failures_.push_back(std::move(failure));
 }

@@ -166,13 +166,8 @@ Response listStorageKeys(const Call& call) {
 }
 
 Response checkStorageName(const Call& call) {
-  const auto objection = objectionToStorageName(call, textAt(readAnyResource(call), "/name"));
-  return objectAnswer([&](JsonWriter& json) {
-    json.member("nameAvailable", !objection);
-    if (!objection) return;
-    json.member("reason", objection->status == 409 ? "AlreadyExists" : "AccountNameInvalid");
-    json.member("message", objection->what());
-  });
+  return availabilityAnswer(objectionToStorageName(call, textAt(readAnyResource(call), "/name")),
+                            "AccountNameInvalid");
 }
 
 }  // namespace

@@ -171,10 +171,10 @@ void HostedAccount::addCredentials(scheduler::StartProcess& process) {
   equipClusterRun(process);
   const NameValues& common = shared_.taskVariables();
   process.serviceVariables.insert(process.serviceVariables.end(), common.begin(), common.end());
-  if (const auto pool = api::findNoCase(process.serviceVariables, "AZ_BATCH_POOL_ID")) {
+  if (!process.onlySetsUpNode) {
     process.serviceVariables.push_back(
         {"IDENTITY_HEADER",
-         shared_.access.issuer().taskSecret(name(), std::string(*pool), wallTime())});
+         shared_.access.issuer().taskSecret(name(), process.poolId, wallTime())});
   }
   if (process.tokenForJob.empty()) return;
   const api::identity::Claims claims{.audience = std::string(api::identity::batchAudience),

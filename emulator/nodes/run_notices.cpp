@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "api/http/message.hpp"
 #include "scheduler/notices.hpp"
 
 namespace batchite::emulator {
@@ -14,8 +13,7 @@ std::vector<Notice> noticesOfRun(const scheduler::StartProcess& run, scheduler::
                                  const ProcessHostSettings& settings) {
   std::vector<Notice> found;
   const auto add = [&](const NoticeKind& about, std::string message) {
-    const auto pool = api::findNoCase(run.serviceVariables, "AZ_BATCH_POOL_ID");
-    found.push_back({about, pool ? fmt::format("pool {}", *pool) : "", std::move(message)});
+    found.push_back({about, "pool " + run.poolId, std::move(message)});
   };
   if (kind == scheduler::NodeKind::confined && !settings.nodes.kind) {
     add(notices::confinedNodes,

@@ -139,6 +139,7 @@ void describeNode(StartProcess& process, const Node& node) {
   const PoolConfiguration& pool = node.pool->configuration;
   process.packages = node.packages;
   process.mounts = pool.mounts;
+  process.poolId = node.pool->id;
   process.node = addressOf(node);
   process.nodeAgent = pool.nodeAgent;
   for (const User& user : pool.users) process.namedUsers.push_back(user.name);

@@ -22,11 +22,8 @@ bool startsWithPosixProgram(std::string_view line) {
 }
 
 void noticeOfPool(const RunSite& site, NoticeKind kind, std::string message) {
-  const NameValues& variables = site.run.serviceVariables;
-  const auto pool = std::ranges::find(variables, "AZ_BATCH_POOL_ID", &NameValue::name);
-  if (!site.settings.onNotice) return;
-  site.settings.onNotice(
-      {kind, pool != variables.end() ? "pool " + pool->value : "", std::move(message)});
+  if (site.settings.onNotice)
+    site.settings.onNotice({kind, "pool " + site.run.poolId, std::move(message)});
 }
 
 CommandWords wordsOnWindows(const RunSite& site, const std::string& root,
