@@ -29,13 +29,10 @@ constexpr const char* command = "cmake --build build --target describe-options";
 
 std::string meaningOf(const Option& option) {
   std::string meaning = fmt::format("{}.", option.summary);
-  if (!option.details.empty()) meaning += fmt::format(" {}", option.details);
-  if (option.kind == Option::Kind::list) meaning += " The key takes a list, and the flag repeats.";
-  if (option.kind == Option::Kind::map)
-    meaning += " The key takes an object, and the flag repeats.";
   if (option.kind == Option::Kind::choice) {
     meaning += fmt::format(" Values: `{}`.", fmt::join(option.choices(), "`, `"));
   }
+  if (!option.details.empty()) meaning += fmt::format(" {}", option.details);
   return meaning;
 }
 

@@ -144,11 +144,9 @@ def test_every_code_is_documented_and_tested():
     names = (ROOT / "scheduler/why/explanations.hpp").read_text()
     codes = set(re.findall(r'"([A-Z]\w+)"', names))
     tests = (ROOT / "tests/scheduler/why_test.cpp").read_text()
+    manual = (ROOT / "docs/testing/why.md").read_text().split("\n## Codes\n")[1].split("\n## ")[0]
 
-    assert (
-        set(re.findall(r"^\| `([A-Z][a-z]\w+)`", (ROOT / "docs/testing/why.md").read_text(), re.M))
-        == codes
-    )
+    assert set(re.findall(r"`([A-Z][a-z]\w+)`", manual)) == codes
     assert set(re.findall(r"(\w+) (?:stuck|waiting|fine)\b", tests)) >= codes
 
 

@@ -1,6 +1,7 @@
 """The recipes of docs/testing/clients.md, and more of each SDK, run with the real clients."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from support.outside import NODE_MODULES, run, tools_of
 from support.pages import code_in
 
 PROGRAMS = Path(__file__).with_name("programs")
+EXAMPLES = Path(__file__).parents[2] / "fixtures/examples"
 
 
 @pytest.fixture
@@ -61,8 +63,7 @@ def test_airflow(run_client, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     # By default Airflow asks a name server what this machine is called.
     monkeypatch.setenv("AIRFLOW__CORE__HOSTNAME_CALLABLE", "socket.gethostname")
-    (tmp_path / "dags").mkdir()
-    (tmp_path / "dags/hello.py").write_text(code_in("testing/clients.md", "Airflow", "python"))
+    shutil.copytree(EXAMPLES / "airflow/dags", tmp_path / "dags")
     script = (
         code_in("testing/clients.md", "Airflow", "sh") + f"python '{PROGRAMS}/read_greeting.py'"
     )

@@ -17,6 +17,7 @@ from support.pages import code_in
 from support.users import ROOT_USER
 
 PROGRAMS = Path(__file__).with_name("programs")
+EXAMPLES = Path(__file__).parents[2] / "fixtures/examples"
 
 
 @pytest.fixture
@@ -50,9 +51,7 @@ def test_snakemake(engine):
     home = engine.user.home
     run(tools / "pip", "download", "--dest", home / "wheels", storage)
     run("sh", "-ec", code_in("batch/routes.md", "Python packages, offline", "sh"), cwd=home)
-    (home / "flow").mkdir()
-    (home / "flow/Snakefile").write_text(code_in("testing/clients.md", "Snakemake", "python"))
-    (home / "show.py").write_text(code_in("testing/clients.md", "Snakemake", "py"))
+    shutil.copytree(EXAMPLES / "snakemake", home / "snakemake")
 
     assert follow(engine, "Snakemake", tools).endswith("ANT\nBEE\nCAT\n")
 
@@ -70,8 +69,7 @@ def test_covalent(engine):
         {"covalent/exec.py": script},
         ['ENTRYPOINT ["python"]', 'CMD ["/covalent/exec.py"]'],
     )
-    (engine.user.home / "pool.json").write_text(code_in("testing/clients.md", "Covalent", "json"))
-    (engine.user.home / "add.py").write_text(code_in("testing/clients.md", "Covalent", "python"))
+    shutil.copytree(EXAMPLES / "covalent", engine.user.home / "covalent")
 
     assert follow(engine, "Covalent", tools).endswith("5\n")
 

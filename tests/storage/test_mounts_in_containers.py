@@ -1,17 +1,17 @@
 """Blob mounts, from real containers."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
 from processes.engine import IMAGE, Engine
 from storage.parts import blob_mount, blobs, printed, shell
 from support import offline
-from support.pages import code_in
 from support.users import ORDINARY, ROOT_USER, User
 from wire.batch import DOCKER, job, pool, task
 
-HEADING = "cfa-cloudops"
+CLOUDOPS = Path(__file__).parents[2] / "fixtures/examples/cfa-cloudops"
 ELEVATIONS = ["nonadmin", "admin", "nonadmin"]
 
 
@@ -47,11 +47,9 @@ def test_each_user_in_a_container_can_change_what_another_wrote(
 @pytest.mark.long
 @pytest.mark.parametrize("engine", [ROOT_USER], ids=str, indirect=True)
 def test_the_recipe_for_cfa_cloudops(program, engine, azurite_installed):
-    user = engine.user
-    (user.home / "batchite.json").write_text(code_in("testing/clients.md", HEADING, "json"))
-    (user.home / "recipe.py").write_text(code_in("testing/clients.md", HEADING, "python"))
-    command = [program, "exec", "--config", "batchite.json", "--", sys.executable, "recipe.py"]
+    config, steps = CLOUDOPS / "batchite.json", CLOUDOPS / "steps.py"
+    command = [program, "exec", "--config", config, "--", sys.executable, steps]
 
-    result = user.run(*offline.prefix(real_root=True), "timeout", "300", *command, IMAGE)
+    result = engine.user.run(*offline.prefix(real_root=True), "timeout", "300", *command, IMAGE)
 
     assert (result.returncode, result.stdout) == (0, "1\n2\n3\n"), result.stderr
