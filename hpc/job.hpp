@@ -24,7 +24,7 @@ using api::Partition;
 using api::poolId;
 
 inline constexpr std::string_view clusterName = "batchite";
-/// Each takes a process, and an emulator runs 128 at once unless told otherwise.
+/// Each node takes a process, and by default an emulator runs 128 at once.
 inline constexpr int mostNodesOfJob = 100;
 
 /// The command that submitted a job.
@@ -49,7 +49,7 @@ struct JobDescription {
   std::string error;
   std::string array;
   std::string dependency;
-  std::string token;  ///< Lets a submission whose answer was lost know its own job.
+  std::string token;  ///< Lets a submission find its own job if Batch's answer was lost.
   std::string qos;
   std::string signal;       ///< As `--signal` takes it.
   std::string begin;        ///< In UTC.
@@ -63,7 +63,8 @@ struct JobDescription {
   int cpusOnNode = 0;  ///< All that a node has.
   int leastCpus = 0;
   int gpus = 0;
-  /// What each of its tasks takes. A job without any is a multi-instance task on whole nodes.
+  /// The slots that each of its tasks takes. With 0, the job is a multi-instance task on whole
+  /// nodes.
   int slots = 0;
   int mebibytes = 0;
   int mebibytesPerCpu = 0;
@@ -87,7 +88,7 @@ struct JobDescription {
   bool cancelled = false;
   std::string cancelledElements;
   std::string orders;
-  int skippedIds = 0;  ///< If any, this is no job, and only uses up that many ids.
+  int skippedIds = 0;  ///< If not 0, this is a placeholder that uses up so many ids.
 
   [[nodiscard]] int taskCount() const {
     return tasks > 0 ? tasks : nodes * std::max(tasksPerNode, 1);
@@ -100,7 +101,8 @@ struct JobDescription {
   [[nodiscard]] std::vector<int> cpusOnNodes() const;
   /// Batch's tasks for each element.
   [[nodiscard]] int batchTasks() const { return slots > 0 ? nodes : 1; }
-  /// Whether Batch ends the job as soon as its one element ends.
+  /// Whether Batch ends the job as soon as its one element ends. Exit conditions do that, so
+  /// Batch's reason is `TaskFailed` even after a success.
   [[nodiscard]] bool endsAtOnce() const { return slots > 0 && array.empty(); }
   /// A plain job counts as an array with the one index 0.
   [[nodiscard]] ArraySpec elements() const {

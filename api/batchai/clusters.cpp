@@ -29,8 +29,9 @@ constexpr Duration evaluationInterval = std::chrono::minutes(5);
 /// Batch's `taskcompletion`. The other options have the same names in both services.
 constexpr std::string_view waitForJobs = "waitforjobcompletion";
 
-/// A formula counts tasks, and cannot see that one needs several nodes. So it is told what the
-/// unfinished ones need beyond a node each. As they end, that errs only upwards, and is 0 at last.
+/// A formula counts tasks, and cannot see that one needs several nodes. This gives it a term for
+/// the extra nodes that unfinished tasks need. As they end, the term may be too high but never too
+/// low, and it is 0 once all have ended.
 std::string extraNodes(const scheduler::Account& account, const Cluster& cluster) {
   std::int64_t total = 0;
   int most = 0;
@@ -150,7 +151,8 @@ Cluster readCluster(const Call& call) {
   return cluster;
 }
 
-/// With no nodes yet. Its image is one that Batch still lists, whatever the cluster's.
+/// The pool starts with no nodes. It gets an image that Batch still lists, whatever image the
+/// cluster names.
 scheduler::PoolSpec poolFor(const Call& call, const Cluster& cluster) {
   Value pool(*batch::bodies::addPool.model);
   pool.set("id", cluster.poolId);
@@ -263,7 +265,7 @@ void applyScaleSettings(scheduler::Commands commands, const Cluster& cluster) {
 
 void releaseCluster(scheduler::Commands commands, const Cluster& cluster) {
   const scheduler::Account& account = commands.account();
-  // Batch would let them wait for a new pool of the same id, but none will come.
+  // Batch would let the cluster's jobs wait for a new pool of the same id, but none will come.
   if (const auto backlog = account.backlogs.find(cluster.poolId);
       backlog != account.backlogs.end()) {
     const auto& live = backlog->second.jobs;

@@ -68,7 +68,7 @@ void writeEnd(JsonWriter& json, const Execution& execution, const Problem* error
 const Execution* failedPreparation(const scheduler::Task& task) {
   if (task.life.state != scheduler::TaskState::active) return nullptr;
   for (const auto& [id, onNode] : task.job->nodes) {
-    // One that was cut short, because its node or its job went, is not `prepared`.
+    // A preparation that was cut short, because its node or its job was removed, is not `prepared`.
     if (onNode.prepared && onNode.preparation.failed()) return &onNode.preparation.execution;
   }
   return nullptr;
@@ -184,7 +184,7 @@ Response putJob(const Call& call) {
     throw;
   }
   experimentOf(call).jobs.insert_or_assign(job.name, job);
-  // The formula knows of the jobs that need several nodes.
+  // Write the formula again, since it includes the extra nodes that multi-node jobs need.
   if (cluster.scale.autoScale) applyScaleSettings(homeCommands(call), cluster);
   return accepted(call, workspaceOf(call));
 }

@@ -8,7 +8,7 @@
 #include "api/management/resource_groups.hpp"
 #include "scheduler/records/pool.hpp"
 
-// Microsoft.BatchAI keeps only names and what it echoes. All that moves is in the default Batch
+// Microsoft.BatchAI keeps only names and what it echoes. All changing state is in the default Batch
 // account: a cluster is a pool, and a job is a Batch job with one task.
 
 namespace batchite::api::management::batchai {

@@ -11,7 +11,7 @@
 namespace batchite::api::management::batchai {
 namespace {
 
-/// In Batch AI and in Batch alike.
+/// Batch AI and Batch have the same limit.
 constexpr std::size_t longestName = 64;
 
 void noticeInertMembers(const Call& call, const Value& owner) {

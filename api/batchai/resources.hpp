@@ -18,7 +18,7 @@ inline constexpr std::string_view inWorkspace =
 const scheduler::Account& batchAccount(const Call& call);
 scheduler::Commands homeCommands(const Call& call);
 
-// What the call's path names, or its refusal.
+// These return the resource that the call's path names, or throw the error for a missing one.
 Workspace& workspaceOf(const Call& call);
 Experiment& experimentOf(const Call& call);
 /// Forgets the clusters whose pools have gone.
@@ -29,16 +29,17 @@ ArmError clusterNotFound();
 /// in the middle of a resize, and however recent the last change.
 void applyScaleSettings(scheduler::Commands commands, const Cluster& cluster);
 
-// These give up the pool or the Batch job, if it is still there.
+// These delete the pool or the Batch job, if it still exists.
 void releaseCluster(scheduler::Commands commands, const Cluster& cluster);
 void releaseJob(scheduler::Commands commands, const Job& job);
 
-/// The one that the call's path names, below `parentId`. Refuses a bad name.
+/// Makes the resource that the call's path names, below `parentId`. Refuses a bad name.
 Resource newResource(const Call& call, const std::string& parentId, std::string_view collection);
 /// An id for its pool or Batch job, never used before.
 std::string newBatchId(const Call& call, const Resource& resource);
 
-/// Refuses a member of a body's `properties` that its model lacks, and warns of the inert ones.
+/// Refuses a member of a body's `properties` that its model lacks, and leaves a notice for those
+/// that have no effect.
 void checkProperties(const Call& call, const Value& properties);
 
 /// `type` follows `Microsoft.BatchAI/`. `live` writes the properties that change.

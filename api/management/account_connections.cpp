@@ -1,5 +1,5 @@
-// What an account's nodes connect to, and the private ways into it. None of those can be made here,
-// and there are no detectors, so their lists are empty.
+// The hosts that an account's nodes connect to, and its private endpoints. No private endpoint can
+// be made here, and there are no detectors, so those lists are empty.
 
 #include <array>
 #include <string>

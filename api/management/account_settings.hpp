@@ -15,7 +15,7 @@ Value defaultAccountSettings();
 struct SettingsChange {
   const Value& body;
   std::string resourceId;
-  bool patches = false;  ///< Then an empty list, object or id clears its member.
+  bool patches = false;  ///< In a PATCH, an empty list, object or id clears a member.
 };
 
 Value changeAccountSettings(Value settings, const SettingsChange& change, Time now);

@@ -41,7 +41,8 @@ void writeMember(JsonWriter& json, const batch::Value& value,
 Response objectAnswer(const MemberWriter& members);
 /// With its `eTag` as a header too.
 Response itemAnswer(const Description& item, int status = 200);
-/// Whether a name can be had. Each provider has its own `invalidReason` for a malformed one.
+/// The answer to a check of a name's availability. Each provider has its own `invalidReason` for a
+/// malformed name.
 Response availabilityAnswer(const std::optional<ArmError>& objection,
                             std::string_view invalidReason);
 

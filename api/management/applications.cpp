@@ -70,8 +70,8 @@ bool awaitsStorage(const Call& call, PackageErrand::Kind kind) {
   return false;
 }
 
-/// Tells the data plane, which knows only of active packages. `activation` is that of the package
-/// that the call names.
+/// Publishes the application to the data plane, which knows only of active packages. `activation`
+/// is when the package that the call names was activated.
 void publishApplication(const Call& call, std::optional<Time> activation = {}) {
   const auto& [name, record] = applicationOf(call);
   scheduler::Application application{.id = name,
@@ -104,7 +104,8 @@ Description describePackage(const Call& call, const PackageEntry& entry) {
   Description item =
       describeChild(accountOf(call).id + "/applications/" + applicationOf(call).first,
                     "applications/versions", entry.first, record.modified);
-  // With no storage it is the emulator's own, so that an upload fails without leaving the machine.
+  // With no storage linked, the URL is the emulator's own, so that an upload fails without leaving
+  // the machine.
   const std::string url = storageOf(call).linkedAccount().empty()
                               ? call.urlOf(item.id + "/blob")
                               : storageOf(call).packageUrl(call.parameters[3], entry.first);
@@ -198,7 +199,8 @@ Response activatePackage(const Call& call) {
   const AccountRecord& account = accountOf(call);
   if (awaitsStorage(call, PackageErrand::Kind::find)) return {};
   if (storageOf(call).linkedAccount().empty()) {
-    // Nothing can have been uploaded. Only tasks that are simulated can do without the content.
+    // With no storage, nothing can have been uploaded. Only simulated tasks can do without the
+    // content.
     if (!account.state().settings.simulateTasks && !package.activated) {
       throw BatchError(packageBlobNotFound, "No storage is linked. Use --azurite or --storage.");
     }

@@ -26,7 +26,7 @@ struct ArmError : std::runtime_error {
   std::string_view target;
 };
 
-/// One that Batch's resource provider gives, and not Resource Manager in front of it.
+/// An error from Batch's resource provider, as opposed to one from Resource Manager in front of it.
 ArmError batchRefusal(int status, std::string code, const std::string& message,
                       NameValues details = {});
 /// `group` is empty for a resource outside any.

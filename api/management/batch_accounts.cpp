@@ -151,7 +151,7 @@ Response updateAccount(const Call& call, AccountRecord& record, const Value& set
   const auto modeOf = [](const Value& some) {
     return some["properties"]["poolAllocationMode"].text();
   };
-  // The default account cannot be made again in the other mode.
+  // The default account may change its mode, because it cannot be deleted and made again.
   if (modeOf(settings) != modeOf(record.settings) && record.account != &call.accounts.home()) {
     throw cannotBeUpdated("poolAllocationMode", "It is fixed when the account is created.");
   }
@@ -159,7 +159,8 @@ Response updateAccount(const Call& call, AccountRecord& record, const Value& set
   return accountAnswer(call, record);
 }
 
-/// Tools send the defaults of these, which are true here, so only other values are a notice.
+/// Tools send the defaults of these settings, and the emulator behaves as the defaults say. So only
+/// other values leave a notice.
 void noticeEchoedSettings(const Call& call, const Value& body) {
   const Value& given = body["properties"];
   const auto notice = [&](std::string_view name) {

@@ -62,7 +62,7 @@ struct HeldAccounts final : Holdings {
   void release(const Call& call) override;
 };
 
-/// The account that the first three parameters name, or its refusal.
+/// The account that the first three parameters name. Throws if there is none.
 AccountRecord& accountOf(const Call& call);
 /// The group that cannot be deleted, with the default account in it.
 ResourceGroup makeHomeGroup(const std::string& subscription, const std::string& name,

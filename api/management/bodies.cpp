@@ -61,7 +61,8 @@ constexpr array certificateProperties{
     batch::fields::text("password")};
 constexpr array certificate{object("properties", certificateProperties).byDefault("{}")};
 
-// Batch AI echoes what it is given, so these describe only what is read, and are open for the rest.
+// Batch AI echoes what it is given. So these models describe only the members that are read, and
+// accept any others.
 
 constexpr array variable{text("name").required(), text("value")};
 constexpr array secretVariable{text("name").required(), text("value").secret()};
@@ -147,7 +148,7 @@ std::string typeOfMember(const batch::Field& member, std::string_view ownerType)
   return name;
 }
 
-/// `json` is what stands at `path`. Whether it has the model's type is for `readBody` to say.
+/// `json` is the value at `path`. This checks only names; `readBody` checks types.
 void checkMemberNames(const nlohmann::json& json, const batch::Field& model,
                       const std::string& path, std::string_view type, const BodyType& root) {
   for (std::size_t index = 0; model.isList && json.is_array() && index < json.size(); ++index) {

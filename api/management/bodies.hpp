@@ -12,7 +12,7 @@ namespace batchite::api::management {
 
 using batch::Value;
 
-/// The body of each operation that takes one. A pool's is with the data plane's.
+/// The model of each operation's body. The pool's model is defined with the data plane's.
 namespace bodies {
 
 extern const batch::Body putLocated;  ///< A resource group, or a workspace.
@@ -46,7 +46,7 @@ struct BodyType {
 /// Refuses a member, at any depth, that the model lacks, unless the call's api-version is newer
 /// than those known.
 void refuseUnknownMembers(const Call& call, const batch::Body& body, BodyType type);
-/// That, and then `readBody`.
+/// Calls `refuseUnknownMembers`, and then `readBody`.
 Value readBatchBody(const Call& call, const batch::Body& body, BodyType type);
 /// `path` ends in the member's name.
 BatchError unknownMember(std::string_view path, std::string_view type);

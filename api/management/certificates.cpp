@@ -49,7 +49,7 @@ Response getCertificate(const Call& call) {
   return itemAnswer(describeCertificate(accountOf(call), namedCertificate(call)));
 }
 
-/// A thumbprint fixes the content, so there is nothing to update in one that exists.
+/// A thumbprint determines the content, so an existing certificate has nothing to update.
 Response putCertificate(const Call& call) {
   AccountRecord& account = accountOf(call);
   const std::string& thumbprint = call.parameters[3];

@@ -50,7 +50,8 @@ class LongOperations {
   std::deque<Entry> entries;  ///< The latest first.
 };
 
-// The results of what is awaited: empty while the work goes on. They may throw a refusal.
+// These give the result of what an operation awaits, or nothing while the work goes on. They may
+// throw a refusal.
 Response getAccount(const Call& call);
 std::optional<Response> certificateDeletionResult(const Call& call);
 

@@ -52,7 +52,7 @@ void checkApiVersion(std::string_view version) {
                              version));
 }
 
-/// Tells each account what the records say of it.
+/// Copies to each running account what the management records say about it.
 void informAccounts(ById<ResourceGroup>& groups, const Records& records) {
   for (auto& [id, group] : groups) {
     for (auto& [name, record] : group.holdings<HeldAccounts>().records) {
@@ -98,7 +98,7 @@ Response answerOrRefusal(Call& call) {
   } catch (const ArmError& error) {
     return armErrorResponse(error);
   } catch (const BatchError& error) {
-    // As Batch's resource provider passes one on: its values become the details.
+    // Batch's resource provider passes on a data-plane error by turning its values into details.
     const std::string message =
         fmt::format("{}\nRequestId:{}\nTime:{}", error.kind->message, call.exchange.requestId,
                     formatTime(call.exchange.time));
@@ -110,7 +110,7 @@ Response answerOrRefusal(Call& call) {
   }
 }
 
-/// A write changes nothing outside the group that its path names.
+/// Notes what must be stored after a write. A write changes only the group that its path names.
 void noteWrite(State& state, const Call& call, const Response& response) {
   const auto& segments = call.target.segments;
   if (call.request.method == "GET" || call.request.method == "HEAD" || segments.size() < 4) return;

@@ -24,7 +24,7 @@ struct Settings {
   std::string subscription;
   std::string resourceGroup;
   bool strictImages = false;
-  bool stored = false;  ///< Something takes the changes from its `State`.
+  bool stored = false;  ///< A store will save the changes to its `State`.
 };
 
 struct State;
@@ -36,8 +36,8 @@ class Plane {
   Plane(Accounts& accounts, Settings settings);
   ~Plane();
 
-  /// For a request whose token has been checked. A refusal is an answer like any other. The
-  /// answer counts for nothing if it has set an errand in `storageTurn`.
+  /// Handles a request whose token has been checked, and returns refusals as answers. If it sets an
+  /// errand in `storageTurn`, discard the answer and call again when storage has replied.
   Response handle(const Request& request, const Target& target, const Exchange& exchange,
                   StorageTurn* storageTurn = nullptr);
 

@@ -1,4 +1,5 @@
-// From ARM's body to the data plane's, which the data plane's reader then judges.
+// Translates ARM's body for a pool into the data plane's, which the data plane's reader then
+// checks.
 
 #include "api/management/pool_input.hpp"
 
@@ -27,7 +28,7 @@ constexpr std::string_view answeredProperties =
 /// What the data plane's refusals call a pool.
 constexpr std::string_view poolType = "Pool_Add";
 
-/// The field of `model` that ARM calls so, in any api-version.
+/// The field of `model` that has this name in ARM, in any api-version.
 const batch::Field* fieldOf(const batch::Field& model, std::string_view name) {
   const auto found = std::ranges::find_if(model.members, [&](const batch::Field& field) {
     return equalNoCase(field.nameIn(batch::Dialect::arm), name);
@@ -54,13 +55,13 @@ void flatten(const Value& part, const std::string& path, Value& pool) {
   }
 }
 
-/// A pool with only those of the unknown `properties` that a newer api-version may have.
+/// Returns a pool that holds only the unknown `properties` that a newer api-version may have.
 Value poolOfNewerProperties(const Value& properties, batch::Version version) {
   const batch::Field& model = *batch::bodies::addPool.model;
   std::vector<Value::Unknown> newer;
   for (const Value::Unknown& member : properties.unknown()) {
     if (batch::findListed(answeredProperties, member.name)) continue;
-    // The data plane lost these before ARM did.
+    // The data plane dropped these members before ARM did, so ARM's clients still send them.
     if (equalNoCase(member.name, "applicationLicenses") && member.json == "[]") continue;
     const batch::Field* retired = fieldOf(*properties.field(), member.name);
     if (retired == nullptr && fieldOf(model, member.name) != nullptr) {
@@ -143,8 +144,8 @@ bool holdsSecret(const Value& value) {
          std::ranges::any_of(value.children(), holdsSecret);
 }
 
-/// An answer lacks the secrets, and what its api-version cannot show. So a fixed member that is
-/// sent back as it was read, as Terraform does in each update, stays as it is.
+/// An answer lacks secrets, and what its api-version cannot show. Terraform sends such an answer
+/// back in each update, so an unchangeable member that matches the answer keeps its stored value.
 void keepWhatWasReadBack(Value& pool, const Value& before, batch::Version version) {
   const auto shown = [&](const Value& member) {
     JsonWriter json;

@@ -1,4 +1,5 @@
-// Pools have no state here. The data plane's readers judge them, and the scheduler keeps them.
+// The management plane keeps no state for pools. The data plane's readers check them, and the
+// scheduler keeps them.
 
 #include "scheduler/pools/pools.hpp"
 
@@ -193,7 +194,7 @@ std::string_view propertyHolding(const batch::Field& field) {
              : field.name;
 }
 
-/// Clients resend what has not changed, so it is the values that are compared.
+/// Clients resend members that have not changed, so this refuses only a different value.
 void refuseFixedChanges(const Call& call, const Pool& pool,
                         const scheduler::PoolConfiguration& wanted) {
   const bool isRecent = dataPlaneVersionOf(call) >= batch::v2024_07;
@@ -246,7 +247,8 @@ Response putPool(const Call& call) {
   } else {
     if (call.request.header("If-Match")) throw BatchError(errors::conditionNotMet);
     accountOf(call).commands().run(scheduler::addPool, call.parameters[3], wanted.spec);
-    // Resource Manager is so slow that Microsoft's own tests use an empty pool straight away.
+    // Azure's Resource Manager answers so late that an empty pool is already steady, and
+    // Microsoft's own tests rely on that.
     accountOf(call).commands().run(scheduler::endEmptyResize, namedPool(call));
   }
   return keepExtras(call, wanted.extras);

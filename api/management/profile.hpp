@@ -4,7 +4,7 @@
 
 namespace batchite::api::management {
 
-/// Tells the account's scheduler what its rules need to know of the record.
+/// Gives the account's scheduler the settings from the record that its rules depend on.
 void shareProfile(const AccountRecord& record);
 /// The same for every account, after a restore.
 void shareProfiles(ById<ResourceGroup>& groups);

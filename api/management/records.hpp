@@ -19,8 +19,7 @@ struct Record {
   std::shared_ptr<const nlohmann::json> body;
 };
 
-/// The resources beside Batch's. One that lies within another has an id that begins with that
-/// one's.
+/// The resources of providers other than Batch. A child's id begins with its parent's id.
 class Records {
  public:
   using Entry = ById<Record>::value_type;
@@ -33,7 +32,7 @@ class Records {
     return found != byId_.end() ? &*found : nullptr;
   }
 
-  /// Those at any depth below `id`. Below the empty id lie all.
+  /// The records at any depth below `id`. An empty id gives all of them.
   [[nodiscard]] auto within(const std::string& id) const {
     static_assert('/' + 1 == '0');
     return std::ranges::subrange(byId_.lower_bound(id + '/'), byId_.lower_bound(id + '0'));
@@ -51,7 +50,7 @@ class Records {
     unsaved.insert(id);
   }
 
-  /// With all that lies within it. `id` may be that of a group or a Batch account.
+  /// Erases the record and all below it. `id` may be that of a group or a Batch account.
   void erase(const std::string& id) {
     const auto inner = within(id);
     for (const Entry& entry : inner) unsaved.insert(entry.first);
@@ -60,7 +59,7 @@ class Records {
     byId_.erase(*unsaved.insert(id).first);
   }
 
-  std::set<std::string, LessNoCase> unsaved;  ///< What a store has yet to take.
+  std::set<std::string, LessNoCase> unsaved;  ///< The ids of changes not yet saved.
 
  private:
   ById<Record> byId_;

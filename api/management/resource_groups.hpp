@@ -16,7 +16,8 @@ class Holdings {
 
   /// Its top-level resources, each with at least `id`, `name`, `type` and `location`.
   [[nodiscard]] virtual std::vector<Description> resources(const Call& call) const = 0;
-  /// The group is being deleted: give up all that lives outside this object. Must not refuse.
+  /// Called when the group is deleted, to release all that lives outside this object. Must not
+  /// refuse.
   virtual void release(const Call& call) = 0;
 };
 
@@ -38,7 +39,7 @@ struct ResourceGroup {
   }
 };
 
-/// The group that the first two parameters name, or its refusal.
+/// The group that the first two parameters name. Throws if there is none.
 ResourceGroup& groupOf(const Call& call);
 /// The group that the path names, or else all those of its subscription.
 std::vector<ResourceGroup*> groupsOf(const Call& call);

@@ -15,7 +15,7 @@ struct State {
   Records records;
   LongOperations operations;
 
-  // What a store has yet to take:
+  // The changes that have not been saved yet:
   std::set<std::string, LessNoCase> unsavedGroups;
   std::uint64_t lastSavedOperation = 0;
 

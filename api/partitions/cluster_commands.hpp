@@ -13,7 +13,7 @@ namespace batchite::api {
 inline constexpr std::string_view runTaskCommand = "slurm-task";
 inline constexpr std::string_view holdCommand = "slurm-hold";
 inline constexpr std::string_view releaseCommand = "slurm-release";
-/// Batch has no release task without a preparation task.
+/// A job needs this only because Batch allows no release task without a preparation task.
 inline constexpr std::string_view preparationCommandLine = "/bin/true";
 
 inline std::string clusterCommandLine(const std::string& program, std::string_view command) {

@@ -17,7 +17,7 @@ constexpr int mostCpusOnNode = 10'000;
 constexpr int mostPartitionNodes = 100'000;
 /// What `MaxNodes=UNLIMITED` stands for.
 constexpr int unlimitedNodes = 100;
-/// Until the samples are sure to show the new tasks.
+/// How long a formula keeps a command's demand: until the samples are sure to show the new tasks.
 constexpr auto askedFor = std::chrono::seconds(90);
 
 std::optional<bool> parseYesOrNo(std::string_view text) {
@@ -154,11 +154,12 @@ std::string poolBody(const Partition& partition, const Demand& demand, Time now)
 }
 
 std::string scalingFormula(const Partition& partition, const Demand& demand, Time now) {
-  // Samples count tasks, not slots, so any task may have or need a node to itself.
+  // Samples count tasks, not slots, so the formula assumes that each task needs a whole node.
   const std::string wanted = demand.limited
                                  ? fmt::format("min(busy + waiting, {})", std::max(demand.nodes, 1))
                                  : "busy + waiting";
-  // `stuck` is for a job that needs more nodes than the formula was last told of.
+  // `stuck` doubles the pool when tasks wait and none runs: a job needs more nodes than the formula
+  // was last told.
   return boundsLine(partition) +
          fmt::format(
              "asked = time() < time(\"{}\") ? {} : 0;\n"

@@ -18,7 +18,7 @@ namespace batchite::api {
 inline constexpr std::string_view builtInPartition = "debug";
 /// Starts the ids of the pools and jobs that stand for Slurm's.
 inline constexpr std::string_view batchIdPrefix = "slurm-";
-/// The first in which a pool can serve its oldest job first, as a cluster does.
+/// The first api-version in which a pool can serve its oldest job first, as a cluster does.
 inline constexpr std::string_view poolApiVersion = "2025-06-01";
 
 /// What one node has.

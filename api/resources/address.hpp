@@ -26,8 +26,8 @@ std::vector<const Kind*> kindsWithin(const Kind& parent);
 
 std::string idOf(const Kind& kind, const std::string& scope, std::string_view name);
 
-/// The id of the subscription, group or resource at that path, or its refusal. A resource of a type
-/// that cannot be made here is taken to exist.
+/// The id of the subscription, group or resource at that path. Throws if there is none. A resource
+/// of a type that cannot be made here is assumed to exist.
 std::string existingScope(const Call& call, std::span<const std::string> segments);
 
 }  // namespace batchite::api::management::resources

@@ -17,7 +17,7 @@ using Json = nlohmann::json;
 /// What a resource's id begins with.
 enum class Place : std::uint8_t {
   group,     ///< It has a location and tags.
-  parent,    ///< The type's last part names a collection in a resource of the rest.
+  parent,    ///< It is a child of another resource, as a subnet is of a network.
   anyScope,  ///< A subscription, a group or any resource.
 };
 
@@ -37,14 +37,15 @@ struct Kind {
   Place place = Place::group;
   std::size_t longestName = 80;
   std::string_view punctuation = "-_.";  ///< What a name may hold besides letters and digits.
-  std::string_view defaults = "{}";      ///< JSON that lies under each body.
+  std::string_view defaults = "{}";      ///< JSON that each body is merged onto.
   int createdStatus = 201;
   bool isInline = false;   ///< Its parent's `properties` show the collection, and can replace it.
   bool isImplied = false;  ///< Its parent always has one, named `default`.
   bool answersDeletion = false;  ///< With what was deleted.
   std::string_view notice;       ///< What of it is only echoed.
 
-  /// Refuses it, or adds what Azure sets. This and `release` may set an errand for storage.
+  /// Validates a new resource, and adds the members that Azure sets. This and `release` may set an
+  /// errand for storage.
   void (*settle)(const Call&, Draft&) = nullptr;
   /// Before it is deleted by name. May refuse.
   void (*release)(const Call&, const std::string& id, const Json& body) = nullptr;

@@ -1,4 +1,4 @@
-// Networks and what belongs to them. They are records and nothing more: no packet obeys them.
+// Virtual networks and their parts. They are only records, and affect no traffic.
 
 #include <array>
 #include <string>

@@ -140,7 +140,8 @@ void replaceList(Records& records, const std::string& parentId, InlineList& list
   for (auto& [id, draft] : list.drafts) keep(records, *list.kind, std::move(draft));
 }
 
-/// Then the handler changes nothing, and is called again when storage has answered.
+/// Whether storage must be asked first. If so, the handler changes nothing, and is called again
+/// when storage has answered.
 bool hasErrand(const Call& call) {
   return call.storageTurn != nullptr && call.storageTurn->errand;
 }

@@ -14,12 +14,13 @@
 
 namespace batchite::api::management::resources {
 
-// These two are empty unless the call is theirs. A scope can have any length, so no route fits.
+// These two return nothing if the call is not for them. They use no route, because a scope can have
+// any number of segments.
 std::optional<Response> serveRecord(const Call& call);
 std::optional<Response> serveRoleDefinition(const Call& call);
 std::span<const Route> storageRoutes();
 
-/// The first segment in the address of a storage service that is not there. It needs no token.
+/// The first segment in the URL of a storage service that is not emulated. It needs no token.
 inline constexpr std::string_view absentStorageRoot = "_storage";
 Response serveAbsentStorage(const Call& call);
 

@@ -53,7 +53,8 @@ ById<std::string> knownRoles(const Call& call) {
   return names;
 }
 
-/// Azure has hundreds more. It is recorded, since its client will ask for it again by its GUID.
+/// Azure has hundreds of roles that are not listed here. This records an assumed one, since the
+/// client will ask for it again by its GUID.
 std::string assumeRole(const Call& call, const std::string& name) {
   std::string guid = identity::guidOfName("role", name);
   call.records.put(
@@ -131,7 +132,7 @@ std::optional<Response> serveRoleDefinition(const Call& call) {
     throw ArmError(404, "RoleDefinitionDoesNotExist",
                    "The specified role definition with ID '" + address->name + "' does not exist.");
   }
-  // One that is known only by its GUID has that for a name.
+  // A role that is known only by its GUID uses the GUID as its name.
   ById<std::string> names = knownRoles(call);
   const auto& [guid, name] = *names.emplace(address->name, address->name).first;
   return itemAnswer(describeRole(call, guid, name));

@@ -10,7 +10,7 @@ inline constexpr std::string_view roleDefinitionType = "Microsoft.Authorization/
 bool isGuid(std::string_view text);
 /// Whether requests are checked against the role with this GUID.
 bool isEnforcedRole(std::string_view guid);
-/// `scope` is any id. The role's lies in the same subscription, if that has one.
+/// The role definition's id, in the subscription of `scope` if that has one. `scope` is any id.
 std::string roleDefinitionId(std::string_view scope, std::string_view guid);
 
 }  // namespace batchite::api::management::resources

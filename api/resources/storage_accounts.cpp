@@ -39,8 +39,8 @@ bool isLinked(const Json& account) {
   return account.contains("isLinked");
 }
 
-/// Why a new account cannot have this name. The linked account's is free, so that a deployment can
-/// make the account that the emulator was told of.
+/// Why a new account cannot have this name. The linked account's name counts as free, so that a
+/// deployment can create the account that the options name.
 std::optional<ArmError> objectionToStorageName(const Call& call, const std::string& name) {
   if (name.size() < 3 || name.size() > 24 || !isSpeltWith(name) || name != lower(name)) {
     return ArmError(400, "AccountNameInvalid",
@@ -96,7 +96,8 @@ void releaseStorageAccount(const Call& call, const std::string& id, const Json& 
   awaitsRemovalOfContainers(call, id);
 }
 
-/// A service that is not there has an address on the emulator, so that no client looks for Azure's.
+/// A service that is not emulated still gets a URL on the emulator, so that no client tries
+/// Azure's.
 void showEndpoints(const Call& call, Json& account) {
   const std::string name = textAt(account, "/name");
   Json& endpoints = account["properties"]["primaryEndpoints"] = Json::object();
@@ -148,7 +149,7 @@ void releaseContainer(const Call& call, const std::string& id, const Json& /*con
   awaitsRemovalOfContainers(call, id);
 }
 
-/// The linked account has one key, so both are that.
+/// The linked account has only one key, which is given as both keys.
 Response listStorageKeys(const Call& call) {
   const std::string id = existingScope(call, std::span(call.target.segments).first(8));
   const auto access = linkedStorage(call).accessTo(nameIn(id));
@@ -192,8 +193,8 @@ void serveStorageNames(const Records& records, Host& home) {
 }
 
 bool awaitsRemovalOfContainers(const Call& call, const std::string& scope) {
-  // Accounts can share the linked containers. So one that was there before is someone else's, and
-  // so may be one that another account has too.
+  // Accounts can share the linked account's containers. So remove a container only if this scope
+  // made it, and no account outside the scope has it too.
   NameValues made;
   std::set<std::pair<std::string, std::string>> others;
   const auto placeOf = [&](const NameValue& names) {

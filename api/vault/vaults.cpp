@@ -44,7 +44,8 @@ Vaults::Place Vaults::add(const std::string& vault, const std::string& secret,
                           SecretVersion version) {
   Versions& versions = vaults_[vault][secret];
   if (version.id.empty()) {
-    // From the one before, so that ids repeat from run to run and say nothing of the values.
+    // The id is a hash of the previous version's id, so ids repeat from run to run and reveal no
+    // value.
     const std::string origin = version.isSeed ? "seed" : versions.empty() ? "" : versions.back().id;
     version.id =
         encodeHex(sha256(lower(fmt::format("{}/{}/{}", vault, secret, origin))).substr(0, 16));

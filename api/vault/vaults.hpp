@@ -34,7 +34,7 @@ struct SecretVersion {
   bool isSeed = false;  ///< It comes from the options at each start, and is not stored.
 };
 
-/// The oldest first, and never none.
+/// A secret's versions, oldest first. There is always at least one.
 using Versions = std::vector<SecretVersion>;
 using Vault = ById<Versions>;
 
@@ -58,7 +58,7 @@ class Vaults {
   /// Makes it the secret's newest, and gives it an id if it has none.
   Place add(const std::string& vault, const std::string& secret, SecretVersion version);
 
-  std::vector<Place> unsaved;  ///< What a store has yet to take.
+  std::vector<Place> unsaved;  ///< The versions not yet saved.
 
  private:
   ById<Vault> vaults_;

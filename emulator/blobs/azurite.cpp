@@ -27,7 +27,7 @@ namespace {
 
 constexpr std::chrono::seconds azuritePatience(120);
 
-/// Returns false if `isDone` has not come true within that patience.
+/// Returns false if `isDone` has not come true before the time-out.
 bool awaitAzurite(const std::function<bool()>& isDone) {
   const auto deadline = std::chrono::steady_clock::now() + azuritePatience;
   for (; !isDone(); std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
@@ -36,7 +36,8 @@ bool awaitAzurite(const std::function<bool()>& isDone) {
   return true;
 }
 
-/// What the URLs and connection strings of earlier starts rest on. Its file has a line for each.
+/// The key and addresses of earlier starts, kept so that their URLs and connection strings still
+/// work. The file has a line for each.
 struct AzuriteAccess {
   std::string key;
   std::vector<std::string> servers;  ///< Such as `http://127.0.0.1:40000`. The first is preferred.
@@ -95,7 +96,7 @@ Launch planAzurite(const std::vector<StorageAccount>& accounts, const std::strin
       .variables = {{"PATH", fmt::format("{}:node_modules/.bin", path ? path : "/usr/bin")}}};
   for (const StorageAccount& account : accounts)
     plan.variables["AZURITE_ACCOUNTS"] += fmt::format("{}:{};", account.name, account.key);
-  // Version managers' stand-ins for `node` look there.
+  // Version managers' shims for `node` need `HOME`.
   if (const char* home = std::getenv("HOME")) plan.variables["HOME"] = home;
   try {
     plan.program = findProgram("azurite-blob", plan.variables, std::filesystem::current_path());

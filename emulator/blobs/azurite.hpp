@@ -24,7 +24,7 @@ class Azurite {
   /// its blobs, key and port are those of the last start. Throws `std::runtime_error` with one line
   /// for the user.
   Azurite(StorageOptions& options, const std::string& dataFolder);
-  /// Waits for blobs that are kept to be saved.
+  /// Waits for Azurite to save its blobs, if they are kept.
   ~Azurite();
 
   /// Empty unless it had to give up the port of the last start.

@@ -13,8 +13,8 @@
 namespace batchite::emulator {
 
 /// Turns requests for a served name into requests for the account that holds its blobs. A
-/// credential that is good for that name is replaced by one that holds there; one that the emulator
-/// cannot judge goes on as it is. Each method may throw `StorageRefusal`.
+/// credential that is valid for that name is replaced by one that is valid for that account. One
+/// that the emulator cannot check is passed on unchanged. Each method may throw `StorageRefusal`.
 class StorageTranslator {
  public:
   /// The options and the issuer must outlive it.

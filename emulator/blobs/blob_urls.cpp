@@ -60,7 +60,7 @@ std::string urlForOneBlob(const StorageAccount& account, std::string_view path, 
 }
 
 std::string urlSignedAgain(const StorageAccount& account, Target resource) {
-  // Gone are a delegation key's parameters, and the limits to HTTPS and to Azure's addresses.
+  // Drop a delegation key's parameters, and the limits to HTTPS and to Azure's addresses.
   std::erase_if(resource.query, [](const NameValue& parameter) {
     const std::string& name = parameter.name;
     return name == "sig" || name == "sv" || name == "spr" || name == "sip" ||

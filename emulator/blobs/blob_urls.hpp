@@ -21,7 +21,7 @@ std::string sasTime(Time time);
 
 // A `path` starts with a slash and the container, and is escaped.
 
-/// With every right, so it is for the emulator's own use and is never shown.
+/// A URL with every right. It is for the emulator's own use, and is never shown.
 std::string urlWithOwnAccess(const StorageAccount& account, std::string_view path);
 /// With the right to read and write one blob.
 std::string urlForOneBlob(const StorageAccount& account, std::string_view path, Time expiry);

@@ -8,8 +8,8 @@
 
 namespace batchite::emulator {
 
-/// The answer to Get User Delegation Key, whose body is `keyInfo`. Azurite gives keys only with a
-/// sign-in of its own, so these are the emulator's. Throws `StorageRefusal`.
+/// The answer to Get User Delegation Key, whose body is `keyInfo`. The emulator issues these keys
+/// itself, because Azurite would demand its own sign-in. Throws `StorageRefusal`.
 std::string issueDelegationKey(const NamedStorage& storage, const api::identity::Claims& caller,
                                std::string_view keyInfo, std::string_view version);
 

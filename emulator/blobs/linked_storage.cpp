@@ -136,7 +136,7 @@ bool LinkedStorage::hasRoomForTunnel() const {
 }
 
 void LinkedStorage::serveTunnel(Descriptor socket, const std::string& host, Done done) {
-  // Several can be granted the last place at once.
+  // Check again, because several clients may have been granted the last free tunnel at once.
   if (!hasRoomForTunnel()) return done({.failure = "too many are open"});
   ++openTunnels_;
   const auto work = [this, host, socket = std::make_shared<Descriptor>(std::move(socket))] {

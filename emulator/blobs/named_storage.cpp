@@ -154,7 +154,8 @@ std::string redeemSas(const NamedStorage& storage, Target resource, const TaskAc
     }
     access.onTrust(uncheckedCredential(storage.name));
   }
-  // The holder would judge the start by the wall clock alone.
+  // Drop the start time. It has been checked here, and storage would check it by the wall clock
+  // alone.
   std::erase_if(resource.query, [](const NameValue& parameter) {
     return parameter.name == "st" && parseTime(parameter.value);
   });
@@ -185,7 +186,8 @@ std::string resolveTaskUrl(const StorageOptions& options, std::string_view url,
   const auto found = findResource(options, escaped);
   const bool isServed = options.servesHost(hostOfUrl(escaped));
   if (!found) {
-    // Passed on as it is, it would reach the real account.
+    // A URL for a served name must not be passed on unchanged, since it would reach the real
+    // account.
     if (isServed) {
       throw std::runtime_error(
           "The URL has no path, an unusual port, or a % that starts no escape");

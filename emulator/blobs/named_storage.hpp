@@ -22,11 +22,11 @@ struct AccessDenied : std::runtime_error {
 
 /// An account as a program knows it.
 struct NamedStorage {
-  /// What to make of a credential from none of the `keys`.
+  /// How to treat a credential that comes from none of the `keys`.
   enum class OtherKeys : std::uint8_t {
-    none,         ///< There are no others, so it is wrong.
-    holderKnows,  ///< The holder is that very account, and can tell.
-    unknown,      ///< It may well come from the real account.
+    none,         ///< The account has no other keys, so refuse it.
+    holderKnows,  ///< Pass it on: `holder` is that very account, and can check it.
+    unknown,      ///< Trust it: it may come from the real account's key.
   };
 
   std::string name;
@@ -39,7 +39,7 @@ struct NamedStorage {
   [[nodiscard]] bool hasSigned(const Target& resource) const;
 };
 
-/// An account must be linked. It holds the blobs of any name that is not served.
+/// Needs a linked account, which holds the blobs of any name that is not served.
 NamedStorage storageNamed(const StorageOptions& options, std::string_view name);
 
 struct StorageResource {
@@ -50,17 +50,18 @@ struct StorageResource {
 /// Nothing unless the URL leads to a name that is served, or to the linked storage's own endpoint.
 std::optional<StorageResource> findResource(const StorageOptions& options, std::string_view url);
 
-/// What a task, or its node, brings to storage.
+/// The circumstances in which a task, or its node, uses storage.
 struct TaskAccess {
   bool byIdentity = false;
-  Duration sasAge{};  ///< How much later than the wall clock it is for a SAS.
-  /// Told what could not be checked, and was let pass.
+  Duration sasAge{};  ///< Added to the wall clock when a SAS's times are checked.
+  /// Called for each credential that was accepted without a check.
   std::function<void(const Notice&)> onTrust;
 };
 
 // These throw `AccessDenied`. Storage itself enforces the rights in the URL that they return.
 
-/// The URL at the holder for a resource with a SAS. Without `onTrust`, nothing is let pass.
+/// The URL in the `holder` account for a resource with a SAS. Without `onTrust`, a SAS that cannot
+/// be checked is refused.
 std::string redeemSas(const NamedStorage& storage, Target resource, const TaskAccess& access);
 /// The URL at the holder for whoever has that account key. `path` is as in `blob_urls.hpp`.
 std::string redeemKey(const NamedStorage& storage, std::string_view path, const std::string& key,

@@ -37,7 +37,8 @@ std::string canonicalStorageHeaders(const NameValues& headers) {
   return text;
 }
 
-/// The container's name, or with the blob's, whose every slash counts.
+/// The container's name, followed by the blob's if there is one. Every slash in a blob's name is
+/// kept.
 std::string signedPath(const Target& resource) {
   if (resource.segments.empty()) return "";
   if (api::findNoCase(resource.query, "sr") == "c") return resource.segments.front();

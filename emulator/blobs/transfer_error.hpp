@@ -23,7 +23,7 @@ struct TransferError : std::runtime_error {
 
   TransferFault fault;
   NameValues details;
-  bool isEmulators;  ///< Through no fault of the task.
+  bool isEmulators;  ///< The emulator is at fault, not the task.
 };
 
 /// Ends work that nobody waits for any more.
@@ -31,8 +31,8 @@ inline void throwIfStopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw std::runtime_error("The transfer was cancelled");
 }
 
-/// Runs `work`. Whatever stops it is thrown as a `TransferError` with `details`, and with the fault
-/// `otherwise` unless it has one already or is a full disk.
+/// Runs `work`, and rethrows any failure as a `TransferError` with `details`. Its fault is
+/// `otherwise`, unless it already has one or the disk is full.
 void describingFailure(TransferFault otherwise, const NameValues& details, auto work) {
   try {
     work();

@@ -56,7 +56,8 @@ Complaints complaintsIn(const Circumstances& circumstances) {
       return std::ranges::any_of(
           phrases, [&](std::string_view phrase) { return line.find(phrase) != std::string::npos; });
     };
-    // A mount that is read-only, and a login that is refused, are so on any node.
+    // A refused login or a read-only mount would fail on any kind of node, so the node is not to
+    // blame.
     if (says({"permission denied (publickey"})) continue;
     const bool namesMount = says({"/fsmounts/"});
     const bool namesAbsolutePath = says({" /", "'/", "\"/", "‘/"});
@@ -134,7 +135,7 @@ bool isNearlyFull(const std::string& folder) {
 }
 
 std::string adviceFor(const Circumstances& circumstances, const scheduler::ProcessEnded& ended) {
-  // A shell's code for a file that lacks the right to be run, which it too calls a denial.
+  // A shell exits with this for a file that is not executable, and also prints "Permission denied".
   constexpr int notExecutable = 126;
   const int* exitCode = std::get_if<int>(&ended.outcome);
   if (exitCode == nullptr || *exitCode <= 0 || *exitCode == notExecutable ||

@@ -10,7 +10,7 @@
 
 namespace batchite::emulator {
 
-/// How the advice starts that `admin` gets on a machine whose system cannot be changed.
+/// The first words of the advice that `admin` gets on a machine whose system cannot be changed.
 inline constexpr std::string_view readOnlySystem = "The node's system is read-only";
 
 /// What must be remembered of a command until it ends.
@@ -22,7 +22,7 @@ struct Circumstances {
   std::string whyReadOnly;  ///< Why its machine's system cannot be changed, if it cannot.
   std::string directory;    ///< The task's, on this machine.
   bool isWindows = false;
-  bool inContainer = false;  ///< Then the node has no say in what the command may do.
+  bool inContainer = false;  ///< If so, the node does not limit what the command may do.
   std::vector<std::string> readOnlyMounts;
 };
 

@@ -22,7 +22,7 @@ struct MemoryEntry;
 using MemoryFolder = std::map<std::string, MemoryEntry>;
 using SharedFolder = std::shared_ptr<MemoryFolder>;
 
-/// A whole task directory in one entry. It is unpacked for good only when it is changed.
+/// A whole task directory, packed into one entry. It is unpacked permanently only when it changes.
 struct PackedTask {
   SharedOutput output;
   scheduler::OperatingSystem os;
@@ -95,7 +95,7 @@ void unpackAlong(MemoryFolder& root, PathView path) {
   }
 }
 
-/// Counts the entries under `entry` off `allowance`, and returns whether there are more.
+/// Subtracts the entries under `entry` from `allowance`, and returns whether they exceed it.
 bool holdsMoreThan(const MemoryEntry& entry, int& allowance) {
   const auto* folder = std::get_if<SharedFolder>(&entry.content);
   if (folder == nullptr) return false;

@@ -28,7 +28,8 @@ class NodeHost {
   /// the files. `work` does not throw.
   virtual void withFiles(std::function<void(api::NodeFiles&)> work) = 0;
 
-  /// A host whose files are kept has a copy of `hold` until the effects so far would outlast it.
+  /// A host that keeps its files holds on to `hold` until the effects so far are safely on the
+  /// disk.
   virtual void secure(const std::shared_ptr<void>& /*hold*/) {}
 
   /// Whether a run has been killed whose changes to blob mounts are still on their way to storage.

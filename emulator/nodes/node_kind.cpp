@@ -34,8 +34,8 @@ bool isClusterJob(const scheduler::StartProcess& run) {
   return (prepares || !api::clusterCommandOf(run.commandLine).empty()) && inClusterJob(run);
 }
 
-/// Landlock cannot leave a folder out of one that it allows, so all that is beside it is allowed
-/// instead.
+/// Landlock cannot exclude a folder from one that it allows. So this allows everything beside each
+/// read-only folder instead.
 void addAround(const std::string& place, const std::vector<std::string>& readOnly,
                std::vector<std::string>& places) {
   if (place.empty()) return;

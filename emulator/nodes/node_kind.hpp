@@ -10,8 +10,8 @@
 
 namespace batchite::emulator {
 
-/// The kind that the options name, or else the best that this machine allows. With no protection to
-/// be had that is `confined`, which `kindFor` then refuses.
+/// The kind that the options name, or else the best that this machine allows. If it allows neither
+/// protected kind, this gives `confined`, which `kindFor` then refuses.
 scheduler::NodeKind usualKind(const NodeOptions& options);
 
 /// Throws `LaunchError`, with the cures, if the run cannot have the protection that it needs.

@@ -83,7 +83,7 @@ class ProcessHost final : public NodeHost {
   void begin(PlacedRun run) {
     const scheduler::StartProcess& process = *run.process;
     if (process.onlySetsUpNode) {
-      // That runs no command, so it needs no machine and cannot be refused one.
+      // Setting up a node runs no command, so it needs no machine and cannot fail for lack of one.
       run.kind = usualKind(settings_.nodes);
       warnOfUnmappedMounts(process);
       return prepare(std::move(run));
@@ -202,7 +202,7 @@ class ProcessHost final : public NodeHost {
   void perform(const scheduler::KillProcess& kill) {
     if (supervision_) supervision_->link.kill(kill.run);
     if (!transfers_.blobMounts().isUsedBy(kill.run)) return;
-    // Behind the other kills in the queue, so that all are waited for at once.
+    // Queued behind the other kills, so that one wait covers them all.
     if (killedInMounts_.empty()) worker_.post([this] { storeChangesOfKilled(); });
     killedInMounts_.push_back(kill.run);
   }
@@ -236,7 +236,7 @@ class ProcessHost final : public NodeHost {
     Surroundings around;
     for (const scheduler::Mount& mount : node.mounts)
       around.mountedFolders.push_back(mountedFolder(settings_.storage, mount, diskPath));
-    // Only a run can boot another system, which needs its image and the emulator's certificates.
+    // A machine with another system is not booted here: that needs a run's image and certificates.
     if (site.kind != scheduler::NodeKind::machine) return around;
     Machines& machines = supervision().machines;
     around.machine =

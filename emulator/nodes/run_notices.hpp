@@ -6,7 +6,7 @@
 
 namespace batchite::emulator {
 
-/// How a command that runs on that kind of node has it easier, or otherwise, than on Azure.
+/// Notices for the ways in which a command on that kind of node runs differently from Azure.
 std::vector<Notice> noticesOfRun(const scheduler::StartProcess& run, scheduler::NodeKind kind,
                                  const ProcessHostSettings& settings);
 

@@ -39,7 +39,8 @@ int connectSocket(const Descriptor& socket, const addrinfo& peer, const std::sto
   return error;
 }
 
-/// One direction of a tunnel. It never blocks, so a side that does not read holds up only its own.
+/// One direction of a tunnel. It never blocks, so a side that stops reading does not stall the
+/// other direction.
 class Flow {
  public:
   Flow(const Descriptor& from, const Descriptor& to) : from_(from.get()), to_(to.get()) {}

@@ -15,7 +15,7 @@ namespace batchite::emulator {
 inline constexpr const char* hostsFileVariable = "BATCHITE_HOSTS_FILE";
 inline constexpr const char* libraryPathVariable = "LD_LIBRARY_PATH";
 
-/// A command may go on as another user, who must still be able to look names up.
+/// A command may switch to another user, who must still be able to read the file to look names up.
 void writeForAllToRead(const std::filesystem::path& path, std::string_view bytes);
 
 /// Writes the guard's files if they are missing, and returns the path of its `hosts`. Throws

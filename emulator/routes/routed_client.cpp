@@ -36,7 +36,7 @@ std::string_view withoutLastSlash(std::string_view url) {
   return url.substr(0, url.find_last_not_of('/') + 1);
 }
 
-/// A server that redirects to itself is to be asked through the route again.
+/// Rewrites a server's redirect to itself, so that the client goes through the route again.
 std::string locationForClient(const Route& route, const WebAddress& asked, std::string location) {
   const auto server = parseWebAddress(route.target);
   if (location.starts_with('/') && !location.starts_with("//"))

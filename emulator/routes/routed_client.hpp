@@ -20,8 +20,8 @@ class RoutedClient {
   /// For a client of the proxy: follows no redirect, and refuses whatever has no route. Throws
   /// `NoRoute` and `HttpError`.
   HttpAnswer relay(const HttpCall& call);
-  /// For the emulator itself, which is treated like a task: what that would not send to the proxy
-  /// needs no route. Each redirect is routed anew. Throws the same.
+  /// For the emulator's own transfers, which follow a task's rules: a URL that a task would not
+  /// send to the proxy needs no route. Each redirect is routed again. Throws as `relay` does.
   HttpAnswer send(const HttpCall& call);
 
  private:

@@ -34,7 +34,8 @@ struct ServedEntry {
   [[nodiscard]] bool isFolder() const { return S_ISDIR(status.st_mode); }
 };
 
-/// Nothing if it lies outside `root`. That is asked of what was opened, so no link can mislead.
+/// Nothing if the file lies outside `root`. The check is on the opened file, so no link can get
+/// around it.
 std::optional<ServedEntry> openWithin(const std::string& root, const std::string& path) {
   if (path.find('\0') != std::string::npos) return std::nullopt;
   const Descriptor handle(::open(path.c_str(), handleOnly | O_CLOEXEC));

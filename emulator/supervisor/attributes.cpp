@@ -176,7 +176,8 @@ long filter(std::span<const Call> caught, std::uint32_t action, unsigned flags) 
                    &program);
 }
 
-/// It cannot if a container's runtime already does, because a process has only one listener.
+/// Starts answering these system calls. That fails if a container's runtime already listens,
+/// because a process has only one listener.
 bool listenTo(std::span<const Call> caught) {
   listener =
       static_cast<int>(filter(caught, SECCOMP_RET_USER_NOTIF, SECCOMP_FILTER_FLAG_NEW_LISTENER));

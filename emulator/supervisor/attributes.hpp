@@ -11,7 +11,8 @@ inline constexpr const char* ownerAttribute = "user.batchite.owner";
 inline constexpr const char* groupAttribute = "user.batchite.group";
 
 /// A machine with a single real user has no other ids to give a file, but installers need `chown`
-/// to succeed. So it does, and the owner is only noted. `setgroups` succeeds too, and does nothing.
+/// to succeed. This makes it succeed, and only records the owner. `setgroups` succeeds too, and
+/// does nothing.
 bool onlyNoteOwners();
 
 /// Landlock lets a process change the mode, times and owner of any file that is its user's. This

@@ -27,7 +27,7 @@ bool endIfChild(pid_t process) {
   // Only we can reap a child, so its id cannot pass to a stranger before the signal.
   const pid_t reaped = ::waitpid(process, nullptr, WNOHANG);
   if (reaped != 0) return reaped > 0;
-  // A group dies at one stroke, however fast it forks.
+  // One signal kills a whole process group, however fast it forks.
   const pid_t group = ::getpgid(process);
   if (group > 1 && group != ::getpgrp()) ::kill(-group, SIGKILL);
   return ::kill(process, SIGKILL) == 0;
@@ -70,7 +70,8 @@ bool hasLivingChildren() {
 void endDescendants(std::initializer_list<bool (*)(pid_t)> spared) {
   const timespec pause{.tv_sec = 0, .tv_nsec = 20'000'000};
   const std::time_t deadline = monotonicSeconds() + patienceSeconds;
-  // Each death hands us the next generation. Most runs leave nothing, and so cost no search.
+  // When a child dies, we adopt its children, so repeat. Most runs leave no process, and skip the
+  // search.
   while ((spared.size() > 0 || hasLivingChildren()) && endChildren(spared) &&
          monotonicSeconds() < deadline) {
     awaitSignal({SIGCHLD}, &pause);

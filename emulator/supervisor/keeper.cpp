@@ -57,8 +57,7 @@ void awaitLeftovers() {
   }
 }
 
-/// What the children that have been reaped since then have used, as far as a task's statistics
-/// tell.
+/// The resources that children reaped since `before` have used, for a task's statistics.
 rusage useSince(const rusage& before) {
   rusage use{};
   ::getrusage(RUSAGE_CHILDREN, &use);
@@ -103,7 +102,8 @@ class Keeper {
         report_.code = await(command, request_.isServer ? cleanUpGrace : timespec{});
       }
     }
-    // An engine that finds its container's processes killed may need repair, so it goes first.
+    // Let the clean-up remove a container first: an engine may need repair if we kill its
+    // processes.
     if (!keepsLeftovers() && !request_.hasCleanUp) endDescendants();
     report_.leftProcesses = keepsLeftovers() && hasLivingChildren();
     report_.use = useSince(usedBefore_);
@@ -227,7 +227,8 @@ void keepRuns(Request request, char* text, pid_t supervisor, std::atomic<bool>* 
     keeper.run();
     const bool standsBy = isIdle != nullptr && !keeper.wasStopped() && !hasLivingChildren();
     if (standsBy) *isIdle = true;
-    // Once the supervisor is dead, the emulator gives that as the reason for the run's end.
+    // If the supervisor has died, send no report: the emulator gives that death as the reason
+    // instead.
     if (::getppid() == supervisor) sendReport(keeper.report());
     if (keeper.keepsLeftovers()) {
       awaitLeftovers();

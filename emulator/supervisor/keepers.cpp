@@ -65,7 +65,8 @@ bool isKeeper(pid_t process) {
   return byKeeper.find({.keeper = process}) != nullptr;
 }
 
-/// A keeper that takes one run after another, because a fork costs as much as a short command.
+/// A keeper that is reused for one run after another, because a fork costs as much as a short
+/// command.
 struct Standing {
   pid_t keeper = 0;  ///< 0 for a free place.
   int socket = -1;
@@ -136,7 +137,8 @@ KeptRun forget(pid_t child) {
 }  // namespace
 
 void launchKeeper(const Request& request, char* text) {
-  // Confinement cannot be undone, and the others may stay busy after their report.
+  // Only a plain run's keeper is reused. Confinement cannot be undone, and the other kinds may stay
+  // busy after their report.
   const bool leavesNoTrace = request.action == Action::launch && !request.isConfined &&
                              !request.hasNameGuard && !request.hasCleanUp;
   if (leavesNoTrace && handToIdleKeeper(request, text)) return;

@@ -13,9 +13,10 @@ namespace batchite::supervisor {
 void launchKeeper(const Request& request, char* text);
 /// `Event::killFinished` follows once the run's processes are gone.
 void killKeeper(std::uint64_t run);
-/// Reaps every child that has ended. Those that are `owned` are not taken for a lost run's orphans.
+/// Reaps every child that has ended. Children that are `owned` are not mistaken for the orphans of
+/// a run whose keeper died.
 void reapChildren(bool (*owned)(pid_t), void (*onOwnedEnded)(pid_t));
-/// Those that stand by for another run end once they are idle.
+/// Tells the reusable keepers to exit once they are idle.
 void dismissStandingKeepers();
 bool hasKeepers();
 /// Whether any of them has a process to keep.

@@ -121,7 +121,7 @@ void serveOnMachine(const Request& request, char* text) {
   if (request.action == Action::boot && !start(slot, request)) {
     sendReport({.event = Event::machineEnded, .code = errno, .machine = request.machine});
   }
-  // The report of its end answers all that is sent to a machine that has gone.
+  // A request for a machine that has ended needs no answer: the report of its end serves as one.
   if (slot.process == 0) return;
   if (request.action == Action::halt || !forward(slot.socket, request, text)) {
     ::kill(slot.process, SIGKILL);

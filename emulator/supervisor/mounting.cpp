@@ -97,7 +97,7 @@ class Mounter {
     return true;
   }
 
-  /// The mount is made here and not by the server, which would bar the emulator from it.
+  /// We mount it ourselves, because a mount made by the FUSE server would deny the emulator access.
   bool mountByFuse(const char* program, const char* target, const char* options) {
     const int device = ::open("/dev/fuse", O_RDWR | O_CLOEXEC);
     std::array<char, 96> text{};
@@ -105,7 +105,8 @@ class Mounter {
                   "fd=%d,rootmode=40000,user_id=0,group_id=0,default_permissions", device);
     if (device < 0 || ::mount("overlay", target, "fuse.fuse-overlayfs", 0, text.data()) != 0)
       return false;
-    // The server must keep the mounts that we are about to drop, so we are the ones to move.
+    // The server needs the mounts that we are about to drop, so it stays in this namespace and we
+    // move to a new one.
     mounted_.fuseServer = [&] {
       const pid_t server = ::fork();
       if (server != 0) return server;

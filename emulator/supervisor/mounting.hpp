@@ -9,9 +9,10 @@ namespace batchite::supervisor {
 
 /// What mount steps leave for the machine to look after, as descriptors.
 struct Mounted {
-  /// The kernel's overlays remember even that a file below them was missing. This has them forget.
+  /// The kernel's overlays cache lookups, even of missing files. This clears that cache.
   void refreshOverlays() const;
-  /// What the file systems in memory hold now is the machine's own, and no task's.
+  /// Records what the in-memory file systems hold now, so that tasks' later files can be told
+  /// apart.
   void noteMemory();
   [[nodiscard]] bool hasFilesInMemory() const;
 

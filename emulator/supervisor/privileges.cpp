@@ -60,7 +60,8 @@ bool confineTo(char** writable) {
     ::syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
     ::close(file);
   }
-  // As with a folder that is mounted into a container, where root has to get past its modes.
+  // Root keeps the right to ignore file modes if a writable folder is another user's, as one
+  // mounted into a container often is.
   const bool keepsAccess = ::geteuid() == 0 && hasOthersFolder &&
                            keepOnly(CAP_TO_MASK(CAP_DAC_OVERRIDE) | CAP_TO_MASK(CAP_FOWNER));
   return (keepsAccess || keepOnly(0)) && ::syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
@@ -71,7 +72,7 @@ bool becomeOrdinary(bool keepsAccessToFiles) {
   constexpr std::array kept{CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH, CAP_FOWNER};
   std::uint32_t mask = 0;
   for (const int capability : kept) mask |= 1U << static_cast<unsigned>(capability);
-  // Without this, `access` would answer as if they had been given up.
+  // Without this, `access` would answer as if the kept capabilities had been dropped.
   bool done = ::prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) == 0 && keepOnly(mask);
   for (const int capability : kept) {
     done = done && ::prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, capability, 0, 0) == 0;

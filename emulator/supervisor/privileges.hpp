@@ -8,9 +8,8 @@ namespace batchite::supervisor {
 /// and signal only each other. It takes away every privilege, unless root needs one to write those.
 bool confineTo(char** writable);
 
-/// For a user other than `admin`, who gains nothing by running a set-user-id program. If the
-/// emulator is root, the user still has root's way past the modes of files, and it is the mounts
-/// that say what can be changed.
+/// For a user other than `admin`: set-user-id programs give it no rights. If the emulator is root,
+/// the user can still ignore file modes, and the mounts decide what it can change.
 bool becomeOrdinary(bool keepsAccessToFiles);
 
 }  // namespace batchite::supervisor

@@ -97,7 +97,7 @@ struct Report {
   std::uint32_t machine = 0;
   int handle = 0;  ///< A machine's first process when it has started; then that one's descriptor of
                    ///< its root.
-  bool leftProcesses = false;  ///< Which live on until `Action::kill`.
+  bool leftProcesses = false;  ///< They live on until `Action::kill`.
   rusage use{};
   std::size_t step = SIZE_MAX;  ///< Which one failed.
   /// The end of what the last set-up step printed, up to a NUL.

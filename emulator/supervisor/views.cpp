@@ -51,7 +51,7 @@ struct IdMaps {
   const char* groups;
 };
 
-/// Keeps the old number, if there is one, since the emulator may be using it.
+/// Reuses the old descriptor's number, if there is one, since the emulator may be using it.
 bool replace(int& descriptor, int fresh) {
   if (fresh < 0) return false;
   if (descriptor < 0) {
@@ -163,7 +163,7 @@ void refreshViews() {
 }
 
 bool holdsTasksState() {
-  // Each change is told only once.
+  // `poll` reports each change of the mounts only once, so remember it.
   pollfd table{.fd = machine->mountTable, .events = POLLPRI};
   if (::poll(&table, 1, 0) > 0) machine->hasTasksMounts = true;
   shm_info sharedMemory{};

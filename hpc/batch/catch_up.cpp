@@ -47,7 +47,7 @@ bool addReadyElements(BatchClient& client, Job& job, DependencyJudge& judge) {
 /// Returns whether it did.
 bool enableJob(BatchClient& client, Job& job) {
   for (;;) {
-    // The condition keeps this from undoing a hold that came in between.
+    // The request's condition keeps it from undoing a hold that arrived since we read the job.
     const BatchAnswer answer =
         client.send({"POST", jobPath(job.id) + "/enable", "", {{"If-Match", job.eTag}}},
                     {"ConditionNotMet", "JobCompleted", "JobBeingTerminated", "JobBeingDeleted",

@@ -5,8 +5,9 @@
 #include "hpc/batch/jobs.hpp"
 
 // Batch's dependencies stay within one job, and cannot tell `afterok` from `afterany` for the same
-// task. So a job that depends on others waits as a disabled job, and whoever sees them end enables
-// it.
+// task. So a job that depends on others waits as a disabled job, and the first command or release
+// task that sees them end enables it. With `aftercorr`, each task is instead added when it may
+// start.
 
 namespace batchite::hpc {
 

@@ -21,7 +21,7 @@ constexpr auto longestRetryAfter = std::chrono::seconds(30);
 
 Account accountAt(const std::string& endpoint, const Variables& variables) {
   Account account{.endpoint = endpoint.substr(0, endpoint.find_last_not_of('/') + 1)};
-  // libcurl leaves these to its callers.
+  // libcurl does not read these variables itself.
   for (const char* name : {"REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
     const auto file = variables.find(name);
     if (file != variables.end() && !file->second.empty()) account.trustFile = file->second;
@@ -29,7 +29,8 @@ Account accountAt(const std::string& endpoint, const Variables& variables) {
   return account;
 }
 
-/// Reading a whole bundle of authorities would take most of a command's time.
+/// Trusts the emulator's root alone, because reading a whole bundle would take most of a command's
+/// time.
 void trustOnlyEmulator(Account& account, const Variables& variables) {
   const auto file = variables.find("BATCHITE_CA_FILE");
   if (file != variables.end()) account.trustFile = file->second;

@@ -29,7 +29,8 @@ struct Account {
   std::string token;  ///< In place of a key.
   std::string trustFile;
 
-  /// The one that the environment has a key for, or else that of the job that this is part of.
+  /// The account that the environment has a key for, or else the one whose job this process runs
+  /// in.
   static Account ofCaller();
   /// The one that runs the task with these variables.
   static Account ofTask(const Variables& variables);
@@ -54,7 +55,7 @@ struct BatchAnswer {
   [[nodiscard]] Json json() const;
 };
 
-/// Signed requests over one connection. What is safe to try again is, a few times.
+/// Sends signed requests over one connection. It retries a few times where that is safe.
 class BatchClient {
  public:
   BatchClient() : BatchClient(Account::ofCaller()) {}

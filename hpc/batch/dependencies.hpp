@@ -49,8 +49,8 @@ void checkDependencies(BatchClient& client, const std::string& text,
 /// Whether its `--begin` time is still to come.
 bool beginsLater(const JobDescription& job, Time now);
 
-/// Has the jobs that this one depends on look at the queue when they start and when their elements
-/// end, if it needs that.
+/// If this job needs it, marks the jobs that it depends on as `watched`. Those then check the queue
+/// when they start and when each element ends.
 void watchUpstream(BatchClient& client, const JobDescription& job);
 
 }  // namespace batchite::hpc

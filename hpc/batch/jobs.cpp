@@ -58,7 +58,7 @@ void readOutcome(Element& element, const Json& execution) {
   const Json failure = execution.value("failureInfo", Json::object());
   const int code = execution.value("exitCode", 1);
   if (failure.value("code", "") == "TaskEnded") {
-    // Batch has one code for both, and tells them apart in words.
+    // Batch uses one code for a time-out and a termination; only the message tells them apart.
     const bool timedOut = failure.dump().find("maximum execution time") != std::string::npos;
     element.state = timedOut ? JobState::timeout : JobState::cancelled;
     return;
@@ -87,7 +87,7 @@ void readHolder(Element& element, const Json& task) {
   if (task.value("state", "") != "active" && !node.empty()) element.otherNodeIds.push_back(node);
 }
 
-/// Adds what the job knows and its tasks do not.
+/// Applies the job's end or cancellation to its elements, since their tasks do not show it.
 void applyCancellation(const Job& job, std::span<Element> elements) {
   const JobDescription& about = job.description;
   const std::vector<int> told =

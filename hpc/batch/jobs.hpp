@@ -32,9 +32,9 @@ struct Job {
   NameValues steps;  ///< Those of its elements that have ended; see `steps.hpp`.
 
   [[nodiscard]] bool isArray() const { return !description.array.empty(); }
-  /// Whether it is known, with no look at its tasks, that none of it has started or ended. A
-  /// gradual job loses the mark before it gets a task. Any other's counts only while it is
-  /// disabled.
+  /// Whether we know, without reading its tasks, that no element has started or ended. A gradual
+  /// job loses the `untouched` mark before it gets a task. For other jobs, the mark counts only
+  /// while they are disabled.
   [[nodiscard]] bool isUntouched() const {
     return description.untouched && !ended && (disabled || description.gradual);
   }

@@ -24,7 +24,7 @@ NodeView viewNode(const Pool& pool, const Json& node) {
                 .state = slurmNodeState(state),
                 .usedCpus = slots * pool.partition.node.cpus / pool.slotsPerNode};
   if (view.state.starts_with('d')) view.reason = state;
-  // With no slot taken, it runs only a job's release task.
+  // A busy node with no slot taken is running only a job's release task, so it counts as idle.
   if (view.state == "alloc" && slots < pool.slotsPerNode) view.state = slots > 0 ? "mix" : "idle";
   return view;
 }

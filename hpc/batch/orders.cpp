@@ -43,7 +43,7 @@ void giveOrder(BatchClient& client, const Job& job, const Order& order) {
   ringAll(client, job, order.indices);
 }
 
-/// Its supervisors end it, or Batch does if they take too long.
+/// Asks the job's supervisors to end it. Batch kills it if they take too long.
 void cancelWholeJob(BatchClient& client, const Job& job) {
   amendJob(client, job.id, [](Job& latest) {
     latest.description.cancelled = true;
@@ -116,7 +116,7 @@ std::vector<int> cancelElements(BatchClient& client, const Job& job,
   } else {
     noteCancelled(client, job, supervised);
   }
-  // Those that wait go first, or they would take the places of those that run.
+  // Cancel waiting elements first, or they would start in the slots that the running ones free.
   std::ranges::stable_sort(others, {}, &Element::state);
   for (const Element& element : others) terminateElement(client, job, element);
   ringAll(client, job, supervised);

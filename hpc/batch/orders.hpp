@@ -31,8 +31,8 @@ struct Order {
 /// The latest that the job was given, oldest first.
 std::vector<Order> ordersOf(const JobDescription& job);
 
-/// Has the supervisor of a running element read its job again. On its other nodes, the bell ends
-/// the task that holds the node.
+/// Deletes the `bellFile`, so that a running element's supervisor reads its job again. On the
+/// element's other nodes, this ends the task that holds the node.
 void ringBell(BatchClient& client, const Job& job, const Element& element, int node = 0);
 
 /// `whole` says that the job has no other unfinished elements. Returns the indices of those that
@@ -42,7 +42,7 @@ std::vector<int> cancelElements(BatchClient& client, const Job& job,
 void requeueElements(BatchClient& client, const Job& job, const std::vector<Element>& elements);
 void signalElements(BatchClient& client, const Job& job, const std::vector<Element>& elements,
                     const Order& order);
-/// Makes what has not ended keep to the job's present time limit.
+/// Applies the job's current time limit to its unfinished tasks.
 void applyTimeLimit(BatchClient& client, const Job& job);
 
 }  // namespace batchite::hpc

@@ -14,11 +14,12 @@
 namespace batchite::hpc {
 namespace {
 
-/// For the jobs that come in the 30 s in which the formula cannot be changed again.
+/// Extra nodes for jobs that arrive during the 30 s in which the formula cannot be changed again.
 constexpr int spareNodes = 4;
 constexpr auto poolPollPause = std::chrono::milliseconds(500);
 constexpr auto longestPoolWait = std::chrono::minutes(10);
-/// The service's time is told in whole seconds.
+/// The service gives its time in whole seconds, so no change for this long means that its clock is
+/// stopped.
 constexpr auto stillClockProof = std::chrono::milliseconds(1'400);
 
 std::optional<Pool> readPool(const Json& record) {

@@ -34,7 +34,8 @@ const Pool* findPool(const std::vector<Pool>& pools, std::string_view partition)
 Demand demandOf(const JobDescription& job, const Pool& pool, int runnableElements);
 /// What the live jobs need of a pool. Counting stops at its most nodes.
 Demand demandOn(BatchClient& client, const Pool& pool, const std::vector<Job>& liveJobs);
-/// Whether only its `--begin` time holds it back, and that comes before a formula would notice.
+/// Whether the job waits only for its `--begin` time, and that comes before the formula's next run
+/// would notice it.
 bool beginsSoon(const JobDescription& job, Time now);
 
 BatchRequest addPoolRequest(const Partition& partition, const Demand& demand, Time now);

@@ -71,7 +71,8 @@ BatchRequest addJobRequest(const JobDescription& about, const Launch& launch, in
   return request;
 }
 
-/// An array that takes several requests waits too, so that all of it runs or none.
+/// An array that takes several requests to add starts disabled too, so that either all of it runs
+/// or none.
 bool startsDisabled(const JobDescription& job) {
   return !job.gradual &&
          (job.startsHeld() || std::ssize(job.elements().indices) * job.nodes > tasksInCollection);
@@ -94,8 +95,8 @@ int idAfter(const Job& job) {
   return job.id + std::max(own, job.description.skippedIds);
 }
 
-/// Everyone who sees the same last job tries the same id, and Batch gives it to one of them. So ids
-/// are skipped by claiming them too, with a job that stands for nothing.
+/// Commands that see the same last job try the same id, and Batch gives it to only one of them. To
+/// skip ids, a command claims them too, with an empty placeholder job.
 int claimJobId(BatchClient& client, const JobDescription& job, const Launch& launch,
                const std::function<bool(int)>& isUsable) {
   for (int id = nextJobId(client);;) {
@@ -120,7 +121,8 @@ Demand firstDemand(const JobDescription& job, const Pool& pool, Time now) {
   return demandOf(job, pool, waits ? 0 : static_cast<int>(job.elements().indices.size()));
 }
 
-/// Says so without reading the whole queue, which a long chain would do for each of its jobs.
+/// Whether the job certainly cannot start yet. It avoids reading the whole queue, which a long
+/// chain of dependencies would otherwise do for each job.
 bool surelyWaits(BatchClient& client, const JobDescription& job, int id) {
   if (job.held) return true;
   if (job.gradual || job.dependency.empty()) return false;

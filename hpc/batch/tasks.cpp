@@ -14,7 +14,7 @@ namespace {
 
 constexpr int maxCollectionAttempts = 5;
 
-/// No text of the user's is on a command line.
+/// The command line is fixed, so that no user's text is ever parsed as one.
 Json taskRunning(std::string_view command, const JobDescription& job) {
   return {{"commandLine", api::clusterCommandLine(programPath(), command)},
           {"requiredSlots", job.slots}};

@@ -16,9 +16,10 @@ inline constexpr int tasksInCollection = 100;
 
 std::vector<BatchRequest> addTaskRequests(const JobDescription& job, int id,
                                           const std::vector<int>& indices);
-/// Has the job end with its last task, and so marks it as whole.
+/// Tells Batch to end the job with its last task. That also marks the submission as complete.
 BatchRequest sealJobRequest(int id);
-/// Sends one of those. The tasks that are there already do no harm.
+/// Sends one of the requests above, and retries tasks that Batch failed to add. Tasks that already
+/// exist are no error.
 void sendWholly(BatchClient& client, const BatchRequest& request);
 
 /// Kills it if it runs, and keeps it from running if it waits.

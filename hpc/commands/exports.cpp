@@ -9,7 +9,7 @@
 namespace batchite::hpc {
 namespace {
 
-/// A task gets these from the emulator that runs it, as far as it may have them.
+/// These are not exported: the emulator that runs a task sets those that the task may have.
 constexpr std::string_view emulatorsVariables =
     "AZURE_BATCH_ENDPOINT AZURE_BATCH_ACCOUNT AZURE_BATCH_ACCESS_KEY AZ_BATCH_AUTHENTICATION_TOKEN "
     "BATCHITE_CA_FILE BATCHITE_HOSTS_FILE";
@@ -42,7 +42,7 @@ Words addressesIn(std::string_view url) {
   return {address, "localhost" + address.substr(colon), "127.0.0.1" + address.substr(colon)};
 }
 
-/// Java takes the emulator's authority and proxy from options that stand among the user's own.
+/// Removes the emulator's trust store and proxy from Java's options, and keeps the user's own.
 void removeJavaOptions(Variables& variables, const std::string& trustFolder, bool proxied) {
   constexpr std::string_view proxyOptions =
       "-Dhttps.proxyHost -Dhttps.proxyPort -Dhttp.proxyHost -Dhttp.proxyPort -Dhttp.nonProxyHosts";
@@ -82,7 +82,7 @@ Variables exportedVariables(std::string_view exports, bool withAll) {
     }
   }
   if (!withAll) return named;
-  // Even without them all, a job gets what a login would give it.
+  // Whatever `--export` says, a job gets the variables that a login would give it.
   constexpr std::string_view basics = "HOME LANG LOGNAME PATH SHELL USER";
   for (const auto& [name, value] : own) {
     const bool wanted = all || name.starts_with("SLURM_") || isOneOf(name, basics);
@@ -105,7 +105,8 @@ Words removeAccountVariables(Variables& variables, const Account& account) {
   Words addresses = addressesIn(account.endpoint);
   for (const std::string& address : addressesIn(valueOf(variables, endpointVariable)))
     addresses.push_back(address);
-  // With an authority of its own, the account is an emulator's, and so is the identity.
+  // `BATCHITE_CA_FILE` shows that the account is an emulator's, so the managed identity is the
+  // emulator's too.
   const std::string trustFolder =
       std::filesystem::path(valueOf(variables, "BATCHITE_CA_FILE")).parent_path();
   if (!trustFolder.empty()) {

@@ -34,7 +34,7 @@ sigset_t interruptSignals() {
   return signals;
 }
 
-/// Looks often at first, and now and then does what may hold the job up.
+/// Polls a job, often at first. Now and then it runs `catchUp`, in case the job waits for that.
 class Watch {
  public:
   explicit Watch(int id) : id_(id) {}

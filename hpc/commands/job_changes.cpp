@@ -170,7 +170,7 @@ void cancelAndWait(BatchClient& client, const std::vector<ListedJob>& jobs) {
     for (const int index : cancelElements(client, listed.job, listed.elements, listed.whole))
       ending.emplace_back(&listed.job, index);
   }
-  // A job that waited here for its own end would only put it off.
+  // Inside a job, do not wait: the job might be waiting for its own end, which would only delay it.
   if (!ending.empty() && environmentOfAncestor(api::runTaskCommand)) ending.clear();
   const auto patience = std::chrono::steady_clock::now() + std::chrono::seconds(1);
   for (const auto& [job, index] : ending) {

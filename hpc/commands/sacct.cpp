@@ -19,7 +19,7 @@
 namespace batchite::hpc {
 namespace {
 
-// Those that `accountingRow` lacks are left blank.
+// A field that `accountingRow` does not fill is left blank.
 // clang-format off
 constexpr auto accountingFields = std::to_array<AccountingField>({
     {"Account"}, {"AllocCPUS"}, {"AllocNodes"}, {"AllocTRES"}, {"AveCPU"}, {"AveRSS"}, {"AveVMSize"},
@@ -107,7 +107,7 @@ StepRecord wholeTaskAsStep(const JobLine& line) {
 
 std::vector<StepRecord> stepsToList(BatchClient& client, const JobLine& line) {
   std::vector<StepRecord> steps = stepsOf(client, line.job, line.element);
-  // Those that were running when Batch killed the task.
+  // Steps that were still running when Batch killed the task count as killed.
   for (StepRecord& step : steps) {
     if (step.id != batchStep && !step.end && line.element.finished()) step.signal = SIGKILL;
   }

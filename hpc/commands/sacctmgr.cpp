@@ -10,7 +10,7 @@
 #include "hpc/refusal.hpp"
 
 // No accounts are kept, and a job may name any. Tools that check an account take an empty list to
-// mean just that, and would refuse any that a longer list lacked.
+// mean that any is allowed, but would refuse one that a non-empty list lacked.
 
 namespace batchite::hpc {
 namespace {

@@ -71,7 +71,7 @@ void changePartition(const Voice& voice, std::string_view action, Words words) {
     return;
   }
   Partition partition = old != nullptr ? old->partition : Partition{};
-  // The built-in partition is the default only for want of another.
+  // The built-in partition is the default only when no other is.
   if (equalNoCase(name, builtInPartition)) partition.isDefault = false;
   if (old == nullptr) applySetting(partition, "PartitionName", name);
   applyWords(voice, partition, words);

@@ -111,7 +111,8 @@ bool isGathering(const Element& element) {
   return element.state == JobState::pending && !element.otherNodeIds.empty();
 }
 
-/// Two jobs that each held some of the nodes that both need would wait for ever.
+/// Whether an older job is still collecting its nodes. If two jobs each held some of the nodes that
+/// both need, they would wait for ever.
 bool olderJobGathers(BatchClient& client, const Job& job) {
   return std::ranges::any_of(listLiveJobs(client), [&](const Job& other) {
     return other.id < job.id && !other.disabled && other.description.batchTasks() > 1 &&
@@ -142,7 +143,7 @@ int runTask(const Voice& /*voice*/, const Words& /*words*/) {
   const bool hasScript = job.description.submitter != Submitter::srun;
   if (hasScript) {
     writeTaskFile(allocation.folder / "script", launch.script);
-    // Scripts that submit or run `$0` expect it.
+    // Make the script executable, since some scripts submit or run `$0`.
     fs::permissions(allocation.folder / "script", fs::perms::owner_exec, fs::perm_options::add);
     awaitOutputFolders(job.description, allocation.values);
     startOutputFiles(allocation, job.description, allocation.values);

@@ -33,7 +33,8 @@ const std::string& patternFor(int stream, const JobDescription& job) {
   _exit(exitCode);
 }
 
-/// If that fails, the job adds to the file.
+/// Renames the file to `NAME.~1~` or the next free number. If that fails, the job appends to the
+/// file.
 void setAside(const std::string& path) {
   std::error_code failed;
   const auto backup = [&](int number) { return fmt::format("{}.~{}~", path, number); };

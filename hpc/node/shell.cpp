@@ -39,7 +39,8 @@ bool asksForLogin(std::string_view option) {
 }  // namespace
 
 void offerCommands(Variables& variables, const std::filesystem::path& commands) {
-  // A job that another submitted has that one's folder, and a chain of them would pile these up.
+  // A job that another job submitted inherits its folder on `PATH`. Remove that, or a chain of jobs
+  // would pile them up.
   const std::string former = std::exchange(variables["BATCHITE_JOB_COMMANDS"], commands.string());
   std::string& path = variables["PATH"];
   if (const std::size_t at = path.find(former + ':'); !former.empty() && at != std::string::npos)
@@ -63,7 +64,8 @@ Words scriptCommand(std::string_view script, const std::string& path) {
   std::string_view line = trimmed(takePart(script, "\n").substr(2));
   Words words{std::string(takePart(line, blanks))};
   if (!line.empty()) words.emplace_back(trimmed(line));
-  // These shells have no file that they read after their profiles.
+  // These shells read no file after their profiles, so a login shell's `PATH` is restored with
+  // `-c`.
   const bool needsHelp =
       isOneOf(std::filesystem::path(words.front()).filename().string(), "sh dash ash ksh mksh zsh");
   if (needsHelp && asksForLogin(words.back()))

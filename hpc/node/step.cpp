@@ -115,8 +115,8 @@ std::vector<PatternValues> tasksOf(const Allocation& allocation, const Shares& s
   return tasks;
 }
 
-/// Anything but a device such as `/dev/null` is read, as in Slurm, whether the tasks want it or
-/// not.
+/// As in Slurm, standard input is read and passed on whether the tasks want it or not, unless it is
+/// a device such as `/dev/null`.
 bool canShareInput() {
   struct stat input{};
   if (fstat(STDIN_FILENO, &input) != 0) return true;

@@ -96,7 +96,7 @@ void InputBroadcast::advance(const std::vector<pollfd>& list) {
 void InputBroadcast::dropWhatAllHave() {
   std::size_t done = pending_.size();
   for (const Reader& reader : readers_) done = std::min(done, reader.sent);
-  // Moving the rest costs no more than sending this much did.
+  // Erase only once half has been sent, so that moving the rest costs no more than the sending did.
   if (done < pending_.size() / 2) return;
   pending_.erase(0, done);
   for (Reader& reader : readers_) reader.sent -= done;

@@ -112,7 +112,8 @@ class ElementSupervisor {
     return RealTime::now() >= scriptEnd_ + leastWarning && ledger_.running().empty();
   }
 
-  /// True the first time too, which catches what was ordered during the start.
+  /// Whether the job must be read again. It is true the first time too, to catch orders given
+  /// during the start.
   [[nodiscard]] bool hearsBell() const {
     const std::filesystem::path bell = allocation_.folder / bellFile;
     if (std::filesystem::exists(bell)) return false;
@@ -120,7 +121,8 @@ class ElementSupervisor {
     return true;
   }
 
-  /// A script is not ended because Batch fails for a while.
+  /// Reads the job's orders. A failure of Batch is ignored here, so that it does not end the
+  /// script.
   void lookAtJob() {
     nextLook_ = RealTime::now() + clockPause;
     try {
@@ -174,7 +176,8 @@ class ElementSupervisor {
     }
   }
 
-  /// The `srun`s of `spared` are left out, since they would pass it on to tasks that have had it.
+  /// Signals the job's processes. It skips the `srun`s in `spared`, which would pass the signal to
+  /// their tasks a second time.
   static void signalAll(int signal, const std::vector<StepRecord>& spared = {}) {
     for (const pid_t process : workOf(getpid())) {
       if (std::ranges::find(spared, process, &StepRecord::process) == spared.end())
@@ -182,7 +185,7 @@ class ElementSupervisor {
     }
   }
 
-  /// A job that is out of time may still ask to be requeued, and a cancellation beats both.
+  /// A requeue overrides a time-out, and a cancellation overrides both.
   void beginEnd(Ending ending, std::string_view cause) {
     const Ending before = ending_;
     if (before == Ending::none || (ending != Ending::timedOut && before != Ending::cancelled))
@@ -198,7 +201,8 @@ class ElementSupervisor {
     signalAll(SIGTERM);
   }
 
-  /// The script's own record says how it took the signals; otherwise the task's outcome does.
+  /// Saves the steps. If we ended the job, the script gets its own record of how it exited;
+  /// otherwise the task's outcome shows that.
   void saveRecords(int status) {
     std::vector<StepRecord> steps = ledger_.all();
     for (StepRecord& step : steps) {
@@ -213,7 +217,8 @@ class ElementSupervisor {
     if (!steps.empty()) saveSteps(client_, job_.id, element_.index, steps);
   }
 
-  /// Batch would count the tasks that hold them as failed, if it had to end them itself.
+  /// Ends the tasks that hold the job's other nodes. Batch would count them as failed if it had to
+  /// end them itself.
   void freeOtherNodes() {
     for (int node = 1; node < about().batchTasks(); ++node) ringBell(client_, job_, element_, node);
     for (int node = 1; node < about().batchTasks(); ++node) {
@@ -236,7 +241,8 @@ class ElementSupervisor {
     });
   }
 
-  /// What only this process can tell others. Without it they are late or less exact, but not wrong.
+  /// Passes on what only this process knows. If that fails, others learn of the end later or in
+  /// less detail, but nothing is wrong.
   void report(int status) try {
     if (ending_ == Ending::requeued) return;
     saveRecords(status);
@@ -303,7 +309,8 @@ class ElementSupervisor {
 
 int superviseElement(BatchClient& client, const Job& job, const Element& element,
                      const Allocation& allocation, const std::function<void()>& become) {
-  // Batch would end the task with no warning, so the limit is kept here.
+  // This process enforces the time limit itself, because Batch would kill the task with no warning
+  // signal.
   if (job.description.minutes != noTimeLimit || !job.description.orders.empty())
     limitTask(client, taskPath(job.id, element.index), Duration::zero());
   return ElementSupervisor(client, job, element, allocation).run(become);

@@ -160,7 +160,8 @@ void addJobVariables(Variables& variables, const JobDescription& job, const Patt
     setSlurm(set, job, values, nodes);
     addTaskVariables(variables, values, {values}, job.cpusOnNodes().front());
   }
-  // Seeing those, Open MPI would try to reach the nodes by name. This has it start the tasks here.
+  // Open MPI would see a scheduler's variables and try to reach the nodes by name. These make it
+  // start the tasks on this machine.
   variables.insert({{"OMPI_MCA_ras", "^slurm,tm,lsf"},
                     {"OMPI_MCA_plm", "^slurm,tm,lsf"},
                     {slotsVariable, std::to_string(job.taskCount())}});

@@ -184,7 +184,7 @@ class OptionApplier {
              is("jobid")));
   }
 
-  /// Slurm would not read these values, so a script that has one must not pass here.
+  /// Checks the values of options that have no effect here, because Slurm would refuse a bad one.
   void checkUnused() const {
     if (is("tmp") && !parseMebibytes(value_)) refuse();
     if (is("mem-per-gpu") && !parseMebibytes(value_)) refuse();
@@ -280,7 +280,8 @@ void checkBatchScript(std::string_view script) {
   }
 }
 
-/// Variables such as `SBATCH_MEM_PER_CPU` give way to options, but options do not to each other.
+/// Refuses conflicting memory options. An option may override a variable such as
+/// `SBATCH_MEM_PER_CPU`, but not another option.
 void checkMemoryOptions(const JobRequest& request, const Options& options) {
   std::set<std::string> given;
   for (const Option& option : options) {

@@ -26,7 +26,7 @@ class LsfTranslator {
       isArray_ = isArray_ || (option.name == "J" && option.value.find('[') != std::string::npos);
       isInteractive_ = isInteractive_ || option.name.starts_with('I');
     }
-    // LSF would mail it.
+    // By default LSF mails a job's output. Here it goes to a file.
     if (!isInteractive_) add("output", isArray_ ? "lsf-%A_%a.out" : "lsf-%A.out");
     for (const Option& option : options) {
       from_ = option;

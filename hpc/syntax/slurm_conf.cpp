@@ -274,7 +274,8 @@ class ConfReader {
     const bool counted = nodes > 0 || record.settings.contains("Nodes");
     if (counted) partition.maxNodes = nodes;
     for (auto& [key, setting] : record.settings) {
-      // Slurm's own are limits on one job. Beside a `VmSize` they are the pool's bounds.
+      // Slurm's `MinNodes` and `MaxNodes` limit one job, so skip them. With a `VmSize` they are the
+      // pool's bounds.
       if (counted && !sized && (equalNoCase(key, "MinNodes") || equalNoCase(key, "MaxNodes")))
         continue;
       try {

@@ -64,7 +64,8 @@ class ShellScript {
       rest.remove_prefix(1);
       const bool special =
           quoting_.quote() != '\'' && !quoting_.escapesNext() && (letter == '\\' || letter == '$');
-      // Such a letter would swallow the start of the reference.
+      // Escape a backslash or `$` here, or the shell would read it together with the reference that
+      // follows.
       if (special && percentVariable(rest, variables) != nullptr) addLetter('\\');
       addLetter(letter);
     }

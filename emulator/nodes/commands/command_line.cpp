@@ -29,7 +29,7 @@ void noticeOfPool(const RunSite& site, NoticeKind kind, std::string message) {
 CommandWords wordsOnWindows(const RunSite& site, const std::string& root,
                             const Environment& variables, const FileView* files) {
   const scheduler::StartProcess& run = site.run;
-  // They are told of afterwards, because a line that is refused runs none of them.
+  // The programs are reported only afterwards, because a refused line runs none of them.
   std::vector<std::string> programs;
   CommandWords words;
   if (startsWithPosixProgram(run.commandLine)) {

@@ -12,8 +12,9 @@ namespace batchite::emulator {
 /// `LaunchError` for bad quoting, or if no program is named.
 std::vector<std::string> splitCommandLine(std::string_view commandLine);
 
-/// The words that a run's command line comes to, where it knows its node's root as `root`. `files`
-/// are those that hold its program, if they can be seen from here. Throws `LaunchError`.
+/// Splits or translates a run's command line into the words to execute. `root` is the node's root
+/// as the run sees it. `files` are where its program is sought, if they can be seen from here.
+/// Throws `LaunchError`.
 CommandWords commandWords(const RunSite& site, const std::string& root,
                           const Environment& variables, const FileView* files);
 

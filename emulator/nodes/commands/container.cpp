@@ -113,7 +113,7 @@ class Container {
       words.push_back(
           fmt::format("--{}={}", option, isOnNode ? binds_.locate(value).source : value));
     }
-    // After the options, to beat a name of theirs: all the nodes share one engine.
+    // This comes after the task's options, to override their `--name`: all nodes share one engine.
     extend(words, {"--name", name, settings_.image});
     extend(words, plan.arguments);
     plan.steps.push_back({std::move(words), std::move(input),
@@ -182,7 +182,8 @@ class Container {
     return {"--workdir=" + path};
   }
 
-  /// The node's files are all the emulator's user's, so the task's user must be that one outside.
+  /// The emulator's user owns all the node's files, so the task's user must map to that user
+  /// outside the container.
   CommandWords userOptions(std::vector<SetUpStep>& steps) const {
     if (site_.run.user.admin) {
       return engine_.isPodman ? CommandWords{"--user=0:0", "--userns=host"}
@@ -198,7 +199,8 @@ class Container {
       extend(words, swappedWithRoot("--gidmap", nodeGroup));
       return words;
     }
-    // Docker shows our files as root's and cannot map them, so the task gets in by root's group.
+    // Docker shows our files as root's and cannot map owners, so the task gets access through
+    // root's group.
     CommandWords opening{"/bin/sh",
                          "-c",
                          R"(PATH=/usr/bin:/bin; chmod -fR g+rwX "$@"; true)",
@@ -212,7 +214,8 @@ class Container {
     return {fmt::format("--user={}:0", user)};
   }
 
-  /// Removes the container, and gives the emulator's user what it left under another's name.
+  /// Removes the container, and gives the emulator's user the files that it left under another
+  /// owner.
   CommandWords cleanUp(const std::string& name) const {
     const bool isOurselves =
         !site_.run.user.admin && !options_.has("user") && (engine_.isPodman || !engine_.isRootless);
@@ -235,7 +238,7 @@ class Container {
                         std::time(nullptr) - 1, shellLine(chown))};
   }
 
-  /// Those of the user's own that the container may write.
+  /// The user's own folders that the container may write.
   CommandWords writtenFolders() const {
     CommandWords folders;
     for (const auto& [target, bind] : binds_.all()) {

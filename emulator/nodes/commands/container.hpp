@@ -15,7 +15,7 @@ namespace batchite::emulator {
 /// the node's folders at their own paths, and starts it.
 void runInContainer(const RunSite& site, const ContainerImage& image, Launch& plan);
 
-/// Applies the run options to the command itself. Returns what its machine must show it.
+/// Applies the run options to the command itself. Returns the volumes that its machine must mount.
 std::vector<MountPlan::Shown> runWithoutContainer(const RunSite& site, const FileView& files,
                                                   Launch& plan);
 

@@ -22,7 +22,7 @@ std::filesystem::file_status entryAt(const std::string& path) {
   return std::filesystem::symlink_status(path, unreachable);
 }
 
-/// Where `path`, which lies in `from`, is once that has moved.
+/// Replaces the leading `from` of `path` with `to`.
 std::string moved(const std::string& path, const std::string& from, const std::string& to) {
   if (path == from) return to;
   return (to == "/" ? "" : to) + path.substr(from == "/" ? 0 : from.size());
@@ -35,7 +35,8 @@ ContainerBinds::ContainerBinds(const RunSite& site) : site_(site) {
   if (site.kind == scheduler::NodeKind::confined) {
     for (const char* folder : {"/tmp", "/var/tmp"}) places_[folder] = {folder};
   }
-  // Commands outside containers may know the root by another path, and write that down.
+  // Commands outside containers may know the root by another path, and may have put that path in
+  // links or files.
   for (const std::string& root : {std::string(azureNodeRoot), site.rootPath()}) {
     places_[root] = {site.diskPath};
     for (const scheduler::Mount& mount : site.run.mounts) {
@@ -60,14 +61,14 @@ void ContainerBinds::add(const ContainerVolume& volume) {
   }
   const bool readOnly = found.readOnly || volume.readOnly;
   binds_[volume.target] = {found.source, readOnly};
-  // A read-only bind leaves the mounts in it as they are.
+  // A read-only bind does not make the mounts below it read-only, so bind each of those too.
   for (const std::string& point : readOnly ? hostMounts() : std::vector<std::string>()) {
     if (liesIn(point, found.source) && exists(entryAt(point)))
       binds_[moved(point, found.source, volume.target)] = {point, true};
   }
   for (const auto& [place, bind] : places_) {
     if (place == path || !liesIn(place, path)) continue;
-    // The engine cannot make a place for it in a read-only folder.
+    // The engine cannot create a missing mount point in a read-only folder.
     if (!readOnly || exists(entryAt(moved(place, path, found.source))))
       binds_[moved(place, path, volume.target)] = {bind.source, bind.readOnly || volume.readOnly};
   }
@@ -100,7 +101,7 @@ std::string ContainerBinds::resolve(const std::string& path) const {
 }
 
 ContainerBinds::Bind ContainerBinds::locateResolved(const std::string& path) const {
-  // A place comes after those that it lies in.
+  // Parents sort before their children, so going backwards finds the deepest place first.
   for (const auto& [target, bind] : std::views::reverse(places_)) {
     if (liesIn(path, target)) return {moved(path, target, bind.source), bind.readOnly};
   }
@@ -109,7 +110,8 @@ ContainerBinds::Bind ContainerBinds::locateResolved(const std::string& path) con
   const std::string shared = site_.system() + path;
   if (!site_.guardsThisMachine())
     return {liesIn(path, "/mnt") && !exists(entryAt(shared)) ? own : shared};
-  // Of a folder that both have, the node's copy holds only what has changed.
+  // If both the node and this machine have a folder, the node's copy holds only its changes, so use
+  // this machine's.
   const auto ownEntry = entryAt(own);
   const bool isOwn = path == "/tmp" || path == "/var/tmp" || liesIn(path, "/dev/shm") ||
                      is_regular_file(ownEntry) || is_symlink(ownEntry) || !exists(entryAt(shared));
@@ -124,7 +126,7 @@ std::string ContainerBinds::ownCopyOf(const std::string& path) const {
   return moved(path, point, machine + '/' + MachineFolder::layerOf(point));
 }
 
-/// A socket or a device works through a read-only mount.
+/// Refuses paths that reach a socket or a device, since those work even through a read-only mount.
 void ContainerBinds::checkReach(const std::string& path) const {
   if (!site_.guardsThisMachine() || path == "/dev/null" || liesIn(path, "/dev/shm")) return;
   const auto [source, readOnly] = locateResolved(path);

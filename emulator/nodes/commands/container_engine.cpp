@@ -117,7 +117,7 @@ void ContainerImages::prefetch(const RunSite& site, const Resume& resume,
 void ContainerImages::exportSystem(const RunSite& site, const Resume& resume,
                                    const std::function<void()>& then) {
   const std::string image = site.systemImage();
-  // A cleaner of temporary files may have taken it.
+  // Check that the folder still exists: a cleaner of temporary files may have deleted it.
   if (image.empty() || (exported_.contains(image) && std::filesystem::exists(site.system())))
     return then();
   exported_.erase(image);

@@ -27,9 +27,9 @@ struct ContainerImage {
   std::string javaOptions;  ///< Its own `JAVA_TOOL_OPTIONS`.
 };
 
-/// Gets images from the engine, which it finds at the first need. Each function calls `then` at
-/// once or through `resume`, or throws `LaunchError` in its place. A `site` must last as long as
-/// its `resume` does.
+/// Gets images from the container engine, which it looks for when first needed. Each function calls
+/// `then`, at once or later through `resume`, or else throws `LaunchError`. A `site` must live as
+/// long as its `resume`.
 class ContainerImages {
  public:
   explicit ContainerImages(Errands& errands) : errands_(errands) {}
@@ -37,7 +37,7 @@ class ContainerImages {
   /// Pulls the run's image if it is missing.
   void fetch(const RunSite& site, const Resume& resume,
              const std::function<void(const ContainerImage&)>& then);
-  /// The same for the pool's images. Without an engine it leaves them to fail the tasks.
+  /// Pulls the pool's images. Without an engine it succeeds, and the tasks fail later.
   void prefetch(const RunSite& site, const Resume& resume, const std::function<void()>& then);
   /// Fills `site.system()` if that stands for an image, which is never pulled.
   void exportSystem(const RunSite& site, const Resume& resume, const std::function<void()>& then);

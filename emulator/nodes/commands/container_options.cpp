@@ -37,7 +37,7 @@ constexpr std::string_view harmlessOptions =
 constexpr std::string_view harmlessCapabilities =
     "audit_write chown dac_override fowner fsetid ipc_lock kill net_bind_service net_raw setfcap "
     "setgid setpcap setuid sys_chroot sys_nice sys_ptrace sys_resource";
-/// A command on its node has what these ask for, or cannot tell.
+/// Without a container these can be ignored: they change nothing that the command could notice.
 constexpr std::string_view needlessOptions = "init interactive label name pull quiet rm shm-size";
 
 bool isAmong(std::string_view word, std::string_view words) {
@@ -98,7 +98,8 @@ std::string absolutePath(std::string_view path) {
   return normal;
 }
 
-/// On Azure each node has an engine of its own, so its volumes go with it.
+/// On Azure each node has its own engine, so a named volume is kept on the node and removed with
+/// it.
 std::string namedVolume(std::string_view name) {
   if (name.empty() || name.starts_with('.') || !isSpeltWith(name, "_.-"))
     throw LaunchError(fmt::format("'{}' is neither an absolute path nor a volume's name.", name));

@@ -59,8 +59,8 @@ const std::string* findVariable(const Environment& variables, std::string_view n
   return found != variables.end() ? &found->second : nullptr;
 }
 
-/// Expands the user's variables. A reference means the name's last setting, wherever that stands;
-/// but in a setting of that same name, it means the one before.
+/// Expands the user's variables. A reference gives the name's last setting, wherever that is in the
+/// list. Within a setting of the same name, it gives the previous setting.
 class Expansion {
  public:
   Expansion(const Environment& base, const NameValues& variables) : base_(base) {

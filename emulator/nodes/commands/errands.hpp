@@ -15,8 +15,8 @@ namespace batchite::emulator {
 /// what the step throws.
 using Resume = std::function<void(const std::function<void()>& step)>;
 
-/// Commands of the emulator's own. The supervisor runs them, so that none holds up the worker or
-/// outlives the emulator. For the worker's thread, but for `takeEnd` and `close`.
+/// Runs the emulator's own commands through the supervisor, so that none blocks the worker or
+/// outlives the emulator. Only `takeEnd` and `close` may be called off the worker's thread.
 class Errands {
  public:
   struct Outcome {
@@ -46,7 +46,7 @@ class Errands {
     std::vector<std::pair<Resume, Then>> waiting;
   };
 
-  /// The scheduler's runs never get this far.
+  /// Errands' ids start above any id that the scheduler gives a run.
   static constexpr scheduler::RunId firstId = scheduler::RunId{1} << 63U;
 
   void finish(const scheduler::ProcessEnded& ended);

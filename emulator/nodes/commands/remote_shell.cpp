@@ -37,13 +37,13 @@ echo "ssh: $host is not a node of this task, and no ssh is installed" >&2
 exit 255
 )";
 
-/// Nodes that share `/dev/shm` keep their ranks' files apart. `mpirun` would pass its own values
-/// on, so these are set on arrival.
+/// Gives each node its own folder for Open MPI's shared memory, when nodes share `/dev/shm`. These
+/// are set on the remote node, because `mpirun` would pass on the primary's values.
 constexpr std::string_view ownSharedMemory =
     "for part in btl_vader osc_rdma osc_sm; do export "
     "OMPI_MCA_${part}_backing_directory=\"$TMPDIR\"; done; ";
 
-/// The path of the disks makes it this emulator's own.
+/// The name includes a hash of the disks' path, so that it is unique to this emulator.
 std::string socketOf(const RunSite& site, const scheduler::NodeAddress& node) {
   const std::string disk = std::filesystem::path(site.diskPath).replace_filename(node.disk);
   return "batchite-" + encodeHex(sha256(disk + '/' + site.run.ensemble->folder));
@@ -73,14 +73,14 @@ void addOpenMpiDefaults(const RunSite& site, Environment& variables) {
   variables.try_emplace("OMPI_MCA_hwloc_base_binding_policy", "none");
   variables.try_emplace("OMPI_MCA_mpi_yield_when_idle", "1");
   for (const std::string layer : {"btl", "oob"}) {
-    // It refuses a list of interfaces to use beside one to avoid.
+    // Open MPI refuses a list of interfaces to use together with a list to avoid.
     const std::string avoided = layer + "_tcp_if_exclude";
     if (site.run.commandLine.find(avoided) == std::string::npos &&
         !variables.contains("OMPI_MCA_" + avoided)) {
       variables.try_emplace("OMPI_MCA_" + layer + "_tcp_if_include", "lo");
     }
   }
-  // On Azure such a task is not root.
+  // Open MPI refuses to run as root. Allow it, since on Azure this task would not be root.
   if (::geteuid() == 0 && site.kind != scheduler::NodeKind::machine && !site.run.user.admin) {
     variables.try_emplace("OMPI_ALLOW_RUN_AS_ROOT", "1");
     variables.try_emplace("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");

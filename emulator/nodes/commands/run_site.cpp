@@ -69,7 +69,7 @@ std::vector<std::string> RunSite::trustFiles() const {
   const auto authority =
       std::ranges::find(run.serviceVariables, "BATCHITE_CA_FILE", &NameValue::name);
   if (authority == run.serviceVariables.end()) return {};
-  // The folder as a whole will not do: it may hold keys.
+  // List the files one by one, because the folder may also hold private keys.
   std::vector<std::string> files;
   const std::filesystem::path folder = std::filesystem::path(authority->value).parent_path();
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {

@@ -17,7 +17,7 @@ struct RunSite {
   scheduler::NodeKind kind;
 
   [[nodiscard]] bool inContainer() const { return run.container && !settings.containersOnHost; }
-  /// Setting a node up takes no machine.
+  /// A run that only sets up its node has no command, and so needs no machine.
   [[nodiscard]] bool onMachine() const {
     return kind == scheduler::NodeKind::machine && !run.onlySetsUpNode;
   }
@@ -30,7 +30,7 @@ struct RunSite {
   [[nodiscard]] std::string system() const;
   /// The container image that is to be exported to that folder, if any.
   [[nodiscard]] std::string systemImage() const;
-  /// Beside the disks, for what comes from the container engine or goes to it. It need not be kept.
+  /// A folder beside the disks, for files exchanged with the container engine. It need not be kept.
   [[nodiscard]] std::string engineFolder() const;
   /// The number of the run's account on the node.
   [[nodiscard]] unsigned userId() const;

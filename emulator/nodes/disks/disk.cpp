@@ -74,7 +74,7 @@ class Disk::Walker {
            (place_ == Place::disk && enterMachine(fmt::format("{}/..", azureNodeRoot)));
   }
 
-  /// From outside a machine, what it has mounted looks like an empty folder.
+  /// Goes on inside the machine at a mount point, which from outside looks like an empty folder.
   bool crossesMount(const std::string& name) {
     return place_ == Place::disk && folders_.size() == 2 && top_ == "fsmounts" &&
            describeFile(folders_.back(), name) &&
@@ -130,8 +130,8 @@ class Disk::Walker {
   const Disk& disk_;
   Place place_ = Place::disk;
   std::vector<Descriptor> folders_;  ///< From the root down, so that `..` never asks the kernel.
-  std::string top_;                  ///< The name of the second of those.
-  PathNames ahead_;                  ///< The next name is last.
+  std::string top_;                  ///< The name of `folders_[1]`.
+  PathNames ahead_;                  ///< The names still to walk, with the next one last.
   int links_ = 0;
 };
 

@@ -29,7 +29,8 @@ std::string placeOf(const api::SavedFile& file) {
   return fmt::format("{} on {}", file.path, file.disk);
 }
 
-/// Lets us read a file or folder of ours that a task has closed, for as long as this lives.
+/// Makes one of our files or folders readable while this object lives, if a task has removed that
+/// permission.
 class ReadingRight {
  public:
   ReadingRight(const Descriptor& file, unsigned mode)
@@ -49,7 +50,7 @@ class ReadingRight {
   bool isLent_ = false;
 };
 
-/// For the calls that tell a size when they are given no room. Empty on failure.
+/// For system calls that return the size needed when given no buffer. Empty on failure.
 std::string readSized(auto read) {
   std::string bytes(std::max<ssize_t>(read(nullptr, 0), 0), '\0');
   if (!bytes.empty()) bytes.resize(std::max<ssize_t>(read(bytes.data(), bytes.size()), 0));
@@ -132,7 +133,8 @@ struct TreeSaver {
     }
   }
 
-  /// A node that is not a machine knows its root by a path that it will not have again.
+  /// Makes a link into the node's root relative, because a confined or host node's root gets a new
+  /// path after a restore.
   [[nodiscard]] std::string movableTarget(const std::string& link,
                                           const std::string& target) const {
     if (!liesIn(target, rootPath)) return target;
@@ -164,7 +166,7 @@ void restoreProperties(const Descriptor& file, const api::SavedFile& saved) {
   setModified(file, saved.modified);
 }
 
-/// Makes it with room for its owner's changes, whatever the umask. Empty on failure.
+/// Creates the entry so that its owner can write it, whatever the umask. Empty on failure.
 Descriptor makeEntry(const Descriptor& folder, const std::string& name,
                      const api::SavedFile& saved) {
   const int parent = folder.get();
@@ -228,7 +230,7 @@ void DiskRestorer::add(api::SavedFile file) {
 
 void DiskRestorer::leaveFolders(std::size_t keep) {
   for (; folders_.size() > keep; folders_.pop_back()) {
-    // A root has no entry unless its mode was changed.
+    // A snapshot lists a root only if its mode was changed; otherwise `mode` is 0.
     const auto& [descriptor, saved] = folders_.back();
     if (saved.mode != 0) restoreProperties(descriptor, saved);
   }

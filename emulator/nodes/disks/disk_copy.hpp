@@ -11,7 +11,8 @@
 
 namespace batchite::emulator {
 
-/// The name of the disk that a folder is, or whose machine's folder it is.
+/// The name of the disk that this folder belongs to. The folder is the disk itself, or its
+/// machine's folder.
 std::string diskOwning(std::string folder);
 
 void saveDisk(Scratch& scratch, const std::string& disk, const api::SavedFileSink& sink);

@@ -69,7 +69,7 @@ std::optional<api::OpenFile> DiskFiles::open(const scheduler::Location& file, st
                               O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
   if (!content && isMissing(errno)) return std::nullopt;
   if (!content) throwSystemError("open", file.path);
-  // And again, since a task may have put something else there.
+  // Check the opened file too, since a task may have replaced it in between.
   info = describeFile(content, "");
   if (!info || !S_ISREG(info->mode)) return std::nullopt;
   return api::OpenFile{*info, std::make_shared<DiskStream>(std::move(content), offset)};

@@ -35,7 +35,7 @@ class ListedDisk final : public ListedFolder {
   /// A link is not entered, for it could lead in a circle. Nor is a folder we may not read.
   std::unique_ptr<ListedFolder> enter(const std::string& name) override {
     Descriptor child = openFolder(folder_, name);
-    // What a machine has mounted there shows only by a walk.
+    // What a machine has mounted there can be reached only by walking the path from the root.
     if (child && !path_.empty() && path_.back() == "fsmounts")
       child = disk_.findFolder(pathOf(name));
     if (!child || ::faccessat(child.get(), ".", R_OK | X_OK, 0) != 0) return nullptr;
@@ -49,7 +49,7 @@ class ListedDisk final : public ListedFolder {
     return path;
   }
 
-  /// One link into a closed folder does not fail the whole listing.
+  /// Describes a link's target. One link into an unreadable folder must not fail the whole listing.
   [[nodiscard]] std::optional<api::FileInfo> describeTarget(const std::string& link) const {
     try {
       const auto target = disk_.find(pathOf(link), Disk::Walk::follow);

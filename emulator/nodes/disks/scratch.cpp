@@ -26,7 +26,8 @@ const Descriptor& Scratch::root() {
     path();
     temporary_->makeIfGone();
   } else {
-    // Not the data folder above these: one with files and no state would be refused at a start.
+    // Never recreate the data folder above these two: a start refuses one that has files but no
+    // state.
     std::filesystem::create_directory(std::filesystem::path(keptPath_).parent_path());
     std::filesystem::create_directory(keptPath_);
     std::error_code unsupported;  // Some file systems have no modes.
@@ -80,7 +81,7 @@ void Scratch::discard(const Descriptor& folder, const std::string& name) {
   };
   bool moved = moveAside();
   if (!moved && errno == EACCES) {
-    // To move a folder is to write to it and to its parent.
+    // Moving a folder needs write permission on both it and its parent.
     ::fchmodat(folder.get(), ".", folderPermissions, 0);
     ::fchmodat(folder.get(), name.c_str(), folderPermissions, AT_SYMLINK_NOFOLLOW);
     moved = moveAside();

@@ -123,7 +123,7 @@ void MachineFolder::install(const std::string& system, const scheduler::StartPro
     users += fmt::format("{}:*:{}:{}::{}:/bin/bash\n", name, firstNodeUser + index, nodeGroup,
                          homeOf(name));
     makeFolders(path_ + homeOf(name));
-    // Only root can, and only root needs to.
+    // Only root can change the owner, and only root needs to.
     [[maybe_unused]] const int given =
         ::chown((path_ + homeOf(name)).c_str(), firstNodeUser + index, nodeGroup);
   }
@@ -137,7 +137,7 @@ void MachineFolder::install(const std::string& system, const scheduler::StartPro
   put(root + "/etc/hostname", run.node.hostName + '\n');
   if (!system.empty()) put(root + "/etc/resolv.conf", readIfPossible("/etc/resolv.conf"));
   makeFolders(path_ + "/mnt/resource");
-  // Last, since it tells that all this is done.
+  // Written last, because its presence marks the installation as complete.
   put(tools + "/sudo", sudoScript, folderPermissions);
 }
 

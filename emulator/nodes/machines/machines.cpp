@@ -23,7 +23,7 @@
 namespace batchite::emulator {
 namespace {
 
-/// The agent is root, so a resource file can land anywhere.
+/// Azure's node agent runs as root, so a resource file may be written anywhere in the system.
 bool mayChangeSystem(const RunSite& site) {
   return (site.run.user.admin && !site.inContainer()) ||
          std::ranges::any_of(site.run.resourceFiles,
@@ -61,7 +61,8 @@ MountPlan planFor(const RunSite& site, const FileView& files, unsigned user,
   return planUserView(writable, others, volumes);
 }
 
-/// As on Azure, for a script that goes on under `sudo -u` or `su`, which do change the real user.
+/// Lets the node's users write the folder, as on Azure. A script needs this after `sudo -u` or
+/// `su`, which change the real user.
 void openToNodeUsers(const Descriptor& folder) {
   struct stat status{};
   if (folder && ::fstat(folder.get(), &status) == 0 && status.st_gid == 0 &&
@@ -70,7 +71,8 @@ void openToNodeUsers(const Descriptor& folder) {
   }
 }
 
-/// A mount goes on showing the folder that it was made of, even once another has its name.
+/// Identifies the mounted folders, to detect one that was replaced: a mount keeps showing the old
+/// folder.
 std::vector<std::uint64_t> identitiesOf(const std::vector<MountPlan::Shown>& shown) {
   std::vector<std::uint64_t> identities;
   for (const MountPlan::Shown& one : shown) {
@@ -190,7 +192,8 @@ Machines::Machine Machines::boot(const RunSite& site) {
   }
   try {
     folder.unlockWorkFolders();
-    // Another system may lack the folders on which the node's own are mounted.
+    // Another system needs layers too, since it may lack the mount points for the node's own
+    // folders.
     const bool wantsLayers =
         folder.isChanged() || mayChangeSystem(site) || !machine.spec.system.empty();
     if (wantsLayers && makeChangeable(machine)) return machine;
@@ -215,7 +218,7 @@ bool Machines::makeChangeable(Machine& machine) {
                            planAdminView(machine.spec, layering, machine.overlaysTemporary));
       return std::string();
     } catch (const MountError& error) {
-      // Any later step has failed for a cause that a read-only system would meet too.
+      // If a step after the system's own mount failed, a read-only system would fail there too.
       if (!error.isOfSystem) throw;
       return std::string(error.what());
     }
@@ -258,7 +261,7 @@ std::uint32_t Machines::viewFor(Machine& machine, const RunSite& site, const Own
 }
 
 std::shared_ptr<const FileView> Machines::filesOf(Machine& machine) {
-  // Not kept here, or each machine would cost the host program a descriptor.
+  // Only a weak pointer is kept, or each machine would cost the host program a descriptor.
   auto files = machine.files.lock();
   if (!files)
     machine.files = files = std::make_shared<const FileView>(supervisor_.filesOf(machine.number));
@@ -266,7 +269,8 @@ std::shared_ptr<const FileView> Machines::filesOf(Machine& machine) {
 }
 
 void Machines::haltIdleMachines() {
-  // Two for each boot bring the number down again. One that is in use goes to the back.
+  // Each boot tries to halt two machines, so the count falls again. A machine that is in use moves
+  // to the back of the queue.
   for (int tries = 0; tries < 2 && machines_.size() >= usualMost; ++tries) {
     const auto oldest = machines_.find(byLastUse_.front());
     if (oldest->second.files.expired() && supervisor_.haltIfIdle(oldest->second.number)) {

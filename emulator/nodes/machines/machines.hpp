@@ -14,8 +14,8 @@
 
 namespace batchite::emulator {
 
-/// The machines that are up. A node's is booted for its first command, and its system is made
-/// changeable for `admin`'s first. For one thread. Failures throw `std::system_error` or
+/// The machines that are up. A node's machine boots for its first command, and its system becomes
+/// writable for its first `admin` command. For one thread. Failures throw `std::system_error` or
 /// `LaunchError`.
 class Machines {
  public:
@@ -48,13 +48,15 @@ class Machines {
     std::weak_ptr<const FileView> files;
     /// Each user's view, by the name, directories and volumes that it was made for.
     std::map<std::string, std::uint32_t> views;
-    /// Those that may yet change what other users can write, or replace a folder that they cannot.
+    /// Runs that may still change which places other users can write, or replace a folder that is
+    /// read-only to them.
     std::vector<scheduler::RunId> unsettlingRuns;
     std::list<std::string>::iterator lastUse;
   };
 
   Machine& bootedFor(const RunSite& site);
-  /// For when what it shows of this machine has been replaced. Returns whether it did.
+  /// Halts the machine if a folder that it shows from this one has been replaced. Returns whether
+  /// it did.
   bool haltIfOutdated(const Machine& machine);
   Machine boot(const RunSite& site);
   /// Tries each way of layering that may work here. Returns whether one did.

@@ -59,14 +59,16 @@ std::string layerOptions(const MachineFolder& folder, const std::string& point,
                      MachineFolder::layerOf(point), MachineFolder::workOf(point));
 }
 
-/// Unless it is `volatile`, unmounting one flushes the whole of this machine's disk.
+/// The overlay is `volatile`, because otherwise unmounting it flushes the whole of this machine's
+/// disk.
 void addOverlay(MountPlan& plan, const MachineFolder& folder, const std::string& point,
                 const std::string& lower, const std::string& target, bool mayFail = false) {
   plan.add({Kind::mount, "overlay", target,
             layerOptions(folder, point, lower) + ",userxattr,index=off,volatile", mayFail});
 }
 
-/// Root on a node is root here too, as far as these files' modes can tell.
+/// Mounts `/proc` with its kernel settings read-only, since their modes would let the node's root
+/// change this machine.
 void addProcesses(MountPlan& plan) {
   plan.add({Kind::mount, "proc", "/proc"});
   for (const std::string name :
@@ -78,7 +80,7 @@ void addProcesses(MountPlan& plan) {
 
 void addDevices(MountPlan& plan) {
   plan.add({Kind::mount, "tmpfs", staged("/dev"), "mode=755"});
-  // A device can be written through a read-only mount, but its mode cannot.
+  // A read-only mount still lets tasks write to a device, but not change its mode.
   for (const std::string device :
        {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}) {
     plan.bind({device, staged(device), /*readOnly=*/true, /*mayFail=*/true});
@@ -145,11 +147,12 @@ std::vector<Shown> addSystem(MountPlan& plan, const MachineSpec& spec, Layering 
   } else {
     folder.replaceUnreadableFiles(spec.system);
     plan.add({Kind::makeFolder, "", root});
-    // It would cut the folder's real path at a colon. The node has its own of what this covers.
+    // fuse-overlayfs would cut the folder's real path at a colon, so bind the folder at a plain
+    // path. That hides nothing, since the node has its own `/dev/pts`.
     const std::string plainPath = "/dev/pts";
     plan.bind({".", plainPath});
-    // Counting links has it remember the number of every file in a folder, and take a new file
-    // that gets the number of one since deleted for a link to it.
+    // Without `static_nlink`, fuse-overlayfs remembers each file's inode number, and mistakes a new
+    // file that reuses a deleted one's number for a link to it.
     plan.add({Kind::mountByFuse, spec.fuseProgram, root,
               layerOptions(folder, "/", lower, plainPath) +
                   ",squash_to_root,static_nlink,volatile,timeout=1"});
@@ -254,7 +257,7 @@ MountPlan planOwnMounts(const OwnMounts& volumes) {
 
 MountPlan planUserView(const std::vector<std::string>& writable,
                        const std::vector<std::string>& othersFolders, const OwnMounts& volumes) {
-  // Whether each is read-only. What is deeper beats what is above it.
+  // Maps each place to whether it is read-only. A deeper place overrides those above it.
   std::map<std::string, bool> places{{"/", true}, {std::string(azureNodeRoot), false}};
   for (const char* path : {"/proc", "/dev/pts", "/dev/shm", "/tmp", "/var/tmp"})
     places[path] = false;
@@ -269,8 +272,8 @@ MountPlan planUserView(const std::vector<std::string>& writable,
       places[volume.target] = volume.readOnly || isReadOnly(volume.source);
   }
 
-  // A place that is like the one above it stays part of that mount, so files can be moved between
-  // them.
+  // A place with the same access as its parent gets no mount of its own, so files can be renamed
+  // between them.
   std::vector<Shown> shown;
   for (const auto& [path, readOnly] : places) {
     if (readOnly != isReadOnly(fs::path(path).parent_path()))

@@ -36,7 +36,7 @@ using OwnMounts = std::vector<MountPlan::Shown>;
 
 // These two start from the view above.
 MountPlan planOwnMounts(const OwnMounts& volumes);
-/// All is read-only but `writable`, less `othersFolders` within those.
+/// Makes everything read-only except `writable`. Within those, `othersFolders` are read-only again.
 MountPlan planUserView(const std::vector<std::string>& writable,
                        const std::vector<std::string>& othersFolders, const OwnMounts& volumes);
 

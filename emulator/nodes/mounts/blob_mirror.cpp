@@ -88,7 +88,8 @@ std::vector<BlobMirror::Refusal> BlobMirror::push(MountedContainer& container, D
     if (std::chrono::abs(wallTime() - file.modified) < quietFor) continue;
     notingRefusal(refusals, entry.first, file.stamp, [&] { send(container, entry.first, file); });
   }
-  // Files go with their container, or they would turn up in the next one of that name.
+  // If the container is gone, remove its files, or they would be uploaded to the next container of
+  // that name.
   for (const Refusal& refusal : refusals) {
     if (refusal.error.fault != TransferFault::uploadContainerNotFound) continue;
     folder_.remove(refusal.path, /*prune=*/true);
@@ -136,7 +137,7 @@ void BlobMirror::dropDeleted(const std::map<std::string, ListedBlob>& blobs, boo
   }
   for (const std::string& name : std::views::reverse(deleted)) {
     const std::string path = mirrorPathOf(name);
-    // A task that runs may be about to write to an empty folder.
+    // Keep empty folders while tasks run, since one may be about to write there.
     if (!hasUnsentChange(path)) folder_.remove(path, /*prune=*/!isInUse);
     index_.forget(name);
   }
@@ -180,7 +181,7 @@ void BlobMirror::send(MountedContainer& container, const std::string& path,
   if (!content) return;
   const MirrorFile before = describeOpenFile(content);
   const std::string digest = digestOfFile(content);
-  // If so, the task that is writing it sends it again when it ends.
+  // If the file changes during the upload, it is sent again when the task that writes it ends.
   const auto isBeingWritten = [&] { return describeOpenFile(content).stamp != before.stamp; };
   try {
     const std::string etag = container.upload(path, content, before.size);

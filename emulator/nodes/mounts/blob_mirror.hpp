@@ -29,9 +29,9 @@ class BlobMirror {
   /// False once the folder itself has gone. That deletes no blob.
   [[nodiscard]] bool isInPlace() const { return folder_.isInPlace(); }
 
-  /// Brings in what has changed in the container, and returns the names that cannot be files.
-  /// Unless the folder `isInUse`, no running task made its changes. A missing file is then fetched
-  /// again, and a changed blob replaces whatever was left in its place.
+  /// Fetches what has changed in the container, and returns the names that cannot be files. Unless
+  /// the folder `isInUse`, its own changes come from no running task: a missing file is then
+  /// fetched again, and a changed blob replaces whatever is in its place.
   std::vector<std::string> pull(MountedContainer& container, bool isInUse);
   /// Sends what has changed in the folder, but for files that were written within `quietFor`.
   std::vector<Refusal> push(MountedContainer& container, Duration quietFor = {});

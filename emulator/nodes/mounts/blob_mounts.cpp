@@ -145,7 +145,8 @@ void BlobMounts::enterOne(const scheduler::StartProcess& run, const scheduler::M
   };
   SharedMount& shared = sharedMountOf(mount, diskPath);
   if (!run.onlySetsUpNode) {
-    // Under the lock, so that whoever kills the run then finds it here, or it never comes.
+    // Check and register under one lock, so that a kill either finds the run here or stops it from
+    // entering.
     const std::scoped_lock lock(mutex_);
     throwIfStopped(ended);
     uses_.try_emplace(run.run, Use{ended}).first->second.mounts.push_back(&shared);

@@ -35,7 +35,8 @@ class BlobMounts {
   /// Gives the run's mounts their blobs. `ended` is requested once the run is over, or killed.
   void enter(const scheduler::StartProcess& run, const std::string& diskPath,
              const std::stop_token& ended);
-  /// Makes blobs of what has changed in them. A run that is killed meanwhile has not left.
+  /// Uploads what has changed in the run's mounts. If the run is killed meanwhile, it still counts
+  /// as using them.
   void leave(const scheduler::StartProcess& run, const std::string& diskPath,
              const std::string& rootPath, const std::stop_token& ended);
 

@@ -58,7 +58,7 @@ bool openToAll(const Descriptor& folder, const std::string& name) {
 }
 
 bool needsOpening(const struct stat& status) {
-  // A file with another name may be one of the user's, from outside the mount.
+  // A file with a second hard link may be one of the user's, from outside the mount.
   const bool hasOtherName = S_ISREG(status.st_mode) && status.st_nlink > 1;
   return (status.st_mode & ACCESSPERMS) != ACCESSPERMS && !hasOtherName;
 }

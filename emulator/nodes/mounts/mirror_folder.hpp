@@ -19,7 +19,7 @@ struct MirrorFile {
   std::uint64_t size = 0;
   Time modified;
   std::string stamp;  ///< Its inode, size and times.
-  /// It was written so lately that another write could leave it the same stamp.
+  /// It was written so recently that another write might not change its stamp.
   bool isFresh = false;
 
   /// The stamp, if it can be relied on.
@@ -35,16 +35,18 @@ class MirrorFolder {
   /// False once something has removed or replaced the folder itself.
   [[nodiscard]] bool isInPlace() const;
 
-  /// All but pipes, sockets and devices. It opens each to every user, as blobs have no modes.
+  /// Lists all but pipes, sockets and devices. It also gives every user access to each, since blobs
+  /// have no modes.
   [[nodiscard]] std::map<std::string, MirrorFile> scan() const;
   [[nodiscard]] std::optional<MirrorFile> describe(const std::string& path) const;
   // These give nothing if the path leads to no such thing.
   [[nodiscard]] Descriptor openFile(const std::string& path) const;
   [[nodiscard]] std::optional<std::string> linkTarget(const std::string& path) const;
 
-  /// An empty file out of the tasks' sight, in place of the last one.
+  /// Creates an empty file where tasks cannot see it, replacing the previous draft.
   Descriptor newDraft();
-  /// Replaces that file with a link to what it holds. Returns the target, if it can be one.
+  /// Replaces the draft with a symbolic link whose target is the draft's content. Returns that
+  /// target, if it is valid.
   std::optional<std::string> turnDraftIntoLink();
   // These two return false if a file is in a folder's way, or the reverse.
   bool moveDraftTo(const std::string& path);

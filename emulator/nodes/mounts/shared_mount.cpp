@@ -18,12 +18,13 @@ std::vector<std::string> SharedMount::enter(User user) {
   const std::scoped_lock lock(mutex_);
   MountedContainer container = user.connect(user.ended);
   std::vector<std::string> unfit;
-  // A node's set-up always lists, to try its credential.
+  // A node's set-up always lists the container, to test its credential.
   if (pulledAt_ <= asked || !user.stays) {
     const Clock::time_point start = Clock::now();
     unfit = mirror().pull(container, /*isInUse=*/!visits_.empty());
     pulledAt_ = start;
-    // Files whose deletion was refused are back, so to delete one again is a new failure.
+    // The pull has restored files whose deletion was refused, so deleting one again is a new
+    // failure.
     if (visits_.empty())
       std::erase_if(refused_, [](const auto& entry) { return entry.second.refusal.stamp.empty(); });
   }
@@ -79,7 +80,7 @@ void SharedMount::watch(const std::stop_token& closing) {
 
 BlobMirror& SharedMount::mirror() {
   if (mirror_ && mirror_->isInPlace()) return *mirror_;
-  // The runs that had the old folder have deleted nothing from the new one.
+  // The folder was replaced. Drop the index, or its missing files would count as deletions.
   if (mirror_) std::filesystem::remove(folder_ + ".index");
   return mirror_.emplace(folder_);
 }
@@ -112,7 +113,7 @@ void SharedMount::syncForRunning(const std::stop_token& closing) {
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // What is left undone stays in the folder, for a run's end to send or to report.
   }
-  // However large the container is, this takes a tenth of the time at most.
+  // Pause long enough that syncing takes at most a tenth of the time, however large the container.
   const Clock::time_point end = Clock::now();
   nextSync_ = end + std::max<Clock::duration>(mountSyncInterval, 9 * (end - start));
 }

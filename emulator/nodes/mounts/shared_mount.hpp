@@ -35,8 +35,8 @@ class SharedMount {
   // These two throw `std::runtime_error`.
   /// Brings the folder up to date for a run. Returns the names that cannot be files.
   std::vector<std::string> enter(User user);
-  /// Makes blobs of the changes so far. Fails if storage refused one that these runs may have made.
-  /// If `stop` cuts it short, they have not left.
+  /// Uploads the changes so far. Fails if storage refused one that these runs may have made. If
+  /// `stop` interrupts it, the runs still count as users.
   void leave(std::span<const scheduler::RunId> runs, const std::string& shownPath,
              const std::stop_token& stop);
 
@@ -71,7 +71,7 @@ class SharedMount {
   std::uint64_t pushes_ = 0;
   std::map<std::string, Refused> refused_;  ///< By path.
   Clock::time_point nextSync_;
-  // When the last whole pull and push began. Each serves all the runs that were waiting by then.
+  // When the last complete pull and push began. A run that asked before then needs no other.
   Clock::time_point pulledAt_;
   Clock::time_point pushedAt_;
 };

@@ -90,7 +90,8 @@ class ResourceDownload {
         get({.url = url, .onHead = create, .onBody = append}, TransferFault::blobNotFound,
             TransferFault::blobDenied);
       } catch (const std::exception&) {
-        // A part is of no use, and may be what has filled the disk that all nodes share.
+        // Delete a partial file. It is useless, and may be what filled the disk that all nodes
+        // share.
         if (created) ::unlinkat(entry.folder.get(), entry.name.c_str(), 0);
         throw;
       }
@@ -123,7 +124,7 @@ class ResourceDownload {
 
   TransferContext& context_;
   const scheduler::ResourceFile& file_;
-  const std::string root_;  ///< From the node's.
+  const std::string root_;  ///< Relative to the node's root.
   const std::string filePath_;
   const bool isAbsolute_;
 };

@@ -26,8 +26,8 @@ unsigned modeAt(const FileView& files, const std::string& path) {
   return mode.value_or(0);
 }
 
-/// Carries all the places in the pattern that a folder can stand at, so that each folder is read
-/// once however many `**` there are.
+/// Tracks every position in the pattern that a folder can match, so that each folder is read once
+/// however many `**` there are.
 struct PatternWalk {
   using Places = std::set<std::size_t>;
 

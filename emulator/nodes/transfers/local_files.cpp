@@ -15,7 +15,8 @@
 namespace batchite::emulator {
 namespace {
 
-/// Our rights are wider than the task's, and it may have made links, so this goes by the real path.
+/// Checks the real path, because the emulator has more rights than the task, and the task may have
+/// made links.
 void requireWritable(const Descriptor& folder, const std::vector<std::string>& writable,
                      const std::string& path) {
   const std::string real = std::filesystem::read_symlink(pathTo(folder));

@@ -12,13 +12,13 @@
 
 namespace batchite::emulator {
 
-/// A folder of a disk, as one that no name can lead out of. A run is stopped before its directory
-/// is replaced, so unless `stop` is requested by the time that it is open, the folder is that run's
-/// own.
+/// Opens a folder of a disk so that no path can lead out of it. A run is stopped before its
+/// directory is replaced. So if `stop` has not been requested once the folder is open, it is that
+/// run's own.
 Disk openConfined(const std::string& diskPath, const std::string& path,
                   const std::stop_token& stop);
 
-/// Throws unless the run's files are still those of its node. Once a machine has ended, they are
+/// Throws unless the run still sees its node's files. Once a machine has ended, the same paths show
 /// what its mounts had hidden.
 void requireNodeFiles(const TransferContext& context, scheduler::TransferFault fault);
 

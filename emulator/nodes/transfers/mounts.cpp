@@ -16,7 +16,7 @@ namespace batchite::emulator {
 namespace {
 
 /// Mounts of one container share a folder only if they show the same blobs with the same rights.
-/// Otherwise one would send what another may not write.
+/// Otherwise a writable mount would upload what was changed through a read-only one.
 std::string blobViewOf(const scheduler::Mount& mount) {
   const NameValues sas = sasOf(*mount.blobs);
   const std::string_view rights = api::findNoCase(sas, "sp").value_or("rwdl");

@@ -45,7 +45,7 @@ class PackageWorkshop {
  public:
   explicit PackageWorkshop(const DiskEntry& package)
       : parent_(package.folder), name_(package.name + "+partial") {
-    // A data folder may hold that of an emulator that was killed.
+    // A killed emulator may have left this folder in the data folder.
     supervisor::removeTree(parent_.get(), name_.c_str());
     makeFolder(parent_, name_);
   }
@@ -91,7 +91,7 @@ void buildPackageFolder(TransferContext& context, const std::string& batchAccoun
 
 }  // namespace
 
-/// The sole right to make one folder.
+/// A lock that lets one run at a time install into a folder.
 class PackageInstaller::Turn {
  public:
   Turn(PackageInstaller& installer, const std::string& folder, const std::stop_token& stop)
@@ -119,7 +119,7 @@ bool isInstalled(const scheduler::Package& package, const std::string& diskPath)
     const Disk disk(openFolder(diskPath, /*followLink=*/false), diskPath);
     return static_cast<bool>(disk.findFolder(splitPath(package.folder)));
   } catch (const std::system_error&) {
-    return false;  // Installing it tells why.
+    return false;  // Installing it will report the cause.
   }
 }
 

@@ -21,7 +21,7 @@
 namespace batchite::emulator {
 namespace {
 
-/// Whatever the zip file says: most tools that make one record no right to execute.
+/// Used whatever the zip file says, because most zip tools record no permission to execute.
 constexpr unsigned packageFileMode = 0770;
 constexpr std::size_t archivePieceBytes = 64UL * 1024;
 
@@ -112,7 +112,7 @@ void spendPackageBytes(std::int64_t& left, std::int64_t bytes) {
   left -= bytes;
 }
 
-/// Refuses what the headers give away, before anything is written.
+/// Refuses a package whose headers already show a problem, before anything is written.
 void inspectPackage(const std::string& source, const std::stop_token& stop) {
   PackageReader reader(source);
   std::int64_t bytesLeft = maxPackageBytes;
@@ -132,7 +132,7 @@ void inspectPackage(const std::string& source, const std::stop_token& stop) {
   }
 }
 
-/// Only once all links are there can it be told where one leads.
+/// Runs last, because a link's destination is known only once all links exist.
 void checkPackageLinks(const std::vector<std::string>& links, const Disk& target) {
   for (const std::string& name : links) {
     if (target.find(confinedPath(name), Disk::Walk::follow)) continue;

@@ -44,7 +44,8 @@ void uploadLocalFile(TransferContext& context, const std::string& path, const st
                      const NameValues& headers) {
   const Descriptor file = context.files.open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   if (!file) throwSystemError("open", path);
-  // Unless the run was stopped by now, the path still led to its own file.
+  // If the run has not been stopped by now, the file that was opened is its own and not a later
+  // attempt's.
   throwIfStopped(context.stop);
   requireNodeFiles(context, TransferFault::uploadFailed);
   HttpCall content{.headers = headers};

@@ -13,7 +13,7 @@
 namespace batchite::emulator {
 namespace {
 
-/// A variable may hold one of this machine's paths, whose names are longer than switches.
+/// Tells a Linux path, which a variable may hold, from a switch: a path's names are longer.
 bool isLinuxPath(std::string_view word) {
   if (!word.starts_with('/')) return false;
   while (!word.empty()) {

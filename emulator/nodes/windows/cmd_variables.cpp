@@ -17,7 +17,8 @@ namespace {
 
 constexpr std::size_t longestCmdLine = 8191;
 
-/// Every Windows has these, so to leave them as written would hide a fault.
+/// Every Windows sets these. They are refused, since leaving them unexpanded would hide the
+/// difference.
 constexpr auto systemVariables = std::to_array<std::string_view>({"allusersprofile",
                                                                   "appdata",
                                                                   "cmdcmdline",

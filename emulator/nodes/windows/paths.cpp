@@ -64,7 +64,7 @@ std::string WindowsPaths::localWithin(std::string_view text) const {
     const char before = at > 0 ? text[at - 1] : '=';
     const std::string_view rest = text.substr(at);
     if (rest.starts_with(rootMark) || (startsWithDrive(rest) && !isSpeltWith({&before, 1}))) {
-      // Only a path that is a whole value can be told to hold blanks.
+      // A path can contain blanks only if it is a whole value, after `=` or `;`.
       const char* ends = before == '=' || before == ';' ? ";" : " \t\"';,)";
       const std::string_view path = rest.substr(0, rest.find_first_of(ends));
       translated += placeOf(*this, path).value_or(unmarked(path));

@@ -8,8 +8,8 @@
 
 namespace batchite::emulator {
 
-// In a variable's value these stand for the node's root and the slashes below it, so that cmd reads
-// neither as syntax. On Azure the root has no blank, and a slash would start a switch.
+// In a variable's value, these marks replace the node's root and the slashes below it, so that cmd
+// reads neither as syntax. The real root may hold a blank, and a slash would start a switch.
 inline constexpr char rootMark = '\x01';
 inline constexpr char slashMark = '\x02';
 

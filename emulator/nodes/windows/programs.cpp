@@ -100,7 +100,8 @@ std::string translateFindstr(ToolWords words, const WindowsPaths& paths) {
   return readingFile(filter, words, paths);
 }
 
-/// One argument, for the shell. If it may stay as it is for want of a folder, it joins `unsure`.
+/// Translates one argument for the shell. If it is a path only when a folder exists at run time, it
+/// is added to `unsure`.
 std::string programArgument(std::string_view word, const WindowsPaths& paths, std::string& unsure) {
   // As in `--out=results\a.txt`.
   const std::size_t sign = word.find('=');

@@ -24,7 +24,7 @@
 namespace batchite::emulator {
 namespace {
 
-/// Every Windows has these, so a task that misses one here has made no mistake.
+/// Every Windows has these programs, so a task that uses one is told that it is not emulated.
 constexpr auto systemPrograms = std::to_array<std::string_view>(
     {"attrib", "certutil", "cmdkey", "cscript", "dism", "icacls", "ipconfig", "msiexec", "netsh",
      "powershell", "reg", "robocopy", "schtasks", "setx", "systeminfo", "taskkill", "tasklist",
@@ -70,7 +70,7 @@ std::string lineAfterSwitches(std::string_view arguments) {
   return withoutOuterQuotes(std::string(arguments), dropsQuotes);
 }
 
-/// A further cmd, as each side of a pipe is, would read these anew.
+/// Refuses text that a nested cmd would expand again. Each side of a pipe runs in such a cmd.
 void requireNothingToReread(const CmdCommand& command) {
   if (command.hadCarets || std::ranges::count(command.text, '%') > 1)
     notEmulated("A ^ or an unknown %NAME%, in a pipe or a further cmd,");
@@ -92,7 +92,7 @@ std::string translateSimple(const CmdCommand& command, CmdState& state) {
     return translateInOwnShell(parseCmd(lineAfterSwitches(*arguments)), state) + "; __note";
   }
   const std::vector<std::string> words = splitWindowsWords(command.text);
-  // The node's own folders are marked, so this is a path that Windows lacks.
+  // The node's own folders start with a mark, so a leading slash is a path that Windows lacks.
   if (words.front().starts_with('/')) return "__no_path; __note";
   const auto tool = translateTool(words, state.site.paths);
   if (tool) return *tool + "; __note";

@@ -11,9 +11,9 @@ namespace batchite::emulator {
 /// Whether the line's program is cmd.
 bool startsWithCmd(std::string_view commandLine);
 
-/// The words that give a Windows node's command line its meaning here. A line for cmd is translated
-/// whole into one for `/bin/sh`, so nothing runs if any of it is refused. Without `files`, the
-/// program is not looked for. Throws `LaunchError`.
+/// Translates a Windows node's command line into the words to execute here. A line for cmd is
+/// translated whole into one for `/bin/sh`, so nothing runs if any of it is refused. Without
+/// `files`, the program is not looked for. Throws `LaunchError`.
 CommandWords windowsCommand(std::string_view commandLine, const WindowsSite& site,
                             const FileView* files);
 

@@ -19,7 +19,8 @@ inline constexpr const char* resolverFile = "libnss_batchite.so.2";
 /// Ends each line that batchite adds to `hosts`. Such a line has two words before it: the second is
 /// a name or `*.DOMAIN`, and the first is an address, or one of the two below.
 inline constexpr const char* hostsMark = " # batchite";
-// These make the line a comment to all but the module, which takes the first that matches.
+// A line that starts with one of these is a comment to every reader but the module. The module uses
+// the first line that matches.
 inline constexpr const char* guardedWord = "#loopback";
 inline constexpr const char* unguardedWord = "#direct";
 
@@ -66,7 +67,7 @@ inline bool takeOwnMounts() {
 inline bool enterNameGuard(const char* folder) {
   using guard_steps::cover;
   if (!takeOwnMounts() || !cover("/etc/hosts", folder, "hosts")) return false;
-  // glibc would ask that daemon first, and it reads this machine's files.
+  // Hide nscd too: glibc would ask that daemon first, and it reads this machine's files.
   return (cover("/etc/nsswitch.conf", folder, "nsswitch.conf") || errno == ENOENT) &&
          (cover("/var/run/nscd/socket", "/dev", "null") || errno == ENOENT || errno == EACCES);
 }

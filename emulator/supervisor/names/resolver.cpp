@@ -63,7 +63,7 @@ nss_status lookUp(const char* name, int family, hostent& entry, void* room, std:
   if (!guarded || family != AF_INET) {
     error = ENOENT;
     hostError = guarded ? NO_DATA : HOST_NOT_FOUND;
-    // The first ends the search, and the second leaves it to the other modules.
+    // NOTFOUND ends the search, and UNAVAIL passes it to the other modules.
     return guarded ? NSS_STATUS_NOTFOUND : NSS_STATUS_UNAVAIL;
   }
   if (std::align(alignof(Answer), sizeof(Answer), room, size) == nullptr) {
