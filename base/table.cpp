@@ -44,7 +44,7 @@ std::string formatTable(std::vector<TableRow> rows, const TableStyle& style) {
 }
 
 std::size_t displayWidth(std::string_view text) {
-  // fmt knows the width, but tells it only by how it pads.
+  // fmt has no call for the width, so it is worked out from how much padding fmt adds.
   return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
 }
 

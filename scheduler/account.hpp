@@ -68,7 +68,8 @@ struct Account {
   ById<Schedule> schedules;
   ById<Certificate> certificates;
   ById<Application> applications;
-  /// The latest in a package's folder name, by what precedes it. They outlive their packages.
+  /// The latest date in each package's folder name, keyed by the rest of that name. It is kept
+  /// after the package is deleted.
   ById<Time> packageDates;
   std::map<int, Fault> faults;
   int faultsAdded = 0;
@@ -76,7 +77,7 @@ struct Account {
   ById<Backlog> backlogs;
   std::map<std::uint64_t, Pool*> poolsToPlace;  ///< By `Pool::serial`.
   std::unordered_map<RunId, Run> runs;
-  int realRuns = 0;  ///< Those held back by the limit on processes too.
+  int realRuns = 0;  ///< It includes those that the limit on processes holds back.
   RunId lastRealRun = 0;
   std::array<ProcessLane, runKindNames.size()> processLanes;
 
@@ -92,7 +93,7 @@ struct Account {
 
   /// Sets `timer` for the end of a transition that begins now.
   void beginTransition(Timer& timer, Transition transition);
-  /// For one of a pool or its nodes, which waiting tasks may need.
+  /// The same for a transition of a pool or its nodes, which ends early if tasks wait for it.
   void beginTransition(Pool& pool, Timer& timer, Transition transition);
 
   /// A `lastModified`, and so an ETag: now, or just past the last one if the clock stood still.

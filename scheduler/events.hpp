@@ -23,7 +23,8 @@ bool runUntil(Account& account, Time time,
               std::size_t budget = std::numeric_limits<std::size_t>::max(),
               AtProcess atProcess = AtProcess::goOn);
 
-/// A client looks, so no unobserved transition lasts until `runUntil` next reaches its time.
+/// A client is looking. Transitions that last only until then are due at once, until `runUntil`
+/// next reaches its target time.
 void observe(Account& account);
 
 /// Puts off, until `until`, each time limit that would end a real process by `time`.

@@ -12,7 +12,7 @@ bool matchesGlob(const std::string& pattern, std::string_view text, bool anyCase
 
 const Rule* firstMatch(const std::vector<Rule>& rules, const RuleSubject& subject) {
   for (const Rule& rule : rules) {
-    // A rule for a task as a whole must not apply to it twice.
+    // A rule for a whole task must not match its coordination command as well.
     if (subject.kind == RunKind::coordination && !rule.kind && rule.commandLine == "*") continue;
     if (rule.kind.value_or(subject.kind) == subject.kind && matchesGlob(rule.pool, subject.pool) &&
         matchesGlob(rule.job, subject.job) && matchesGlob(rule.task, subject.task) &&

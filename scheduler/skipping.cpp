@@ -15,7 +15,7 @@
 namespace batchite::scheduler {
 namespace {
 
-// Ends the hurrying of a start task that always fails, or of growth for a task that fits no node.
+// Stops hurrying a pool whose start task always fails, or that grows for a task which fits no node.
 constexpr int maxFruitlessHurries = 24;
 
 bool lacksSamples(const Pool& pool) {
@@ -45,7 +45,8 @@ bool mayGrowOnRetry(const Pool& pool) {
   });
 }
 
-/// Whether a run with this result is worth making early. None is that takes a task's node or files.
+/// Whether a run with this result is worth making early. One that would take away a task's node or
+/// files never is.
 bool isWorthHurrying(const Pool& pool, const autoscale::Evaluation& result, bool starved) {
   if (result.error) return false;
   const ByTier<int> wanted{result.targetDedicated, result.targetLowPriority};

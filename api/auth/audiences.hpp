@@ -10,7 +10,7 @@ namespace batchite::api::identity {
 inline constexpr std::string_view batchAudience = "https://batch.core.windows.net/";
 inline constexpr std::string_view managementAudience = "https://management.azure.com/";
 inline constexpr std::string_view vaultAudience = "https://vault.azure.net";
-/// That of a token which is only for signing in as another client.
+/// The audience of a token that a client uses only to sign in as another client.
 inline constexpr std::string_view exchangeAudience = "api://AzureADTokenExchange";
 
 /// The service that a token is for.

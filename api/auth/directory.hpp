@@ -18,12 +18,12 @@ namespace batchite::api::identity {
 struct Directory {
   Accounts& accounts;
   const management::Plane& management;
-  /// That of an identity which was assigned none. Without one, Data Contributor is assumed.
+  /// The role of an identity that was assigned none. If unset, Data Contributor is assumed.
   std::optional<BatchRole> usualRole;
 
-  /// Those that were created as resources.
+  /// The identities that were created as resources.
   [[nodiscard]] std::vector<scheduler::ManagedIdentity> createdIdentities() const;
-  /// Those of the pool that a task's secret names; none once the pool has gone.
+  /// The identities of the pool that a task's secret names; none once the pool has gone.
   [[nodiscard]] std::vector<scheduler::ManagedIdentity> identitiesOfPool(
       const Claims& secret) const;
   /// Gives `host` a notice if the answer rests on an assumption.

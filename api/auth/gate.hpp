@@ -48,7 +48,7 @@ class Gate {
   const identity::TokenIssuer& issuer_;
 };
 
-/// One in a user's subscription never does.
+/// An account in `UserSubscription` mode never accepts one.
 bool acceptsSharedKey(const BatchAccount& account);
 
 /// Refuses a request that a web page could have made: one for a foreign `Host`, as after DNS

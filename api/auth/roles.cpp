@@ -58,7 +58,8 @@ bool isWithinScope(std::string_view id, std::string_view scope) {
   return startsWithNoCase(id, scope) && (id.size() == scope.size() || id[scope.size()] == '/');
 }
 
-/// Whether a role there reaches a Batch account: it is no other provider's resource.
+/// Whether a role at this scope can reach a Batch account. One on another provider's resource
+/// cannot.
 bool canHoldAccounts(std::string_view scope) {
   const std::string id = lower(scope);
   return id.find("/providers/") == std::string::npos ||

@@ -79,7 +79,8 @@ std::vector<IdentityChoice> identityChoicesIn(const NameValues& query) {
   return choices;
 }
 
-/// The user can act as any identity that was created. Any other client is the user.
+/// If the user's request names an identity that was created, the token is that identity's.
+/// Otherwise it stays the user's own.
 void actAsUsersChoice(Claims& claims, const Call& call, const IdentityChoice& choice) {
   if (choice.member == &ManagedIdentity::clientId) claims.clientId = choice.value;
   const std::vector<ManagedIdentity> created = call.directory.createdIdentities();
@@ -154,8 +155,8 @@ NameValues readTokenForm(const Request& request) {
   return form;
 }
 
-/// Whom a federated client proves to be: the user, by the user's secret, or whoever was given a
-/// token for the exchange. No other issuer's signature can be checked here.
+/// Who a client assertion proves the client to be: the user, if it is the user's secret, or else
+/// the holder of an exchange token. batchite cannot check other issuers' signatures.
 std::optional<Claims> assertedBy(const Call& call, std::string_view assertion) {
   auto claims = call.issuer.claimsOf(assertion, call.wallClock);
   if (claims && audienceNamed(claims->audience) == Audience::exchange) return claims;

@@ -39,7 +39,8 @@ struct Call {
   Version version = later;
   std::string_view operation;
   std::vector<std::string> parameters;  ///< What stood for each `{}` and `*` of its route.
-  /// If set, a list may leave its page here in place of an answer, to be called again for more.
+  /// If set, a long list may store its partial page here and give no answer. The handler is then
+  /// called again to go on.
   mutable std::shared_ptr<Page>* unfinishedPage = nullptr;
 
   operator CheckContext() const {

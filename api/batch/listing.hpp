@@ -21,7 +21,7 @@ class Page {
  public:
   Page(const Call& call, std::string_view entitySet, int mostItems = 1000);
 
-  /// The key that the page before this one ended on, or this one paused on; at first empty.
+  /// The last key of the previous page, or the key at which this page paused. It is empty at first.
   [[nodiscard]] const std::string& after() const { return after_; }
   [[nodiscard]] std::size_t room() const { return room_; }
   [[nodiscard]] std::size_t bytes() const { return json_.text().size(); }
@@ -35,7 +35,7 @@ class Page {
   /// Opens an item, for its members. The next call closes it.
   JsonWriter& addItem();
   Response finish();
-  /// For a page that more follow.
+  /// Finishes a page that is not the last, with a link that resumes after `lastKey`.
   Response finishBehind(std::string_view lastKey);
 
  private:

@@ -41,7 +41,8 @@ void tellFailures(const RunLedger& ledger, Lines& lines) {
   lines.push_back("failed: " + someOf(names, ledger.failureCount()));
 }
 
-/// A task that is left in a job that has ended was given up, and not cut off.
+/// Skips a job that has ended: its client gave those tasks up, so the end of the run did not cut
+/// them off.
 void nameUnfinishedTasks(const scheduler::Job& job, Lines& names, std::int64_t& count) {
   if (job.life.state > scheduler::JobState::enabling) return;
   const std::int64_t unfinished = job.counts.active + job.counts.running;

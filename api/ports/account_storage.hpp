@@ -18,9 +18,9 @@ struct PackageErrand {
     reserve,  ///< Make its container, and remove a blob that an earlier package left there.
     find,
     remove,
-    // Neither fails for being done already. `found` says whether any container was there.
+    // Neither of these fails if it is done already. `found` says whether any container was there.
     makeContainers,
-    removeContainers,  ///< An account that only shares them removes none that holds a blob.
+    removeContainers,  ///< An account that shares another's containers removes only empty ones.
   };
 
   Kind kind = Kind::find;
@@ -41,7 +41,7 @@ struct StorageOutcome {
   std::string failure;  ///< Empty unless storage could not be reached, or refused.
 };
 
-/// How a handler, which cannot wait, asks storage: it sets `errand` and changes nothing. Its
+/// Lets a handler ask storage without waiting. The handler sets `errand` and changes nothing. Its
 /// request is then handled again from the start, with the `outcome`.
 struct StorageTurn {
   std::optional<PackageErrand> errand;

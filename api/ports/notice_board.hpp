@@ -41,7 +41,8 @@ class NoticeBoard {
   /// The codes that had more notices than are listed.
   [[nodiscard]] const std::set<std::string_view>& overflowed() const { return overflowed_; }
 
-  /// A request that is refused has assumed nothing, so its notices wait for its outcome.
+  /// A refused request must leave no notice, so a request's notices are held until its outcome is
+  /// known.
   void beginRequest() { isInRequest_ = true; }
   /// Posts the notice, or keeps it for `endRequest`.
   void raise(PostedNotice posted);

@@ -49,7 +49,7 @@ void RunLedger::noteDiagnostic(const std::string& name, const scheduler::Diagnos
   } else if (event.kind == scheduler::DiagnosticKind::specialTask) {
     const auto& task = std::get<scheduler::TaskFacts>(event.facts);
     const auto& failure = task.execution.failure;
-    // That is what becomes of one whose node or job is taken away.
+    // `TaskEnded` only means that its node or job was taken away, so it is no failure to report.
     if (!failure || failure->code == "TaskEnded") return;
     const std::string owner =
         task.jobId.empty() ? "pool " + task.disk->poolId : "job " + task.jobId;

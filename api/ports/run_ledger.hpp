@@ -35,7 +35,7 @@ class RunLedger {
 
   void noteChange(const std::string& name, const scheduler::Account& account,
                   const scheduler::Change& change);
-  /// Only these tell of special tasks and resizes that fail.
+  /// Failures of special tasks and resizes are known only from diagnostic events.
   void noteDiagnostic(const std::string& name, const scheduler::DiagnosticEvent& event);
   /// Call it before the account's records go.
   void noteEndOf(const std::string& name, const scheduler::Account& account);

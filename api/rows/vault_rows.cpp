@@ -24,7 +24,7 @@ void saveSecret(const vault::Vaults& vaults, const vault::Vaults::Place& place, 
   const vault::Versions& versions = vaults.named(place.vault).at(place.secret);
   vault::SecretVersion version = versions.at(place.index);
   if (version.isSeed) return;
-  // Not counting the seed, which the next start's options may lack.
+  // The number leaves out the version from the options, which the next start may not have.
   const std::size_t number = place.index - (versions.front().isSeed ? 1 : 0);
   rows.push_back(
       {.kind = secretKind,

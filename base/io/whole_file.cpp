@@ -44,7 +44,8 @@ std::string readFileOrInput(const std::string& name, std::size_t limit) {
 }
 
 std::string readIfPossible(const std::filesystem::path& path) try {
-  // Many are missing at a start, and the first exception of a process is slow.
+  // This avoids throwing for a missing file: many are missing at a start, and a process's first
+  // exception is slow.
   const StdioFile file(std::fopen(path.c_str(), "re"));
   return file ? readToEnd(file.get()) : "";
 } catch (const std::runtime_error&) {

@@ -51,7 +51,7 @@ std::size_t spellingDistance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-/// A first pass, for the faults that a finished tree no longer shows.
+/// A first pass, for mistakes such as repeated keys, which the parsed tree no longer shows.
 class StrictnessCheck final : public nlohmann::json::json_sax_t {
  public:
   explicit StrictnessCheck(std::string_view text) : text_(text) {}

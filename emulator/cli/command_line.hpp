@@ -38,8 +38,8 @@ class CommandLine {
   void addToggle(Name name, Name help, bool& isOn);
   void forbidTogether(Name one, Name other);
 
-  // For a value that goes on as the member `key` of `object`, whose reader alone judges it. So text
-  // that is no number stays text.
+  // These store the flag's value as the member `key` of `object`, whose reader checks it. So a
+  // value that is not a number is passed on as text.
   void addText(Name name, Name form, Name help, nlohmann::json& object, Name key);
   void addNumber(Name name, Name form, Name help, nlohmann::json& object, Name key);
 

@@ -88,7 +88,7 @@ int spawnCommand(pid_t& child, std::vector<std::string> command,
 int awaitCommand(pid_t child, const emulator::HeldSignals& signals) {
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
-    // The terminal tells the command as well, and a second Ctrl-C often means "abort".
+    // The terminal already sends Ctrl-C to the command, and a second one often means "abort".
     const auto [number, cameFromKeyboard] = signals.await();
     if (number != SIGCHLD && !cameFromKeyboard) kill(child, number);
   }

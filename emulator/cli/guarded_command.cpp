@@ -15,7 +15,7 @@
 namespace batchite::cli {
 namespace {
 
-/// What the child says if it does not become the command.
+/// What the child process reports if it cannot run the command.
 struct SpawnFailure {
   bool isGuarded = false;
   int error = 0;

@@ -107,7 +107,7 @@ int printStatus(CommandLine& line) {
     nlohmann::json status = client.call("GET", printsJson ? "status?top=1000" : "status");
     std::string text =
         printsJson ? status.dump(-1, ' ', /*ensure_ascii=*/true) + '\n' : statusText(status);
-    // Time's passing is no news, and an explanation's wording holds times.
+    // The time and the explanations' wording, which holds times, do not count as changes.
     status.erase("now");
     for (const char* kind : {"pools", "jobs"}) {
       for (nlohmann::json& record : status.at(kind).at("value")) record.at("why").erase("cure");

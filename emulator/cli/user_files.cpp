@@ -40,8 +40,8 @@ void makePrivateFolder(const fs::path& path) {
   if (error) throw std::system_error(error, "cannot make " + path.string());
 }
 
-/// Writes a locked file of mode 0600 under a passing name, then has `publish` (`link` or `rename`)
-/// give it the name `path`. Null if `link` found that name taken.
+/// Writes a locked file of mode 0600 under a temporary name, then has `publish` (`link` or
+/// `rename`) give it the name `path`. Null if `link` found that name taken.
 StdioFile publishFile(const fs::path& path, std::string_view text,
                       int (*publish)(const char*, const char*)) {
   makePrivateFolder(path.parent_path());

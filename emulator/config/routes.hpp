@@ -14,7 +14,8 @@ struct Route {
   enum class Kind : std::uint8_t { direct, server, file, folder };
 
   std::string name;  ///< Its left side, as it was written.
-  /// What it leaves out, any request may have. A wildcard's host is its domain, or empty for `*`.
+  /// A part that is left out matches any request. A wildcard's host is its domain, or empty for
+  /// `*`.
   WebAddress from;
   bool isWildcard = false;
   Kind kind = Kind::direct;

@@ -30,12 +30,13 @@ class Access {
   [[nodiscard]] tls::Variables clientVariables(int port) const;
   /// Where to ask for tokens, and trust. Each task needs a secret of its own besides.
   [[nodiscard]] tls::Variables taskVariables(int port) const;
-  /// Those of them that need no file. They keep a task's SDKs from seeking the real services.
+  /// Those of `taskVariables` that need no file. They keep a task's SDKs from seeking the real
+  /// services.
   [[nodiscard]] tls::Variables taskAddresses(int port) const;
 
   /// What a task inherits from the emulator's own environment.
   [[nodiscard]] const NameValues& inheritedVariables() const { return inherited_; }
-  /// What `docker` and `podman` do.
+  /// What `docker` and `podman` inherit from it.
   [[nodiscard]] const NameValues& engineVariables() const { return engineVariables_; }
 
  private:

@@ -34,7 +34,7 @@ struct Facilities {
 
   /// Takes a request that has come to the account's port.
   std::function<void(const api::Request&, HostedAccount&, api::Reply)> handle;
-  // As the `Pacer`'s.
+  // These call the `Pacer`'s methods of the same names.
   std::function<void()> catchUp;
   std::function<void(Waiters::Wait)> hold;
   /// What every real task gets besides Azure's own.

@@ -86,8 +86,9 @@ class HostedAccount final : public api::WatchedHost,
   std::set<std::string> adviceGiven_;           ///< Logged only for the first run that needs it.
   std::optional<ServiceLogWriter> serviceLog_;  ///< Made at first use.
   std::optional<Server> server_;
-  std::shared_ptr<NodeHost> nodes_;   ///< Made at first use.
-  std::shared_ptr<void> nodesLease_;  ///< A host's reports count only while its lease lives.
+  std::shared_ptr<NodeHost> nodes_;  ///< Made at first use.
+  /// A node host's reports are ignored once its lease has gone.
+  std::shared_ptr<void> nodesLease_;
 };
 
 }  // namespace batchite::emulator

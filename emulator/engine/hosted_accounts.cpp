@@ -35,7 +35,7 @@ void HostedAccounts::close(api::BatchAccount& account) {
   const auto entry = all_.extract(account.name());
   closedNames_.insert(entry.key());
   entry.mapped()->close();
-  // The request that closes it may have come to it.
+  // Keep it alive for now, since the request that closes it may have come to its own port.
   shared_.loop.post([closed = entry.mapped()] {});
 }
 

@@ -41,7 +41,7 @@ class HostedAccounts final : public api::Accounts {
     return std::ranges::any_of(all_,
                                [&](const auto& entry) { return holds(entry.second->records()); });
   }
-  /// Whether some account is, as in `NodeHost::isStoring`.
+  /// Whether `NodeHost::isStoring` holds for any account.
   [[nodiscard]] bool isStoring() const {
     return std::ranges::any_of(all_, [](const auto& entry) { return entry.second->isStoring(); });
   }

@@ -20,8 +20,8 @@ namespace batchite::emulator {
 class HostedStorage final : public api::AccountStorage {
  public:
   using Done = LinkedStorage::Done;
-  /// Makes of a callback one that any thread may call, once. The callback then runs on the event
-  /// loop, and the account lives until it has.
+  /// Wraps a callback so that any thread may call it, once. The callback then runs on the event
+  /// loop, and the account lives until it has run.
   using OnLoop = std::function<Done(Done)>;
 
   HostedStorage(const Options& options, LinkedStorage& storage, const api::BatchAccount& account,

@@ -37,12 +37,13 @@ bool readsByPost(const Target& target) {
 
 bool isLookingControlCall(const api::Request& request, const Target& target,
                           const api::identity::TokenIssuer& issuer) {
-  // Whoever opens the dashboard looks. What the page then fetches by itself is no look.
+  // Loading the dashboard counts as a client's look. What the page then fetches by itself does not.
   if (request.header("Sec-Fetch-Mode") == "navigate") return true;
   // Only a browser sends this header, and the page's files are fetched with no token.
   const bool fromDashboard = request.header("Sec-Fetch-Site") ||
                              issuer.isDashboardToken(request.credential("Bearer ").value_or(""));
-  // An advance observes by itself. The others come as the state is about to go.
+  // An advance ends transitions by itself. The other calls come just before the state is thrown
+  // away.
   constexpr std::array<std::string_view, 4> exceptions{
       "/_batchite/clock/advance", "/_batchite/reset", "/_batchite/snapshot/restore",
       "/_batchite/verdict"};

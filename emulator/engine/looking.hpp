@@ -5,10 +5,10 @@
 
 namespace batchite::emulator {
 
-/// Whether the request is a client's look at the state, which `observed` timing answers with every
-/// transition over. That is a read on either plane, or a control call. Signing in is none, nor is a
-/// health check or an open dashboard's updates, because these come unasked between a program's
-/// writes.
+/// Whether the request is a client looking at the state, which under `observed` timing ends every
+/// transition. Reads on either plane and control calls are. Token requests, health checks and an
+/// open dashboard's updates are not, because they come between a program's writes without its
+/// asking.
 bool isLook(const api::Request& request, const api::identity::TokenIssuer& issuer);
 
 }  // namespace batchite::emulator

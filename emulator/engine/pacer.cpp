@@ -68,7 +68,7 @@ void Pacer::advance(Duration by, std::function<bool()> isAbandoned, std::functio
   for (const auto& [name, hosted] : accounts_.all()) {
     strideOf(*hosted).beginAdvance(hosted->records(), time);
   }
-  // A fast clock can keep the accounts behind for good, though they have passed this time.
+  // A fast clock can keep the accounts behind for good, so being past `time` is enough.
   const auto hasArrived = [this, time](const auto& entry) {
     return !strideOf(*entry.second).isHalted() &&
            (!behind_ || entry.second->records().now() > time);
@@ -85,7 +85,8 @@ void Pacer::advance(Duration by, std::function<bool()> isAbandoned, std::functio
          }});
 }
 
-/// The clock cannot go back, so the rest of an abandoned advance passes as a suspension does.
+/// The clock cannot go back, so an abandoned advance jumps to its end. What was still due happens
+/// once.
 void Pacer::leapToClock() {
   for (const auto& [name, hosted] : accounts_.all()) {
     hosted->records().timeline.moveTo(clock_.now());

@@ -22,12 +22,12 @@ class Pacer {
   [[nodiscard]] bool isBehind() const { return behind_; }
   /// A client has changed something, and may be about to change more.
   void noteWrite() { skipper_.noteWrite(); }
-  /// A client reads, which ends the transitions that last only until then.
+  /// A client has read something. This ends the transitions that last only until a client looks.
   void observe();
   /// Calls `done` once all that fell due has happened, or nobody waits for that any more.
   void advance(Duration by, std::function<bool()> isAbandoned, std::function<void()> done);
   void hold(Waiters::Wait wait);
-  /// As `hold`, for a client that waits for something to happen, and so observes all the while.
+  /// As `hold`, for a client's wait. The client counts as looking for as long as it waits.
   void watch(Waiters::Wait wait);
 
  private:
@@ -42,7 +42,7 @@ class Pacer {
   Skipper skipper_;
   Waiters waiters_;
   ById<Stride> strides_;
-  std::uint64_t resets_ = 0;  ///< The accounts' count when `strides_` was begun.
+  std::uint64_t resets_ = 0;  ///< `HostedAccounts::resets` when `strides_` was last emptied.
   int watchers_ = 0;
   int advances_ = 0;
   bool behind_ = false;

@@ -9,7 +9,7 @@ class Skipper {
  public:
   void noteWrite();
   void noteChange();
-  /// A look has just been taken. One that hurried a pool is followed by the next at once.
+  /// The pacer has just looked for pools to hurry. If it hurried one, it looks again at once.
   void noteLook(bool hurried);
 
   [[nodiscard]] RealTime nextLook() const;

@@ -17,13 +17,13 @@ using std::chrono::steady_clock;
 // About a millisecond of work, between which requests are served.
 constexpr std::size_t stepsPerSlice = 200;
 
-// How long an advance waits for what it starts at one instant. That is halved each time it runs
-// out, so that many turns of a command that never ends do not take long.
+// How long an advance waits for the processes that it starts at one instant. The wait is halved
+// each time it runs out, so that many turns of a command that never ends do not take long.
 constexpr milliseconds fullPatience(5000);
 constexpr milliseconds leastPatience(250);
-// A process that was started just before an advance gets to be this old.
+// An advance first lets a process that has only just started run for this long.
 constexpr milliseconds headStart(1000);
-// For the report of a process that has exited to come in.
+// The time allowed for a process's exit to be reported.
 constexpr milliseconds reportTime(50);
 constexpr milliseconds usualLateness(5);
 constexpr milliseconds suspension(1000);
@@ -88,7 +88,8 @@ bool Stride::endHalt(const scheduler::Account& account) {
   return true;
 }
 
-/// A timer is late when the emulator could not run, and so could not hear of exits either.
+/// A late timer means that the emulator was not running, so it has not heard of exits either. This
+/// gives processes time to report before their limits end them.
 void Stride::allowForLateness(HostedAccount& hosted, const Clock& clock, Time time) {
   scheduler::Account& account = hosted.records();
   const Time due = account.timeline.nextDue();
@@ -102,7 +103,8 @@ void Stride::allowForLateness(HostedAccount& hosted, const Clock& clock, Time ti
         time + clock.spanOf(std::clamp<RealTime::duration>(lateness, reportTime, suspension));
     scheduler::postponeLimits(account, time, postponedUntil_);
   }
-  // What fell due meanwhile starts now, or its limit might be over before it has run.
+  // Skip to the present, or work that fell due meanwhile might pass its time limit before it has
+  // run.
   if (wasSuspended) account.timeline.moveTo(time);
 }
 

@@ -31,8 +31,9 @@ class Stride {
   RealTime lastLaunch_;
   std::chrono::milliseconds patience_{};
   RealTime haltEnd_ = RealTime::max();
-  scheduler::RunId awaitedAfter_ = 0;  ///< A halt lasts while a later real run does.
-  RealTime awaitsAllUntil_;            ///< Until then, while any does.
+  /// A halt lasts while any real run with a later id is running.
+  scheduler::RunId awaitedAfter_ = 0;
+  RealTime awaitsAllUntil_;  ///< Until this time, a halt waits for every real run.
   Time postponedUntil_ = Time::min();
 };
 

@@ -55,7 +55,8 @@ RealTime Committer::review() {
   return RealTime::max();
 }
 
-/// Not at once: the request that is being served, and those already read, join the group.
+/// The commit is put off a little, so that the current request and those already read join its
+/// group.
 void Committer::commitSoon() {
   if (current_ || std::exchange(posted_, true)) return;
   loop_.post([this] {
@@ -102,7 +103,7 @@ void Committer::fail(const std::string& cause) {
     finish();
     return;
   }
-  // What came after the group rests on it, and is lost with it.
+  // Later changes depend on the failed group, so they are lost with it.
   reload(std::move(std::exchange(current_, std::nullopt)->waiters));
 }
 

@@ -56,7 +56,7 @@ class Committer {
     api::rows::Rows rows;
     std::vector<Action> actions;
     std::vector<std::function<void()>> waiters;
-    bool onlyRetries = false;  ///< It holds just what followed from the last reload.
+    bool onlyRetries = false;  ///< It holds only the changes that the last reload caused.
   };
 
   [[nodiscard]] bool hasNews() const;
@@ -71,11 +71,12 @@ class Committer {
   Subject& subject_;
   std::optional<Database> database_;
   Group next_;
-  std::optional<Group> current_;  ///< Its rows are the writer's until that reports back.
+  std::optional<Group> current_;  ///< The writer thread owns its rows until it reports back.
   bool posted_ = false;
-  bool unusable_ = false;  ///< Memory is not whole, as when the disk cannot even be read.
+  bool unusable_ = false;  ///< Memory is not reloaded yet, as when the disk cannot be read.
   std::string failure_;
-  std::string causeOfLoss_;  ///< Of the latest, even if commits have succeeded since.
+  /// Why the last failed commit failed, even if others have succeeded since.
+  std::string causeOfLoss_;
   RealTime retry_;
   std::uint64_t losses_ = 0;
   WorkQueue writer_;

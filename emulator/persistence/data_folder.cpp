@@ -50,7 +50,7 @@ DataFolder::DataFolder(const std::string& path) {
     if (errno != EWOULDBLOCK) throwSystemError("lock the data folder", path);
     throw std::runtime_error(fmt::format("the data folder {} is in use by another emulator", path));
   }
-  // SQLite would take it for a new database.
+  // SQLite would take an empty file for a new database.
   if (fs::file_size(databasePath(), error) == 0 && fs::exists(pathOfNodes(""))) {
     throw std::runtime_error(databasePath() + " is damaged: it is empty");
   }

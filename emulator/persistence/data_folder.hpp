@@ -28,7 +28,8 @@ class DataFolder {
   }
   static std::string newNodesName(const std::string& account);
 
-  /// A snapshot's files come before the first commit. If that is cut short, they may be cleared.
+  /// Marks that a snapshot's files are being written before the first commit. If that is cut short,
+  /// the next start may delete them.
   void markAsFilling(bool filling) const;
   /// For a folder with no state. Throws `std::runtime_error` rather than let files be cleared away.
   void requireNoNodes() const;

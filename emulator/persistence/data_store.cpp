@@ -41,7 +41,7 @@ bool DataStore::load() {
       live->nodesName() = roster_.accounts.at(live->name()).nodes;
     }
   }
-  // Otherwise what is at the folder's path may be another's.
+  // If the database has been moved, the folder at this path may belong to another emulator.
   if (database.isInPlace()) {
     tidyFolder(hasState);
     database.accept();
@@ -79,7 +79,8 @@ bool DataStore::hasChanges() const {
     const auto& unsaved = live->records().unsaved;
     if (!unsaved || !unsaved->parts.empty()) return true;
   }
-  // Read first, so that a pause between the two readings is not taken for a jump.
+  // Our clock is read before the wall clock, so that a pause between the two does not look like a
+  // jump.
   const Time now = state_.now();
   return committer_.failure().empty() && now > clock_.resumption(wallTime());
 }

@@ -68,7 +68,8 @@ class KeptHost final : public NodeHost {
 
   void note(const scheduler::StartProcess& run) {
     const std::string& disk = run.directory.disk;
-    // What these are for may lie anywhere on the node.
+    // Set-up, start and preparation runs may write anywhere on the node, so its whole disk is
+    // flushed.
     const bool preparesNode = run.onlySetsUpNode || run.kind == scheduler::RunKind::start ||
                               run.kind == scheduler::RunKind::preparation;
     Written written{.trees = {preparesNode ? disks_ / disk : pathOf(run.directory)}, .disk = disk};
@@ -102,7 +103,7 @@ class KeptHost final : public NodeHost {
     if (ends_.size() == 1) flusher_.post([this] { reportEnds(); });
   }
 
-  /// All that end during one flush share the next.
+  /// Runs that end during one flush share the next flush.
   void reportEnds() {
     std::vector<scheduler::ProcessEnded> ends;
     Trees trees;

@@ -32,7 +32,8 @@ Restoration::Restoration(LiveState& state, const Durability& durability, Databas
     }
   });
   std::future<void> written = writeFiles.get_future();
-  // The caller may be a thread of the host's, which a limit on the size of files would signal.
+  // The files are written on a thread of ours. The caller may be a thread of the host program's,
+  // which would get a signal if they passed the limit on file size.
   WorkQueue().post([&writeFiles] { writeFiles(); });
   written.get();
 }

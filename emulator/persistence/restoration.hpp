@@ -24,7 +24,8 @@ class Restoration {
   void apply();
 
  private:
-  /// One account's. They go with this unless the account has taken them.
+  /// One account's restored files. They are removed with this object, unless the account has taken
+  /// them.
   struct Files {
     Files() = default;
     Files(const Files&) = delete;

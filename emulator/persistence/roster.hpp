@@ -46,14 +46,15 @@ struct Roster {
   }
 };
 
-/// A reading of the clock, from which a restart finds a time that no client has seen passed.
+/// A stored reading of the clock. A restart works out from it a time that is not before any that a
+/// client has seen.
 struct StoredClock {
   Time now;
   Time wall;
   double speed = 0;
 
-  /// While the emulator is down its time passes too, but no faster than the machine's. A fast clock
-  /// is stored a second ahead instead, and stored again when it gets there.
+  /// The time that the emulator was down is added at normal speed. A fast clock is stored one real
+  /// second ahead instead, and stored again when it gets there.
   [[nodiscard]] Time resumption(Time wallNow) const {
     if (speed == 0) return now;
     const std::chrono::duration<double> lead(speed > 1 ? speed : 0.001);

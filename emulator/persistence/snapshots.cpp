@@ -89,7 +89,7 @@ void saveSnapshotOf(LiveState& state, const std::string& file,
     std::string& failure = outcome->failure;
     if (failure.empty()) failure = part.note;
     if (--outcome->left > 0) return;
-    // The files would then not be those of the records.
+    // After a reset, the saved files would not belong with the saved records.
     if (failure.empty() && resets != state.resets()) failure = "The state was replaced meanwhile";
     if (failure.empty()) failure = outcome->draft->publishAs(file);
     outcome->draft.reset();

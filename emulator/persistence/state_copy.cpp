@@ -128,7 +128,7 @@ StoredClock StateCopy::readClock(Database& database) {
 api::rows::Rows StateCopy::saveAll() const {
   api::rows::Rows rows;
   Roster accounts = roster();
-  accounts.rulesSimulate = false;  // The rules themselves go along.
+  accounts.rulesSimulate = false;  // A snapshot holds the rules themselves.
   save(std::move(accounts), rows);
   save(clock(), rows);
   if (auto* plane = state_.management().state()) api::rows::saveWholeManagement(*plane, rows);
@@ -160,7 +160,7 @@ void StateCopy::load(api::rows::RowSource& source, const Roster& roster, Time ti
   for (LiveAccount* live : state_.accounts()) {
     const auto specs = api::rows::makeRequestSpecs();
     loadAccount(live->records(), live->name(), source, *specs);
-    // Only now, so that loading itself counts as no change.
+    // Changes are tracked only from here on, so that loading does not count as one.
     if (!state_.options().data.empty()) live->records().unsaved.emplace();
     if (specs->hasAssumedSizes()) touchHoldersOfSizes(live->records());
     identities[live->name()] = &live->identity();

@@ -11,7 +11,7 @@ struct Abilities {
   // Why each cannot be had; empty if it can.
   std::string noMachines;
   std::string noConfinement;
-  /// We are root, with every user id to give. So a machine has real users, and the kernel's
+  /// We are root and have every user id. So a machine can have real users, and the kernel's
   /// overlays.
   bool hasManyUsers = false;
 };

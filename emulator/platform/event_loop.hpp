@@ -28,7 +28,7 @@ class EventLoop {
 
   /// From any thread.
   void post(std::function<void()> work);
-  /// From its own thread. There is one alarm: of two, the earlier stands.
+  /// Call it on the loop's thread. There is only one alarm, so the earliest request wins.
   void wakeBy(RealTime time, std::function<void()> work);
 
  private:

@@ -41,7 +41,7 @@ std::string findProgram(const std::string& name, const Environment& variables,
     if ((mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0) return file;
     if (notExecutable.empty()) notExecutable = std::move(file);
   }
-  // Trying to run it gives the right fault.
+  // The file is not executable. Trying to run it will give the right error.
   if (!notExecutable.empty()) return notExecutable;
   throw LaunchError(fmt::format("The program {} is not on the task's PATH.", name),
                     scheduler::LaunchFault::programNotFound);

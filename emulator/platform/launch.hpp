@@ -44,7 +44,7 @@ struct Launch {
   std::uint32_t view = 0;
   std::optional<std::vector<std::string>>
       confinedTo;           ///< All that it may write, if it is confined.
-  std::string nameGuard;    ///< The folder of the one that it runs behind, outside a machine.
+  std::string nameGuard;    ///< The name guard's folder, for a run outside a machine.
   std::string shellSocket;  ///< Where it serves a remote shell, if it does.
   /// It keeps files in its working directory, which stays locked while it runs. It is ended by
   /// SIGTERM, and has a while to save them.

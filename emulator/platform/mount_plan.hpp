@@ -20,7 +20,7 @@ class MountPlan {
     std::string options;
     bool mayFail = false;
   };
-  /// What is at `source` before the switch is at `target` after it.
+  /// A mount that shows the old root's `source` at the new root's `target`.
   struct Shown {
     std::string source;
     std::string target;

@@ -26,7 +26,7 @@ struct MountError : std::system_error {
   MountError(std::error_code code, const std::string& what, bool isOfSystem)
       : std::system_error(code, what), isOfSystem(isOfSystem) {}
 
-  bool isOfSystem;  ///< It was a new file system that failed, rather than a folder to be shown.
+  bool isOfSystem;  ///< Mounting a new file system failed, rather than binding a folder.
 };
 
 /// One supervisor process, for one thread to command. A second thread does nothing but read its
@@ -105,7 +105,7 @@ class SupervisorLink {
   std::condition_variable reported_;
   std::unordered_map<scheduler::RunId, Running> running_;
   std::unordered_set<scheduler::RunId> dying_;
-  /// Of each run on a machine, until nothing of it is left to kill.
+  /// The machine of each run, kept until nothing of the run is left to kill.
   std::unordered_map<scheduler::RunId, std::uint32_t> machineOf_;
   std::map<std::uint32_t, Machine> machines_;
   bool dead_ = false;

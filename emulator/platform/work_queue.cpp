@@ -20,7 +20,8 @@ void WorkQueue::post(std::function<void()> work) {
     const std::scoped_lock lock(mutex_);
     if (!closed_ && !thread_.joinable()) {
       thread_ = std::thread([this] {
-        // While state is loaded at the start, the first to post is a thread of the host's.
+        // While state is loaded at the start, this thread is made by one of the host program's, and
+        // inherits its signals.
         blockAllSignals();
         while (const auto next = take()) next();
       });

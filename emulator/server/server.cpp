@@ -124,7 +124,8 @@ class Server::Listener : public std::enable_shared_from_this<Listener> {
       const int descriptor = ::accept4(acceptor_.native_handle(), nullptr, nullptr, newSocketFlags);
       const auto error = adoptDescriptor(socket, address_.protocol(), descriptor);
       if (error == asio::error::would_block) break;
-      // A lack of descriptors is reported even if nobody waits, and only the first is known to.
+      // `accept` reports a lack of descriptors even if no client is waiting. Only in the first
+      // round do we know that one is.
       if (error && count == 0 &&
           !(error == asio::error::no_descriptors && closeQuietConnection())) {
         retryLater();

@@ -39,8 +39,8 @@ struct OpenConnections {
   void dropUnreadAnswers() const;
   /// If the budget of descriptors is spent, closes a connection other than `spared`.
   void makeRoom(const Connection* spared = nullptr) const;
-  /// The one that has been quiet for longest. Those that await an answer are quiet through no fault
-  /// of theirs, and are passed over unless they are the most. Null if there is none.
+  /// The connection that has been quiet for longest. Those that await an answer are passed over,
+  /// unless they are more than half of all. Null if there is none.
   [[nodiscard]] Connection* leastMissed(const Connection* spared = nullptr) const;
 };
 

@@ -106,7 +106,7 @@ std::string headerHtml(const json& record) {
   return html + "</dl>\n";
 }
 
-/// Figures to choose by get bars, and the least of them is named.
+/// The figures that users choose a pool by get bars, and the lowest is marked.
 std::string rowHtml(const Table::Row& row) {
   std::vector<double> amounts;
   for (const Table::Cell& cell : row.cells) {
@@ -165,7 +165,7 @@ bool stoppedShort(const json& result) {
   return !result.value("stopped", json()).is_null();
 }
 
-/// Of the runs that came to their end: one that waited in vain for days would flatten them.
+/// Only finished runs count: one that waited in vain for days would flatten the other plots.
 Scales commonScales(const json& results) {
   Scales scales;
   for (const json& result : results) {

@@ -27,7 +27,7 @@ constexpr std::size_t instantsPerProgress = 256;
 scheduler::Settings settingsFor(const Scenario& scenario, const Variant& variant) {
   scheduler::Settings settings = scenario.settings;
   settings.faults = variant.faults;
-  settings.maxProcesses = 0;  // That guards this machine, on which nothing runs.
+  settings.maxProcesses = 0;  // That limit protects this machine, and nothing runs on it.
   return settings;
 }
 
@@ -133,7 +133,7 @@ class Trial {
   void takeChanges() {
     for (const scheduler::Change& change : account_.outbox.changes) {
       if (change.kind != scheduler::RecordKind::pool) continue;
-      if (change.event == "updated") {  // Nothing here updates a pool but a resize that fails.
+      if (change.event == "updated") {  // Here, only a failed resize updates a pool.
         for (const scheduler::Problem& error : pool_.resizeErrors) ++resizeErrors_[error.code];
       } else if (change.event == "evaluated" && pool_.autoScaler->lastRun->evaluation.error) {
         ++formulaErrors_;

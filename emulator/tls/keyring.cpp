@@ -114,7 +114,8 @@ fs::path Keyring::folder() const {
   try {
     remover_.emplace(temporary_->path(), nullptr);
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
-    // Simulated tasks must work where no supervisor can; then only the destructor removes it.
+    // Simulated tasks must work even where no supervisor can start. Then only the destructor
+    // removes the folder.
   }
   return temporary_->path();
 }

@@ -31,7 +31,7 @@ bool varies(const Estimate& value) {
   return value.followsLoad || value.followsSize;
 }
 
-/// Cutting a share of the pool's size down is how a formula shrinks it to nothing.
+/// Rounding down a share of the pool's size is a deliberate way to shrink the pool to nothing.
 bool isShareOfSize(const Estimate& value) {
   return value.followsSize && !value.followsLoad && value.high < presentSize;
 }
@@ -148,7 +148,8 @@ Estimate estimateFunction(std::string_view name, Position at, std::span<const Es
     if (name == "max") result.low = std::max(before.low, argument.low);
     if (name == "sum") std::tie(result.low, result.high) = limitsOf('+', before, argument);
   }
-  // Not `avg`: the mean of a steady load is whole, so its fraction only delays a node.
+  // `avg` is left out: the mean of a steady load is a whole number, so its fraction only delays a
+  // node.
   if (name == "lg" || name == "ln" || name == "log" || name == "std" || name == "norm") {
     result.low = -unlimited;
     result.fraction = at;

@@ -26,7 +26,7 @@ Knowledge knowingOrder(const Expression& lesserText, const Estimate& lesser,
                        const Estimate& greater) {
   Knowledge known{.ceilings = {{spell(lesserText), greater.high}}};
   if (greater.gauge == Estimate::Gauge::samplePercent) known.samplePercent = lesser.low;
-  // Whoever tests the pool's age has thought of new pools.
+  // A formula that tests the pool's age is assumed to guard against missing samples.
   if (std::max(lesser.gauge, greater.gauge) == Estimate::Gauge::age) known.samplePercent = 100;
   return known;
 }

@@ -80,7 +80,7 @@ void strikeOneOf(Account& account, Fault& fault, std::vector<Node*>& nodes) {
             fault.spec.restoreAfter);
 }
 
-/// Whoever orders a failure wants to see it hit work, so busy nodes go first.
+/// Busy nodes go first, because whoever orders a failure wants to see it affect work.
 void strikeAtOnce(Account& account, Fault& fault) {
   std::vector<Node*> busy;
   std::vector<Node*> idle;

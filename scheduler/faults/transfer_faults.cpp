@@ -69,7 +69,7 @@ std::vector<OutputFile> struckOutputs(const FaultSpec& spec, const RunRequest& r
   return outputs;
 }
 
-/// Whether it would have a strike left, even if it struck each run that has claimed it.
+/// Whether the fault would have a strike left, even if it struck every run that has claimed it.
 bool hasStrikeToSpare(const Account& account, Fault& fault) {
   if (!fault.spec.count) return true;
   const auto isSpare = [&] { return fault.strikes + std::ssize(fault.claims) < *fault.spec.count; };
@@ -85,7 +85,7 @@ void countClaimedStrike(Account& account, const Run& run, const UploadFault& cla
   countStrike(account, found->second, claimed.victim);
 }
 
-/// Its process has gone, so it counts towards no limit and holds up no clock.
+/// The run's process has ended, so the run counts towards no limit, and no advance waits for it.
 void awaitUploads(Account& account, Run& run, const RunResult& result, Duration delay) {
   if (std::exchange(run.real, false)) --account.realRuns;
   leaveLane(run, run.id);
@@ -154,7 +154,7 @@ bool strikeUploads(Account& account, Run& run, RunResult& result) {
         {consequence.forUpload, {{"FilePattern", output->pattern}}, consequence.reason}));
   }
   if (delay == Duration::zero()) return false;
-  // With no outputs left, it cannot strike again.
+  // This marker has no outputs, so it cannot strike again.
   run.uploadFaults.emplace_back().kind = FaultKind::throttleUpload;
   awaitUploads(account, run, result, delay);
   return true;

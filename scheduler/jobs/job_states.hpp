@@ -15,7 +15,7 @@ void requireUndeleted(const Job& job);
 // For the rest of the scheduler:
 
 void setJobState(Account& account, Job& job, JobState state, std::string detail = {});
-/// Draws the consequences of a change in the job's tasks or nodes.
+/// Updates what depends on the job's tasks or nodes, after either has changed.
 void reviewJob(Account& account, Job& job);
 
 }  // namespace batchite::scheduler

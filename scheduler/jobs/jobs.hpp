@@ -22,7 +22,7 @@ void addScheduledJob(Account& account, Schedule& schedule);
 /// Refuses if the account may not have one more active job or schedule.
 void requireJobQuota(const Account& account);
 void limitWallClock(Account& account, Job& job);
-/// Takes the job out of its passing state.
+/// Ends the job's transition, such as `disabling` or `terminating`.
 void finishTransition(Account& account, Job& job);
 /// Has the schedule look again at what is due, because one of its jobs has ended or gone.
 void reviewScheduleSoon(Account& account, Schedule& schedule);

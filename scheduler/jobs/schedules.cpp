@@ -83,7 +83,7 @@ void retireSchedule(Account& account, Schedule& schedule) {
 }
 
 void completeSchedule(Account& account, Schedule& schedule) {
-  // A last job that failed at once has asked for another review.
+  // If the last job failed at once, it has already set the timer for another review.
   schedule.timer.cancel();
   setScheduleState(account, schedule, ScheduleState::completed);
   retireSchedule(account, schedule);
@@ -96,7 +96,7 @@ void reviewLiveSchedule(Account& account, Schedule& schedule) {
   if (enabled && schedule.currentJob == nullptr && schedule.nextRun.value_or(never) <= now) {
     takeTurn(account, schedule);
   }
-  // The end of its job brings the next review.
+  // The schedule is reviewed again when its current job ends.
   if (schedule.currentJob != nullptr) return;
 
   const Recurrence& recurrence = schedule.spec.recurrence;

@@ -34,7 +34,8 @@ void windDown(Account& account, Job& job, JobState state, bool force) {
   }
   job.forced = force;
   if (force) abandonReleases(account, job);
-  // Ending its last task may have set the timer before any release had begun.
+  // Ending the job's last task may have set this timer too early, before any release task had
+  // begun.
   job.transition.cancel();
   reviewJob(account, job);
 }

@@ -58,7 +58,8 @@ Time addSamples(autoscale::SampleHistory& history, const autoscale::Readings& re
   return next;
 }
 
-/// A formula that waits for a time of day is not taken through the night.
+/// A hurry moves the formula's `time()` by an hour at most, so that a formula which waits for a
+/// time of day does not skip the night.
 Duration leadGainedBy(Duration wait) {
   return std::min<Duration>(wait, std::chrono::hours(1));
 }
@@ -154,7 +155,8 @@ void imposeFormula(Account& account, Pool& pool, AutoScaleSettings settings) {
 
 void imposeTarget(Account& account, Pool& pool, ByTier<int> target, ResizeOptions options) {
   disableAutoScale(account, pool);
-  // Nodes that wait for their tasks before leaving fall under the new option.
+  // Stop first, so that the new option applies to nodes that are waiting for their tasks before
+  // they leave.
   if (pool.nodesIn(NodeState::leavingPool) > 0) stopResize(account, pool);
   pool.target = target;
   beginResize(account, pool, options);

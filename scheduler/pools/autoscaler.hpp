@@ -41,8 +41,8 @@ void runFormula(Account& account, Pool& pool);
 /// Runs the formula, and sets the time of its next run.
 void runOnSchedule(Account& account, Pool& pool);
 void takeSample(Account& account, Pool& pool);
-/// The wait for a run of the formula that `suits`, if the load stays as it is. It looks a day
-/// ahead.
+/// How long it is until the first run of the formula that `suits` accepts, if the load stays as it
+/// is. It looks a day ahead.
 std::optional<Duration> firstRunThat(
     const Account& account, const Pool& pool,
     const std::function<bool(const autoscale::Evaluation&)>& suits);

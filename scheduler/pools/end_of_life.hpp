@@ -16,11 +16,11 @@ inline constexpr Time catalogueDate = dateOf(2026, 12, 1);
 /// The retirement of a size, an image or a feature.
 struct EndOfLife {
   Time announced;
-  /// Azure is slow to enforce one, so this is some months later.
+  /// Azure enforces a retirement some months after its announced date.
   Time refusedFrom = never;
 
-  /// One that was still to come at the catalogue's date never is, so that no test starts to fail
-  /// by the calendar.
+  /// A retirement that was still to come at the catalogue's date is never enforced, so that no test
+  /// starts to fail by the calendar.
   [[nodiscard]] constexpr bool isEnforcedAt(Time now) const {
     return refusedFrom <= now && refusedFrom <= catalogueDate;
   }

@@ -16,7 +16,7 @@ void setNodeState(Account& account, Node& node, NodeState state);
 void countNode(Account& account, const Node& node, int sign);
 void fitDisk(Account& account, Node& node);
 void discardDisk(Account& account, Node& node);
-/// Draws the consequences of a change in what the node runs or holds.
+/// Updates what depends on the node, after a change in what it runs or holds.
 void reviewNode(Account& account, Node& node);
 
 }  // namespace batchite::scheduler

@@ -163,7 +163,7 @@ void recoverNode(Account& account, Node& node) {
     takeDown(account, node, NodeState::rebooting, Deallocation::requeue);
     return;
   }
-  // It is on its way down already, and may stay up only for the files that it holds.
+  // The node is already going down. It may stay up only to serve the files that it holds.
   evictTasks(account, node.tasks, Deallocation::requeue);
   if (!node.online) return;
   if (node.startRun) killSpecialTask(account, *node.startRun);

@@ -48,7 +48,7 @@ void configure(const Account& account, Pool& pool, PoolConfiguration configurati
   pool.configuration = std::move(configuration);
 }
 
-/// Auto pools have a new id each, so there is no end to the ids that have a history.
+/// Each auto pool has a new id, so without a limit their histories would pile up for ever.
 void forgetOldestDeletedPools(Account& account) {
   constexpr std::size_t kept = 1000;
   if (account.activity.size() < account.pools.size() + 2 * kept) return;
@@ -128,7 +128,7 @@ void reshapePool(Account& account, Pool& pool, PoolSpec spec, Deallocation optio
   } else if (resizes) {
     resizePool(account, pool, {spec.target.dedicated, spec.target.lowPriority}, options);
   } else if (!scale && pool.autoScaler) {
-    // Two requests on the data plane, with a wait between them.
+    // On the data plane this change would take two requests, with a wait between them.
     disableAutoScale(account, pool);
     pool.target = spec.target;
     beginResize(account, pool, options);

@@ -249,7 +249,7 @@ void reviewResize(Account& account, Pool& pool) {
   }
 }
 
-/// Only a resize that heads for a target has a deadline. Any other merely takes its time.
+/// Only a resize towards a target has a deadline, and allocates nodes. Any other just ends.
 void endHold(Account& account, Pool& pool) {
   if (pool.resizeDeadline.isSet()) {
     grow(account, pool, tiers);
@@ -284,7 +284,7 @@ void planSpotSearch(Account& account, Pool& pool) {
 void seekSpotNodes(Account& account, Pool& pool) {
   account.touch(Part::pool, "", pool.id);
   const int before = pool.current().lowPriority;
-  // The errors stay those of the last resize, which has the dedicated nodes' first.
+  // Keep the last resize's errors. Of those, the dedicated nodes' comes first.
   std::vector<Problem> errors = pool.resizeErrors;
   grow(account, pool, std::array{Tier::lowPriority});
   pool.resizeErrors = std::move(errors);

@@ -41,7 +41,7 @@ void timeOutResize(Account& account, Pool& pool);
 /// Has a steady pool that is short of Spot nodes try again later, unless a client stopped it.
 void planSpotSearch(Account& account, Pool& pool);
 void seekSpotNodes(Account& account, Pool& pool);
-/// Whether the end of `Pool::allocating` brings nodes nearer.
+/// Whether the pool gets closer to having more nodes when `Pool::allocating` fires.
 bool isAboutToGrow(const Pool& pool);
 
 }  // namespace batchite::scheduler

@@ -8,8 +8,8 @@
 
 namespace batchite::scheduler {
 
-/// The stretches of an account's time that a client passed over by advancing the clock. Programs
-/// date a SAS by the wall clock, so these are what it ages by besides.
+/// The spans of an account's time that clients skipped by advancing the clock. Programs date a SAS
+/// by the wall clock, so a SAS ages by these spans as well as by real time.
 class Advances {
  public:
   void add(Time from, Duration by) {
@@ -38,7 +38,8 @@ class Advances {
     void members(auto& archive) { archive("start", start)("length", length); }
   };
 
-  /// The later one moves back, so a SAS may seem younger by the gap between them but never older.
+  /// Merges the two closest spans by moving the later one back. So a SAS may seem younger by the
+  /// gap between them, but never older.
   void joinNearest() {
     const auto gapBefore = [](auto span) { return span->start - (span - 1)->end(); };
     auto nearest = spans_.begin() + 1;

@@ -112,11 +112,12 @@ struct Fault {
   FaultSpec spec;
   FaultState state = FaultState::pending;
   int strikes = 0;
-  double hazardLeft = 0;  ///< At a rate: the expected strikes that must pass before the next.
-  Random random;          ///< Its own, so that one more request does not change what others draw.
+  /// With a rate: how many expected strikes must pass before the next real one.
+  double hazardLeft = 0;
+  Random random;  ///< Its own, so that one more request does not change what others draw.
   Timer next{Alarm::faultTurn, this};  ///< Its start, and then each look for nodes to strike.
   Timer end{Alarm::faultEnd, this};
-  std::vector<RunId> claims;  ///< Runs whose uploads it may strike. No run outlasts a restart.
+  std::vector<RunId> claims;  ///< The runs whose uploads it may strike. A restart ends them all.
 };
 
 /// A fault that waits for a run's command to exit.

@@ -90,7 +90,8 @@ struct AutoScaler {
   Timer firstRun;  ///< After autoscale is enabled.
   Timer nextRun;
   Duration lead{};  ///< How far hurrying has put the formula's `time()` ahead of the account's.
-  std::optional<autoscale::Readings> hurriedInVain;  ///< The load that no run to come would help.
+  /// A load under which no future run of the formula would help.
+  std::optional<autoscale::Readings> hurriedInVain;
 };
 
 struct NodeCounts {
@@ -145,7 +146,7 @@ struct Pool {
   std::set<Vacancy> vacancies;
   int usedSlots = 0;
 
-  /// How often the `skip` clock has hurried it since that last got more tasks running.
+  /// How often the `skip` clock has hurried the pool since a hurry last got more tasks running.
   struct {
     int count = 0;
     int usedSlots = 0;

@@ -72,7 +72,7 @@ struct Run {
   RunResult planned;            ///< How a run with no process ends, when `finish` fires.
   RefusedUploads refusedUploads;
   std::unique_ptr<DelayedProcess> delayed;  ///< It starts when `finish` fires.
-  RunId launchedAs = 0;  ///< Once it has: its place among the ids of the runs started since.
+  RunId launchedAs = 0;  ///< An id taken when `delayed` starts, to order it among other runs.
   std::vector<UploadFault> uploadFaults;
   Timer finish{Alarm::runEnd, this};
   Timer limit{Alarm::runTimeLimit, this};

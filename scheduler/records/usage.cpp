@@ -34,7 +34,8 @@ ByTier<double> UsageHistory::coreHours(Time from, Time to) const {
 }
 
 Time UsageHistory::nextInUse(Time from) const {
-  // An interval that began before the first step kept would be charged with all that is forgotten.
+  // Skip an interval that began before the oldest step kept. It would be charged with all the
+  // forgotten usage.
   if (!steps_.empty() && steps_.front().hoursBefore != ByTier<double>{}) {
     from = std::max<Time>(from, std::chrono::ceil<std::chrono::hours>(steps_.front().from));
   }

@@ -13,7 +13,8 @@ inline Protection currentProtection(const Account& account) {
   return {account.settings.nodeKind(), !account.settings.simulateAdminStartTasks};
 }
 
-/// For work that is changed, or that comes of older work.
+/// The stricter of `earlier` and the current protection, for work that is changed or that older
+/// work creates.
 inline Protection atLeast(const Account& account, Protection earlier) {
   const Protection now = currentProtection(account);
   return {std::max(now.nodes, earlier.nodes), now.runsAdminStartTask && earlier.runsAdminStartTask};

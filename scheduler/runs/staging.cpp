@@ -54,7 +54,8 @@ std::optional<Package> findPackage(const Account& account, const PackageReferenc
       application.versions, [&](const std::string& active) { return equalNoCase(active, wanted); });
   if (version == application.versions.end()) return std::nullopt;
 
-  // One from the options has no date. This keeps version 2 of `a1` apart from version 12 of `a`.
+  // A package from the options has no activation date, so it gets one from the length of its id.
+  // That keeps version 2 of `a1` apart from version 12 of `a`.
   const auto activation = application.activations.find(*version);
   std::string date = formatTime(activation != application.activations.end()
                                     ? activation->second

@@ -41,7 +41,8 @@ std::optional<std::string> nextDependency(Task& task) {
   }
   for (; task.dependenciesMet < ids.size() + ranges.size(); ++task.dependenciesMet) {
     const Range& range = ranges[task.dependenciesMet - ids.size()];
-    // Tasks mostly complete in the order of their numbers, so waiting for the last wakes it least.
+    // Tasks mostly complete in numerical order, so waiting for the highest wakes this task least
+    // often.
     const std::int64_t number = lastUnsatisfied(job, range.last);
     if (number >= range.first) return numberKey(number);
   }

@@ -97,7 +97,8 @@ inline bool suits(const Node& node, const Task& task) {
 /// Whether the pool has enough nodes for a multi-instance task that are free or only busy. Those
 /// that come free are then kept for it.
 inline bool canGatherNodes(const Pool& pool, const Task& task) {
-  // A manager's node does not come free while the tasks that it waits for are held back.
+  // A node with a job manager does not count. The manager waits for its tasks, and those would be
+  // held back.
   const auto suitable = std::ranges::count_if(pool.nodes, [&](const auto& entry) {
     const Node& node = entry.second;
     return suits(node, task) && (node.tasks.empty() || !isManager(*node.tasks.front()));

@@ -9,7 +9,7 @@
 namespace batchite::scheduler {
 namespace {
 
-/// Has the job's pool, if it exists, placed again and measured.
+/// Has placement look at the job's pool again, if it exists, and notes the pool's load.
 void stirPool(Account& account, const Job& job) {
   const auto pool = account.pools.find(job.poolId);
   if (pool == account.pools.end()) return;
@@ -35,7 +35,7 @@ int fewestSlotsOf(const Job& job) {
   return isExclusive(*job.manager) ? wholeNode : job.manager->spec.slots;
 }
 
-/// Replaces the job's part in what its backlog sums up.
+/// Replaces what the job adds to its backlog's totals.
 void setShare(Job& job, const Load& load, int fewestSlots) {
   Backlog& backlog = *job.backlog;
   backlog.load.add(std::exchange(job.load, load), -1);
@@ -52,7 +52,8 @@ void offerSlots(Account& account, Node& node) {
   Pool& pool = *node.pool;
   if (node.vacancy) pool.vacancies.erase(*node.vacancy);
   node.vacancy.reset();
-  // Even a node that is lost can let tasks start, if others were held for one that needed it.
+  // Even losing a node can let tasks start, if they waited behind a multi-instance task that needed
+  // it.
   account.poolsToPlace.try_emplace(pool.serial, &pool);
   const int free = freeSlots(node);
   assert(free >= 0 && node.tasks.empty() == (node.usedSlots == 0));

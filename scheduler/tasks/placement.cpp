@@ -128,7 +128,7 @@ bool mayHaveRoom(const Pool& pool, const Backlog& backlog, const Job& job) {
 
 std::size_t placeInPool(Account& account, Pool& pool, Backlog& backlog, std::size_t most) {
   const bool takesTurns = !pool.configuration.oldestJobFirst;
-  // Jobs bring turns along from another pool, or from before this one's policy changed.
+  // A job may still have a turn from another pool, or from before this pool's policy changed.
   if (!takesTurns && std::exchange(backlog.hasTurns, false)) {
     for (Job* job : backlog.jobs) setTurn(account, *job, 0);
   }

@@ -51,7 +51,8 @@ void setTaskState(Account& account, Task& task, TaskState state, std::string det
 }
 
 void awaitPickup(Account& account, Task& task) {
-  // The task itself needs its pickup, so an unobserved one takes no time.
+  // `unobservedDelays` does not apply: the task itself waits for its pickup, which would end it at
+  // once.
   const Duration pickup = account.settings.delays.taskPickup;
   if (pickup == Duration::zero()) {
     enqueue(account, task);

@@ -37,7 +37,8 @@ Blockage BlockageTracer::trace(const Task& blocked) {
   // Not by recursion: a chain can be as long as the job.
   std::vector<Step> path;
   const auto enter = [&](const Task& task) {
-    // One more than the job has tasks must name one that is missing.
+    // If there are more unmet dependencies than tasks in the job, one is missing, so that many are
+    // enough.
     const std::size_t most = std::clamp<std::size_t>(lookupsLeft_, 1, job_.tasks.size() + 1);
     path.push_back({&task, unmetDependencies(task, most)});
     lookupsLeft_ -= std::min(lookupsLeft_, path.back().unmet.size());

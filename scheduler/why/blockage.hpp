@@ -34,8 +34,8 @@ class BlockageTracer {
   const Task* find(const Dependency& dependency);
 
   const Job& job_;
-  /// Tasks times their ranges can be billions. With this spent, a task's first dependency is the
-  /// only one followed, which is still true of it.
+  /// The number of tasks times the width of their ranges can be billions. Once this budget is
+  /// spent, only each task's first dependency is followed, which still gives a true answer.
   std::size_t lookupsLeft_ = 500'000;
   std::unordered_map<const Task*, std::optional<Blockage>> traced_;  ///< Empty while on the path.
   std::optional<std::unordered_map<std::int64_t, const Task*>> byNumber_;

@@ -22,7 +22,7 @@ Explanation missingPool(const Job& job) {
           "Create that pool, or move the job to another."};
 }
 
-/// What no number of such nodes would cure.
+/// Explains a task that cannot run on this pool's kind of node, however many there were.
 std::optional<Explanation> misfit(const Pool& pool, const Task& task) {
   const int slots = pool.configuration.slotsPerNode;
   if (!fitsOneNode(pool, task)) {
@@ -67,7 +67,8 @@ Explanation lackOfNodes(const Account& account, const Pool& pool, const Task& ta
                     task.job->id, pool.id),
         "Give the pool a dedicated node, or set the manager's allowLowPriorityNode."};
   }
-  // With no node at work, what is on its way matters more than what cannot come.
+  // If no node is at work, report the nodes that are on their way rather than those that cannot
+  // come.
   Explanations troubles = explain(account, pool);
   const auto coming = std::ranges::find_if(troubles, [](const Explanation& trouble) {
     return trouble.code == Cause::nodesStarting || trouble.code == Cause::poolResizing;
@@ -83,7 +84,8 @@ Explanation lackOfNodes(const Account& account, const Pool& pool, const Task& ta
       "Give the pool more nodes, or lower the task's numberOfInstances."};
 }
 
-/// A manager ends after its tasks as a rule, so its slots are not worth waiting for.
+/// Whether job managers alone leave the node too few slots. They usually end after their tasks, so
+/// waiting for them is useless.
 bool leftToManagers(const Node* node, const Task& task) {
   int room = freeSlots(*node);
   for (const Task* placed : node->tasks) {
@@ -93,7 +95,8 @@ bool leftToManagers(const Node* node, const Task& task) {
   return room < slotsNeeded(*node->pool, task);
 }
 
-/// What placement comes to first, of all that could take the slots that this task waits for.
+/// Explains the first rival, in placement's order, that could take the slots which this task waits
+/// for.
 std::optional<Explanation> rivalOf(const Pool& pool, const Task& task) {
   const Job& job = *task.job;
   std::optional<Explanation> outranked;

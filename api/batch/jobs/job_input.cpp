@@ -38,7 +38,7 @@ void checkJobTasks(const Value& job) {
   }
   checkSpecialTask(job["jobReleaseTask"]);
 
-  // They run in directories named by their ids.
+  // Special tasks run in directories named by their ids, so the ids must differ.
   std::set<std::string, LessNoCase> ids;
   for (const char* task : {"jobManagerTask", "jobPreparationTask", "jobReleaseTask"}) {
     const Value& id = job[task]["id"];

@@ -18,7 +18,7 @@ Response addJob(const Call& call) {
   Value body = readBody(call, bodies::addJob);
   const Value id = body.take("id");
   const Job& job = call.commands().run(scheduler::addJob, id.text(), readJob(call, body, false));
-  // Azure names every new job so.
+  // Azure gives this location for every new job, whatever its id.
   return createdAnswer(call, "/jobs/job-1", job.modified);
 }
 

@@ -97,7 +97,7 @@ void writeTaskCounts(JsonWriter& json, const Job& job) {
 }
 
 constexpr Listing<Job> jobListing{"jobs", writeJob, jobProperties};
-// They cannot be filtered by id.
+// A schedule's jobs cannot be filtered by id.
 constexpr Listing<Job> scheduledJobListing{"jobs", writeJob, std::span(jobProperties).subspan(1)};
 constexpr Listing<JobOnNode> preparationListing{"jobpreparationandreleasetaskstatuslist",
                                                 writeJobOnNode, preparationProperties};

@@ -72,7 +72,7 @@ struct Field {
   }
 
   constexpr Field required() const { return with(&Field::isRequired, true); }
-  /// Accepted and kept, but never shown. A name that `isSecretMember` knows is so already.
+  /// Accepted and kept, but never shown. Names that `isSecretMember` knows need no such mark.
   constexpr Field secret() const { return with(&Field::isSecret, true); }
   /// Set by the service. A client that sends back what it read is not refused.
   constexpr Field readOnly() const { return with(&Field::isReadOnly, true); }

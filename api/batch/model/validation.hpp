@@ -31,7 +31,7 @@ void complete(Value& object);
 bool echoesUnknown(std::string_view name, std::string_view owner, Version version);
 BatchError unknownProperty(std::string_view name, std::string_view owner);
 
-/// A task that is the last `Value` before it again, but for its id and its command line.
+/// A task that equals the last `Value` before it, except for its id and its command line.
 struct Repetition {
   std::string commandLine;
 };

@@ -50,7 +50,7 @@ std::string describeImage(const Value& reference) {
                      reference["sku"].text());
 }
 
-/// Of an image that is not listed, only the system is known, and only if its offer is.
+/// For an unlisted image we know only the operating system, and only if its offer is listed.
 bool suitsAgent(const Value& reference, std::string_view agent) {
   if (const Image* image = findImage(reference)) {
     return image->machine == Image::Machine::arm64 ? startsWithNoCase(agent, image->nodeAgent)

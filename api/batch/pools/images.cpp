@@ -71,11 +71,12 @@ constexpr auto images = std::to_array<Image>({
 
 struct RetiredSystem {
   std::string_view name;
-  int newestRelease;  ///< Those before it ended with it, unless an earlier row has them.
+  int newestRelease;  ///< Older releases ended at the same time, unless an earlier row covers them.
   EndOfLife end;
 };
 
-// Linux by its agent, and Windows, whose releases share one, by its image.
+// A Linux system is known by its agent. Windows is known by its image, since its releases share one
+// agent.
 constexpr auto retiredSystems = std::to_array<RetiredSystem>({
     {"centos", 8, {dateOf(2024, 12, 31), dateOf(2025, 7, 1)}},
     {"debian", 10, {dateOf(2024, 12, 31), dateOf(2025, 7, 1)}},

@@ -10,7 +10,7 @@
 namespace batchite::api::batch {
 namespace {
 
-/// An account is in this one until its user names another.
+/// An account is in this subscription until its user names another.
 constexpr std::string_view unnamedSubscription = "00000000-0000-0000-0000-000000000000";
 
 void refuseSharedKey(const CheckContext& context, std::string_view resourceType) {

@@ -200,7 +200,7 @@ VmSize checkPool(const CheckContext& context, const Value& pool, const PoolConfi
 void noteMachine(Host& host, const PoolConfiguration& pool) {
   if (pool.cloudService)
     return noteEndOfLife(host, endOfCloudServices, "cloudServiceConfiguration");
-  // The size is looked up again, because older data does not say whether it was the catalogue's.
+  // Look the size up again, because older data does not say whether it came from the catalogue.
   const auto size = findVmSize(pool.size.name, host.account().settings.vmSizes);
   if (const auto end = size ? endOfLifeOf(*size) : std::nullopt) {
     noteEndOfLife(host, *end, "the VM size " + pool.size.name);

@@ -6,8 +6,8 @@
 
 namespace batchite::api::batch {
 
-// `before` is the pool that is being changed, if one is. While the name of its size stays, so do
-// that size's cores, whatever the options now say, and it is not refused for being retired.
+// `before` is the pool that is being changed, if any. While it keeps the name of its size, it keeps
+// that size's cores whatever the options now say, and is not refused if the size is retired.
 
 /// Returns the size that it names.
 scheduler::VmSize checkPool(const CheckContext& context, const Value& pool,

@@ -122,7 +122,8 @@ PoolConfiguration toPoolConfiguration(Value& pool, VmSize size) {
     reference.set("thumbprint", configuration.certificates.back());
   }
 
-  // The scheduler changes these, and so answers for them.
+  // The scheduler changes these members, so answers take them from its record and not from the
+  // request.
   Value echoed = pool;
   for (const char* member :
        {"id", "targetDedicatedNodes", "targetLowPriorityNodes", "resizeTimeout", "enableAutoScale",

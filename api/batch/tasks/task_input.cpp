@@ -87,7 +87,7 @@ void checkDependencies(const Value& given) {
   for (const Value& id : given["taskIds"].children()) characters += id.text().size();
   if (characters > maxDependencyCharacters) throw BatchError(errors::taskDependencyListTooLong);
 
-  // Azure does not publish the limit on ranges, so their ends are held to the one on ids.
+  // Azure publishes no limit on ranges, so their digits count against the same limit as ids.
   characters = 0;
   for (const Value& entry : given["taskIdRanges"].children()) {
     const Range range = readRange(entry, "taskIdRanges");
