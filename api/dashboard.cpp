@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view dashboardPath = "/_batchite/dashboard/";
 
-// Trusted types, with no policy allowed, make the browser refuse any string as markup.
+// Requiring trusted types while allowing none makes the browser refuse to parse a string as HTML.
 constexpr const char* contentSecurityPolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
@@ -49,7 +49,9 @@ std::optional<Response> serveDashboard(const Request& request, const Target& tar
 bool isDashboardCall(const Request& request, const Target& target) {
   static constexpr auto calls = std::to_array<Route<std::monostate>>({
       {"GET", "/_batchite/status"},
+      {"GET", "/_batchite/totals"},
       {"GET", "/_batchite/why"},
+      {"GET", "/_batchite/troubles"},
       {"GET", "/_batchite/notices"},
       {"GET", "/_batchite/pools"},
       {"GET", "/_batchite/pools/*"},

@@ -18,17 +18,27 @@
  * @typedef {{id: string, state: string, vmSize: string, coresPerNode: number, slotsPerNode: number,
  *   usedSlots: number, waitingTasks: number, autoScale: boolean, target: Tiers, current: Tiers,
  *   nodeStates: Record<string, number>, nodes: Page<PoolNode>, why: Explanation, formula?: string,
- *   nextEvaluation?: string}} Pool
+ *   nextEvaluation?: string, chosen?: PoolNode, chosenIndex?: number}} Pool
  * @typedef {{id: string, state: string, pool: string, priority: number, created: string,
  *   tasks: Counts, why: Explanation}} Job
  * @typedef {{dedicatedCores: Usage, lowPriorityCores: Usage, pools: Usage, activeJobs: Usage,
  *   families: (Usage & {name: string})[]}} Quota
- * @typedef {{now: string, nodes: number, tasks: Counts, quota: Quota, stopped?: string}} Status
+ * @typedef {{id: string, progress: Progress, commandLine: string, start?: string, end?: string,
+ *   exitCode?: number, retries: number, requeues: number, node?: string}} Task
+ * @typedef {{epoch: string, now: string, nodes: number, tasks: Counts, quota: Quota,
+ *   stopped?: string}} Totals The epoch changes with each start, reset or restore.
+ * @typedef {{record: any, json: string}} Resource An answer of the Batch API, and its text.
  * @typedef {Record<string, string | number | undefined>} Parameters
  */
 
 const tokenKey = "batchite-token";
 const apiVersion = "2025-06-01";
+/** After so many milliseconds a read is given up, since its connection may be dead. */
+const readTimeout = 30_000;
+
+export class NoAnswer extends Error {
+  message = "The emulator is not answering.";
+}
 
 export class Refusal extends Error {
   /** @param {number} status @param {string} message */
@@ -62,47 +72,50 @@ export function queryOf(parameters) {
     : "";
 }
 
-/** @param {string} target @param {RequestInit} request */
+/** @param {string} target @param {RequestInit} request @returns {Promise<string>} */
 async function send(target, request) {
-  const response = await fetch(`/_batchite/${target}`, {
+  const headers = { ...request.headers, Authorization: `Bearer ${localStorage.getItem(tokenKey)}` };
+  const { ok, status, text } = await fetch(`/_batchite/${target}`, {
     ...request,
     cache: "no-store",
-    headers: { ...request.headers, Authorization: `Bearer ${localStorage.getItem(tokenKey)}` },
-  });
-  if (response.ok) return response;
+    headers,
+    signal: request.method === "POST" ? undefined : AbortSignal.timeout(readTimeout),
+  })
+    .then(async (answer) => ({ ok: answer.ok, status: answer.status, text: await answer.text() }))
+    .catch(() => Promise.reject(new NoAnswer()));
+  if (ok) return text;
+  // Only a proxy in front of the emulator would answer like this.
+  if (!text.startsWith("{")) throw new NoAnswer();
   /** @type {{message: {value: string}, values?: {key: string, value: string}[]}} */
-  const error = await response.json();
+  const error = JSON.parse(text);
   const reason = error.values?.find(({ key }) => key === "Reason")?.value;
-  throw new Refusal(response.status, reason ?? error.message.value.split("\n")[0]);
+  throw new Refusal(status, reason ?? error.message.value.split("\n")[0]);
 }
 
 /** @param {string} target @param {Parameters} [parameters] */
 export async function get(target, parameters = {}) {
-  return (await send(target + queryOf(parameters), {})).json();
+  return JSON.parse(await send(target + queryOf(parameters), {}));
 }
 
 /** @param {string} target @param {object} [body] */
 export async function post(target, body = {}) {
-  return (await send(target, { method: "POST", body: JSON.stringify(body) })).json();
+  return JSON.parse(await send(target, { method: "POST", body: JSON.stringify(body) }));
 }
 
-/** A resource as Batch's own API gives it. @param {string} target @param {Parameters} [parameters] */
-export function getBatch(target, parameters = {}) {
-  return get(`batch/${target}`, { ...parameters, "api-version": apiVersion });
+/** @param {string} target @param {Parameters} [parameters] @returns {Promise<Resource>} */
+export async function getBatch(target, parameters = {}) {
+  const query = queryOf({ ...parameters, "api-version": apiVersion });
+  const json = await send(`batch/${target}${query}`, {});
+  return { record: JSON.parse(json), json };
 }
 
 /** @param {string} target @param {number} bytes How much of its start to read; above 0. */
-export async function getBatchFile(target, bytes) {
+export function getBatchFile(target, bytes) {
   const headers = { "ocp-range": `bytes=0-${bytes - 1}` };
-  return (await send(`batch/${target}?api-version=${apiVersion}`, { headers })).text();
+  return send(`batch/${target}?api-version=${apiVersion}`, { headers });
 }
 
-/** @param {Parameters} subject @returns {Promise<Explanation[]>} */
-export async function why(subject) {
-  return (await get("why", subject)).value;
-}
-
-/** For a part of a view whose refusal is worth showing in its place.
+/** Returns a refusal instead of throwing it, so that the rest of the view can still be shown.
  * @template T @param {Promise<T>} call @returns {Promise<T | Refusal>} */
 export function orRefusal(call) {
   return call.catch((error) => {

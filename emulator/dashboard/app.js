@@ -1,12 +1,12 @@
-// What the views share: the route, which holds all that a reader has chosen, and ways to be redrawn.
+// What the views share: the address, which holds the reader's choices, and ways to update the page.
 
 import { queryOf } from "./api.js";
 
 /**
- * @import {Parameters, Status} from "./api.js"
+ * @import {Parameters, Totals} from "./api.js"
  * @import {Child} from "./dom.js"
  * @typedef {{segments: string[], parameters: Record<string, string>}} Route
- * @typedef {(route: Route, status: Status) => Promise<() => Child[]>} View
+ * @typedef {(route: Route, totals: Totals) => Promise<() => Child[]>} View
  *   Loads what it shows, and returns the function that describes it.
  */
 
@@ -41,10 +41,14 @@ export function redraw() {
   dispatchEvent(new Event("redraw"));
 }
 
+/** Shows a message for a few seconds. @param {string} detail */
+export function announce(detail) {
+  dispatchEvent(new CustomEvent("notice", { detail }));
+}
+
 /** Carries out a control's action, and announces how it went.
  * @param {() => Promise<string>} action */
 export async function act(action) {
-  const detail = await action().catch((/** @type {Error} */ error) => error.message);
-  dispatchEvent(new CustomEvent("notice", { detail }));
+  announce(await action().catch((/** @type {Error} */ error) => error.message));
   reload();
 }

@@ -1,11 +1,16 @@
 // What the views of one pool over time share.
 
-import { get } from "./api.js";
-import { choose } from "./app.js";
+import { Refusal, get, orRefusal } from "./api.js";
+import { choose, currentRoute } from "./app.js";
 import { h } from "./dom.js";
-import { day, timeOfDay } from "./format.js";
+import { day, timeOfDay, visible } from "./format.js";
+import { empty, heading, noPools } from "./widgets.js";
 
-/** @import {Page, Pool} from "./api.js" @import {Route} from "./app.js" */
+/**
+ * @import {Page, Pool} from "./api.js"
+ * @import {Route} from "./app.js"
+ * @import {Child} from "./dom.js"
+ */
 
 const second = 1000;
 const minute = 60 * second;
@@ -49,33 +54,54 @@ export class TimeScale {
   }
 }
 
-/** The pool that the route names, or else the likeliest to be of interest, and a control to pick
- * another. Undefined if there is none. @param {Route} route */
-export async function pickPool(route) {
-  /** @type {Page<Pool>} */
-  const { value: pools } = await get("pools", { top: 200 });
-  const id =
-    route.parameters.pool ??
-    (
-      pools.find((pool) => pool.autoScale && pool.usedSlots > 0) ??
-      pools.find((pool) => pool.usedSlots > 0) ??
-      pools.find((pool) => pool.autoScale) ??
-      pools.find((pool) => pool.why.outlook === "fine") ??
-      pools[0]
-    )?.id;
-  if (id === undefined || pools.length === 0) return undefined;
-  // So that the view stays with this pool when another becomes the likeliest.
-  if (!route.parameters.pool) choose({ pool: id });
-  const ids = new Set([...pools.map((pool) => pool.id), id]);
-  const picker = h(
+/** The pool that is most likely to be of interest. @param {Pool[]} pools At least one. */
+function likeliestPool(pools) {
+  return (
+    pools.find((pool) => pool.autoScale && pool.usedSlots > 0) ??
+    pools.find((pool) => pool.usedSlots > 0) ??
+    pools.find((pool) => pool.autoScale) ??
+    pools.find((pool) => pool.why.outlook === "fine") ??
+    pools[0]
+  );
+}
+
+/** @param {Pool[]} pools @param {string} chosen @param {boolean} isGone */
+function poolPicker(pools, chosen, isGone) {
+  const ids = new Set([...pools.map((pool) => pool.id), chosen]);
+  /** @param {string} id */
+  const label = (id) => visible(id === chosen && isGone ? `${id} (gone)` : id);
+  return h(
     "label.row.end",
     {},
     h("span.quiet", {}, "Pool"),
     h(
       "select",
-      { value: id, onchange: (event) => choose({ pool: event.target.value, skip: undefined }) },
-      [...ids].map((it) => h("option", {}, it)),
+      { value: chosen, onchange: (event) => choose({ pool: event.target.value, skip: undefined }) },
+      [...ids].map((id) => h("option", { key: id, value: id }, label(id))),
     ),
   );
-  return { id, picker };
+}
+
+/** A view of the pool that the route names, under a control to pick another.
+ * @param {Route} route @param {string} title
+ * @param {(pool: string) => Promise<() => Child[]>} load @returns {Promise<() => Child[]>} */
+export async function viewOfPickedPool(route, title, load) {
+  /** @type {Page<Pool>} */
+  const { value: pools } = await get("pools", { top: 200 });
+  if (pools.length === 0) return () => [heading([], title), h("div.card", {}, noPools())];
+  const id = route.parameters.pool ?? likeliestPool(pools).id;
+  // The address gets the id, so that the view stays with this pool when another gets busier.
+  const { segments, parameters } = currentRoute();
+  if (segments[0] === route.segments[0] && !parameters.pool) choose({ pool: id });
+
+  const content = await orRefusal(load(id));
+  const isGone = content instanceof Refusal;
+  if (isGone && content.status !== 404) throw content;
+  const advice = "It may have been deleted, or the emulator reset. Pick another above.";
+  return () => [
+    heading([], title, poolPicker(pools, id, isGone)),
+    ...(isGone
+      ? [h("div.card", {}, empty("pools", `There is no pool ${visible(id)}`, advice))]
+      : content()),
+  ];
 }

@@ -3,8 +3,9 @@
 
 /**
  * @typedef {Record<string, string | number | boolean | undefined | Listener>} Attributes
- *   Also `on…` listeners, `--…` style variables, a control's `value`, and `key`: an element whose
- *   key changes is made anew.
+ *   Also `on…` listeners, `--…` style variables, a control's `value`, and `key`. An element is only
+ *   reused for the same key, wherever that has moved among its siblings, so give one to each item
+ *   of a list. A link's key is its `href` unless it has another.
  * @typedef {(event: any) => unknown} Listener
  * @typedef {{tag: string, attributes: Attributes, children: Child[]}} Described
  * @typedef {Described | string | number | false | undefined} Child
@@ -26,7 +27,7 @@ export function h(selector, attributes = {}, ...children) {
   if (attributes.class) classes.push(`${attributes.class}`);
   return {
     tag,
-    attributes: { ...attributes, class: classes.join(" ") || undefined },
+    attributes: { key: attributes.href, ...attributes, class: classes.join(" ") || undefined },
     children: children.flat(),
   };
 }
@@ -38,8 +39,8 @@ function assign(element, name, value) {
   } else if (name.startsWith("--")) {
     element.style.setProperty(name, `${value ?? ""}`);
   } else if (name === "value") {
-    // What is being typed is newer than what was loaded.
-    if (element !== document.activeElement) Reflect.set(element, name, value ?? "");
+    // Setting it again would move the caret.
+    if (Reflect.get(element, name) !== (value ?? "")) Reflect.set(element, name, value ?? "");
   } else if (value === undefined || value === false) {
     element.removeAttribute(name);
   } else if (name !== "key") {
@@ -50,14 +51,14 @@ function assign(element, name, value) {
 /** @param {ChildNode | undefined} node @param {Child} child @returns {ChildNode} */
 function update(node, child) {
   if (typeof child !== "object") {
-    // What is absent keeps its place, so that its coming does not shift its siblings.
+    // An absent child is an empty text, so that its siblings stay in place when it appears.
     const text = child === false || child === undefined ? "" : `${child}`;
     if (!(node instanceof Text)) return new Text(text);
     if (node.data !== text) node.data = text;
     return node;
   }
   const old = node && shown.get(node);
-  const fits = old?.tag === child.tag && old.attributes.key === child.attributes.key;
+  const fits = old?.tag === child.tag;
   const namespace = `http://www.w3.org/${svgTags.has(child.tag) ? "2000/svg" : "1999/xhtml"}`;
   const element = /** @type {HTMLElement} */ (
     fits ? node : document.createElementNS(namespace, child.tag)
@@ -72,13 +73,28 @@ function update(node, child) {
   return element;
 }
 
-/** @param {Element} parent @param {Child[]} children */
+/** @param {Child} child */
+const keyOf = (child) => (typeof child === "object" ? child.attributes.key : undefined);
+
+/** Puts `nodes` in order without moving the one that has the focus, since that would lose it.
+ * @param {Element} parent @param {ChildNode[]} nodes */
+function arrange(parent, nodes) {
+  const kept = new Set(nodes);
+  for (const node of [...parent.childNodes]) if (!kept.has(node)) node.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next || node.contains(document.activeElement)) next = node.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+/** Children with the same key, or with none, are matched in their order.
+ * @param {Element} parent @param {Child[]} children */
 export function render(parent, children) {
-  const nodes = [...parent.childNodes];
-  children.forEach((child, index) => {
-    const node = update(nodes[index], child);
-    if (index >= nodes.length) parent.append(node);
-    else if (node !== nodes[index]) nodes[index].replaceWith(node);
-  });
-  for (const extra of nodes.slice(children.length)) extra.remove();
+  const lastFirst = [...parent.childNodes].reverse();
+  const unused = Map.groupBy(lastFirst, (node) => keyOf(shown.get(node)));
+  arrange(
+    parent,
+    children.map((child) => update(unused.get(keyOf(child))?.pop(), child)),
+  );
 }

@@ -14,14 +14,11 @@ import { card, icon } from "./widgets.js";
  *   variables: {name: string, value: string}[]}} Evaluation
  */
 
-const starter = `// One node for each node's worth of tasks, up to ten.
+const starter = `// Enough nodes for the pending tasks, up to ten.
 tasks = max($PendingTasks.GetSample(1));
 $TargetDedicatedNodes = min(10, ceil(tasks / $TaskSlotsPerNode));
 $NodeDeallocationOption = taskcompletion;
 `;
-
-/** What has been typed, by pool. @type {Map<string, string>} */
-const drafts = new Map();
 
 /** @param {Finding} found @param {Tone} tone @param {Icon} shape */
 function finding({ line, column, message, cure }, tone, shape) {
@@ -64,7 +61,7 @@ function outcome({ error, target, variables, warnings }) {
         "dl.variables",
         {},
         variables.map(({ name, value }) =>
-          h("div", {}, h("dt", {}, name), h("dd", {}, visible(value))),
+          h("div", { key: name }, h("dt", {}, name), h("dd", {}, visible(value))),
         ),
       ),
     warnings.map((warning) => finding(warning, "slow", "alert")),
@@ -73,24 +70,27 @@ function outcome({ error, target, variables, warnings }) {
 
 /** @param {Pool} pool @param {string} now */
 export async function formulaEditor(pool, now) {
-  const text = () => drafts.get(pool.id) ?? pool.formula ?? starter;
+  // The tab's storage keeps what has been typed through a reload.
+  const draftKey = `batchite-formula-${pool.id}`;
+  const text = () => sessionStorage.getItem(draftKey) ?? pool.formula ?? starter;
   /** @type {Evaluation} */
   const evaluation = await post(path`pools/${pool.id}/formula`, { formula: text() });
   /** @param {string | undefined} draft */
   const edit = (draft) => {
-    if (draft === undefined) drafts.delete(pool.id);
-    else drafts.set(pool.id, draft);
+    if (draft === undefined) sessionStorage.removeItem(draftKey);
+    else sessionStorage.setItem(draftKey, draft);
     redraw();
     reload();
   };
   const note = pool.nextEvaluation
-    ? `The pool next evaluates its own in ${duration(now, pool.nextEvaluation)}.`
-    : "This pool takes no samples, so its present load stands for the last hour.";
+    ? `The pool next evaluates its own formula in ${duration(now, pool.nextEvaluation)}.`
+    : "This pool does not autoscale, so its present load stands in for an hour of samples.";
   return () => {
     const lines = text().split("\n");
+    const isOwn = text() === pool.formula;
     return card(
-      "Formula",
-      drafts.has(pool.id) &&
+      ["Formula", !isOwn && h("span.quiet", {}, " (a trial, not the pool's own)")],
+      sessionStorage.getItem(draftKey) !== null &&
         h("button", { onclick: () => edit(undefined) }, icon("again"), "Discard edits"),
       h(
         "div.workbench",

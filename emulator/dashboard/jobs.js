@@ -1,16 +1,16 @@
-import { get, getBatch, path, why } from "./api.js";
+import { get, getBatch, path } from "./api.js";
 import { h } from "./dom.js";
-import { counted, day, duration, nodeName, number, timeOfDay, visible } from "./format.js";
+import { counted, day, duration, moment, nodeName, number, timeOfDay, visible } from "./format.js";
+import { jsonBlock } from "./json.js";
+import { isTrouble, troubleEntry, troublesOf } from "./troubles.js";
 import {
   badge,
   card,
   choices,
   empty,
-  explanation,
   facts,
   heading,
   jobLink,
-  jsonBlock,
   noMatch,
   pager,
   poolLink,
@@ -23,10 +23,8 @@ import {
 } from "./widgets.js";
 
 /**
- * @import {Job, Page, Progress} from "./api.js"
+ * @import {Job, Page, Task} from "./api.js"
  * @import {View} from "./app.js"
- * @typedef {{id: string, progress: Progress, commandLine: string, start?: string, end?: string,
- *   exitCode?: number, retries: number, requeues: number, node?: string}} Task
  */
 
 const rowsPerPage = 25;
@@ -44,16 +42,17 @@ function jobBadge({ why, state }) {
   return h("span", { title: why.cause }, text);
 }
 
-/** @param {Job[]} jobs @param {boolean} inFull */
-export function jobTable(jobs, inFull) {
-  /** @type {Parameters<typeof table<Job>>[1]} */
+/** @param {Job[]} jobs @param {string} now @param {boolean} inFull */
+export function jobTable(jobs, now, inFull) {
+  /** @type {Parameters<typeof table<Job>>[2]} */
   const details = [
     ["Pool", "minor id", (job) => poolLink(job.pool)],
     ["Priority", "minor figure", (job) => job.priority],
-    ["Created", "minor figure", (job) => timeOfDay(job.created)],
+    ["Created", "minor figure", (job) => moment(job.created, now)],
   ];
   return table(
     jobs,
+    (job) => job.id,
     [
       ["Job", "id", (job) => jobLink(job.id)],
       ...(inFull ? details : []),
@@ -65,7 +64,7 @@ export function jobTable(jobs, inFull) {
 }
 
 /** @type {View} */
-export async function jobsView(route) {
+export async function jobsView(route, { now }) {
   const { search, skip } = route.parameters;
   /** @type {Page<Job>} */
   const jobs = await get("jobs", { search, skip, top: rowsPerPage });
@@ -73,8 +72,8 @@ export async function jobsView(route) {
     heading([], "Jobs"),
     card(
       counted(jobs.total, "job"),
-      searchBox(route, "Search jobs"),
-      jobs.total ? jobTable(jobs.value, true) : search ? noMatch() : noJobs(),
+      searchBox("Search jobs"),
+      jobs.total ? jobTable(jobs.value, now, true) : search ? noMatch() : noJobs(),
       pager(route, jobs, rowsPerPage),
     ),
   ];
@@ -82,12 +81,13 @@ export async function jobsView(route) {
 
 /** @param {Job} job @param {Task[]} tasks @param {string} now */
 function taskTable(job, tasks, now) {
-  return table(tasks, [
+  return table(tasks, (task) => task.id, [
     ["Task", "id", (task) => taskLink(job.id, task.id)],
     ["State", "", (task) => badge(task.progress)],
     ["Command", "minor wide clipped", (task) => h("code", {}, visible(task.commandLine))],
     ["Node", "minor", (task) => task.node && h("code", {}, nodeName(task.node))],
-    ["Restarts", "minor figure", (task) => task.retries + task.requeues || ""],
+    ["Retries", "minor figure", (task) => task.retries || ""],
+    ["Requeues", "minor figure", (task) => task.requeues || ""],
     ["Exit", "minor figure", (task) => task.exitCode],
     ["Time", "figure", (task) => task.start && duration(task.start, task.end ?? now)],
   ]);
@@ -97,15 +97,15 @@ function taskTable(job, tasks, now) {
 export async function jobView(route, { now }) {
   const id = route.segments[1];
   const { search, skip, only } = route.parameters;
-  const [job, tasks, reasons, record] = await Promise.all([
+  const [job, tasks, reasons, { record, json }] = await Promise.all([
     /** @type {Promise<Job>} */ (get(path`jobs/${id}`)),
     /** @type {Promise<Page<Task>>} */ (
       get(path`jobs/${id}/tasks`, { search, skip, only, top: rowsPerPage })
     ),
-    why({ job: id }),
+    troublesOf({ job: id }),
     getBatch(path`jobs/${id}`),
   ]);
-  const troubles = reasons.filter(({ outlook }) => outlook !== "fine");
+  const troubles = reasons.filter(isTrouble);
   /** @type {[string, string][]} */
   const filters = progresses.map((progress) => [
     progress,
@@ -124,13 +124,13 @@ export async function jobView(route, { now }) {
       "section.card",
       { "aria-label": "Progress" },
       h("div.padded.tall", {}, progressBar(job.tasks)),
-      troubles.map((trouble) => explanation(trouble)),
+      troubles.map((trouble) => troubleEntry(trouble)),
     ),
     card(
       counted(tasks.total, "task"),
       [
         choices(route, "only", "Show only", [["", "All"], ...filters]),
-        searchBox(route, "Search ids and commands"),
+        searchBox("Search ids and commands"),
       ],
       tasks.total
         ? taskTable(job, tasks.value, now)
@@ -139,6 +139,6 @@ export async function jobView(route, { now }) {
           : empty("jobs", "No tasks yet", "They appear here as a client adds them."),
       pager(route, tasks, rowsPerPage),
     ),
-    h("details.card", {}, h("summary", {}, "The job's JSON"), jsonBlock(record)),
+    h("details.card", {}, h("summary", {}, "The job's JSON"), jsonBlock(json)),
   ];
 }

@@ -1,184 +1,74 @@
-// The frame around the views, and the loop that keeps them current.
+// The loop that loads the chosen view and keeps it current.
 
-import { Refusal, adoptToken, get, post } from "./api.js";
-import { act, currentRoute } from "./app.js";
+import { NoAnswer, Refusal, adoptToken, get } from "./api.js";
+import { announce, currentRoute } from "./app.js";
 import { h, render } from "./dom.js";
-import { day, timeOfDay } from "./format.js";
+import { banner, resetDialog, restoreTheme, sidebar, toolbar } from "./frame.js";
 import { jobView, jobsView } from "./jobs.js";
+import { nodeOutputView } from "./node.js";
 import { overview } from "./overview.js";
 import { poolView, poolsView } from "./pools.js";
 import { requestView, requestsView } from "./requests.js";
 import { scalingView } from "./scaling.js";
 import { taskView } from "./task.js";
 import { timelineView } from "./timeline.js";
-import { empty, icon } from "./widgets.js";
+import { empty, heading } from "./widgets.js";
 
 /**
- * @import {Status} from "./api.js"
+ * @import {Totals} from "./api.js"
  * @import {View} from "./app.js"
  * @import {Child} from "./dom.js"
- * @import {Icon} from "./widgets.js"
+ * @import {Section} from "./frame.js"
  */
 
-/** Each has a view for each depth of its path.
- * @type {{name: string, title: string, shape: Icon, views: View[]}[]} */
+/** Each has a view for each depth of its path. @type {(Section & {views: View[]})[]} */
 const sections = [
   { name: "", title: "Overview", shape: "overview", views: [overview] },
-  { name: "pools", title: "Pools", shape: "pools", views: [poolsView, poolView] },
+  { name: "pools", title: "Pools", shape: "pools", views: [poolsView, poolView, nodeOutputView] },
   { name: "jobs", title: "Jobs", shape: "jobs", views: [jobsView, jobView, taskView] },
   { name: "timeline", title: "Timeline", shape: "timeline", views: [timelineView] },
   { name: "scaling", title: "Scaling", shape: "scaling", views: [scalingView] },
   { name: "requests", title: "Requests", shape: "requests", views: [requestsView, requestView] },
 ];
 
-const steps = [
-  ["PT1M", "1 min"],
-  ["PT5M", "5 min"],
-  ["PT1H", "1 h"],
-];
-/** A slow load earns a longer rest, so that looking takes a small share of the emulator's time. */
-const rest = { shortest: 1000, longest: 8000, perWork: 8 };
+/** Milliseconds between loads. The wait after a slow load is longer, to leave the emulator time. */
+const wait = { shortest: 1000, longest: 8000, timesTheLoad: 8 };
+/** After so many milliseconds without an answer, the page says so. */
+const patience = 3000;
 
 const root = /** @type {HTMLElement} */ (document.getElementById("app"));
 const page = {
-  /** @type {Status | undefined} */
-  status: undefined,
+  /** @type {Totals | undefined} */
+  totals: undefined,
   /** @type {() => Child[]} */
   content: () => [],
   path: "",
   section: sections[0],
-  unreachable: false,
+  unanswered: false,
   paused: false,
   notice: "",
 };
-const timers = { load: 0, notice: 0 };
-let loading = false;
-let stale = false;
+const timers = { poll: 0, notice: 0 };
+let polling = false;
+/** The reader has asked for something that the load under way does not have. */
+let requested = false;
+/** The last load failed, so it is repeated even while the page is paused. */
+let failed = false;
 
-function switchTheme() {
-  const { style } = document.documentElement;
-  const dark = style.colorScheme
-    ? style.colorScheme === "dark"
-    : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = dark ? "light" : "dark";
-}
-
-function sidebar() {
-  return h(
-    "header.sidebar",
-    {},
-    h(
-      "a.brand",
-      { href: "#/" },
-      h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }),
-      "batchite",
-    ),
-    h(
-      "nav",
-      { "aria-label": "Views" },
-      sections.map((section) =>
-        h(
-          "a",
-          { href: `#/${section.name}`, "aria-current": section === page.section && "page" },
-          icon(section.shape),
-          section.title,
-        ),
-      ),
-    ),
-    h("p.host.quiet", {}, location.host),
-  );
-}
-
-function resetDialog() {
-  const close = () => root.querySelector("dialog")?.close();
-  const reset = () => {
-    close();
-    act(() => post("reset").then(() => "The emulator is back at its start."));
-  };
-  return h(
-    "dialog",
-    { "aria-labelledby": "reset-title" },
-    h("h2", { id: "reset-title" }, "Reset the emulator?"),
-    h(
-      "p.quiet",
-      {},
-      "This kills all tasks, and goes back to the pools, jobs and time that it started with.",
-    ),
-    h(
-      "div.row",
-      {},
-      h("button", { onclick: close }, "Cancel"),
-      h("button.danger", { onclick: reset }, "Reset everything"),
-    ),
-  );
-}
-
-/** @param {Status} status */
-function toolbar({ now }) {
-  const togglePause = () => {
-    page.paused = !page.paused;
-    load();
-  };
-  return h(
-    "section.toolbar",
-    { "aria-label": "Clock and controls" },
-    h(
-      "time.clock",
-      { datetime: now },
-      h("strong", {}, timeOfDay(now)),
-      h("span.quiet", {}, `${day(now)} UTC`),
-    ),
-    h(
-      "div.choices",
-      { role: "group", "aria-label": "Advance the clock" },
-      steps.map(([by, text]) =>
-        h(
-          "button",
-          {
-            "aria-label": `Advance ${text}`,
-            onclick: () =>
-              act(() => post("clock/advance", { by }).then(() => `The clock moved on by ${text}.`)),
-          },
-          `+${text}`,
-        ),
-      ),
-    ),
-    h(
-      "div.row.end",
-      {},
-      h(
-        "button",
-        { onclick: togglePause, title: "Pause or resume this page's updates" },
-        page.paused ? icon("pause") : h("span.pulse"),
-        page.paused ? "Paused" : "Live",
-      ),
-      h(
-        "button",
-        { onclick: switchTheme, "aria-label": "Switch between light and dark" },
-        icon("theme"),
-      ),
-      h(
-        "button",
-        { onclick: () => root.querySelector("dialog")?.showModal() },
-        icon("again"),
-        "Reset",
-      ),
-    ),
-  );
+function togglePause() {
+  page.paused = !page.paused;
+  load();
 }
 
 function draw() {
-  const outage = page.unreachable
-    ? "The emulator is not answering. This page goes on trying."
-    : page.status?.stopped;
   render(root, [
     h("button.skip", { onclick: () => root.querySelector("main")?.focus() }, "Skip to the content"),
-    sidebar(),
+    sidebar(sections, page.section),
     h(
       "div.body",
       {},
-      page.status && toolbar(page.status),
-      outage && h("p.outage", { role: "alert" }, icon("alert"), outage),
+      toolbar(page, togglePause),
+      banner(page),
       h("main", { key: page.path, tabindex: -1 }, page.content()),
     ),
     h("p.notice", { role: "status" }, page.notice),
@@ -187,67 +77,99 @@ function draw() {
   document.title = `${root.querySelector("h1")?.textContent ?? page.section.title} · batchite`;
 }
 
-/** @param {Error} error @returns {Child[]} */
-function refusalPage(error) {
-  if (error instanceof Refusal && error.status === 403) {
-    return [
-      empty(
-        "lock",
-        "This page needs its link",
-        "Open the one that the emulator printed when it started, or print it again:",
-        "batchite dashboard",
-      ),
-    ];
+/** Scrolls, once, to what the reader has just opened, such as a node's card. */
+function revealNew() {
+  for (const element of root.querySelectorAll("[data-reveal]")) {
+    element.removeAttribute("data-reveal");
+    element.scrollIntoView({ block: "nearest" });
   }
+}
+
+/** @param {Error} error @returns {Child[]} */
+function errorPage(error) {
+  const status = error instanceof Refusal && error.status;
+  if (status === 403) {
+    const advice = "Open the one that the emulator printed when it started, or print it again:";
+    return [empty("lock", "This page needs its link", advice, "batchite dashboard")];
+  }
+  const { name, title } = page.section;
+  const advice =
+    "It may have been deleted, or the emulator reset. It will show here if it appears.";
   return [
-    empty(
-      "ring",
-      error.message,
-      "It may have been deleted, or the emulator reset. It will show here if it appears.",
-    ),
+    heading([h("a", { href: `#/${name}` }, title)], status === 404 ? "Not found" : "Not shown"),
+    h("div.card", {}, empty("ring", error.message, status === 404 ? advice : "")),
   ];
 }
 
-async function loadView() {
-  try {
-    const route = currentRoute();
-    const [name = "", ...ids] = route.segments;
-    page.section = sections.find((section) => section.name === name) ?? sections[0];
-    const status = await get("status", { top: 0 });
-    page.status = status;
-    page.content = await (page.section.views[ids.length] ?? page.section.views[0])(route, status);
-    page.unreachable = false;
-  } catch (error) {
-    if (!(error instanceof Error)) throw error;
-    // That is how `fetch` reports a failed connection. The last picture stays.
-    page.unreachable = error instanceof TypeError;
-    if (!page.unreachable) page.content = () => refusalPage(error);
+/** A paused page only checks that the emulator is there, and still has the state that is shown.
+ * @param {boolean} evenIfPaused */
+async function loadView(evenIfPaused) {
+  const route = currentRoute();
+  const [name = "", ...ids] = route.segments;
+  page.section = sections.find((section) => section.name === name) ?? sections[0];
+  /** @type {Totals} */
+  const totals = await get("totals");
+  const isReplaced = page.totals && page.totals.epoch !== totals.epoch;
+  if (isReplaced) announce("The emulator has been reset, restored or restarted.");
+  if (page.paused && !evenIfPaused && !isReplaced) return;
+  page.totals = totals;
+  page.content = await (page.section.views[ids.length] ?? page.section.views[0])(route, totals);
+}
+
+/** @param {Error} error @param {boolean} moved Whether the reader has gone to another view. */
+function showFailure(error, moved) {
+  failed = true;
+  page.unanswered = error instanceof NoAnswer;
+  if (error instanceof Refusal && error.status === 403) page.totals = undefined;
+  // With no answer the last picture stays, unless it is of another view.
+  if (!page.unanswered) page.content = () => errorPage(error);
+  else if (moved) page.content = () => [];
+}
+
+async function loadAndDraw() {
+  const path = location.hash.split("?")[0] || "#/";
+  const moved = page.path !== "" && page.path !== path;
+  const evenIfPaused = requested || failed;
+  requested = failed = false;
+  // A suspended emulator still accepts connections, so no call fails.
+  const overdue = setTimeout(() => {
+    page.unanswered = true;
+    draw();
+  }, patience);
+  await loadView(evenIfPaused).then(
+    () => (page.unanswered = false),
+    (error) => showFailure(error, moved),
+  );
+  clearTimeout(overdue);
+  page.path = path;
+  draw();
+  if (moved) {
+    root.querySelector("main")?.focus({ preventScroll: true });
+    scrollTo(0, 0);
   }
+  revealNew();
 }
 
 /** One load runs at a time, and none while the page is hidden. */
-async function load() {
-  stale = true;
-  if (loading || document.hidden) return;
-  loading = true;
-  clearTimeout(timers.load);
-  let began = 0;
-  while (stale && !document.hidden) {
-    stale = false;
-    began = performance.now();
-    const path = location.hash.split("?")[0];
-    await loadView();
-    const moved = page.path !== "" && page.path !== path;
-    page.path = path;
-    draw();
-    if (moved) {
-      root.querySelector("main")?.focus({ preventScroll: true });
-      scrollTo(0, 0);
-    }
+async function poll() {
+  if (polling || document.hidden) return;
+  polling = true;
+  clearTimeout(timers.poll);
+  const began = performance.now();
+  try {
+    await loadAndDraw();
+  } finally {
+    polling = false;
+    const earned = Math.min(wait.timesTheLoad * (performance.now() - began), wait.longest);
+    const usual = page.unanswered ? wait.shortest : Math.max(wait.shortest, earned);
+    timers.poll = setTimeout(poll, requested ? 0 : usual);
   }
-  loading = false;
-  const earned = Math.min(rest.perWork * (performance.now() - began), rest.longest);
-  if (!page.paused) timers.load = setTimeout(load, Math.max(rest.shortest, earned));
+}
+
+/** Loads the view now, even if the page is paused. */
+function load() {
+  requested = true;
+  poll();
 }
 
 addEventListener("notice", (event) => {
@@ -264,7 +186,8 @@ addEventListener("hashchange", () => {
 });
 addEventListener("reload", load);
 addEventListener("redraw", draw);
-document.addEventListener("visibilitychange", () => page.paused || load());
+document.addEventListener("visibilitychange", () => (page.paused ? poll() : load()));
 
+restoreTheme();
 adoptToken();
 load();

@@ -1,17 +1,22 @@
-import { get, why } from "./api.js";
+import { get } from "./api.js";
 import { h } from "./dom.js";
 import { counted, number, visible } from "./format.js";
 import { jobTable, noJobs } from "./jobs.js";
 import { poolSummary, previewNodes, quotaMeters } from "./pools.js";
-import { card, explanation, icon, lookOf, noPools } from "./widgets.js";
+import { troubleEntry, troublesOf } from "./troubles.js";
+import { card, icon, lookOf, noPools } from "./widgets.js";
 
 /**
  * @import {Job, Notice, Page, Pool} from "./api.js"
  * @import {View} from "./app.js"
+ * @import {Child} from "./dom.js"
+ * @import {Trouble} from "./troubles.js"
  * @import {Icon, Tone} from "./widgets.js"
  */
 
-const shown = { pools: 4, jobs: 6, troubles: 4, notices: 5 };
+const shown = { pools: 4, jobs: 6, troubles: 10, notices: 5 };
+/** The emulator explains no more jobs than this. */
+const mostExplainedJobs = 100;
 
 /** @param {string} label @param {number} value @param {{tone: Tone, shape: Icon}} look */
 function figure(label, value, { tone, shape }) {
@@ -35,7 +40,7 @@ function linkToAll(section, page, noun) {
 function noticeEntry({ code, record, message, cure }) {
   return h(
     "div.why.slow",
-    {},
+    { key: `${code} ${record}` },
     icon("alert"),
     h(
       "div",
@@ -47,41 +52,70 @@ function noticeEntry({ code, record, message, cure }) {
   );
 }
 
+/** The first `count` entries, and a control that unfolds the rest.
+ * @param {Child[]} entries @param {number} count */
+function folded(entries, count) {
+  const rest = entries.slice(count);
+  return [
+    ...entries.slice(0, count),
+    rest.length > 0 &&
+      h("details", {}, h("summary.padded.quiet", {}, `${number(rest.length)} more`), rest),
+  ];
+}
+
 /** @param {Notice[]} notices */
 function noticeCard(notices) {
-  const rest = notices.slice(shown.notices);
   return card(
     "Notices",
     notices.length > 0 && h("span.badge.slow", {}, number(notices.length)),
     notices.length === 0 && h("p.calm.good", {}, icon("check"), "Nothing was assumed."),
-    notices.slice(0, shown.notices).map(noticeEntry),
-    rest.length > 0 &&
+    folded(notices.map(noticeEntry), shown.notices),
+  );
+}
+
+/** @param {Trouble[]} troubles @param {number} failedTasks */
+function attentionCard(troubles, failedTasks) {
+  const explained = troubles.flatMap(({ why, consequences }) => [why, ...consequences]);
+  const jobs = new Set(explained.map(({ job }) => job).filter(Boolean));
+  const calm = failedTasks
+    ? `Nothing is stuck, but ${counted(failedTasks, "task")} failed in jobs that have ended.`
+    : "Nothing is stuck.";
+  return card(
+    "Needs attention",
+    troubles.length > 0 && h("span.badge.bad", {}, number(troubles.length)),
+    troubles.length === 0 &&
       h(
-        "details",
-        {},
-        h("summary.padded.quiet", {}, `${number(rest.length)} more`),
-        rest.map(noticeEntry),
+        "p.calm",
+        { class: failedTasks ? "slow" : "good" },
+        icon(failedTasks ? "alert" : "check"),
+        calm,
       ),
+    folded(
+      troubles.map((trouble) => troubleEntry(trouble)),
+      shown.troubles,
+    ),
+    jobs.size >= mostExplainedJobs &&
+      h("p.padded.quiet", {}, `These are of the first ${mostExplainedJobs} jobs in trouble.`),
   );
 }
 
 /** @type {View} */
-export async function overview(_route, { nodes, tasks, quota }) {
+export async function overview(_route, { now, nodes, tasks, quota }) {
   const [pools, jobs, troubles, notices] = await Promise.all([
     /** @type {Promise<Page<Pool>>} */ (get("pools", { top: shown.pools, nodes: previewNodes })),
     /** @type {Promise<Page<Job>>} */ (get("jobs", { top: shown.jobs })),
-    why({}),
+    troublesOf({}),
     /** @type {Promise<{value: Notice[]}>} */ (get("notices")),
   ]);
-  const unshown = troubles.length - shown.troubles;
   return () => [
     h("h1.unseen", {}, "Overview"),
     h(
       "dl.figures",
       {},
       figure("Nodes", nodes, { tone: "plain", shape: "pools" }),
-      figure("Running", tasks.running, lookOf("running")),
-      figure("Waiting", tasks.waiting + tasks.blocked, lookOf("waiting")),
+      figure("Running tasks", tasks.running, lookOf("running")),
+      figure("Waiting", tasks.waiting, lookOf("waiting")),
+      figure("Blocked", tasks.blocked, lookOf("blocked")),
       figure("Succeeded", tasks.succeeded, lookOf("succeeded")),
       figure("Failed", tasks.failed, lookOf("failed")),
     ),
@@ -99,27 +133,14 @@ export async function overview(_route, { nodes, tasks, quota }) {
         card(
           "Jobs",
           linkToAll("jobs", jobs, "job"),
-          jobs.total ? jobTable(jobs.value, false) : noJobs(),
+          jobs.total ? jobTable(jobs.value, now, false) : noJobs(),
         ),
       ),
       h(
         "div.stack",
         {},
+        attentionCard(troubles, tasks.failed),
         card("Quota", undefined, quotaMeters(quota)),
-        card(
-          "Needs attention",
-          troubles.length > 0 && h("span.badge.bad", {}, number(troubles.length)),
-          troubles.length === 0 && h("p.calm.good", {}, icon("check"), "Nothing is stuck."),
-          troubles.slice(0, shown.troubles).map((trouble) => explanation(trouble)),
-          unshown > 0 &&
-            h(
-              "p.padded.quiet",
-              {},
-              `And ${number(unshown)} more, which `,
-              h("code", {}, "batchite why"),
-              " lists.",
-            ),
-        ),
         noticeCard(notices.value),
       ),
     ),

@@ -1,16 +1,17 @@
-import { Refusal, get, getBatch, orRefusal, path, post, queryOf, why } from "./api.js";
-import { act, hrefWith } from "./app.js";
+import { get, getBatch, path, queryOf } from "./api.js";
+import { choose, currentRoute, hrefWith } from "./app.js";
 import { h } from "./dom.js";
-import { counted, nodeName, number } from "./format.js";
+import { counted, nodeName, number, visible } from "./format.js";
+import { jsonBlock } from "./json.js";
+import { nodeCard } from "./node.js";
+import { isTrouble, troubleEntry, troublesOf } from "./troubles.js";
 import {
   badge,
   card,
   empty,
-  explanation,
   facts,
   heading,
   icon,
-  jsonBlock,
   lookOf,
   noMatch,
   noPools,
@@ -19,7 +20,6 @@ import {
   rove,
   searchBox,
   tally,
-  taskLink,
 } from "./widgets.js";
 
 /**
@@ -36,7 +36,7 @@ const maxSlotCells = 16;
 /** @param {Tiers} nodes */
 const both = (nodes) => nodes.dedicated + nodes.lowPriority;
 
-/** A node's slots if it has or takes tasks, and the sign of any state but idle and running.
+/** An idle or busy node shows its slots. Any state but idle and running gets an icon.
  * @param {Pool} pool @param {PoolNode} node */
 function nodeFace(pool, node) {
   if (node.usedSlots === 0 && node.state !== "idle")
@@ -69,6 +69,7 @@ function nodeGrid(pool, hrefOf, { labelled, chosen } = {}) {
       return h(
         "a.node",
         {
+          key: node.id,
           class: `${tone}${node.spot ? " spot" : ""}`,
           href: hrefOf(node),
           title: description,
@@ -105,7 +106,7 @@ export function poolSummary(pool) {
   const size = counted(nodes, "node") + (nodes === target ? "" : `, target ${number(target)}`);
   return h(
     "article.pool",
-    {},
+    { key: pool.id },
     h(
       "div.row",
       {},
@@ -123,7 +124,7 @@ export function poolSummary(pool) {
     ),
     pool.nodes.total
       ? nodeGrid(pool, (node) => path`#/pools/${pool.id}` + queryOf({ node: node.id }))
-      : h("p.quiet", {}, pool.why.cause),
+      : h("p.quiet", {}, visible(pool.why.cause)),
     h(
       "div.row",
       {},
@@ -138,7 +139,7 @@ function meter(label, { used, limit = Infinity }) {
   const full = used >= limit;
   return h(
     "div.meter",
-    { class: full ? "bad" : "busy" },
+    { key: label, class: full ? "bad" : "busy" },
     h(
       "div.row",
       {},
@@ -168,7 +169,9 @@ export function quotaMeters(quota) {
     meter("Spot cores", quota.lowPriorityCores),
     quota.families
       .filter((family) => family.limit !== undefined)
-      .map((family) => meter(family.name, family)),
+      .map((family) => meter(`${family.name} cores`, family)),
+    meter("Pools", quota.pools),
+    meter("Active jobs and schedules", quota.activeJobs),
   );
 }
 
@@ -179,10 +182,10 @@ export async function poolsView(route, { quota }) {
   const pools = await get("pools", { search, skip, top: poolsPerPage, nodes: previewNodes });
   return () => [
     heading([], "Pools"),
-    card("Cores against quota", undefined, quotaMeters(quota)),
+    card("Quota", undefined, quotaMeters(quota)),
     card(
       counted(pools.total, "pool"),
-      searchBox(route, "Search pools"),
+      searchBox("Search pools"),
       h("div", {}, pools.value.map(poolSummary)),
       pools.total === 0 && (search ? noMatch() : noPools()),
       pager(route, pools, poolsPerPage),
@@ -190,89 +193,31 @@ export async function poolsView(route, { quota }) {
   ];
 }
 
-/** @param {Pool} pool @param {PoolNode} node @param {string} kind @param {string} outcome */
-async function strike(pool, node, kind, outcome) {
-  // With an end, so that it does not lie in wait for a node that it cannot strike now.
-  const { strikes } = await post("faults", {
-    kind,
-    pool: pool.id,
-    node: node.id,
-    count: 1,
-    for: "PT1S",
-  });
-  return `Node ${nodeName(node.id)} ${strikes ? outcome : "is already out of use"}.`;
-}
-
-/** @param {Pool} pool @param {PoolNode | undefined} node @param {unknown} record */
-function nodeCard(pool, node, record) {
-  if (!node || record instanceof Refusal) {
-    return card(
-      "Node",
-      undefined,
-      empty(
-        "pools",
-        "No node is chosen",
-        "Choose one to see its tasks, or to pre-empt or fail it.",
-      ),
-    );
-  }
-  return card(
-    `Node ${nodeName(node.id)}`,
-    badge(node.state),
-    h(
-      "div.padded.stack",
-      {},
-      h(
-        "div.row",
-        {},
-        node.spot &&
-          h(
-            "button",
-            {
-              onclick: () =>
-                act(() =>
-                  strike(pool, node, "preempt", "was pre-empted, and comes back in 5 minutes"),
-                ),
-            },
-            icon("bolt"),
-            "Pre-empt",
-          ),
-        h(
-          "button",
-          { onclick: () => act(() => strike(pool, node, "unusable", "is now unusable")) },
-          icon("alert"),
-          "Fail",
-        ),
-        h("span.quiet", {}, node.spot ? "Spot" : "Dedicated, so never pre-empted"),
-      ),
-      node.tasks.length
-        ? h(
-            "ul.list",
-            {},
-            node.tasks.map(({ job, id }) =>
-              h("li.busy", {}, icon("play"), taskLink(job, id, `${job}/${id}`)),
-            ),
-          )
-        : h("p.quiet", {}, "It runs no task."),
-    ),
-    h("details", {}, h("summary", {}, "JSON"), jsonBlock(record)),
-  );
+/** Turns to the chosen node's page, unless the reader has picked a page or is searching.
+ * @param {Pool} pool */
+function turnToChosenNode({ chosen, chosenIndex = 0 }) {
+  const { node, skip, search } = currentRoute().parameters;
+  if (node === chosen?.id && !skip && !search && chosenIndex >= nodesPerPage)
+    choose({ skip: chosenIndex - (chosenIndex % nodesPerPage) });
 }
 
 /** @type {View} */
 export async function poolView(route) {
   const id = route.segments[1];
   const { search, skip, node: chosen } = route.parameters;
-  const [pool, reasons, record, nodeRecord] = await Promise.all([
-    /** @type {Promise<Pool>} */ (get(path`pools/${id}`, { search, skip, top: nodesPerPage })),
-    why({ pool: id }),
+  const [pool, reasons, { json }] = await Promise.all([
+    /** @type {Promise<Pool>} */ (
+      get(path`pools/${id}`, { search, skip, node: chosen, top: nodesPerPage })
+    ),
+    troublesOf({ pool: id }),
     getBatch(path`pools/${id}`),
-    chosen && orRefusal(getBatch(path`pools/${id}/nodes/${chosen}`)),
   ]);
-  const troubles = reasons.filter(({ outlook }) => outlook !== "fine");
+  turnToChosenNode(pool);
+  const aside = await nodeCard(pool.id, chosen, pool.chosen);
+  const troubles = reasons.filter(isTrouble);
   const nodes = both(pool.current);
   /** @param {keyof Tiers} tier */
-  const share = (tier) => `${number(pool.current[tier])} of ${number(pool.target[tier])}`;
+  const share = (tier) => `${number(pool.current[tier])}, target ${number(pool.target[tier])}`;
   return () => [
     heading(
       [h("a", { href: "#/pools" }, "Pools")],
@@ -303,14 +248,14 @@ export async function poolView(route) {
       h(
         "section.card",
         { "aria-label": "Why" },
-        troubles.map((trouble) => explanation(trouble, false)),
+        troubles.map((trouble) => troubleEntry(trouble, false)),
       ),
     h(
       "div.columns",
       {},
       card(
         "Nodes",
-        searchBox(route, "Search ids and states"),
+        searchBox("Search ids and states"),
         pool.nodes.total > 0 &&
           h(
             "div.padded.stack",
@@ -324,12 +269,8 @@ export async function poolView(route) {
             : empty("pools", "No nodes", "They appear here as the pool gets them.")),
         pager(route, pool.nodes, nodesPerPage),
       ),
-      nodeCard(
-        pool,
-        pool.nodes.value.find((node) => node.id === chosen),
-        nodeRecord,
-      ),
+      aside,
     ),
-    h("details.card", {}, h("summary", {}, "The pool's JSON"), jsonBlock(record)),
+    h("details.card", {}, h("summary", {}, "The pool's JSON"), jsonBlock(json)),
   ];
 }

@@ -1,6 +1,7 @@
 import { get, path } from "./api.js";
 import { h } from "./dom.js";
-import { counted, day, timeOfDay, visible } from "./format.js";
+import { counted, day, moment, timeOfDay, visible } from "./format.js";
+import { jsonBlock } from "./json.js";
 import {
   badge,
   card,
@@ -8,7 +9,6 @@ import {
   empty,
   facts,
   heading,
-  jsonBlock,
   noMatch,
   pager,
   searchBox,
@@ -20,23 +20,27 @@ import {
  * @import {Page} from "./api.js"
  * @import {View} from "./app.js"
  * @typedef {{number: number, time: string, method: string, target: string, status: number,
- *   operation?: string, error?: string, body?: string}} Logged
+ *   operation?: string, error?: string, body?: string, malformed?: boolean,
+ *   hiddenBytes?: number}} Logged
  */
 
 const requestsPerPage = 50;
 
 /** @param {Logged} request */
-const failed = ({ status }) => status === 0 || status >= 400;
+const failed = ({ error }) => error !== undefined;
 
-/** @param {Logged} request */
-const statusBadge = (request) =>
-  badge(failed(request) ? "failed" : "succeeded", `${request.status || "dropped"}`);
+/** A collection of tasks is answered with 200 even if some were refused. @param {Logged} request */
+function statusBadge(request) {
+  const { status } = request;
+  if (!failed(request)) return badge("succeeded", `${status}`);
+  return badge("failed", status === 200 ? "200 with errors" : `${status || "dropped"}`);
+}
 
 /** @param {Logged} request */
 const requestLine = ({ method, target }) => visible(`${method} ${target.split("?")[0]}`);
 
 /** @type {View} */
-export async function requestsView(route) {
+export async function requestsView(route, { now }) {
   const { search, skip, only } = route.parameters;
   /** @type {Page<Logged>} */
   const requests = await get("requests/latest", { search, skip, only, top: requestsPerPage });
@@ -49,7 +53,7 @@ export async function requestsView(route) {
           ["", "All"],
           ["errors", "Errors"],
         ]),
-        searchBox(route, "Search requests"),
+        searchBox("Search requests"),
       ],
       requests.total === 0 &&
         (search || only
@@ -57,14 +61,15 @@ export async function requestsView(route) {
           : empty(
               "requests",
               "No requests yet",
-              "All that clients send appears here. This points a shell's clients at the emulator:",
+              "Each request of a client appears here. To point the clients in a shell at this emulator:",
               'eval "$(batchite env)"',
             )),
       requests.total > 0 &&
         table(
           requests.value,
+          (request) => request.number,
           [
-            ["Time", "minor quiet", (request) => timeOfDay(request.time)],
+            ["Time", "minor quiet", (request) => moment(request.time, now)],
             ["Status", "", statusBadge],
             [
               "Request",
@@ -87,16 +92,25 @@ export async function requestsView(route) {
   ];
 }
 
-/** @param {string} body */
-function bodyBlock(body) {
-  return body === "(not JSON)" ? textBlock("Body", body) : jsonBlock(JSON.parse(body));
+/** @param {Logged} request */
+function bodyCard({ body, malformed, hiddenBytes }) {
+  if (body === undefined) return undefined;
+  if (!malformed)
+    return card("Body", h("span.quiet", {}, "Passwords and keys are hidden"), jsonBlock(body));
+  const rest = `The other ${counted(hiddenBytes ?? 0, "byte")} may hold a secret, and are hidden.`;
+  return card(
+    "Body",
+    badge("failed", "not valid JSON"),
+    textBlock("Body", visible(body)),
+    Boolean(hiddenBytes) && h("p.padded.quiet", {}, rest),
+  );
 }
 
 /** @type {View} */
 export async function requestView(route) {
   /** @type {Logged} */
   const request = await get(path`requests/entry/${route.segments[1]}`);
-  const body = request.body && bodyBlock(request.body.replace(/^\ufeff/, ""));
+  const body = bodyCard(request);
   return () => [
     heading(
       [h("a", { href: "#/requests" }, "Requests")],
@@ -113,6 +127,6 @@ export async function requestView(route) {
       textBlock("Request line", visible(`${request.method} ${request.target}`)),
       request.error && h("div.why.bad", {}, h("p", {}, visible(request.error))),
     ),
-    body && card("Body", h("span.quiet", {}, "Passwords and keys are hidden"), body),
+    body,
   ];
 }

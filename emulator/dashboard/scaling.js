@@ -1,10 +1,10 @@
 import { get, path } from "./api.js";
 import { redraw } from "./app.js";
-import { TimeScale, pickPool } from "./charts.js";
+import { TimeScale, viewOfPickedPool } from "./charts.js";
 import { h } from "./dom.js";
-import { number, timeOfDay } from "./format.js";
+import { moment, number } from "./format.js";
 import { formulaEditor } from "./formula.js";
-import { card, heading, noPools } from "./widgets.js";
+import { card } from "./widgets.js";
 
 /**
  * @import {Pool} from "./api.js"
@@ -33,7 +33,7 @@ const panels = {
   ],
 };
 
-/** The share of the width at which the reader points. @type {number | undefined} */
+/** Where the reader points, from 0 at the left to 1 at the right. @type {number | undefined} */
 let cursor;
 
 /** @param {number | undefined} at */
@@ -42,7 +42,7 @@ function moveCursor(at) {
   redraw();
 }
 
-/** A round number that is no less, and whose half is whole. @param {number} value */
+/** Rounds up to an even, round number, so that the middle line gets a whole label. @param {number} value */
 function ceilingOf(value) {
   const unit = 10 ** Math.max(Math.floor(Math.log10(value)) - 1, 0);
   return (
@@ -97,8 +97,8 @@ function panel(title, series, points, scale, pointed) {
   );
 }
 
-/** @param {Point[]} points */
-function historyCard(points) {
+/** @param {Point[]} points @param {string} now */
+function historyCard(points, now) {
   const scale = new TimeScale(
     Date.parse(points[0].time),
     Date.parse(points[points.length - 1].time),
@@ -119,7 +119,7 @@ function historyCard(points) {
   };
   return card(
     "Nodes against pending tasks",
-    h("span.quiet", {}, cursor === undefined ? "now" : `at ${timeOfDay(time)}`),
+    h("span.quiet", {}, cursor === undefined ? "now" : `at ${moment(time, now)}`),
     h(
       "div.chart",
       {
@@ -129,21 +129,27 @@ function historyCard(points) {
         onkeydown,
         onpointermove,
         onpointerleave: () => moveCursor(undefined),
+        onblur: () => moveCursor(undefined),
       },
       Object.entries(panels).map(([title, series]) => panel(title, series, points, scale, pointed)),
       scale.axis(),
+    ),
+    h(
+      "p.padded.quiet",
+      {},
+      "Actual nodes are all that the pool has, and usable ones are idle or running. Pending tasks are waiting or running, as in $PendingTasks.",
     ),
   );
 }
 
 /** @type {View} */
-export async function scalingView(route, { now }) {
-  const chosen = await pickPool(route);
-  if (!chosen) return () => [heading([], "Scaling"), h("div.card", {}, noPools())];
-  const [pool, history] = await Promise.all([
-    /** @type {Promise<Pool>} */ (get(path`pools/${chosen.id}`, { top: 0 })),
-    /** @type {Promise<{value: Point[]}>} */ (get(path`pools/${chosen.id}/history`)),
-  ]);
-  const editor = await formulaEditor(pool, now);
-  return () => [heading([], "Scaling", chosen.picker), historyCard(history.value), editor()];
+export function scalingView(route, { now }) {
+  return viewOfPickedPool(route, "Scaling", async (id) => {
+    const [pool, history] = await Promise.all([
+      /** @type {Promise<Pool>} */ (get(path`pools/${id}`, { top: 0 })),
+      /** @type {Promise<{value: Point[]}>} */ (get(path`pools/${id}/history`)),
+    ]);
+    const editor = await formulaEditor(pool, now);
+    return () => [historyCard(history.value, now), editor()];
+  });
 }

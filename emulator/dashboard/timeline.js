@@ -1,53 +1,79 @@
 import { get, path } from "./api.js";
-import { TimeScale, pickPool } from "./charts.js";
+import { TimeScale, viewOfPickedPool } from "./charts.js";
 import { h } from "./dom.js";
-import { counted, duration, nodeName, timeOfDay } from "./format.js";
-import { card, choices, empty, heading, noPools, pager, rove } from "./widgets.js";
+import { counted, distinguisher, duration, moment, nodeName } from "./format.js";
+import { card, choices, empty, pager, rove } from "./widgets.js";
 
 /**
  * @import {Page} from "./api.js"
- * @import {View} from "./app.js"
+ * @import {Route, View} from "./app.js"
  * @typedef {{node: string, job: string, task: string, outcome: string, from: string, to: string}} Bar
  * @typedef {{node: string, nodes: number, gone: boolean, attempts: number} &
  *   ({bars: Bar[]} | {load: number[], failures: number[]})} Lane
  */
 
 const lanesPerPage = 24;
+/** The share of a lane that even the shortest bar takes. A lane's 200 bars must fit. */
+const leastWidth = 0.004;
 const outcomes = {
   succeeded: "succeeded",
   running: "running",
   failed: "failed",
-  requeued: "requeued or retried",
+  requeued: "requeued, retried or deleted",
 };
 
-/** Tasks that share a node at one time go in rows of their own. @param {Bar[]} bars @param {TimeScale} scale */
-function barTrack(bars, scale) {
-  /** @type {number[]} */
-  const rowEnds = [];
-  const spans = bars.map((bar) => ({ bar, from: Date.parse(bar.from), to: Date.parse(bar.to) }));
-  const links = spans
-    .sort((a, b) => a.from - b.from || a.to - b.to)
-    .map(({ bar, from, to }, index) => {
-      const free = rowEnds.findIndex((end) => end <= from);
-      const row = free < 0 ? rowEnds.length : free;
-      rowEnds[row] = to;
-      const description = `${bar.job}/${bar.task}, ${bar.outcome}, from ${timeOfDay(from)} for ${duration(bar.from, bar.to)}, on node ${nodeName(bar.node)}`;
-      return h(
-        "a.bar.fill",
-        {
-          class: bar.outcome,
-          href: path`#/jobs/${bar.job}/${bar.task}`,
-          title: description,
-          "aria-label": description,
-          tabindex: index === 0 ? 0 : -1,
-          "--at": scale.at(from),
-          "--width": scale.at(to) - scale.at(from),
-          "--row": row,
-        },
-        h("span", {}, bar.task),
-      );
-    });
-  return h("div.bars", { "--rows": rowEnds.length, onkeydown: rove }, links);
+/** Bars that overlap in time go in different rows. Those too short to see are widened, and push
+ * their neighbours aside instead of hiding them. @param {Bar[]} bars @param {TimeScale} scale */
+function layOut(bars, scale) {
+  /** @param {string} time */
+  const at = (time) => scale.at(Date.parse(time));
+  const boxes = bars
+    .map((bar) => ({ bar, left: at(bar.from), right: at(bar.to), row: 0 }))
+    .sort((a, b) => a.left - b.left || a.right - b.right);
+  /** @type {(typeof boxes)[]} */
+  const rows = [];
+  for (const box of boxes) {
+    const free = rows.findIndex((row) => row[row.length - 1].right <= box.left);
+    box.row = free < 0 ? rows.length : free;
+    (rows[box.row] ??= []).push(box);
+  }
+  for (const row of rows) {
+    let edge = 0;
+    for (const box of row) {
+      box.left = Math.max(box.left, edge);
+      edge = box.right = Math.max(box.right, box.left + leastWidth);
+    }
+    edge = 1;
+    for (const box of row.toReversed()) {
+      box.right = Math.min(box.right, edge);
+      edge = box.left = Math.min(box.left, box.right - leastWidth);
+    }
+  }
+  return { boxes, rows: rows.length };
+}
+
+/** @param {Bar[]} bars @param {TimeScale} scale @param {(id: string) => string} shorten
+ * @param {string} now */
+function barTrack(bars, scale, shorten, now) {
+  const { boxes, rows } = layOut(bars, scale);
+  const links = boxes.map(({ bar, left, right, row }, index) => {
+    const description = `${bar.job}/${bar.task}, ${bar.outcome}, from ${moment(bar.from, now)} for ${duration(bar.from, bar.to)}, on node ${nodeName(bar.node)}`;
+    return h(
+      "a.bar.fill",
+      {
+        class: bar.outcome,
+        href: path`#/jobs/${bar.job}/${bar.task}`,
+        title: description,
+        "aria-label": description,
+        tabindex: index === 0 ? 0 : -1,
+        "--at": left,
+        "--width": right - left,
+        "--row": row,
+      },
+      h("span", {}, shorten(bar.task)),
+    );
+  });
+  return h("div.bars", { "--rows": rows, onkeydown: rove }, links);
 }
 
 /** @param {{attempts: number, load: number[], failures: number[]}} lane */
@@ -90,20 +116,19 @@ function legend(lanes) {
   );
 }
 
-/** @type {View} */
-export async function timelineView(route) {
-  const pool = await pickPool(route);
-  if (!pool) return () => [heading([], "Timeline"), h("div.card", {}, noPools())];
+/** @param {Route} route @param {string} pool @param {string} now */
+async function loadTimeline(route, pool, now) {
   const { last, skip } = route.parameters;
   /** @type {{from: string, to: string, lanes: Page<Lane>}} */
-  const { from, to, lanes } = await get(path`pools/${pool.id}/timeline`, {
+  const { from, to, lanes } = await get(path`pools/${pool}/timeline`, {
     last,
     skip,
     top: lanesPerPage,
   });
   const scale = new TimeScale(Date.parse(from), Date.parse(to));
+  const bars = lanes.value.flatMap((lane) => ("bars" in lane ? lane.bars : []));
+  const shorten = distinguisher(bars.map((bar) => bar.task));
   return () => [
-    heading([], "Timeline", pool.picker),
     card(
       "Tasks on nodes",
       choices(route, "last", "Span", [
@@ -127,13 +152,18 @@ export async function timelineView(route) {
           lanes.value.map((lane) =>
             h(
               "div.lane",
-              { role: "group", "aria-label": `Node ${nodeName(lane.node)}` },
+              { key: lane.node, role: "group", "aria-label": `Node ${nodeName(lane.node)}` },
               laneLabel(lane),
-              "bars" in lane ? barTrack(lane.bars, scale) : loadTrack(lane),
+              "bars" in lane ? barTrack(lane.bars, scale, shorten, now) : loadTrack(lane),
             ),
           ),
         ),
       pager(route, lanes, lanesPerPage),
     ),
   ];
+}
+
+/** @type {View} */
+export function timelineView(route, { now }) {
+  return viewOfPickedPool(route, "Timeline", (pool) => loadTimeline(route, pool, now));
 }

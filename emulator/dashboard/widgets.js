@@ -1,12 +1,12 @@
 // The parts that several views are made of. Each state has a shape and a word as well as a colour.
 
 import { path } from "./api.js";
-import { choose } from "./app.js";
+import { choose, currentRoute } from "./app.js";
 import { h } from "./dom.js";
-import { counted, number, visible } from "./format.js";
+import { number, visible } from "./format.js";
 
 /**
- * @import {Counts, Explanation, Page, Progress} from "./api.js"
+ * @import {Counts, Page, Progress} from "./api.js"
  * @import {Route} from "./app.js"
  * @import {Child} from "./dom.js"
  */
@@ -44,7 +44,8 @@ export function icon(name) {
   );
 }
 
-/** @type {Record<string, [Tone, Icon, string?]>} */
+/** `summaries.cpp` repeats the words that differ from a state's name, so that a search finds them.
+ * @type {Record<string, [Tone, Icon, string?]>} */
 const looks = {
   waiting: ["slow", "clock"],
   blocked: ["plain", "lock"],
@@ -54,7 +55,7 @@ const looks = {
   stuck: ["bad", "alert"],
   fine: ["good", "check"],
   active: ["busy", "play"],
-  completed: ["good", "check"],
+  completed: ["plain", "check"],
   disabled: ["plain", "pause"],
   steady: ["good", "check"],
   idle: ["plain", "ring"],
@@ -68,7 +69,7 @@ const looks = {
   unknown: ["bad", "alert"],
 };
 
-/** Any state that is not listed is a passing one. @param {string} state */
+/** A state that is not listed, such as `resizing`, ends by itself. @param {string} state */
 export function lookOf(state) {
   const [tone, shape, label = state] = looks[state] ?? ["slow", "clock"];
   return { tone, shape, label };
@@ -88,7 +89,7 @@ export function tally(counts) {
     {},
     entries.map(([state, count]) => {
       const { tone, shape, label } = lookOf(state);
-      return h("span", { class: tone }, icon(shape), `${number(count)} ${label}`);
+      return h("span", { class: tone, key: state }, icon(shape), `${number(count)} ${label}`);
     }),
   );
 }
@@ -125,36 +126,6 @@ export const jobLink = (id) => h("a", { href: path`#/jobs/${id}` }, id);
 /** @param {string} job @param {string} id @param {string} [text] */
 export const taskLink = (job, id, text = id) => h("a", { href: path`#/jobs/${job}/${id}` }, text);
 
-/** @param {Explanation} about @returns {Child[]} */
-function subjectOf({ pool, job = "", task, tasks = 0 }) {
-  if (pool) return ["pool ", poolLink(pool)];
-  if (task && tasks === 1) return ["task ", taskLink(job, task, `${job}/${task}`)];
-  return [tasks ? `${counted(tasks, "task")} of ` : "job ", jobLink(job)];
-}
-
-/** @param {Explanation} why @param {boolean} [withSubject] */
-export function explanation(why, withSubject = true) {
-  const { tone, shape } = lookOf(why.outlook);
-  return h(
-    "div.why",
-    { class: tone },
-    icon(shape),
-    h(
-      "div",
-      {},
-      h(
-        "p.code",
-        {},
-        h("strong", {}, why.code),
-        withSubject && h("span.quiet", {}, subjectOf(why)),
-      ),
-      h("p", {}, visible(why.cause)),
-      why.stderr && h("pre", {}, visible(why.stderr)),
-      why.cure && h("p.quiet", {}, visible(why.cure)),
-    ),
-  );
-}
-
 /** @param {Child | Child[]} title @param {Child | Child[]} tools @param {...(Child | Child[])} content */
 export function card(title, tools, ...content) {
   return h(
@@ -184,7 +155,7 @@ export function facts(entries) {
   return h(
     "dl.facts",
     {},
-    given.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))),
+    given.map(([name, value]) => h("div", { key: name }, h("dt", {}, name), h("dd", {}, value))),
   );
 }
 
@@ -211,13 +182,14 @@ export const noPools = () =>
     'eval "$(batchite env)"',
   );
 
-/** @param {Route} route @param {string} label */
-export function searchBox(route, label) {
+/** @param {string} label */
+export function searchBox(label) {
   return h("input", {
     type: "search",
     placeholder: label,
     "aria-label": label,
-    value: route.parameters.search,
+    // The address is newer than the route that was loaded, since it follows each keystroke.
+    value: currentRoute().parameters.search,
     oninput: (event) => choose({ search: event.target.value, skip: undefined }),
   });
 }
@@ -247,13 +219,9 @@ export function pager(route, page, size) {
   const skip = Number(route.parameters.skip ?? 0);
   if (skip === 0 && page.total <= size) return undefined;
   const last = Math.max(Math.ceil(page.total / size) - 1, 0) * size;
-  /** A button that cannot be used keeps the focus. @param {string} text @param {number} to */
+  /** It is never really disabled, because it would then lose the focus. @param {string} text @param {number} to */
   const step = (text, to) =>
-    h(
-      "button",
-      { "aria-disabled": `${to === skip}`, onclick: () => choose({ skip: to || undefined }) },
-      text,
-    );
+    h("button", { "aria-disabled": `${to === skip}`, onclick: () => choose({ skip: to }) }, text);
   const range = page.value.length
     ? `${number(skip + 1)}–${number(skip + page.value.length)}`
     : "None";
@@ -271,11 +239,12 @@ export function pager(route, page, size) {
 /**
  * @template Row
  * @param {Row[]} rows
+ * @param {(row: Row) => string | number} keyOf
  * @param {[title: string, classes: string, cell: (row: Row) => Child | Child[]][]} columns
  *   The class `minor` hides a column in a narrow window.
  * @param {(row: Row) => string | undefined} [classOf]
  */
-export function table(rows, columns, classOf) {
+export function table(rows, keyOf, columns, classOf) {
   return h(
     "table",
     {},
@@ -294,7 +263,7 @@ export function table(rows, columns, classOf) {
       rows.map((row) =>
         h(
           "tr",
-          { class: classOf?.(row) },
+          { key: keyOf(row), class: classOf?.(row) },
           columns.map(([, classes, cell]) => h("td", { class: classes }, cell(row))),
         ),
       ),
@@ -305,15 +274,6 @@ export function table(rows, columns, classOf) {
 /** @param {string} label @param {...(Child | Child[])} content */
 export function textBlock(label, ...content) {
   return h("pre.block", { tabindex: 0, role: "region", "aria-label": label }, ...content);
-}
-
-/** @param {unknown} value */
-export function jsonBlock(value) {
-  const parts = visible(JSON.stringify(value, null, 2)).split(/(?<=^ *)("[\w.@]+")(?=:)/m);
-  return textBlock(
-    "JSON",
-    parts.map((part, index) => (index % 2 ? h("span.name", {}, part) : part)),
-  );
 }
 
 /** Moves among a group's links with the arrow keys, so that the group is one stop for Tab.

@@ -5,7 +5,9 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <system_error>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -13,6 +15,8 @@
 #include "api/control/file_text.hpp"
 #include "api/control/query.hpp"
 #include "api/control/views/views.hpp"
+#include "scheduler/pools/nodes.hpp"
+#include "scheduler/runs/run_request.hpp"
 #include "scheduler/tasks/tasks.hpp"
 
 namespace batchite::api::control {
@@ -21,7 +25,7 @@ namespace {
 constexpr std::size_t maxOutputBytesPerAnswer = 256UL << 10U;
 constexpr std::array<std::string_view, 2> outputStreams{"stdout", "stderr"};
 
-/// Leaves for the next answer a character or a CRLF that may not be whole yet.
+/// Drops a UTF-8 character or a CRLF that is only half written. The next answer will have it.
 void holdBackUnfinishedEnd(std::string& bytes) {
   if (bytes.ends_with('\r')) {
     bytes.pop_back();
@@ -58,26 +62,10 @@ void writeOutputStreams(JsonWriter& json, NodeFiles& files, const OutputQuery& q
   }
 }
 
-}  // namespace
-
-void viewOutput(const Call& call) {
-  const Query query(call, {"attempt", "stdout", "stderr"});
-  const scheduler::Job& job = jobInPath(call);
-  const scheduler::Task& task =
-      findOrRefuse(job.tasks, call.parameters.at(1), errors::taskNotFound);
-  const scheduler::Execution& execution = task.execution;
-  const bool ended = execution.end || job.life.state == scheduler::JobState::completed;
-  JsonWriter json;
-  json.beginObject().member("progress", progressOf(task)).member("ended", ended);
-  if (!execution.start) {
-    call.reply(jsonAnswer(json.endObject()));
-    return;
-  }
-
-  // Each attempt begins with empty files, so an offset holds only for the one that it came from.
-  const std::string attempt = fmt::format("{}-{}-{}", execution.start->time_since_epoch().count(),
-                                          execution.retries, task.requeues);
-  OutputQuery output{.directory = scheduler::taskFiles(task), .ended = ended};
+/// Finishes the open object. Each attempt begins with empty files, so an offset that came from
+/// another attempt is replaced by 0.
+void answerWithOutput(const Call& call, const Query& query, JsonWriter json,
+                      const std::string& attempt, OutputQuery output) {
   for (std::size_t index = 0; index < outputStreams.size(); ++index) {
     auto& from = output.from.at(index) =
         query.number(outputStreams.at(index), std::numeric_limits<std::int64_t>::max());
@@ -85,7 +73,8 @@ void viewOutput(const Call& call) {
   }
   json.member("attempt", attempt);
   call.host.withFiles(
-      [json, output, exchange = call.exchange](NodeFiles& files) mutable {
+      [json = std::move(json), output = std::move(output),
+       exchange = call.exchange](NodeFiles& files) mutable {
         try {
           writeOutputStreams(json, files, output);
           return jsonAnswer(json.endObject());
@@ -94,6 +83,62 @@ void viewOutput(const Call& call) {
         }
       },
       call.reply);
+}
+
+/// Only a failed task can be reactivated, so each failure but a present one stands for one.
+int reactivationsOf(const scheduler::Task& task) {
+  return task.statistics.failed - (progressOf(task) == "failed" ? 1 : 0);
+}
+
+/// The start task's run on `node` or, given a `job`, its preparation task's. Null if there is none.
+const scheduler::SpecialRun* specialRunOn(const scheduler::Node& node, const scheduler::Job* job) {
+  if (job == nullptr) return node.startRun ? &*node.startRun : nullptr;
+  const auto entry = job->nodes.find(node.id);
+  return job->spec.preparation && entry != job->nodes.end() ? &entry->second.preparation : nullptr;
+}
+
+}  // namespace
+
+void viewOutput(const Call& call) {
+  const Query query(call, {"attempt", "stdout", "stderr"});
+  const scheduler::Task& task = taskInPath(call);
+  const scheduler::Execution& execution = task.execution;
+  const bool ended = execution.end || task.job->life.state == scheduler::JobState::completed;
+  JsonWriter json;
+  json.beginObject().member("progress", progressOf(task)).member("ended", ended);
+  if (!execution.start) {
+    call.reply(jsonAnswer(json.endObject()));
+    return;
+  }
+  // The start time cannot tell attempts apart, because the clock may stand still.
+  const std::string attempt = fmt::format("{}-{}-{}-{}-{}", epochOf(call), task.serial,
+                                          reactivationsOf(task), execution.retries, task.requeues);
+  answerWithOutput(call, query, std::move(json), attempt,
+                   {.directory = scheduler::taskFiles(task), .ended = ended});
+}
+
+void viewNodeOutput(const Call& call) {
+  const Query query(call, {"job", "attempt", "stdout", "stderr"});
+  const scheduler::Node& node =
+      findOrRefuse(poolInPath(call).nodes, call.parameters.at(1), errors::nodeNotFound);
+  const auto jobId = query.text("job");
+  const scheduler::Job* job =
+      jobId ? &findOrRefuse(call.host.account().jobs, *jobId, errors::jobNotFound) : nullptr;
+  const scheduler::SpecialRun* run = specialRunOn(node, job);
+  JsonWriter json;
+  json.beginObject();
+  if (run == nullptr || !run->execution.start) {
+    call.reply(jsonAnswer(json.endObject()));
+    return;
+  }
+  if (run->cleanedUp) throw BatchError(errors::taskFilesCleanedup);
+  scheduler::requireOnline(node);
+  const std::string directory = job != nullptr
+                                    ? scheduler::taskDirectory(*job, job->spec.preparation->id)
+                                    : std::string(startTaskDirectory);
+  // A node does not count its runs, so the page reads this output afresh each time.
+  answerWithOutput(call, query, std::move(json), epochOf(call),
+                   {.directory = {node.disk->name, directory}, .ended = !run->running()});
 }
 
 void viewBatchResource(const Call& call) {

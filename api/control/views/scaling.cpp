@@ -20,7 +20,7 @@ void writeActivityPoint(JsonWriter& json, const scheduler::Activity::Point& poin
       .endObject();
 }
 
-/// A pool with no formula takes no samples, so it is taken to have been as it is for an hour.
+/// A pool with no formula takes no samples, so its present load stands in for the last hour.
 autoscale::Evaluation evaluateOnPresentLoad(const scheduler::Account& account,
                                             const scheduler::Pool& pool,
                                             const std::string& formula) {

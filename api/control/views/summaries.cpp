@@ -1,9 +1,18 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "api/control/explanations.hpp"
 #include "api/control/query.hpp"
+#include "api/control/views/natural_order.hpp"
+#include "api/control/views/page.hpp"
 #include "api/control/views/views.hpp"
 #include "api/http/secrets.hpp"
 #include "scheduler/pools/metrics.hpp"
@@ -36,7 +45,23 @@ void writeNodeSummary(JsonWriter& json, const Node& node) {
   json.endArray().endObject();
 }
 
-/// In an order in which a node keeps its place as others come.
+/// The words on a node's tile, where they are not the state's name. `widgets.js` has them too.
+std::string_view tileWordsOf(scheduler::NodeState state) {
+  if (state == scheduler::NodeState::preempted) return "pre-empted";
+  if (state == scheduler::NodeState::waitingForStartTask) return "in start task";
+  return state == scheduler::NodeState::startTaskFailed ? "start task failed" : "";
+}
+
+std::string_view stateOf(const Pool& pool) {
+  return pool.state == scheduler::PoolState::active ? nameOf(pool.allocation) : nameOf(pool.state);
+}
+
+/// The code that a list shows beside a pool or job, if any.
+std::string_view troubleCodeOf(const scheduler::Explanation& why) {
+  return why.outlook == scheduler::Outlook::fine ? "" : nameOf(why.code);
+}
+
+/// Ordered so that new nodes do not move the tiles of the others.
 std::vector<const Node*> nodesByOrdinal(const Pool& pool) {
   std::vector<const Node*> nodes;
   nodes.reserve(pool.nodes.size());
@@ -48,8 +73,7 @@ std::vector<const Node*> nodesByOrdinal(const Pool& pool) {
 /// Into the open object.
 void writePoolSummary(JsonWriter& json, const Account& account, const Pool& pool) {
   const scheduler::PoolConfiguration& shape = pool.configuration;
-  const bool active = pool.state == scheduler::PoolState::active;
-  json.member("id", pool.id).member("state", active ? nameOf(pool.allocation) : nameOf(pool.state));
+  json.member("id", pool.id).member("state", stateOf(pool));
   json.member("vmSize", shape.size.name).member("coresPerNode", shape.size.cores);
   json.member("slotsPerNode", shape.slotsPerNode).member("usedSlots", pool.usedSlots);
   json.member("autoScale", pool.autoScaler.has_value());
@@ -67,8 +91,17 @@ void writePoolSummary(JsonWriter& json, const Account& account, const Pool& pool
 void writePoolPage(JsonWriter& json, const Account& account, const Query& query) {
   const std::uint64_t shownNodes = query.number("nodes", maxNodesPerListedPool).value_or(0);
   ViewPage page(query, json);
+  std::vector<const Pool*> pools;
   for (const auto& [id, pool] : account.pools) {
-    if (!page.takes({id, pool.configuration.size.name})) continue;
+    if (page.finds({id, pool.configuration.size.name, stateOf(pool),
+                    pool.autoScaler ? "autoscale" : ""}) ||
+        page.finds({troubleCodeOf(scheduler::explain(account, pool).front())})) {
+      pools.push_back(&pool);
+    }
+  }
+  const auto byId = [](const Pool* a, const Pool* b) { return NaturalOrder()(a->id, b->id); };
+  for (const Pool* shown : page.takeSorted(pools, byId)) {
+    const Pool& pool = *shown;
     writePoolSummary(json.beginObject(), account, pool);
     if (shownNodes > 0) {
       std::vector<const Node*> nodes = nodesByOrdinal(pool);
@@ -82,6 +115,13 @@ void writePoolPage(JsonWriter& json, const Account& account, const Query& query)
   page.finish();
 }
 
+/// The counts that go with `progressOf`: a job that has ended will never start its active tasks.
+scheduler::TaskCounts progressCountsOf(const Job& job) {
+  scheduler::TaskCounts counts = job.counts;
+  if (!job.live()) counts.blocked = counts.active;
+  return counts;
+}
+
 void writeProgress(JsonWriter& json, const scheduler::TaskCounts& counts) {
   json.key("tasks").beginObject().member("waiting", counts.active - counts.blocked);
   json.member("blocked", counts.blocked).member("running", counts.running);
@@ -93,12 +133,12 @@ void writeJobSummary(JsonWriter& json, const Account& account, const Job& job) {
   json.member("pool", job.poolId)
       .member("priority", job.spec.priority)
       .member("created", job.created);
-  writeProgress(json, job.counts);
+  writeProgress(json, progressCountsOf(job));
   writeExplanation(json.key("why"), summarize(account, job));
   json.endObject();
 }
 
-/// Those with work left come first, and then the newest.
+/// Jobs with work left come first. Within each group the newest is first.
 void writeJobPage(JsonWriter& json, const Account& account, const Query& query) {
   std::vector<const Job*> jobs;
   jobs.reserve(account.jobs.size());
@@ -108,7 +148,9 @@ void writeJobPage(JsonWriter& json, const Account& account, const Query& query) 
   });
   ViewPage page(query, json);
   for (const Job* job : jobs) {
-    if (page.takes({job->id, job->poolId})) writeJobSummary(json, account, *job);
+    const bool found = page.finds({job->id, job->poolId, nameOf(job->life.state)}) ||
+                       page.finds({troubleCodeOf(summarize(account, *job))});
+    if (found && page.takesNext()) writeJobSummary(json, account, *job);
   }
   page.finish();
 }
@@ -126,22 +168,24 @@ void writeTaskSummary(JsonWriter& json, const Task& task) {
   json.endObject();
 }
 
-void writeTotals(JsonWriter& json, const Account& account) {
+/// Into the open object.
+void writeTotals(JsonWriter& json, const WatchedHost& host) {
+  const Account& account = host.account();
   scheduler::TaskCounts tasks;
   for (const auto& [id, job] : account.jobs) {
-    // What an ended job has left active no longer waits for anything.
-    if (job.live()) {
-      tasks.active += job.counts.active;
-      tasks.blocked += job.counts.blocked;
-    }
-    tasks.running += job.counts.running;
-    tasks.succeeded += job.counts.succeeded;
-    tasks.failed += job.counts.failed;
+    const scheduler::TaskCounts counts = progressCountsOf(job);
+    tasks.active += counts.active;
+    tasks.blocked += counts.blocked;
+    tasks.running += counts.running;
+    tasks.succeeded += counts.succeeded;
+    tasks.failed += counts.failed;
   }
-  writeProgress(json, tasks);
+  writeProgress(json.member("now", account.now()), tasks);
   std::size_t nodes = 0;
   for (const auto& [id, pool] : account.pools) nodes += pool.nodes.size();
   json.member("nodes", nodes);
+  if (const std::string cause = host.whyStopped(); !cause.empty()) json.member("stopped", cause);
+  writeQuota(json.key("quota"), account);
 }
 
 }  // namespace
@@ -150,14 +194,17 @@ void viewStatus(const Call& call) {
   const Query query(call, {"top", "nodes"});
   const Account& account = call.host.account();
   JsonWriter json;
-  writeTotals(json.beginObject().member("now", account.now()), account);
-  if (const std::string cause = call.host.whyStopped(); !cause.empty())
-    json.member("stopped", cause);
-  writeQuota(json.key("quota"), account);
+  writeTotals(json.beginObject(), call.host);
   if (query.text("top") != "0") {
     writePoolPage(json.key("pools"), account, query);
     writeJobPage(json.key("jobs"), account, query);
   }
+  call.reply(jsonAnswer(json.endObject()));
+}
+
+void viewTotals(const Call& call) {
+  JsonWriter json;
+  writeTotals(json.beginObject().member("epoch", epochOf(call)), call.host);
   call.reply(jsonAnswer(json.endObject()));
 }
 
@@ -168,7 +215,7 @@ void viewPools(const Call& call) {
 }
 
 void viewPool(const Call& call) {
-  const Query query(call, {"search", "skip", "top"});
+  const Query query(call, {"search", "skip", "top", "node"});
   const Account& account = call.host.account();
   const Pool& pool = poolInPath(call);
   JsonWriter json;
@@ -177,9 +224,19 @@ void viewPool(const Call& call) {
     json.member("formula", scaler->settings.formula);
     if (scaler->nextRun.isSet()) json.member("nextEvaluation", scaler->nextRun.due());
   }
+  const std::vector<const Node*> nodes = nodesByOrdinal(pool);
+  if (const auto chosen = pool.nodes.find(query.text("node").value_or(""));
+      chosen != pool.nodes.end()) {
+    writeNodeSummary(json.key("chosen"), chosen->second);
+    json.member("chosenIndex", std::ranges::find(nodes, &chosen->second) - nodes.begin());
+  }
   ViewPage page(query, json.key("nodes"));
-  for (const Node* node : nodesByOrdinal(pool)) {
-    if (page.takes({node->id, nameOf(node->state)})) writeNodeSummary(json, *node);
+  for (const Node* node : nodes) {
+    const std::string_view tier = node->tier == scheduler::Tier::dedicated ? "dedicated" : "spot";
+    if (page.finds({node->id, nameOf(node->state), tileWordsOf(node->state), tier}) &&
+        page.takesNext()) {
+      writeNodeSummary(json, *node);
+    }
   }
   call.reply(jsonAnswer(page.finish().endObject()));
 }
@@ -206,11 +263,23 @@ void viewTasks(const Call& call) {
   const Job& job = jobInPath(call);
   JsonWriter json;
   ViewPage page(query, json);
+  std::vector<const Task*> tasks;
   for (const auto& [id, task] : job.tasks) {
-    if (only && progressOf(task) != *only) continue;
-    if (page.takes({id, task.spec.commandLine})) writeTaskSummary(json, task);
+    const std::string_view progress = progressOf(task);
+    if (only && progress != *only) continue;
+    if (page.finds({id, task.spec.commandLine, progress})) tasks.push_back(&task);
   }
+  const auto byId = [](const Task* a, const Task* b) {
+    return NaturalOrder()(a->spec.id, b->spec.id);
+  };
+  for (const Task* task : page.takeSorted(tasks, byId)) writeTaskSummary(json, *task);
   call.reply(jsonAnswer(page.finish()));
+}
+
+void viewTask(const Call& call) {
+  JsonWriter json;
+  writeTaskSummary(json, taskInPath(call));
+  call.reply(jsonAnswer(json));
 }
 
 }  // namespace batchite::api::control

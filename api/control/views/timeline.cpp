@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string_view>
@@ -9,6 +11,7 @@
 #include <vector>
 
 #include "api/control/query.hpp"
+#include "api/control/views/page.hpp"
 #include "api/control/views/views.hpp"
 
 namespace batchite::api::control {
@@ -27,6 +30,63 @@ struct Bar {
   Time from;
   Time to;
   int slots = 1;
+};
+
+/// Finds in the event log the attempts that no record holds: those of a task that has since been
+/// retried, requeued, reactivated or deleted.
+class EarlierAttempts {
+ public:
+  EarlierAttempts(const BoundedLog<scheduler::Change>& events, const scheduler::Pool& pool) {
+    for (std::uint64_t number = events.dropped() + 1; number <= events.last(); ++number) {
+      const scheduler::Change& change = events.at(number);
+      if (change.kind == scheduler::RecordKind::task) {
+        readTaskEvent(change);
+      } else if (change.kind == scheduler::RecordKind::node && change.owner == pool.id) {
+        nodes_.insert(change.id);
+      } else if (change.kind == scheduler::RecordKind::job && change.event == "removed") {
+        for (const auto& [task, bar] : latest_[change.id]) retire(bar, "deleted", change.time);
+        latest_.erase(change.id);
+      }
+    }
+    std::erase_if(bars_, [&](const Bar& bar) {
+      return !nodes_.contains(bar.node) && !pool.nodes.contains(bar.node);
+    });
+  }
+
+  [[nodiscard]] const std::vector<Bar>& bars() const { return bars_; }
+
+ private:
+  void readTaskEvent(const scheduler::Change& change) {
+    auto& tasks = latest_[change.owner];
+    if (change.event == "running") {
+      tasks[change.id] = {change.detail, change.owner, change.id, "running", change.time, never};
+      return;
+    }
+    const auto found = tasks.find(change.id);
+    if (found == tasks.end()) return;
+    Bar& bar = found->second;
+    if (change.event == "completed") {
+      bar.outcome = change.detail.starts_with("success") ? "succeeded" : "failed";
+      bar.to = change.time;
+    } else if (change.event == "active" || change.event == "removed") {
+      const std::string_view restart = change.detail == "requeued" ? "requeued" : "retried";
+      retire(bar, change.event == "removed" ? "deleted" : restart, change.time);
+      tasks.erase(found);
+    }
+  }
+
+  /// An attempt that had completed keeps its own outcome and end.
+  void retire(Bar bar, std::string_view outcome, Time time) {
+    if (bar.to == never) {
+      bar.outcome = outcome;
+      bar.to = time;
+    }
+    bars_.push_back(bar);
+  }
+
+  std::map<std::string_view, std::map<std::string_view, Bar>> latest_;  ///< By job, then task.
+  std::set<std::string_view> nodes_;  ///< The pool's, including those that have left.
+  std::vector<Bar> bars_;
 };
 
 /// The attempts on one node, or on several that followed one another.
@@ -65,22 +125,12 @@ class Lanes {
     }
   }
 
-  /// The earlier ones are known for as long as the log keeps their events.
   void addEarlierAttempts(const BoundedLog<scheduler::Change>& events) {
-    std::map<std::pair<std::string_view, std::string_view>, const scheduler::Change*> starts;
-    for (std::uint64_t number = events.dropped() + 1; number <= events.last(); ++number) {
-      const scheduler::Change& change = events.at(number);
-      if (change.kind != scheduler::RecordKind::task || change.event == "updated") continue;
-      const scheduler::Change* start = std::exchange(starts[{change.owner, change.id}], &change);
-      if (change.event != "active" || start == nullptr || start->event != "running") continue;
-      const auto job = account_.jobs.find(change.owner);
-      if (job == account_.jobs.end() || !equalNoCase(job->second.poolId, pool_.id)) continue;
-      add({start->detail, change.owner, change.id,
-           change.detail == "requeued" ? "requeued" : "retried", start->time, change.time});
-    }
+    const EarlierAttempts earlier(events, pool_);
+    for (const Bar& bar : earlier.bars()) add(bar);
   }
 
-  /// A node takes over the lane of one that has left, or a pool that scales would be mostly gaps.
+  /// A new node reuses the lane of one that has left. Otherwise a pool that scales is mostly gaps.
   [[nodiscard]] std::vector<Lane> packed() const {
     std::map<std::pair<Time, std::string_view>, const Lane*> byStart;
     for (const auto& [node, lane] : lanes_) byStart.try_emplace({lane.first, node}, &lane);
@@ -127,9 +177,10 @@ class Lanes {
   std::unordered_map<std::string_view, Lane> lanes_;
 };
 
-void writeBars(JsonWriter& json, const Lane& lane) {
+void writeBars(JsonWriter& json, std::vector<Bar> bars) {
+  std::ranges::stable_sort(bars, {}, &Bar::from);
   json.key("bars").beginArray();
-  for (const Bar& bar : lane.bars) {
+  for (const Bar& bar : bars) {
     json.beginObject()
         .member("job", bar.job)
         .member("task", bar.task)
@@ -174,18 +225,18 @@ void viewTimeline(const Call& call) {
   if (!last || *last < Duration::zero()) query.refuse("last", "It must be a duration such as PT1H");
 
   Lanes lanes(account, pool, account.now() - std::min(*last, account.now() - pool.created));
-  lanes.addLatestAttempts();
   lanes.addEarlierAttempts(call.host.journal().events);
+  lanes.addLatestAttempts();
 
   JsonWriter json;
   json.beginObject().member("from", lanes.from()).member("to", lanes.to());
   ViewPage page(query, json.key("lanes"), usualLanes);
   for (const Lane& lane : lanes.packed()) {
-    if (!page.takes()) continue;
+    if (!page.takesNext()) continue;
     json.beginObject().member("node", lane.node).member("attempts", lane.bars.size());
     json.member("nodes", lane.nodes).member("gone", !pool.nodes.contains(lane.node));
     if (lane.bars.size() <= maxBarsPerLane) {
-      writeBars(json, lane);
+      writeBars(json, lane.bars);
     } else {
       writeColumns(json, lane, lanes.from(), lanes.to(), pool.configuration.slotsPerNode);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <string_view>
 
 #include "api/control/call.hpp"
@@ -13,11 +14,21 @@ namespace batchite::api::control {
 
 // summaries.cpp
 void viewStatus(const Call& call);
+void viewTotals(const Call& call);
 void viewPools(const Call& call);
 void viewPool(const Call& call);
 void viewJobs(const Call& call);
 void viewJob(const Call& call);
 void viewTasks(const Call& call);
+void viewTask(const Call& call);
+
+// troubles.cpp
+/// What `why` answers, with one entry for each root cause and a pointer to the failed run's output.
+void viewTroubles(const Call& call);
+
+// requests.cpp
+void viewRequests(const Call& call);
+void viewRequest(const Call& call);
 
 // timeline.cpp
 void viewTimeline(const Call& call);
@@ -28,20 +39,25 @@ void viewFormula(const Call& call);
 
 // contents.cpp
 void viewOutput(const Call& call);
-/// A GET of the data plane, which neither the request log nor a fault sees.
+/// Of the node's start task or, given a `job`, of that job's preparation task on the node.
+void viewNodeOutput(const Call& call);
+/// Passes a GET on to the Batch API. It is not logged, and no fault applies to it.
 void viewBatchResource(const Call& call);
+
+inline constexpr std::string_view startTaskDirectory = "startup";
 
 inline constexpr std::array<std::string_view, 5> progressNames{"waiting", "blocked", "running",
                                                                "succeeded", "failed"};
 
-/// One of those. Batch's `active` and `completed` each hide a difference that matters to a reader.
+/// One of `progressNames`. They split Batch's `active` by whether a free slot is all that the task
+/// needs, and its `completed` by the result.
 inline std::string_view progressOf(const scheduler::Task& task) {
   if (task.life.state == scheduler::TaskState::completed)
     return task.execution.failure ? "failed" : "succeeded";
   if (task.placed()) return "running";
-  return task.wait == scheduler::Wait::dependency || task.wait == scheduler::Wait::expired
-             ? "blocked"
-             : "waiting";
+  const bool blocked = task.wait == scheduler::Wait::dependency ||
+                       task.wait == scheduler::Wait::expired || !task.job->live();
+  return blocked ? "blocked" : "waiting";
 }
 
 inline const scheduler::Pool& poolInPath(const Call& call) {
@@ -50,6 +66,15 @@ inline const scheduler::Pool& poolInPath(const Call& call) {
 
 inline const scheduler::Job& jobInPath(const Call& call) {
   return findOrRefuse(call.host.account().jobs, call.parameters.at(0), errors::jobNotFound);
+}
+
+inline const scheduler::Task& taskInPath(const Call& call) {
+  return findOrRefuse(jobInPath(call).tasks, call.parameters.at(1), errors::taskNotFound);
+}
+
+/// Differs after each start, reset or restore, even if the clock and the records are the same.
+inline std::string epochOf(const Call& call) {
+  return std::to_string(call.host.journal().began.time_since_epoch().count());
 }
 
 }  // namespace batchite::api::control

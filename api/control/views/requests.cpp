@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "api/control/views/page.hpp"
+#include "api/control/views/views.hpp"
+#include "api/http/secrets.hpp"
+#include "base/json/depth.hpp"
+
+namespace batchite::api::control {
+namespace {
+
+/// A collection of tasks is answered with 200 even if some were refused. Its note then lists them.
+bool wentWrong(const LoggedRequest& request) {
+  return request.status == 0 || request.status >= 400 ||
+         (request.status < 300 && !request.note.empty());
+}
+
+/// Into the open object.
+void writeRequestSummary(JsonWriter& json, std::uint64_t number, const LoggedRequest& request) {
+  json.member("number", number).member("time", request.time);
+  json.member("method", request.method).member("target", request.target);
+  json.member("status", request.status);
+  if (!request.operation.empty()) json.member("operation", request.operation);
+  if (wentWrong(request)) json.member("error", request.note);
+}
+
+/// Where the text before the first escape or zero byte ends, since those can disguise a secret.
+std::size_t endOfPlainText(std::string_view body) {
+  const std::size_t at = std::min({body.find("\\u"), body.find("\\/"), body.find('\0')});
+  if (at == std::string_view::npos) return body.size();
+  return body.find_last_of("\"' \n", at) + 1;
+}
+
+/// How much of a body that is not JSON can be shown. Nothing says where a secret in it ends, so
+/// this stops after the first word that may introduce one.
+std::size_t safeLengthOfMalformed(std::string_view body) {
+  const std::size_t plain = endOfPlainText(body);
+  // A variable's value may come before the name that marks it as a secret.
+  std::size_t firstValue = body.size();
+  for (std::size_t from = 0, to = 0; from < plain; from = to + 1) {
+    to = from;
+    while (to < body.size() && isSpeltWith(body.substr(to, 1), "_")) ++to;
+    const std::string_view word = body.substr(from, to - from);
+    if (isSecretMember(word) || namesSecret(word)) return std::min(firstValue, to);
+    if (!equalNoCase(word, "value")) continue;
+    const std::size_t next = body.find_first_not_of("\"': \t\r\n", to);
+    const bool isList = next < body.size() && body[next] == '[';
+    if (!isList) firstValue = std::min(firstValue, to);
+  }
+  return plain < body.size() ? std::min(firstValue, plain) : plain;
+}
+
+/// Into the open object.
+void writeRequestBody(JsonWriter& json, const std::string& body) {
+  if (!isTooDeep(body) && nlohmann::json::accept(body)) {
+    json.member("body", withoutSecrets(body));
+    return;
+  }
+  const std::size_t length = safeLengthOfMalformed(body);
+  json.member("body", withoutCredentials(body.substr(0, length)));
+  json.member("malformed", true).member("hiddenBytes", body.size() - length);
+}
+
+}  // namespace
+
+void viewRequests(const Call& call) {
+  const Query query(call, {"search", "skip", "top", "only"});
+  const auto only = query.text("only");
+  if (only && only != "errors") query.refuse("only", "It must be errors");
+  const BoundedLog<LoggedRequest>& log = call.host.journal().requests;
+  JsonWriter json;
+  ViewPage page(query, json);
+  for (std::uint64_t number = log.last(); number > log.dropped(); --number) {
+    const LoggedRequest& request = log.at(number);
+    if (only && !wentWrong(request)) continue;
+    const bool found =
+        page.finds({request.operation, request.note}) ||
+        page.finds({fmt::format("{} {} {}", request.status, request.method, request.target)});
+    if (!found || !page.takesNext()) continue;
+    writeRequestSummary(json.beginObject(), number, request);
+    json.endObject();
+  }
+  call.reply(jsonAnswer(page.finish()));
+}
+
+void viewRequest(const Call& call) {
+  const BoundedLog<LoggedRequest>& log = call.host.journal().requests;
+  const auto number = parseNumber<std::uint64_t>(call.parameters.at(0)).value_or(0);
+  if (number <= log.dropped() || number > log.last()) {
+    throw BatchError(errors::resourceNotFound, "The log holds no request of this number");
+  }
+  const LoggedRequest& request = log.at(number);
+  JsonWriter json;
+  writeRequestSummary(json.beginObject(), number, request);
+  if (!request.body.empty()) writeRequestBody(json, request.body);
+  call.reply(jsonAnswer(json.endObject()));
+}
+
+}  // namespace batchite::api::control

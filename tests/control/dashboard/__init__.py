@@ -1,0 +1,1 @@
+"""The dashboard, in headless Chromium. As a package, its tests share one browser."""
