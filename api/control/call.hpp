@@ -42,8 +42,6 @@ void removeAllFaults(const Call& call);
 void listEvents(const Call& call);
 void listDiagnostics(const Call& call);
 void listRequests(const Call& call);
-void listLatestRequests(const Call& call);
-void readRequest(const Call& call);
 void waitForRest(const Call& call);
 
 // explanations.cpp

@@ -9,6 +9,7 @@
 #include "api/control/rules_json.hpp"
 #include "api/control/views/views.hpp"
 #include "api/http/route.hpp"
+#include "api/ports/account_storage.hpp"
 #include "base/json/strict.hpp"
 #include "scheduler/account_commands.hpp"
 #include "scheduler/autoscale/names.hpp"
@@ -105,18 +106,22 @@ constexpr auto controlRoutes = std::to_array<Route<void (*)(const Call&)>>({
     {"GET", "/_batchite/diagnostics", listDiagnostics},
     {"GET", "/_batchite/requests", listRequests},
     {"POST", "/_batchite/wait", waitForRest},
-    {"GET", "/_batchite/requests/latest", listLatestRequests},
-    {"GET", "/_batchite/requests/entry/{}", readRequest},
+    {"GET", "/_batchite/requests/latest", viewRequests},
+    {"GET", "/_batchite/requests/entry/{}", viewRequest},
     {"GET", "/_batchite/why", explain},
     {"GET", "/_batchite/status", viewStatus},
+    {"GET", "/_batchite/totals", viewTotals},
+    {"GET", "/_batchite/troubles", viewTroubles},
     {"GET", "/_batchite/pools", viewPools},
     {"GET", "/_batchite/pools/{}", viewPool},
+    {"GET", "/_batchite/pools/{}/nodes/{}/output", viewNodeOutput},
     {"GET", "/_batchite/pools/{}/history", viewHistory},
     {"GET", "/_batchite/pools/{}/timeline", viewTimeline},
     {"POST", "/_batchite/pools/{}/formula", viewFormula},
     {"GET", "/_batchite/jobs", viewJobs},
     {"GET", "/_batchite/jobs/{}", viewJob},
     {"GET", "/_batchite/jobs/{}/tasks", viewTasks},
+    {"GET", "/_batchite/jobs/{}/tasks/{}", viewTask},
     {"GET", "/_batchite/jobs/{}/tasks/{}/output", viewOutput},
     {"GET", "/_batchite/batch/*", viewBatchResource},
     {"GET", "/_batchite/report", readReport},

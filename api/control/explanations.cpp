@@ -30,6 +30,15 @@ std::string errorOutputIn(NodeFiles& files, const scheduler::Location& directory
   }
 }
 
+Response listOfExplanations(const Explanations& explanations) {
+  JsonWriter json;
+  json.beginObject().key("value").beginArray();
+  for (const Explanation& explanation : explanations) writeExplanation(json, explanation);
+  return jsonAnswer(json.endArray().endObject());
+}
+
+}  // namespace
+
 Explanations explainSubject(const scheduler::Account& account, const Query& query) {
   const auto job = query.text("job");
   const auto task = query.text("task");
@@ -43,15 +52,6 @@ Explanations explainSubject(const scheduler::Account& account, const Query& quer
   if (!task) return scheduler::explain(account, record);
   return {scheduler::explain(account, findOrRefuse(record.tasks, *task, errors::taskNotFound))};
 }
-
-Response listOfExplanations(const Explanations& explanations) {
-  JsonWriter json;
-  json.beginObject().key("value").beginArray();
-  for (const Explanation& explanation : explanations) writeExplanation(json, explanation);
-  return jsonAnswer(json.endArray().endObject());
-}
-
-}  // namespace
 
 void writeExplanation(JsonWriter& json, const Explanation& explanation) {
   const auto optionally = [&](std::string_view name, const std::string& text) {

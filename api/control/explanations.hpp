@@ -4,9 +4,13 @@
 #include <string>
 
 #include "api/control/call.hpp"
+#include "api/control/query.hpp"
 #include "scheduler/why/explanations.hpp"
 
 namespace batchite::api::control {
+
+/// Of the job, task or pool that the query names, or else of all that is stuck.
+scheduler::Explanations explainSubject(const scheduler::Account& account, const Query& query);
 
 void writeExplanation(JsonWriter& json, const scheduler::Explanation& explanation);
 

@@ -53,11 +53,11 @@ void writeEntry(JsonWriter& json, const Change& change) {
   }
 }
 
-void writeEntry(JsonWriter& json, const LoggedRequest& request, bool withBody = true) {
+void writeEntry(JsonWriter& json, const LoggedRequest& request) {
   json.member("method", request.method).member("target", request.target);
   if (!request.operation.empty()) json.member("operation", request.operation);
   // The log ends up in CI output and bug reports, so it shows no more than Azure's answers would.
-  if (withBody && !request.body.empty()) json.member("body", withoutSecrets(request.body));
+  if (!request.body.empty()) json.member("body", withoutSecrets(request.body));
   json.member("status", request.status);
   if (!request.note.empty()) json.member("error", request.note);
 }
@@ -246,34 +246,6 @@ void listDiagnostics(const Call& call) {
 
 void listRequests(const Call& call) {
   answerFromLog(call, call.host.journal().requests);
-}
-
-void listLatestRequests(const Call& call) {
-  const Query query(call, {"search", "skip", "top", "only"});
-  const auto only = query.text("only");
-  if (only && only != "errors") query.refuse("only", "It must be errors");
-  const BoundedLog<LoggedRequest>& log = call.host.journal().requests;
-  JsonWriter json;
-  ViewPage page(query, json);
-  for (std::uint64_t number = log.last(); number > log.dropped(); --number) {
-    const LoggedRequest& request = log.at(number);
-    if (only && request.status > 0 && request.status < 400) continue;
-    if (!page.takes({request.method, request.target, request.operation, request.note,
-                     std::to_string(request.status)}))
-      continue;
-    writeNumbered(json, log, number, /*withBody=*/false);
-  }
-  call.reply(jsonAnswer(page.finish()));
-}
-
-void readRequest(const Call& call) {
-  const BoundedLog<LoggedRequest>& log = call.host.journal().requests;
-  const auto number = parseNumber<std::uint64_t>(call.parameters.at(0)).value_or(0);
-  if (number <= log.dropped() || number > log.last()) {
-    throw BatchError(errors::resourceNotFound, "The log holds no request of this number");
-  }
-  JsonWriter json;
-  call.reply(jsonAnswer(writeNumbered(json, log, number)));
 }
 
 void waitForRest(const Call& call) {

@@ -83,13 +83,6 @@ Stretch wordAround(std::string_view text, std::size_t at) {
   return isCut ? word : Stretch{at, at};
 }
 
-/// Such as `DB_PASSWORD` or `apiKey`.
-bool namesSecret(std::string_view name) {
-  const std::string word = lower(name);
-  return std::ranges::any_of(std::array{"password", "secret", "token", "key", "sas"},
-                             [&](const char* end) { return word.ends_with(end); });
-}
-
 bool isSecretVariable(const nlohmann::json& json) {
   const auto name = json.find("name");
   return name != json.end() && name->is_string() && namesSecret(name->get<std::string>());
@@ -132,6 +125,12 @@ void hideInFreeText(nlohmann::json& json, std::span<const std::string> secrets) 
 }
 
 }  // namespace
+
+bool namesSecret(std::string_view name) {
+  const std::string word = lower(name);
+  return std::ranges::any_of(std::array{"password", "secret", "token", "key", "sas"},
+                             [&](const char* end) { return word.ends_with(end); });
+}
 
 std::string withoutSecrets(const std::string& body) {
   auto json =

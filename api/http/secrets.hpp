@@ -19,6 +19,9 @@ constexpr bool isSecretMember(std::string_view name) {
   return std::ranges::any_of(names, [&](auto secret) { return equalNoCase(secret, name); });
 }
 
+/// Whether a variable of this name holds a secret, as `DB_PASSWORD` or `apiKey` would.
+bool namesSecret(std::string_view name);
+
 /// A body as a log may show it, whether or not a model describes it.
 std::string withoutSecrets(const std::string& body);
 

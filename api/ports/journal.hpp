@@ -76,6 +76,7 @@ class BoundedLog {
 
 /// What a test can look back on.
 struct Journal {
+  Time began;  ///< By the wall clock, so it differs after each start, reset or restore.
   BoundedLog<scheduler::Change> events;
   BoundedLog<LoggedRequest> requests;
   BoundedLog<scheduler::DiagnosticEvent> diagnostics;

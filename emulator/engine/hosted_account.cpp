@@ -9,6 +9,7 @@
 #include "api/auth/audiences.hpp"
 #include "emulator/nodes/node_kind.hpp"
 #include "emulator/persistence/kept_host.hpp"
+#include "emulator/platform/clock.hpp"
 #include "scheduler/events.hpp"
 #include "scheduler/notices.hpp"
 #include "scheduler/runs/runs.hpp"
@@ -36,6 +37,7 @@ HostedAccount::HostedAccount(const Facilities& shared, const std::string& name,
 }
 
 void HostedAccount::beginEmpty() {
+  journal_.began = wallTime();
   account_ = scheduler::openAccount(shared_.options.scheduler, shared_.clock.now());
   account_->settings.logsDiagnostics = true;
   account_->settings.nodeKind = [&options = shared_.options] {

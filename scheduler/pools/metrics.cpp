@@ -54,7 +54,7 @@ Activity::Point currentPoint(const Account& account, const Pool& pool) {
           .waitingTasks = tasks.ready,
           .runningTasks = tasks.running,
           .targetNodes = std::int64_t{pool.target.dedicated} + pool.target.lowPriority,
-          .nodes = static_cast<int>(pool.nodes.size()) - pool.nodesIn(NodeState::preempted),
+          .nodes = static_cast<int>(pool.nodes.size()),
           .usableNodes = usableNodes(pool)};
 }
 

@@ -18,7 +18,7 @@ class Activity {
     std::int64_t waitingTasks = 0;  ///< Active, and not blocked by a dependency.
     std::int64_t runningTasks = 0;
     std::int64_t targetNodes = 0;
-    int nodes = 0;        ///< Not counting pre-empted ones.
+    int nodes = 0;        ///< In any state, as the pool reports them.
     int usableNodes = 0;  ///< Idle or running.
 
     bool operator==(const Point&) const = default;

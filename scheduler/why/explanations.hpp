@@ -123,7 +123,7 @@ Explanation summarize(const Account& account, const Job& job);
 
 /// Of the jobs and pools that are not at rest; with `only`, of that pool and its jobs.
 Explanations explainUnrest(const Account& account, const Pool* only);
-/// What is stuck, in every pool and live job.
+/// What is stuck, in every pool and live job, and the jobs that could not start.
 Explanations explainStuck(const Account& account);
 
 }  // namespace batchite::scheduler

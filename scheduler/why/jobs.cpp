@@ -382,6 +382,7 @@ Explanations explainUnrest(const Account& account, const Pool* only) {
 
 Explanations explainStuck(const Account& account) {
   const auto mayBeStuck = [&](const Job& job) {
+    if (job.schedulingError) return true;
     return job.live() && (job.counts.failed > 0 || job.counts.blocked > 0 ||
                           summarize(account, job).outlook == Outlook::stuck);
   };

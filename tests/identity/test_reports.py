@@ -13,6 +13,7 @@ STORAGE_KEY = base64.b64encode(bytes(range(64))).decode()
 REPORTS = [
     "summary", "why", "why?job=j&task=fetch", "status", "requests", "requests/latest", "events",
     "notices", "report", "pools/p", "pools/p/timeline", "jobs/j", "jobs/j/tasks",
+    "troubles", "troubles?job=j&task=fetch", "jobs/j/tasks/fetch",
     "jobs/j/tasks/print/output", "batch/jobs/j/tasks?api-version=2025-06-01",
     "batch/jobs/j/tasks/print/files/stderr.txt?api-version=2025-06-01",
 ]  # fmt: skip

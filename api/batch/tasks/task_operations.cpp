@@ -75,6 +75,7 @@ Response addTaskCollection(const Call& call) {
   JsonWriter json = beginAnswer(call.base(), "taskaddresult");
   json.key("value").beginArray();
   CollectionReader reader(job.spec.maxTaskRetries);
+  std::string failures;
   for (CollectionItem& item : items) {
     const std::string& id = item.id;
     json.beginObject();
@@ -84,6 +85,7 @@ Response addTaskCollection(const Call& call) {
       json.member("lastModified", task.modified);
       json.member("location", concatenate({call.base(), taskPath(job.id, id)}));
     } catch (const BatchError& error) {
+      failures += fmt::format("{}task {}: {}", failures.empty() ? "" : ", ", id, describe(error));
       // The Java client looks for another spelling of the status, and so overlooks these.
       const bool isClients = error.kind->status < 500;
       if (isClients)
@@ -95,7 +97,9 @@ Response addTaskCollection(const Call& call) {
     }
     json.endObject();
   }
-  return finishAnswer(json.endArray());
+  Response response = finishAnswer(json.endArray());
+  response.note = std::move(failures);
+  return response;
 }
 
 Response listTasks(const Call& call) {
