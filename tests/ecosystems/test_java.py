@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+from support.mapped_port import remote_variables
 from support.outside import assert_nothing_outlives, copy_checkout, run
 from support.pages import code_in
 
@@ -41,7 +42,7 @@ def write_project(project):
 
 
 # One test, since parallel workers would each repeat a fixture's installing.
-def test_a_dependent_project(program, tmp_path):
+def test_a_dependent_project(program, serve, tmp_path):
     repository, project = private_repository(tmp_path / "repository"), tmp_path / "project"
     maven = ["mvn", "--batch-mode", "--quiet", f"-Dmaven.repo.local={repository}"]
     install_extension(program, tmp_path / "clone", maven)
@@ -58,7 +59,7 @@ def test_a_dependent_project(program, tmp_path):
         for problem in case
         if problem.tag in ("failure", "error")
     }
-    assert (len(cases), sorted(failures)) == (12, ["failsOnANotice", "failsOnPurpose"]), failures
+    assert (len(cases), sorted(failures)) == (13, ["failsOnANotice", "failsOnPurpose"]), failures
     assert "[FaultNeverStruck] fault 1" in failures["failsOnANotice"]
     shown = failures["failsOnPurpose"]
     assert all(part in shown for part in ("j/broken", "out of 4 disks", "j/endless")), shown
@@ -68,3 +69,8 @@ def test_a_dependent_project(program, tmp_path):
     class_path = reports[0].find(".//property[@name='surefire.test.class.path']").get("value")
     java = ["java", f"-Djava.io.tmpdir={tmp_path}", "-cp", class_path.rstrip(os.pathsep)]
     assert_nothing_outlives(*java, "LastingHost", cwd=project)
+
+    server = serve("--clock", "manual", "--start-time", "2030-01-01T00:00:00Z")
+    with remote_variables(server) as remote:
+        settings |= remote | {"BATCHITE_PROGRAM": str(tmp_path / "absent")}
+        run(*maven, "surefire:test", "-Dtest=GreetingTest,RemoteChecks", cwd=project, env=settings)

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from support import offline
+from support.mapped_port import remote_variables
 from support.outside import NODE_MODULES, assert_nothing_outlives, copy_checkout, run
 from support.pages import code_in
 
@@ -31,20 +32,29 @@ def install_packed(program, folder):
 
 
 # One test, since parallel workers would each repeat a fixture's installing.
-def test_the_installed_package(program, tmp_path):
+def test_the_installed_package(program, serve, tmp_path):
     project = install_packed(program, tmp_path)
     (project / "manual.test.mts").write_text(code_in("testing/node.md", "A test", "ts"))
-    shutil.copy(Path(__file__).with_name("programs") / "controls.test.mts", project)
+    for name in ("controls.test.mts", "remote.checks.mts"):
+        shutil.copy(Path(__file__).with_name("programs") / name, project)
     run(*TSC, "--module", "nodenext", "--target", "es2022", *project.glob("*.mts"), cwd=project)
 
     config_home = {"XDG_CONFIG_HOME": str(tmp_path / "config")}
     node_test = [*offline.prefix(), "node", "--test", "--test-reporter=tap"]
     report = run(*node_test, cwd=project, env=config_home)
 
-    assert "# pass 7\n# fail 0\n" in report
+    assert "# pass 8\n# fail 0\n" in report
     assert not (tmp_path / "config").exists()
     assert run(project / "node_modules/.bin/batchite", "--version") == run(program, "--version")
     forgetful = START + "start().then((emulator) => console.log(emulator.account))"
     assert run("timeout", "60", "node", "-e", forgetful, cwd=project) == "batchite\n"
     lasting = forgetful + "; setInterval(() => {}, 1000)"
     assert_nothing_outlives("node", "-e", lasting, cwd=project)
+
+    (project / "node_modules/batchite/dist/batchite").unlink()
+    with remote_variables(serve("--clock", "manual")) as remote:
+        # It ends without a stop, which must free the emulator for the tests that follow.
+        assert run("timeout", "60", "node", "-e", forgetful, cwd=project, env=remote)
+        for file, count in [("manual.test.mjs", 1), ("remote.checks.mjs", 4)]:
+            report = run("node", "--test", "--test-reporter=tap", file, cwd=project, env=remote)
+            assert f"# pass {count}\n# fail 0\n" in report

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import json
 import pickle
 import re
 import shutil
@@ -296,6 +297,58 @@ def test_a_strict_block_fails_at_its_end_but_hides_no_other_failure(batchite):
     with pytest.raises(LookupError), batchite.Emulator(strict=True) as emulator:
         emulator.add_fault("preempt")
         raise LookupError
+
+
+def test_a_verdict_that_is_refused_is_no_pass(batchite, monkeypatch):
+    emulator = batchite.Emulator(strict=True)
+    send = emulator.send
+    monkeypatch.setattr(emulator, "send", lambda method, *rest: send("PUT", *rest))
+    for call in (emulator.check_strict, emulator.close):
+        with pytest.raises(batchite.RequestError, match="405"):
+            call()
+    with pytest.raises(RuntimeError, match="gave no verdict"):
+        emulator.check_strict()
+    with pytest.raises(RuntimeError, match="closed"):
+        emulator.now()
+
+
+def test_the_plugin_uses_a_remote_emulator_with_no_library(program, site, tmp_path):
+    pure = shutil.copytree(site, tmp_path / "site", ignore=shutil.ignore_patterns("*.so"))
+    options = json.loads(POOL_AND_JOB.read_text()) | {
+        "clock": "manual",
+        "startTime": "2030-01-01T00:00:00Z",
+    }
+    beside = [sys.executable, PROGRAMS / "with_remote.py", program, tmp_path, json.dumps(options)]
+    tests = [sys.executable, "-m", "pytest", shutil.copy(PROGRAMS / "remote.py", tmp_path)]
+    (tmp_path / "temporary").mkdir()
+    own = ["env", f"PYTHONPATH={pure}", f"TMPDIR={tmp_path / 'temporary'}"]
+
+    support = {"PYTHONPATH": str(ROOT / "tests")}
+    output = run(*offline.prefix(), *beside, *own, *tests, cwd=tmp_path, env=support)
+
+    failed = re.findall(r"^(?:FAILED|ERROR) remote.py::(\w+)", output, re.M)
+    assert failed == ["test_fails_on_a_notice_from_before_a_reset"], output
+    assert "1 failed, 16 passed" in output
+    assert not list((tmp_path / "temporary").iterdir())
+
+
+def test_only_its_own_variable_leads_to_a_remote_emulator(batchite, serve, monkeypatch):
+    server = serve()
+    for name, value in (server.env | {"BATCHITE_KEY": server.key}).items():
+        monkeypatch.setenv(name, value)
+    with batchite.Emulator() as emulator:
+        assert emulator.endpoint != server.endpoint
+
+
+def test_a_remote_emulator_that_restarts_or_goes_fails_the_test(batchite, serve, monkeypatch):
+    server = serve()
+    monkeypatch.setenv("BATCHITE_REMOTE", server.endpoint)
+    monkeypatch.setenv("BATCHITE_KEY", server.key)
+    with pytest.raises(batchite.RequestError, match="has lost the emulator"), batchite.Emulator():
+        assert server.stop() == 0
+        server = serve("--port", server.endpoint.rpartition(":")[2], "--key", server.key)
+    with pytest.raises(ConnectionError, match="BATCHITE_REMOTE"), batchite.Emulator():
+        server.stop()
 
 
 def test_a_failed_test_shows_its_tasks(run_pytest, tmp_path):

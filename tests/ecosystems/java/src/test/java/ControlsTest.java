@@ -108,6 +108,14 @@ class ControlsTest {
     assertEquals("fault 1", emulator.notices().get(0).record());
   }
 
+  @Test
+  void aCrashIsNoPass() {
+    var emulator = Emulator.start("{\"strict\": true}");
+    ProcessHandle.current().children().forEach(ProcessHandle::destroyForcibly);
+    var lost = assertThrows(BatchiteException.class, emulator::close);
+    assertTrue(lost.getMessage().contains("gave no verdict"), lost.getMessage());
+  }
+
   /** Its report is what is under test. */
   @Test
   void failsOnPurpose(BatchClient batch, Emulator emulator) throws Exception {
