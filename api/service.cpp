@@ -240,8 +240,8 @@ void Service::serveControl(const Request& request, const Target& target, const P
         withoutValues(issuer_.hideSecretsIn(std::move(response.body)), vaults_.values());
     reply(std::move(response));
   };
-  control::handle(
-      {request, target, pending.exchange, pending.account.watchedHost(), controls_, answer});
+  control::handle({request, target, pending.exchange, pending.account.watchedHost(), controls_,
+                   control::isLeaseCall(target) ? reply : answer});
 }
 
 void Service::serveManagement(const Request& request, const Target& target, const Pending& pending,

@@ -51,6 +51,13 @@ void explain(const Call& call);
 void listNotices(const Call& call);
 void readVerdict(const Call& call);
 
+// lease_calls.cpp
+void beginLease(const Call& call);
+void holdLease(const Call& call);
+void endLease(const Call& call);
+void giveEnvironment(const Call& call);
+void giveCredential(const Call& call);
+
 // summary_call.cpp
 void readSummary(const Call& call);
 

@@ -129,12 +129,21 @@ constexpr auto controlRoutes = std::to_array<Route<void (*)(const Call&)>>({
     {"GET", "/_batchite/notices", listNotices},
     {"GET", "/_batchite/verdict", readVerdict},
     {"GET", "/_batchite/quota", readQuota},
+    {"POST", "/_batchite/lease", beginLease},
+    {"POST", "/_batchite/lease/{}/hold", holdLease},
+    {"POST", "/_batchite/lease/{}/environment", giveEnvironment},
+    {"POST", "/_batchite/lease/{}/credential", giveCredential},
+    {"DELETE", "/_batchite/lease/{}", endLease},
 });
 
 }  // namespace
 
 bool isPublic(const Target& target) {
   return target.encodedPath == healthPath;
+}
+
+bool isLeaseCall(const Target& target) {
+  return target.segments.size() > 1 && target.segments[1] == "lease";
 }
 
 void handle(Call call) {

@@ -7,6 +7,9 @@ namespace batchite::api::control {
 /// Whether the call needs no credential.
 bool isPublic(const Target& target);
 
+/// Whether it is a fixture's call about its lease, whose answer may have to hold a secret.
+bool isLeaseCall(const Target& target);
+
 /// Answers a call under `/_batchite/`, or throws a `BatchError`.
 void handle(Call call);
 

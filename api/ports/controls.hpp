@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
+#include "api/ports/lease.hpp"
 #include "api/ports/run_ledger.hpp"
 #include "base/time.hpp"
 
@@ -24,6 +26,12 @@ class Controls {
   /// `done` gets the cause of a later failure, or nothing.
   virtual void saveSnapshot(const std::string& file, std::function<void(std::string)> done) = 0;
   virtual void restoreSnapshot(const std::string& file) = 0;
+
+  virtual std::optional<Lease>& lease() = 0;
+  /// Throws `std::invalid_argument` for options that a running emulator cannot give a test.
+  [[nodiscard]] virtual LeaseTerms termsFor(const std::string& options) const = 0;
+  [[nodiscard]] virtual RemoteEnvironment environmentFor(const RemoteClient& client) const = 0;
+  virtual void addCredential(Request& request) const = 0;
 };
 
 }  // namespace batchite::api

@@ -50,7 +50,7 @@ class RunLedger {
   [[nodiscard]] const std::vector<Failure>& failures() const { return failures_; }
   [[nodiscard]] std::int64_t failureCount() const { return failureCount_; }
 
-  const NoticePolicy policy;
+  NoticePolicy policy;
   NoticeBoard notices;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <memory>
 #include <stdexcept>
 #include <thread>
 
@@ -74,8 +75,9 @@ nlohmann::json readConfigFile(const std::string& path) {
 }
 
 Options parseOptions(std::string_view json) {
-  const nlohmann::json document = gatherOptions(json);
   Options options;
+  options.given = std::make_shared<const nlohmann::json>(gatherOptions(json));
+  const nlohmann::json& document = *options.given;
   options.scheduler.maxProcesses = usualProcessLimit();
   std::vector<JsonField::Key> keys;
   for (const Option& option : optionTable()) {

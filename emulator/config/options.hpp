@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -62,6 +63,7 @@ struct Options {
   /// `vmSizes`.
   scheduler::Settings scheduler{.unobservedDelays = scheduler::realisticDelays()};
   SeededState state;
+  std::shared_ptr<const nlohmann::json> given;  ///< All of them, as they were written.
   // Whether these were given at all, if only with their default values.
   bool givesTasks = false;
   bool givesRules = false;

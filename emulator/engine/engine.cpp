@@ -9,11 +9,13 @@
 #include <fmt/format.h>
 
 #include "api/stored_notices.hpp"
+#include "emulator/config/lease_options.hpp"
 #include "emulator/dashboard/files.hpp"
 #include "emulator/engine/seeding.hpp"
 #include "emulator/persistence/data_store.hpp"
 #include "emulator/persistence/snapshots.hpp"
 #include "emulator/platform/abilities.hpp"
+#include "emulator/tls/remote_variables.hpp"
 #include "scheduler/notices.hpp"
 
 namespace batchite::emulator {
@@ -181,6 +183,14 @@ void Engine::restoreSnapshot(const std::string& file) {
   }
   Restoration restoration(*this, *durability_, *snapshot);
   replaceState([&] { restoration.apply(); });
+}
+
+api::LeaseTerms Engine::termsFor(const std::string& options) const {
+  return {options_.account, readLeaseOptions(options, options_)};
+}
+
+api::RemoteEnvironment Engine::environmentFor(const api::RemoteClient& client) const {
+  return tls::forRemoteClient(access_.clientVariables(port_), client);
 }
 
 void Engine::replaceState(const std::function<void()>& load) try {

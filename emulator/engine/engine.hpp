@@ -43,6 +43,11 @@ class Engine final : public api::Controls, public LiveState {
   [[nodiscard]] api::NamedAccounts namedAccounts() const override;
   void saveSnapshot(const std::string& file, std::function<void(std::string)> done) override;
   void restoreSnapshot(const std::string& file) override;
+  std::optional<api::Lease>& lease() override { return lease_; }
+  [[nodiscard]] api::LeaseTerms termsFor(const std::string& options) const override;
+  [[nodiscard]] api::RemoteEnvironment environmentFor(
+      const api::RemoteClient& client) const override;
+  void addCredential(api::Request& request) const override { service_.addCredential(request); }
 
   [[nodiscard]] const Options& options() const override { return options_; }
   [[nodiscard]] Time now() const override { return clock_.now(); }
@@ -92,6 +97,7 @@ class Engine final : public api::Controls, public LiveState {
   Reception reception_{service_, accounts_, pacer_};
   std::unique_ptr<Database> firstSnapshot_;  ///< Kept open, so that its file may go or change.
   std::optional<NameValues> taskVariables_;
+  std::optional<api::Lease> lease_;
 };
 
 }  // namespace batchite::emulator

@@ -47,7 +47,7 @@ bool isLookingControlCall(const api::Request& request, const Target& target,
   constexpr std::array<std::string_view, 4> exceptions{
       "/_batchite/clock/advance", "/_batchite/reset", "/_batchite/snapshot/restore",
       "/_batchite/verdict"};
-  return !fromDashboard && !api::control::isPublic(target) &&
+  return !fromDashboard && !api::control::isPublic(target) && !api::control::isLeaseCall(target) &&
          std::ranges::count(exceptions, target.encodedPath) == 0;
 }
 

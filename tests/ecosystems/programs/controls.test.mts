@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { BatchServiceClient, BatchSharedKeyCredentials } from "@azure/batch";
 import { BatchiteError, type Emulator, start } from "batchite";
@@ -75,6 +75,13 @@ test("a failure to start names its cause", async () => {
   // @ts-expect-error: there is no such clock.
   await assert.rejects(start({ clock: "sundial" }), /did not start.*clock/);
   await assert.rejects(start({ config: "absent.json" }), /absent\.json/);
+});
+
+test("a crash is no pass", async () => {
+  const emulator = await start({ strict: true });
+  const child = readFileSync(`/proc/self/task/${process.pid}/children`, "utf8");
+  process.kill(Number.parseInt(child), "SIGKILL");
+  await assert.rejects(emulator.stop(), /ended with SIGKILL, and gave no verdict/);
 });
 
 test("disposal stops it, and may be repeated", async () => {
