@@ -10,7 +10,7 @@ linter_packages=(actionlint=1.7.12 docker-compose=5.5.1)
 
 build_packages=(
   g++ cmake ninja-build catch2 libarchive-dev libcli11-dev libcurl4-openssl-dev libexpat1-dev
-  libfmt-dev libhowardhinnant-date-dev libspdlog-dev libsqlite3-dev libssl-dev nlohmann-json3-dev
+  libfmt-dev libhowardhinnant-date-dev libsqlite3-dev libssl-dev nlohmann-json3-dev
   zlib1g-dev
 )
 test_packages=(
@@ -37,6 +37,11 @@ else
 fi
 
 say() { printf '==> %s\n' "$*" >&2; }
+
+fail() {
+  say "$*"
+  exit 1
+}
 
 has() { command -v "$1" >/dev/null; }
 
@@ -109,28 +114,24 @@ install_azure_cli() {
   echo "$azure_cli" >build/az/installed
 }
 
-# install_from_conda_forge DIR WHAT_NEEDS_IT PACKAGE...
+# install_from_conda_forge DIR PACKAGE...
 install_from_conda_forge() {
-  local folder=$1 user=$2 packages=("${@:3}")
+  local folder=$1 packages=("${@:2}")
   holds "$folder" "${packages[@]}" && return
   if ! has micromamba; then
-    say "$user will be skipped: installing ${packages[*]} needs micromamba"
+    say "What needs ${packages[*]} will be skipped, because micromamba is missing"
     return
   fi
   say "Installing ${packages[*]} in $folder"
   rm -rf "$folder"
-  micromamba create --quiet --yes --prefix "$PWD/$folder" --override-channels \
+  micromamba create --quiet --yes --prefix "$(realpath -m "$folder")" --override-channels \
     --channel conda-forge "${packages[@]}"
   echo "${packages[*]}" >"$folder/installed"
 }
 
-install_terraform() {
-  install_from_conda_forge build/terraform "Terraform's test" "${terraform_packages[@]}"
-}
+install_terraform() { install_from_conda_forge build/terraform "${terraform_packages[@]}"; }
 
-install_linters() {
-  install_from_conda_forge "$linters" "Checks of workflows and Compose" "${linter_packages[@]}"
-}
+install_linters() { install_from_conda_forge "$linters" "${linter_packages[@]}"; }
 
 # Sets clang, clang_format and clang_tidy: the preferred version, or else the newest that apt offers.
 choose_llvm() {

@@ -1,0 +1,3 @@
+# sources.txt pins the version.
+set(PACKAGE_VERSION ${PACKAGE_FIND_VERSION})
+set(PACKAGE_VERSION_COMPATIBLE ON)
