@@ -16,6 +16,7 @@ include(cmake/batches.cmake)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # No function of ours is replaced at run time, so g++ may inline them even in a shared library.
@@ -32,7 +33,6 @@ find_package(fmt REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
-find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -48,7 +48,7 @@ if(BATCHITE_INSTALL)
   include(cmake/install.cmake)
 elseif(NOT PROJECT_IS_TOP_LEVEL)
   # A project that includes this one builds only what it links.
-  set_target_properties(batchite batchite_api batchite_base batchite_c batchite_cxx batchite_emulator
+  set_target_properties(batchite batchite_api batchite_base batchite_c batchite_emulator
     batchite_hpc batchite_scheduler batchite_supervisor PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 

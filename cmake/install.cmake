@@ -2,6 +2,7 @@
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+set(BATCHITE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE CACHE FILEPATH "The licences of all that is installed")
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/batchite)
 
 set_target_properties(batchite PROPERTIES EXPORT_NAME program)
@@ -13,7 +14,7 @@ install(TARGETS batchite batchite_c batchite_cxx batchite_fixtures EXPORT batchi
   RUNTIME COMPONENT program
   LIBRARY COMPONENT libraries NAMELINK_COMPONENT development
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright COMPONENT program)
+install(FILES ${BATCHITE_LICENSE} DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright COMPONENT program)
 install(DIRECTORY emulator/include/ fixtures/include/ TYPE INCLUDE COMPONENT development)
 
 install(EXPORT batchite NAMESPACE batchite:: FILE batchiteTargets.cmake
@@ -31,8 +32,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  # These are loaded at first use, so dpkg-shlibdeps does not see them.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13, libcurl4, libexpat1")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS nlohmann-json3-dev)
   include(CPack)

@@ -33,3 +33,9 @@ foreach(kind EXE MODULE SHARED)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT
     "-static-libstdc++ -static-libgcc -pthread -Wl,--gc-sections,--as-needed,-z,relro,-z,now")
 endforeach()
+
+# What the static libarchive needs, which CMake's module for it does not know.
+set(libraries ${CMAKE_FIND_ROOT_PATH}/lib)
+if(EXISTS ${libraries}/libarchive.a)
+  set(CMAKE_CXX_STANDARD_LIBRARIES "${libraries}/libbz2.a ${libraries}/liblzma.a ${libraries}/libz.a")
+endif()

@@ -1,5 +1,5 @@
 add_library(batchite_emulator STATIC)
-add_batch(batchite_emulator engine config engine persistence simulation)
+add_batch(batchite_emulator engine config engine libraries persistence simulation)
 add_batch(batchite_emulator network blobs routes server tls)
 add_batch(batchite_emulator nodes platform
   nodes nodes/commands nodes/disks nodes/machines nodes/mounts nodes/transfers nodes/windows)
@@ -7,12 +7,8 @@ add_library(batchite::emulator ALIAS batchite_emulator)
 target_include_directories(batchite_emulator PUBLIC include)
 target_compile_features(batchite_emulator INTERFACE cxx_std_17)
 target_compile_definitions(batchite_emulator PRIVATE BATCHITE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(batchite_emulator
-  PRIVATE batchite_api Boost::url OpenSSL::SSL spdlog::spdlog Threads::Threads)
-# libarchive and Expat are loaded at first use, so only their headers are needed here.
-target_include_directories(batchite_emulator SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS} ${EXPAT_INCLUDE_DIRS})
-target_link_libraries(batchite_emulator PRIVATE ${CMAKE_DL_LIBS})
-target_link_libraries(batchite_emulator PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
+target_link_libraries(batchite_emulator PRIVATE batchite_api Boost::url EXPAT::EXPAT
+  LibArchive::LibArchive OpenSSL::SSL SQLite::SQLite3 Threads::Threads ZLIB::ZLIB)
 
 include(dashboard/files.cmake)
 add_subdirectory(supervisor)

@@ -38,7 +38,7 @@ forbid api '(?<!const )\bscheduler::(Account|Pool|Node|Job|Task|Schedule|Certifi
 
 forbid scheduler "$include(thread|future|atomic|(shared_)?mutex|condition_variable|pthread\.h)>" \
   "must not use threads"
-forbid scheduler "$include((filesystem|fstream|iostream|cstdio|(stdio|unistd|fcntl|spawn)\.h)>|spdlog/|base/io/)" \
+forbid scheduler "$include((filesystem|fstream|iostream|cstdio|(stdio|unistd|fcntl|spawn)\.h)>|base/io/)" \
   "must not use files or processes"
 forbid scheduler "$include(boost/(beast|asio)|sys/|netinet/|arpa/|netdb\.h)" \
   "must not use sockets or system calls"
@@ -50,5 +50,10 @@ linux_calls+='|renameat2|statx|flock|fallocate|close_range|unshare|setns|syscall
 linux_names='\b(O_PATH|O_TMPFILE|AT_EMPTY_PATH|POLLRDHUP)\b|"/proc/self|<linux/'
 forbid 'base|scheduler|api|hpc|emulator' "$linux_calls|$linux_names" \
   "must leave Linux's own calls to emulator/platform/" 'emulator/(platform|supervisor|nodes/machines)/|hpc/process'
+
+# Old versions of fmt declare it in format.h too, so the compiler here may not say.
+while read -r file; do
+  grep -q '<fmt/ranges.h>' "$file" || { echo "$file must include <fmt/ranges.h>" && status=1; }
+done < <(grep --files-with-matches fmt::join "${files[@]}" </dev/null)
 
 exit "$status"

@@ -7,6 +7,12 @@ azure_cli=azure-cli==2.91.0
 terraform_packages=(terraform=1.15.5 terraform-provider-azurerm=4.74.0)
 linters=build/linters
 linter_packages=(actionlint=1.7.12 docker-compose=5.5.1)
+# What a distribution will build batchite with in a year or two.
+newest_packages=(
+  gxx_impl_linux-64=16.2.0 clangxx=23.1.3 sysroot_linux-64=2.39 cmake=4.4.4 ninja catch2=3.16.0
+  cli11=2.7.2 fmt=12.2.0 howardhinnant_date=3.0.4 libboost-devel=1.91.0 nlohmann_json=3.12.0
+  expat libarchive libcurl libsqlite openssl zlib
+)
 
 build_packages=(
   g++ cmake ninja-build catch2 libarchive-dev libcli11-dev libcurl4-openssl-dev libexpat1-dev
@@ -84,11 +90,14 @@ install_packages() {
   fi
 }
 
+# pip_install VENV ARGUMENT...
+pip_install() { "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}"; }
+
 install_python_packages() {
   cmp -s tests/requirements.txt "$venv/requirements.txt" && return
   say "Installing tests/requirements.txt in $venv"
   python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check -r tests/requirements.txt
+  pip_install "$venv" -r tests/requirements.txt
   cp tests/requirements.txt "$venv/"
 }
 
@@ -110,7 +119,7 @@ install_azure_cli() {
   say "Installing $azure_cli in build/az"
   python3 -m venv --clear build/az
   # The tests load few of its modules, and compiling them all would take minutes.
-  build/az/bin/pip install --quiet --disable-pip-version-check --no-compile "$azure_cli"
+  pip_install build/az --no-compile "$azure_cli"
   echo "$azure_cli" >build/az/installed
 }
 
@@ -130,6 +139,8 @@ install_from_conda_forge() {
 }
 
 install_terraform() { install_from_conda_forge build/terraform "${terraform_packages[@]}"; }
+
+install_newest_toolchains() { install_from_conda_forge build/portable/newest "${newest_packages[@]}"; }
 
 install_linters() { install_from_conda_forge "$linters" "${linter_packages[@]}"; }
 

@@ -12,7 +12,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include "base/io/shared_library.hpp"
+#include "base/io/system_trust.hpp"
 
 namespace batchite {
 namespace {
@@ -20,30 +20,11 @@ namespace {
 constexpr long maxRedirects = 10;
 constexpr std::size_t maxAnswerHeadBytes = 256UL * 1024;
 
-struct CurlLibrary {
-  SharedLibrary library{"libcurl.so.4"};
-  decltype(&curl_global_init) globalInit = library["curl_global_init"];
-  decltype(&curl_easy_init) easyInit = library["curl_easy_init"];
-  decltype(&curl_easy_cleanup) easyCleanup = library["curl_easy_cleanup"];
-  decltype(&curl_easy_setopt) setOption = library["curl_easy_setopt"];
-  decltype(&curl_easy_getinfo) getInfo = library["curl_easy_getinfo"];
-  decltype(&curl_easy_strerror) describe = library["curl_easy_strerror"];
-  decltype(&curl_multi_init) multiInit = library["curl_multi_init"];
-  decltype(&curl_multi_cleanup) multiCleanup = library["curl_multi_cleanup"];
-  decltype(&curl_multi_add_handle) add = library["curl_multi_add_handle"];
-  decltype(&curl_multi_remove_handle) remove = library["curl_multi_remove_handle"];
-  decltype(&curl_multi_perform) perform = library["curl_multi_perform"];
-  decltype(&curl_multi_poll) poll = library["curl_multi_poll"];
-  decltype(&curl_multi_wakeup) wakeUp = library["curl_multi_wakeup"];
-  decltype(&curl_multi_info_read) readResult = library["curl_multi_info_read"];
-  decltype(&curl_slist_append) append = library["curl_slist_append"];
-  decltype(&curl_slist_free_all) freeList = library["curl_slist_free_all"];
-  CURLcode started = globalInit(CURL_GLOBAL_DEFAULT);
-};
-
-const CurlLibrary& libcurl() {
-  static const CurlLibrary library;
-  return library;
+/// Starts libcurl at its first use, since most emulators never move a file.
+CURLM* newConnections() {
+  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+  if (started != CURLE_OK) throw HttpError(curl_easy_strerror(started));
+  return curl_multi_init();
 }
 
 /// One attempt: libcurl's handle for it, and what its callbacks share.
@@ -54,29 +35,29 @@ class CurlTransfer {
   CurlTransfer(const CurlTransfer&) = delete;
   CurlTransfer& operator=(const CurlTransfer&) = delete;
   ~CurlTransfer() {
-    libcurl().remove(multi_, easy_);
-    libcurl().easyCleanup(easy_);
-    libcurl().freeList(headers_);
+    curl_multi_remove_handle(multi_, easy_);
+    curl_easy_cleanup(easy_);
+    curl_slist_free_all(headers_);
   }
 
   HttpAnswer run() {
     applyOptions();
     describeRequest();
     setCallbacks();
-    libcurl().add(multi_, easy_);
-    const std::stop_callback wake(options_.stop, [this] { libcurl().wakeUp(multi_); });
+    curl_multi_add_handle(multi_, easy_);
+    const std::stop_callback wake(options_.stop, [this] { curl_multi_wakeup(multi_); });
     for (int running = 1;;) {
       if (options_.stop.stop_requested()) throw std::runtime_error("The transfer was cancelled");
-      if (libcurl().perform(multi_, &running) != CURLM_OK) throw HttpError("libcurl failed");
+      if (curl_multi_perform(multi_, &running) != CURLM_OK) throw HttpError("libcurl failed");
       if (running == 0) return finish();
-      libcurl().poll(multi_, nullptr, 0, millisecondsToWait(), nullptr);
+      curl_multi_poll(multi_, nullptr, 0, millisecondsToWait(), nullptr);
     }
   }
 
  private:
   void set(CURLoption option, auto value) {
-    const CURLcode code = libcurl().setOption(easy_, option, value);
-    if (code != CURLE_OK) throw HttpError(libcurl().describe(code));
+    const CURLcode code = curl_easy_setopt(easy_, option, value);
+    if (code != CURLE_OK) throw HttpError(curl_easy_strerror(code));
   }
 
   /// Throws once the server has been silent for too long.
@@ -98,7 +79,8 @@ class CurlTransfer {
     set(CURLOPT_PATH_AS_IS, 1L);
     set(CURLOPT_MAXREDIRS, maxRedirects);
     set(CURLOPT_TIMEOUT_MS, static_cast<long>(options_.longestCall / std::chrono::milliseconds(1)));
-    if (!options_.trustFile.empty()) set(CURLOPT_CAINFO, options_.trustFile.c_str());
+    const char* trusted = options_.trustFile.empty() ? systemBundle() : options_.trustFile.c_str();
+    if (trusted != nullptr) set(CURLOPT_CAINFO, trusted);
     if (!options_.userAgent.empty()) set(CURLOPT_USERAGENT, options_.userAgent.c_str());
     if (!options_.useProxy) set(CURLOPT_PROXY, "");
   }
@@ -113,14 +95,14 @@ class CurlTransfer {
         set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(call_.bodyBytes));
     }
     set(CURLOPT_CUSTOMREQUEST, call_.method.c_str());
-    headers_ = libcurl().append(headers_, "Expect:");
+    headers_ = curl_slist_append(headers_, "Expect:");
     for (const auto& [name, value] : call_.headers) {
       const std::string line = value.empty() ? name + ';' : fmt::format("{}: {}", name, value);
       if (!isSpeltWith(name, "!#$%&'*+-.^_`|~") ||
           value.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos) {
         throw HttpError(fmt::format("The header {} is not valid in HTTP", name));
       }
-      headers_ = libcurl().append(headers_, line.c_str());
+      headers_ = curl_slist_append(headers_, line.c_str());
     }
     set(CURLOPT_HTTPHEADER, headers_);
   }
@@ -205,7 +187,7 @@ class CurlTransfer {
   HttpAnswer finish() {
     if (thrown_) std::rethrow_exception(thrown_);
     int more = 0;
-    const CURLcode code = libcurl().readResult(multi_, &more)->data.result;
+    const CURLcode code = curl_multi_info_read(multi_, &more)->data.result;
     if (code == CURLE_OK) {
       tellHead();
       return std::move(answer_);
@@ -216,8 +198,8 @@ class CurlTransfer {
   }
 
   [[nodiscard]] HttpError errorFor(CURLcode code) const {
-    HttpError error(errorText_.front() != '\0' ? errorText_.data() : libcurl().describe(code));
-    error.brief = libcurl().describe(code);
+    HttpError error(errorText_.front() != '\0' ? errorText_.data() : curl_easy_strerror(code));
+    error.brief = curl_easy_strerror(code);
     if (code == CURLE_OPERATION_TIMEDOUT) error.kind = HttpError::Kind::timedOut;
     if (code == CURLE_COULDNT_RESOLVE_HOST) error.kind = HttpError::Kind::unresolved;
     if (code == CURLE_PARTIAL_FILE || code == CURLE_GOT_NOTHING || code == CURLE_SEND_ERROR ||
@@ -225,7 +207,7 @@ class CurlTransfer {
       error.kind = HttpError::Kind::brokenOff;
     }
     long number = 0;
-    libcurl().getInfo(easy_, CURLINFO_OS_ERRNO, &number);
+    curl_easy_getinfo(easy_, CURLINFO_OS_ERRNO, &number);
     error.cause.assign(static_cast<int>(number), std::generic_category());
     return error;
   }
@@ -233,7 +215,7 @@ class CurlTransfer {
   CURLM* multi_;
   const HttpOptions& options_;
   const HttpCall& call_;
-  CURL* easy_ = libcurl().easyInit();
+  CURL* easy_ = curl_easy_init();
   curl_slist* headers_ = nullptr;
   std::array<char, CURL_ERROR_SIZE> errorText_{};
 
@@ -261,7 +243,7 @@ void HttpCall::collectInto(std::string& text) {
 }
 
 HttpAnswer HttpClient::send(const HttpCall& call) {
-  if (!connections_) connections_.reset(libcurl().multiInit(), libcurl().multiCleanup);
+  if (!connections_) connections_.reset(newConnections(), curl_multi_cleanup);
   return CurlTransfer(static_cast<CURLM*>(connections_.get()), options_, call).run();
 }
 

@@ -6,27 +6,8 @@
 #include <expat.h>
 #include <fmt/core.h>
 
-#include "base/io/shared_library.hpp"
-
 namespace batchite::emulator {
 namespace {
-
-struct ExpatLibrary {
-  SharedLibrary library{"libexpat.so.1"};
-  decltype(&XML_ParserCreate) create = library["XML_ParserCreate"];
-  decltype(&XML_ParserFree) destroy = library["XML_ParserFree"];
-  decltype(&XML_SetUserData) setData = library["XML_SetUserData"];
-  decltype(&XML_SetElementHandler) onElements = library["XML_SetElementHandler"];
-  decltype(&XML_SetCharacterDataHandler) onText = library["XML_SetCharacterDataHandler"];
-  decltype(&XML_SetStartDoctypeDeclHandler) onDoctype = library["XML_SetStartDoctypeDeclHandler"];
-  decltype(&XML_Parse) parse = library["XML_Parse"];
-  decltype(&XML_StopParser) stop = library["XML_StopParser"];
-};
-
-const ExpatLibrary& expat() {
-  static const ExpatLibrary library;
-  return library;
-}
 
 class XmlReader {
  public:
@@ -35,12 +16,12 @@ class XmlReader {
 
   bool read(std::string_view xml) {
     XML_Parser parser = parser_.get();
-    expat().setData(parser, this);
-    expat().onElements(parser, call<&XmlReader::open>, call<&XmlReader::close>);
-    expat().onText(parser, call<&XmlReader::addText>);
-    expat().onDoctype(parser,
-                      [](void* self, auto... /*names*/) { static_cast<XmlReader*>(self)->stop(); });
-    return expat().parse(parser, xml.data(), static_cast<int>(xml.size()), 1) == XML_STATUS_OK;
+    XML_SetUserData(parser, this);
+    XML_SetElementHandler(parser, call<&XmlReader::open>, call<&XmlReader::close>);
+    XML_SetCharacterDataHandler(parser, call<&XmlReader::addText>);
+    XML_SetStartDoctypeDeclHandler(
+        parser, [](void* self, auto... /*names*/) { static_cast<XmlReader*>(self)->stop(); });
+    return XML_Parse(parser, xml.data(), static_cast<int>(xml.size()), 1) == XML_STATUS_OK;
   }
 
  private:
@@ -49,7 +30,7 @@ class XmlReader {
     (static_cast<XmlReader*>(self)->*Step)(arguments...);
   }
 
-  void stop() { expat().stop(parser_.get(), XML_FALSE); }
+  void stop() { XML_StopParser(parser_.get(), XML_FALSE); }
 
   void open(std::string_view tag, const char** attributes) {
     constexpr std::size_t longestPath = 1024;
@@ -74,8 +55,8 @@ class XmlReader {
     innermost_.path.resize(innermost_.path.rfind('/'));
   }
 
-  std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser_{expat().create(nullptr),
-                                                                       expat().destroy};
+  std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser_{XML_ParserCreate(nullptr),
+                                                                       XML_ParserFree};
   std::string_view root_;
   const std::function<void(const XmlElement&)>& visit_;
   XmlElement innermost_;

@@ -62,4 +62,3 @@ def test_fetch_content(repository, tmp_path):
     built = tmp_path / "build/_deps/batchite-build"
     assert [file.name for file in (built / "bin").iterdir()] == ["batchite"]
     assert not (built / "tests").exists()
-    assert not list(built.glob("lib/libbatchite++*"))

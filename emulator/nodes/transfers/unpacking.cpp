@@ -13,7 +13,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "base/io/shared_library.hpp"
 #include "emulator/blobs/transfer_error.hpp"
 #include "emulator/nodes/transfers/local_files.hpp"
 #include "emulator/nodes/transfers/utf8_locale.hpp"
@@ -24,32 +23,6 @@ namespace {
 /// Used whatever the zip file says, because most zip tools record no permission to execute.
 constexpr unsigned packageFileMode = 0770;
 constexpr std::size_t archivePieceBytes = 64UL * 1024;
-
-struct ArchiveLibrary {
-  SharedLibrary library{"libarchive.so.13"};
-  decltype(&archive_read_new) newReader = library["archive_read_new"];
-  decltype(&archive_read_support_format_zip_seekable) takeZip =
-      library["archive_read_support_format_zip_seekable"];
-  decltype(&archive_read_open_filename) openFile = library["archive_read_open_filename"];
-  decltype(&archive_read_disk_new) newFolderReader = library["archive_read_disk_new"];
-  decltype(&archive_read_disk_set_symlink_logical) followLinks =
-      library["archive_read_disk_set_symlink_logical"];
-  decltype(&archive_read_disk_open) openFolder = library["archive_read_disk_open"];
-  decltype(&archive_read_disk_descend) descend = library["archive_read_disk_descend"];
-  decltype(&archive_read_next_header) nextEntry = library["archive_read_next_header"];
-  decltype(&archive_read_data) read = library["archive_read_data"];
-  decltype(&archive_read_free) close = library["archive_read_free"];
-  decltype(&archive_error_string) error = library["archive_error_string"];
-  decltype(&archive_entry_pathname) pathOf = library["archive_entry_pathname"];
-  decltype(&archive_entry_symlink) linkOf = library["archive_entry_symlink"];
-  decltype(&archive_entry_filetype) typeOf = library["archive_entry_filetype"];
-  decltype(&archive_entry_size) sizeOf = library["archive_entry_size"];
-};
-
-const ArchiveLibrary& libarchive() {
-  static const ArchiveLibrary library;
-  return library;
-}
 
 struct PackageEntry {
   std::string name;
@@ -63,32 +36,32 @@ class PackageReader {
  public:
   explicit PackageReader(const std::string& source)
       : folderPrefix_(std::filesystem::is_directory(source) ? source.size() + 1 : 0),
-        reader_(folderPrefix_ > 0 ? libarchive().newFolderReader() : libarchive().newReader(),
-                libarchive().close) {
+        reader_(folderPrefix_ > 0 ? archive_read_disk_new() : archive_read_new(),
+                archive_read_free) {
     if (folderPrefix_ > 0) {
-      libarchive().followLinks(reader_.get());
-      check(libarchive().openFolder(reader_.get(), source.c_str()));
+      archive_read_disk_set_symlink_logical(reader_.get());
+      check(archive_read_disk_open(reader_.get(), source.c_str()));
     } else {
-      libarchive().takeZip(reader_.get());
-      check(libarchive().openFile(reader_.get(), source.c_str(), archivePieceBytes));
+      archive_read_support_format_zip_seekable(reader_.get());
+      check(archive_read_open_filename(reader_.get(), source.c_str(), archivePieceBytes));
     }
   }
 
   bool next(PackageEntry& entry) {
     archive_entry* header = nullptr;
-    if (check(libarchive().nextEntry(reader_.get(), &header)) == ARCHIVE_EOF) return false;
-    if (folderPrefix_ > 0) libarchive().descend(reader_.get());
-    const char* path = libarchive().pathOf(header);
-    const char* link = libarchive().linkOf(header);
+    if (check(archive_read_next_header(reader_.get(), &header)) == ARCHIVE_EOF) return false;
+    if (folderPrefix_ > 0) archive_read_disk_descend(reader_.get());
+    const char* path = archive_entry_pathname(header);
+    const char* link = archive_entry_symlink(header);
     if (path == nullptr) throw std::runtime_error("The package has a name that is not UTF-8");
-    entry = {std::string(path).erase(0, folderPrefix_), libarchive().typeOf(header),
-             libarchive().sizeOf(header), link != nullptr ? link : ""};
+    entry = {std::string(path).erase(0, folderPrefix_), archive_entry_filetype(header),
+             archive_entry_size(header), link != nullptr ? link : ""};
     return true;
   }
 
   /// Empty at the entry's end.
   std::string_view readPiece() {
-    const la_ssize_t count = libarchive().read(reader_.get(), piece_.data(), piece_.size());
+    const la_ssize_t count = archive_read_data(reader_.get(), piece_.data(), piece_.size());
     if (count < 0) check(ARCHIVE_FATAL);
     return {piece_.data(), static_cast<std::size_t>(count)};
   }
@@ -96,7 +69,7 @@ class PackageReader {
  private:
   int check(int status) {
     if (status >= ARCHIVE_WARN) return status;
-    const char* reason = libarchive().error(reader_.get());
+    const char* reason = archive_error_string(reader_.get());
     throw std::runtime_error(fmt::format("The package cannot be read as a {}: {}",
                                          folderPrefix_ > 0 ? "folder" : "zip file",
                                          reason != nullptr ? reason : "it is damaged"));
