@@ -8,7 +8,6 @@
 #include <system_error>
 #include <utility>
 
-#include "base/io/shared_library.hpp"
 #include "scheduler/transfers.hpp"
 
 namespace batchite::emulator {
@@ -45,8 +44,6 @@ void describingFailure(TransferFault otherwise, const NameValues& details, auto 
                         code == EIO || code == ENOTCONN;
     throw TransferError(code == ENOSPC || code == EDQUOT ? TransferFault::diskFull : otherwise,
                         error.what(), details, isOurs);
-  } catch (const SharedLibrary::Error& error) {
-    throw TransferError(otherwise, error.what(), details, /*isOurs=*/true);
   } catch (const std::bad_alloc& error) {
     throw TransferError(otherwise, error.what(), details, /*isOurs=*/true);
   } catch (const std::exception& error) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/io/text_file.hpp"
 #include "base/io/whole_file.hpp"

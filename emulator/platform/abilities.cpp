@@ -83,7 +83,7 @@ int mountInNamespaces(void* /*unused*/) {
       ::sethostname("node", 4) == 0 &&
       ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
       ::mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) == 0 &&
-      ::syscall(SYS_mount_setattr, AT_FDCWD, "/", 0, noChange.data(), sizeof noChange) == 0;
+      ::syscall(__NR_mount_setattr, AT_FDCWD, "/", 0, noChange.data(), sizeof noChange) == 0;
   return works ? 0 : errno;
 }
 
@@ -124,7 +124,7 @@ const Abilities& abilities() {
       tried.noMachines =
           "this system does not allow the namespaces that they need: " + describeErrno(error);
     }
-    if (::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION) < 0) {
+    if (::syscall(__NR_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION) < 0) {
       tried.noConfinement = "this system does not allow Landlock: " + describeErrno(errno);
     }
     return tried;

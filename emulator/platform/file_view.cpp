@@ -24,7 +24,7 @@ Descriptor FileView::open(const std::string& path, int flags, unsigned mode) con
   long file = -1;
   // The kernel gives up on a path with `..` if a rename anywhere crosses it.
   for (int attempt = 0; attempt < 100; ++attempt) {
-    file = ::syscall(SYS_openat2, root_.get(), path.c_str(), &how, sizeof how);
+    file = ::syscall(__NR_openat2, root_.get(), path.c_str(), &how, sizeof how);
     if (file >= 0 || errno != EAGAIN) break;
   }
   return Descriptor(static_cast<int>(file));

@@ -59,7 +59,6 @@ pid_t spawnSupervisor(const std::string& scratchPath, const Descriptor& requests
   for (const auto& [descriptor, place] : passed) {
     ::posix_spawn_file_actions_adddup2(&actions, descriptor.get(), place);
   }
-  ::posix_spawn_file_actions_addclosefrom_np(&actions, supervisor::imageDescriptor + 1);
   pid_t process = 0;
   const int error =
       ::posix_spawn(&process, program.c_str(), &actions, supervisor::CleanStart().get(),

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
 
 #include <dirent.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,6 +55,18 @@ bool endChildren(std::initializer_list<bool (*)(pid_t)> spared) {
 }
 
 }  // namespace
+
+void closeFrom(int first) {
+  if (::syscall(__NR_close_range, first, UINT_MAX, 0) == 0) return;
+  // That call is from Linux 5.9.
+  DIR* listing = ::opendir("/proc/self/fd");
+  if (listing == nullptr) return;
+  while (const dirent* entry = ::readdir(listing)) {
+    const auto number = static_cast<int>(std::strtol(entry->d_name, nullptr, 10));
+    if (number >= first && number != ::dirfd(listing)) ::close(number);
+  }
+  ::closedir(listing);
+}
 
 int awaitSignal(std::initializer_list<int> signals, const timespec* timeout) {
   sigset_t set;

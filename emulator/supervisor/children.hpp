@@ -7,6 +7,9 @@
 
 namespace batchite::supervisor {
 
+/// Closes this descriptor and all above it, which a new process has inherited.
+void closeFrom(int first);
+
 /// Waits for one of `signals`, which are blocked, and returns it; or -1 on time-out.
 int awaitSignal(std::initializer_list<int> signals, const timespec* timeout = nullptr);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -212,7 +211,7 @@ class Keeper {
 
 void keepRuns(Request request, char* text, pid_t supervisor, std::atomic<bool>* isIdle) {
   if (request.machine == 0) {
-    ::close_range(reportDescriptor + 1, UINT_MAX, 0);
+    closeFrom(reportDescriptor + 1);
   } else if (!enterView(request.view)) {
     sendReport({.run = request.run, .event = Event::setupFailed, .code = errno});
     return;

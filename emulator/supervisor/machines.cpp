@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -14,6 +13,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "emulator/supervisor/children.hpp"
 #include "emulator/supervisor/keepers.hpp"
 #include "emulator/supervisor/namespaces.hpp"
 #include "emulator/supervisor/request_text.hpp"
@@ -64,7 +64,7 @@ bool serveInside(const Request& request, char* text) {
 
 [[noreturn]] void beFirstProcess(int socket) {
   ::dup2(socket, requestDescriptor);
-  ::close_range(reportDescriptor + 1, UINT_MAX, 0);
+  closeFrom(reportDescriptor + 1);
   ::fcntl(requestDescriptor, F_SETFD, FD_CLOEXEC);
   ::prctl(PR_SET_NAME, "task-machine");
   forgetKeepers();

@@ -27,7 +27,7 @@ int main(int count, char** arguments) {
   if (count == 3) return runRemotely(arguments[1], arguments[2]);
   const char* scratch = std::getenv(scratchVariable);
   if (scratch == nullptr || ::chdir("/") != 0) return EXIT_FAILURE;
-  ::close(imageDescriptor);
+  closeFrom(imageDescriptor);
   ::fcntl(reportDescriptor, F_SETFD, FD_CLOEXEC);
   ::umask(022);
   // Without "batchite" in its name, it survives `pkill -9 batchite` to clean up.

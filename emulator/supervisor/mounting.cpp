@@ -31,8 +31,8 @@ constexpr unsigned configureAnew = 7;
 
 bool makeReadOnly(int folder, const char* path) {
   std::array<std::uint64_t, 4> attributes{MS_RDONLY};
-  return ::syscall(SYS_mount_setattr, folder, path, AT_EMPTY_PATH | AT_RECURSIVE, attributes.data(),
-                   sizeof attributes) == 0;
+  return ::syscall(__NR_mount_setattr, folder, path, AT_EMPTY_PATH | AT_RECURSIVE,
+                   attributes.data(), sizeof attributes) == 0;
 }
 
 void makeFoldersAbove(char* path) {
@@ -89,7 +89,7 @@ class Mounter {
       return false;
     if (std::strcmp(type, "overlay") == 0 && mounted_.overlayCount < mounted_.overlays.size()) {
       mounted_.overlays[mounted_.overlayCount++] =
-          static_cast<int>(::syscall(SYS_fspick, AT_FDCWD, target, pickClosedOnExec));
+          static_cast<int>(::syscall(__NR_fspick, AT_FDCWD, target, pickClosedOnExec));
     }
     if (std::strcmp(type, "tmpfs") == 0 && mounted_.memoryCount < mounted_.memories.size()) {
       mounted_.memories[mounted_.memoryCount++].root = ::open(target, O_PATH | O_CLOEXEC);
@@ -123,7 +123,7 @@ class Mounter {
   bool take(const char* source, bool readOnly) {
     int& copy = copies_[taken_++];
     copy = static_cast<int>(
-        ::syscall(SYS_open_tree, AT_FDCWD, source, cloneTree | O_CLOEXEC | AT_RECURSIVE));
+        ::syscall(__NR_open_tree, AT_FDCWD, source, cloneTree | O_CLOEXEC | AT_RECURSIVE));
     if (copy >= 0 && readOnly && !makeReadOnly(copy, "")) ::close(std::exchange(copy, -1));
     return copy >= 0;
   }
@@ -133,7 +133,8 @@ class Mounter {
     struct stat status{};
     const bool done =
         ::fstat(copy, &status) == 0 && makeIfMissing(target, S_ISDIR(status.st_mode)) &&
-        ::syscall(SYS_move_mount, copy, "", AT_FDCWD, target, moveByDescriptor | followTarget) == 0;
+        ::syscall(__NR_move_mount, copy, "", AT_FDCWD, target, moveByDescriptor | followTarget) ==
+            0;
     if (copy >= 0) ::close(copy);
     return done;
   }
@@ -169,7 +170,7 @@ std::size_t mountAll(char* text, std::size_t count, Mounted& mounted) {
 
 void Mounted::refreshOverlays() const {
   for (std::size_t index = 0; index < overlayCount; ++index) {
-    ::syscall(SYS_fsconfig, overlays[index], configureAnew, nullptr, nullptr, 0);
+    ::syscall(__NR_fsconfig, overlays[index], configureAnew, nullptr, nullptr, 0);
   }
 }
 

@@ -42,13 +42,13 @@ bool keepOnly(std::uint32_t capabilities) {
 
 bool confineTo(char** writable) {
   const long version =
-      ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+      ::syscall(__NR_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
   if (version < 0) return false;
   const std::uint64_t onFiles = LANDLOCK_ACCESS_FS_WRITE_FILE | (version >= 3 ? truncating : 0);
   const Ruleset rules{.files = onFiles | changingFolders | (version >= 2 ? moving : 0),
                       .scopes = version >= 6 ? signalling : 0};
   const auto ruleset =
-      static_cast<int>(::syscall(SYS_landlock_create_ruleset, &rules, sizeof rules, 0));
+      static_cast<int>(::syscall(__NR_landlock_create_ruleset, &rules, sizeof rules, 0));
   if (ruleset < 0) return false;
   bool hasOthersFolder = false;
   for (; *writable != nullptr; ++writable) {
@@ -57,14 +57,14 @@ bool confineTo(char** writable) {
     if (file < 0 || ::fstat(file, &status) != 0) continue;
     hasOthersFolder |= status.st_uid != 0 && (status.st_mode & S_IWOTH) == 0;
     const landlock_path_beneath_attr rule{S_ISDIR(status.st_mode) ? rules.files : onFiles, file};
-    ::syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+    ::syscall(__NR_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
     ::close(file);
   }
   // Root keeps the right to ignore file modes if a writable folder is another user's, as one
   // mounted into a container often is.
   const bool keepsAccess = ::geteuid() == 0 && hasOthersFolder &&
                            keepOnly(CAP_TO_MASK(CAP_DAC_OVERRIDE) | CAP_TO_MASK(CAP_FOWNER));
-  return (keepsAccess || keepOnly(0)) && ::syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
+  return (keepsAccess || keepOnly(0)) && ::syscall(__NR_landlock_restrict_self, ruleset, 0) == 0;
 }
 
 bool becomeOrdinary(bool keepsAccessToFiles) {

@@ -30,7 +30,7 @@ void serveRequests(const Role& role) {
       {.fd = requestDescriptor, .events = POLLIN},
       {.fd = ::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), .events = POLLIN},
       // A fork of the host program would hold the socket open after the host's death.
-      {.fd = static_cast<int>(::syscall(SYS_pidfd_open, ::getppid(), 0)), .events = POLLIN},
+      {.fd = static_cast<int>(::syscall(__NR_pidfd_open, ::getppid(), 0)), .events = POLLIN},
   }};
   const auto& [requests, childEnded, parentEnded] = watched;
   while (parentEnded.revents == 0) {

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "emulator/supervisor/attributes.hpp"
+#include "emulator/supervisor/children.hpp"
 #include "emulator/supervisor/mounting.hpp"
 #include "emulator/supervisor/namespaces.hpp"
 #include "emulator/supervisor/privileges.hpp"
@@ -153,7 +154,7 @@ bool enterView(std::uint32_t view) {
   const View& entered = machine->views[view];
   if (::setns(entered.mounts, CLONE_NEWNS) != 0 || ::setns(entered.user, CLONE_NEWUSER) != 0)
     return false;
-  ::close_range(reportDescriptor + 1, UINT_MAX, 0);
+  closeFrom(reportDescriptor + 1);
   if (!entered.isAdmins) return becomeOrdinary(machine->hasManyUsers);
   return machine->hasManyUsers || onlyNoteOwners();
 }

@@ -11,7 +11,9 @@
 
 #include <boost/url/url_view.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "base/io/system_trust.hpp"
 #include "base/io/whole_file.hpp"
 #include "base/words.hpp"
 #include "emulator/platform/signals.hpp"
@@ -25,9 +27,6 @@ namespace fs = std::filesystem;
 /// For OpenSSL, Go and .NET; Python's requests; curl; and Node.
 constexpr std::array bundleVariables{"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
                                      "NODE_EXTRA_CA_CERTS"};
-/// Debian, Alpine and Arch; Fedora; and SUSE.
-constexpr std::array systemBundles{"/etc/ssl/certs/ca-certificates.crt",
-                                   "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"};
 constexpr const char* javaOptionsVariable = "JAVA_TOOL_OPTIONS";
 
 std::string valueIn(const Variables& variables, const std::string& name) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "hpc/batch/catch_up.hpp"
 #include "hpc/batch/nodes.hpp"

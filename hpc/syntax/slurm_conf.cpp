@@ -10,6 +10,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "hpc/refusal.hpp"
 #include "hpc/syntax/lists.hpp"

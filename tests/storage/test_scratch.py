@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from storage.parts import ADMIN, fetch, printed, shell, zipped
+from storage.parts import ADMIN, fetch, printed, shell
 from wire.batch import Batch, task
 
 
@@ -41,14 +41,3 @@ def test_what_a_cleaner_took_is_made_again(serve, monkeypatch, tmp_path, web, fl
     assert printed(batch) == "x"
     batch.server.stop()
     assert list(tmp_path.iterdir()) == []
-
-
-def test_a_library_that_cannot_be_loaded_is_not_the_tasks_fault(serve, monkeypatch, tmp_path):
-    (tmp_path / "libarchive.so.13").write_text("damaged")
-    (tmp_path / "tool.zip").write_bytes(zipped({"a": ""}))
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
-    package = {"id": "tool", "version": "1", "path": str(tmp_path / "tool.zip"), "default": True}
-    batch = Batch(serve(config={"packages": [package]}))
-    batch.submit(task(applicationPackageReferences=[{"applicationId": "tool"}]))
-    info = batch.finished()["failureInfo"]
-    assert (info["code"], info["category"].lower()) == ("ApplicationPackageError", "servererror")

@@ -10,6 +10,7 @@
 /* NOLINTBEGIN(modernize-*, readability-identifier-naming, performance-enum-size): this is C. */
 
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -30,7 +31,7 @@ enum {
 };
 
 /** A function that can fail returns one of these for `batchite_error_free`, or NULL if it worked.
- * After a failure its result is NULL. */
+ * After a failure its result is NULL or zero. */
 typedef struct batchite_error {
   int code;
   const char* message;
@@ -43,6 +44,21 @@ typedef struct batchite_response {
   size_t body_size;
 } batchite_response;
 
+/** Since the start of 1970, in UTC. */
+typedef struct batchite_time {
+  int64_t seconds;
+  int32_t nanoseconds;
+} batchite_time;
+
+/** Something that was assumed, simulated or only echoed, or is due to be retired. */
+typedef struct batchite_notice {
+  const struct batchite_notice* next; /**< NULL in the last. */
+  const char* code;
+  const char* record;
+  const char* message;
+  const char* cure;
+} batchite_notice;
+
 /** Such as "0.1.0". */
 const char* batchite_version(void);
 
@@ -52,12 +68,13 @@ batchite_error* batchite_create(const char* options, batchite_emulator** result)
 /** Leaves no process, thread or file. No other call on the emulator may be under way. */
 void batchite_destroy(batchite_emulator* emulator);
 
-/* What these four give lasts as long as the emulator. */
+/* What these five give lasts as long as the emulator. */
 
 /** Such as "http://127.0.0.1:40123". */
 const char* batchite_endpoint(const batchite_emulator* emulator);
 const char* batchite_account(const batchite_emulator* emulator);
 const char* batchite_key(const batchite_emulator* emulator);
+const char* batchite_dashboard_url(const batchite_emulator* emulator);
 /** The variables that point a client at the emulator, sign it in and make it trust the certificate.
  */
 batchite_error* batchite_environment(batchite_emulator* emulator, const batchite_pair** result);
@@ -69,9 +86,24 @@ batchite_error* batchite_send(batchite_emulator* emulator, const char* method, c
                               const batchite_pair* headers, const char* body, size_t body_size,
                               batchite_response** result);
 
+/* The controls. batchite/emulator.hpp describes each, as a method of the same name. */
+
+batchite_error* batchite_now(batchite_emulator* emulator, batchite_time* result);
+batchite_error* batchite_advance(batchite_emulator* emulator, int64_t microseconds);
+batchite_error* batchite_set_rules(batchite_emulator* emulator, const char* rules);
+batchite_error* batchite_add_fault(batchite_emulator* emulator, const char* fault, int* result);
+batchite_error* batchite_remove_fault(batchite_emulator* emulator, int id);
+batchite_error* batchite_clear_faults(batchite_emulator* emulator);
+batchite_error* batchite_wait_until_at_rest(batchite_emulator* emulator, int64_t milliseconds);
+batchite_error* batchite_reset(batchite_emulator* emulator);
+/** Gives the first, or NULL if there is none. */
+batchite_error* batchite_notices(batchite_emulator* emulator, batchite_notice** result);
+batchite_error* batchite_check_strict(batchite_emulator* emulator);
+
 /* Like `batchite_destroy`, these do nothing with NULL. */
 
 void batchite_response_free(batchite_response* response);
+void batchite_notices_free(batchite_notice* first);
 void batchite_error_free(batchite_error* error);
 
 #ifdef __cplusplus

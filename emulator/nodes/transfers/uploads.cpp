@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "emulator/blobs/blob_urls.hpp"
 #include "emulator/blobs/storage_client.hpp"
