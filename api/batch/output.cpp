@@ -20,8 +20,8 @@ void writeProblemMembers(JsonWriter& json, const scheduler::Problem& problem,
 
 void writeContainerInfo(JsonWriter& json, const scheduler::Execution& execution) {
   const scheduler::Problem* failure = execution.failure.get();
-  if (execution.containerId) {
-    json.key("containerInfo").beginObject().member("containerId", *execution.containerId);
+  if (const auto& id = execution.extras->containerId) {
+    json.key("containerInfo").beginObject().member("containerId", *id);
     json.member("state", "exited").endObject();
   } else if (failure != nullptr && failure->code.starts_with("ContainerInvalid") &&
              failure->details.size() == 1) {
@@ -80,13 +80,14 @@ std::optional<std::string_view> specialStateOf(const scheduler::Execution& execu
 }
 
 void writeExecution(JsonWriter& json, const scheduler::Execution& execution, bool retriable) {
-  json.member("startTime", execution.start).member("endTime", execution.end);
+  json.member("startTime", execution.start.get()).member("endTime", execution.end.get());
   json.member("exitCode", execution.exitCode);
   writeContainerInfo(json, execution);
   if (execution.failure) writeFailure(json.key("failureInfo"), *execution.failure);
   json.member("result", resultOf(execution));
   if (retriable) {
-    json.member("retryCount", execution.retries).member("lastRetryTime", execution.lastRetry);
+    json.member("retryCount", execution.retries)
+        .member("lastRetryTime", execution.extras->lastRetry);
   }
 }
 

@@ -80,6 +80,14 @@ void Archive::transfer(std::string& text) {
   transferScalar(in_, out_, text);
 }
 
+void Archive::transfer(ShortText& text) {
+  if (loading()) {
+    text = isNull() ? ShortText() : ShortText(in_->get_ref<const std::string&>());
+  } else {
+    out_.value(text.view());
+  }
+}
+
 void Archive::transfer(Duration& duration) {
   std::int64_t ticks = duration.count();
   transfer(ticks);
@@ -90,6 +98,12 @@ void Archive::transfer(Time& time) {
   Duration sinceEpoch = time.time_since_epoch();
   transfer(sinceEpoch);
   time = Time(sinceEpoch);
+}
+
+void Archive::transfer(OptionalTime& time) {
+  std::optional<Time> held = time.get();
+  transfer(held);
+  time = held ? OptionalTime(*held) : OptionalTime();
 }
 
 void Archive::transfer(scheduler::Timer& timer) {

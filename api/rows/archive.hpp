@@ -15,6 +15,9 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "base/compact/boxed.hpp"
+#include "base/compact/optional_time.hpp"
+#include "base/compact/short_text.hpp"
 #include "base/json/writer.hpp"
 #include "scheduler/records/common.hpp"
 #include "scheduler/records/timers.hpp"
@@ -51,6 +54,18 @@ class Archive {
     return *this;
   }
 
+  /// Has `list` name the members of what is in a box, as members of the record that has the box.
+  template <class Value>
+  void unboxed(Boxed<Value>& box, const auto& list) {
+    if (loading()) {
+      Value value;
+      list(value);
+      box = Boxed(std::move(value));
+    } else if (box.isHeld()) {
+      list(box.edit());
+    }
+  }
+
   // For a member with a form of its own:
   JsonWriter& out() { return out_; }
   /// Null if it is missing.
@@ -67,7 +82,7 @@ class Archive {
   static bool isBlank(const Value& value) {
     if constexpr (nullable<Value>) {
       return !value;
-    } else if constexpr (std::ranges::range<Value>) {
+    } else if constexpr (requires { value.empty(); }) {
       return value.empty();
     } else if constexpr (std::is_scalar_v<Value> || std::same_as<Value, Time> ||
                          std::same_as<Value, Duration>) {
@@ -91,8 +106,10 @@ class Archive {
   void transfer(std::uint64_t& number);
   void transfer(double& number);
   void transfer(std::string& text);
+  void transfer(ShortText& text);
   void transfer(Duration& duration);
   void transfer(Time& time);
+  void transfer(OptionalTime& time);
   void transfer(scheduler::Timer& timer);
 
   template <class Value>

@@ -105,30 +105,26 @@ Value readValue(const nlohmann::json& json, const Field& field) {
   return {field, std::move(children)};
 }
 
-/// The last of a kind, since neighbouring tasks and nodes mostly share theirs.
+std::string storedText(const Value& request) {
+  JsonWriter writer;
+  writeObject(writer, request);
+  return writer.take();
+}
+
+/// Neighbouring nodes mostly have the same start task, and neighbouring tasks the same request.
 template <class Spec>
-struct SharedSpec {
-  std::shared_ptr<const Spec> loaded;
+struct LastSpec {
+  Spec loaded;
   nlohmann::json json;  ///< Of `loaded`.
-  std::shared_ptr<const Spec> saved;
+  scheduler::Document saved;
   std::string text;  ///< Of `saved`.
 
-  void members(Archive& archive, std::string_view name, std::shared_ptr<const Spec>& wanted,
-               const Field& model, const auto& read) {
-    if (archive.loading()) {
-      if (const nlohmann::json& given = archive.member(name); given != json) {
-        loaded = given.is_null() ? nullptr : read(readValue(given, model));
-        json = given;
-      }
-      wanted = loaded;
-    } else if (wanted) {
-      if (std::exchange(saved, wanted) != wanted) {
-        JsonWriter writer;
-        writeObject(writer, batch::fromDocument(wanted->document));
-        text = writer.take();
-      }
-      archive.out().key(name).raw(text);
+  const std::string& textOf(const scheduler::Document& request) {
+    if (saved != request) {
+      text = storedText(batch::fromDocument(request));
+      saved = request;
     }
+    return text;
   }
 };
 
@@ -157,18 +153,24 @@ class RequestSpecs final : public Specs {
     spec = batch::toScheduleSpec(std::move(schedule), size);
   }
 
-  void members(Archive& archive, std::shared_ptr<const scheduler::TaskDetails>& task) override {
-    details_.members(archive, "request", task, *batch::bodies::addTask.model, [](Value request) {
-      return batch::toTaskSpec(std::move(request), 0).details;
-    });
-    if (!task) throw std::runtime_error("its request is missing");
+  void members(Archive& archive, scheduler::TaskSpec& task) override {
+    if (archive.loading()) {
+      const scheduler::TaskSpec& loaded = loadTask(archive.member("request"));
+      task.details = loaded.details;
+      task.differences = loaded.differences;
+    } else if (task.differences->empty()) {
+      archive.out().key("request").raw(task_.textOf(task.details->document));
+    } else {
+      writeObject(archive.out().key("request"), *batch::documentOf(task));
+    }
   }
 
   void members(Archive& archive, std::shared_ptr<const scheduler::SpecialTask>& task) override {
-    const Field& model =
-        *std::ranges::find(batch::bodies::addPool.model->members, "startTask", &Field::name);
-    startTask_.members(archive, model.name, task, model,
-                       [](Value request) { return batch::toSpecialTask(&request, 0); });
+    if (archive.loading()) {
+      task = loadStartTask(archive.member("startTask"));
+    } else if (task) {
+      archive.out().key("startTask").raw(startTask_.textOf(task->document));
+    }
   }
 
   void assumeSizes(const std::vector<VmSize>& sizes) override { customSizes_ = sizes; }
@@ -181,6 +183,30 @@ class RequestSpecs final : public Specs {
     if (pool == nullptr) return;
     VmSize size = pool->size;
     archive("vmSize", size);
+  }
+
+  const scheduler::TaskSpec& loadTask(const nlohmann::json& stored) {
+    if (!stored.is_object()) throw std::runtime_error("its request is missing");
+    scheduler::TaskSpec& last = task_.loaded;
+    if (stored == task_.json) {
+      batch::prepareToRepeat(last);
+    } else {
+      last = batch::toTaskSpec(readValue(stored, *batch::bodies::addTask.model), 0,
+                               last.details ? &last : nullptr);
+      task_.json = stored;
+    }
+    return last;
+  }
+
+  std::shared_ptr<const scheduler::SpecialTask> loadStartTask(const nlohmann::json& stored) {
+    if (stored.is_null()) return nullptr;
+    if (stored != startTask_.json) {
+      const auto fields = batch::bodies::addPool.model->members;
+      Value request = readValue(stored, *std::ranges::find(fields, "startTask", &Field::name));
+      startTask_.loaded = batch::toSpecialTask(&request, 0);
+      startTask_.json = stored;
+    }
+    return startTask_.loaded;
   }
 
   VmSize loadSize(Archive& archive, const Value& pool) {
@@ -198,8 +224,8 @@ class RequestSpecs final : public Specs {
 
   std::vector<VmSize> customSizes_;
   bool hasAssumedSizes_ = false;
-  SharedSpec<scheduler::TaskDetails> details_;
-  SharedSpec<scheduler::SpecialTask> startTask_;
+  LastSpec<scheduler::TaskSpec> task_;
+  LastSpec<std::shared_ptr<const scheduler::SpecialTask>> startTask_;
 };
 
 }  // namespace

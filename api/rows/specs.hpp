@@ -16,7 +16,8 @@ class Specs {
   virtual void members(Archive& archive, scheduler::PoolConfiguration& configuration) = 0;
   virtual void members(Archive& archive, scheduler::JobSpec& spec) = 0;
   virtual void members(Archive& archive, scheduler::ScheduleSpec& spec) = 0;
-  virtual void members(Archive& archive, std::shared_ptr<const scheduler::TaskDetails>& task) = 0;
+  /// Its details and its differences from them.
+  virtual void members(Archive& archive, scheduler::TaskSpec& task) = 0;
   /// A node's start task, which may be null.
   virtual void members(Archive& archive, std::shared_ptr<const scheduler::SpecialTask>& task) = 0;
 

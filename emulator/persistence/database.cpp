@@ -56,6 +56,15 @@ constexpr std::array rowStatements{
     "DELETE FROM records",
 };
 
+/// A statement that puts so many rows takes half the time of one for each.
+constexpr std::size_t rowsPutAtOnce = 20;
+
+std::string statementFor(api::rows::Row::Action action, std::size_t rows) {
+  std::string sql = rowStatements.at(static_cast<std::size_t>(action));
+  for (std::size_t row = 1; row < rows; ++row) sql += ", (?, ?, ?, ?, ?, ?)";
+  return sql;
+}
+
 /// SQLite notices a broken page, but not a changed byte within a value.
 std::int64_t checksumOf(std::initializer_list<std::string_view> columns) {
   uLong sum = 0;
@@ -87,8 +96,12 @@ class Database::Statement {
   /// Starts anew with the values that it has a place for, which must outlive its steps.
   Statement& with(const auto&... values) {
     sqlite3_reset(statement_);
-    int place = 0;
-    ((++place <= parameters_ ? bind(place, values) : void()), ...);
+    bound_ = 0;
+    return andWith(values...);
+  }
+
+  Statement& andWith(const auto&... values) {
+    ((++bound_ <= parameters_ ? bind(bound_, values) : void()), ...);
     return *this;
   }
 
@@ -122,6 +135,7 @@ class Database::Statement {
   const Database& database_;
   sqlite3_stmt* statement_ = nullptr;
   int parameters_ = 0;
+  int bound_ = 0;
 };
 
 void Database::Closer::operator()(sqlite3* connection) const {
@@ -281,15 +295,31 @@ void Database::commit(const api::rows::Rows& rows) {
 
 void Database::write(const api::rows::Rows& rows) {
   begin();
-  std::array<std::optional<Statement>, rowStatements.size()> statements;
-  for (const auto& [action, account, kind, owner, id, body] : rows) {
-    const auto index = static_cast<std::size_t>(action);
-    std::optional<Statement>& statement = statements.at(index);
-    if (!statement) statement.emplace(*this, rowStatements.at(index));
-    statement->with(account, kind, owner, id, body, checksumOf({account, kind, owner, id, body}));
-    statement->step();
+  const auto isPut = [](const api::rows::Row& row) {
+    return row.action == api::rows::Row::Action::put;
+  };
+  for (std::span rest(rows); !rest.empty();) {
+    const bool many =
+        rest.size() >= rowsPutAtOnce && std::ranges::all_of(rest.first(rowsPutAtOnce), isPut);
+    const std::size_t count = many ? rowsPutAtOnce : 1;
+    writeAtOnce(rest.first(count));
+    rest = rest.subspan(count);
   }
   execute("COMMIT");
+}
+
+void Database::writeAtOnce(std::span<const api::rows::Row> rows) {
+  std::unique_ptr<Statement>& statement = rowWriters_[{rows.front().action, rows.size()}];
+  if (!statement) {
+    statement =
+        std::make_unique<Statement>(*this, statementFor(rows.front().action, rows.size()).c_str());
+  }
+  statement->with();
+  for (const auto& [action, account, kind, owner, id, body] : rows) {
+    statement->andWith(account, kind, owner, id, body,
+                       checksumOf({account, kind, owner, id, body}));
+  }
+  statement->step();
 }
 
 void Database::addFile(std::string_view account, const api::SavedFile& file) {

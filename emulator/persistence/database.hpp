@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "api/ports/node_files.hpp"
 #include "api/rows/rows.hpp"
@@ -59,6 +63,8 @@ class Database final : public api::rows::RowSource {
   void checkContent();
   bool hasAttributes();
   void write(const api::rows::Rows& rows);
+  /// They all have the same action, and only those that are put come several at a time.
+  void writeAtOnce(std::span<const api::rows::Row> rows);
   void begin();
   void execute(const std::string& sql);
   std::int64_t numberFrom(const char* sql);
@@ -67,6 +73,8 @@ class Database final : public api::rows::RowSource {
 
   std::string path_;
   std::unique_ptr<sqlite3, Closer> connection_;
+  /// By their action and their number of rows.
+  std::map<std::pair<api::rows::Row::Action, std::size_t>, std::unique_ptr<Statement>> rowWriters_;
   std::optional<Watches> watches_;
 };
 

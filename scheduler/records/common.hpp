@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/compact/boxed.hpp"
+#include "base/compact/optional_time.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "scheduler/effects.hpp"
@@ -60,6 +62,8 @@ struct Problem {
   NameValues details;
   bool serverError = false;
   std::string advice;  ///< The emulator's own, so never part of Batch's answers.
+
+  bool operator==(const Problem&) const = default;
 };
 
 /// What the options did for this machine's safety when some work was queued. Work that was stored
@@ -92,15 +96,26 @@ struct Constraints {
   int maxRetries = 0;  ///< -1 is endless.
 };
 
+/// What few executions have.
+struct ExecutionExtras {
+  std::optional<Time> lastRetry;
+  std::shared_ptr<const std::string> containerId;  ///< Once it has ended, if it ran in one.
+
+  bool operator==(const ExecutionExtras&) const = default;
+};
+
 /// The latest attempt at a command.
 struct Execution {
-  std::optional<Time> start;
-  std::optional<Time> end;
+  OptionalTime start;
+  OptionalTime end;
   std::optional<int> exitCode;
   std::shared_ptr<const Problem> failure;
   int retries = 0;
-  std::optional<Time> lastRetry;
-  std::shared_ptr<const std::string> containerId;  ///< Once it has ended, if it ran in one.
+  Boxed<ExecutionExtras> extras;
+
+  void setContainerId(const std::shared_ptr<const std::string>& id) {
+    if (id != extras->containerId) extras.edit().containerId = id;
+  }
 };
 
 /// A start, job preparation or job release task.
@@ -114,6 +129,21 @@ struct SpecialTask {
   Document document;  ///< Each node shows the start task that it ran.
 };
 
+/// At most `forever`.
+constexpr Duration sumOf(Duration first, Duration second) {
+  return after(Time(first), second).time_since_epoch();
+}
+
+inline ResourceUse& operator+=(ResourceUse& use, const ResourceUse& more) {
+  use.userCpu += more.userCpu;
+  use.kernelCpu += more.kernelCpu;
+  use.readOperations += more.readOperations;
+  use.writeOperations += more.writeOperations;
+  use.readBytes += more.readBytes;
+  use.writtenBytes += more.writtenBytes;
+  return use;
+}
+
 /// What tasks have consumed: one task's over all its attempts, or the sum over many.
 struct Statistics {
   ResourceUse use;
@@ -124,14 +154,9 @@ struct Statistics {
   int retries = 0;
 
   Statistics& operator+=(const Statistics& more) {
-    use.userCpu += more.use.userCpu;
-    use.kernelCpu += more.use.kernelCpu;
-    use.readOperations += more.use.readOperations;
-    use.writeOperations += more.use.writeOperations;
-    use.readBytes += more.use.readBytes;
-    use.writtenBytes += more.use.writtenBytes;
-    wallClock = after(Time(wallClock), more.wallClock).time_since_epoch();
-    wait = after(Time(wait), more.wait).time_since_epoch();
+    use += more.use;
+    wallClock = sumOf(wallClock, more.wallClock);
+    wait = sumOf(wait, more.wait);
     succeeded += more.succeeded;
     failed += more.failed;
     retries += more.retries;

@@ -11,9 +11,11 @@
 #include <tuple>
 #include <utility>
 
+#include "base/compact/block_set.hpp"
 #include "scheduler/records/common.hpp"
 #include "scheduler/records/pool.hpp"
 #include "scheduler/records/task.hpp"
+#include "scheduler/records/task_table.hpp"
 #include "scheduler/records/timers.hpp"
 
 namespace batchite::scheduler {
@@ -108,6 +110,19 @@ struct Load {
 /// Tasks in the order they were added.
 using TaskQueue = std::map<std::uint64_t, Task*>;
 
+struct SerialOrder {
+  static std::uint64_t serialOf(std::uint64_t serial) { return serial; }
+  static std::uint64_t serialOf(const std::pair<std::uint64_t, Task*>& entry) {
+    return entry.first;
+  }
+  bool operator()(const auto& left, const auto& right) const {
+    return serialOf(left) < serialOf(right);
+  }
+};
+
+/// The same for a queue that may hold millions.
+using ReadyQueue = BlockSet<std::pair<std::uint64_t, Task*>, SerialOrder>;
+
 struct Job {
   std::string id;
   std::uint64_t serial = 0;
@@ -135,10 +150,10 @@ struct Job {
   Timer aging{Alarm::jobAge, this};  ///< Until it is as old as a task may get.
   bool aged = false;                 ///< From then on, each unfinished task times its own life.
 
-  ById<Task> tasks;
+  TaskTable tasks;
   Task* manager = nullptr;
   /// By the slots and the nodes they need. The manager is not among them.
-  std::map<std::pair<int, int>, TaskQueue> ready;
+  std::map<std::pair<int, int>, ReadyQueue> ready;
   TaskQueue placed;
   TaskCounts counts;
   TaskCounts slotCounts;

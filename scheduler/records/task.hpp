@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "base/compact/boxed.hpp"
+#include "base/compact/short_text.hpp"
 #include "scheduler/records/common.hpp"
 #include "scheduler/records/node.hpp"
 #include "scheduler/records/timers.hpp"
@@ -35,22 +37,30 @@ struct Spelling<DependencyAction> {
 struct Range {
   int first = 0;
   int last = 0;
+
+  bool operator==(const Range&) const = default;
 };
 
 struct ExitOptions {
   std::optional<JobAction> jobAction;
   std::optional<DependencyAction> dependencyAction;
+
+  bool operator==(const ExitOptions&) const = default;
 };
 
 struct ExitConditions {
   struct ForCodes {
     Range codes;
     ExitOptions options;
+
+    bool operator==(const ForCodes&) const = default;
   };
   std::vector<ForCodes> byCode;  ///< They do not overlap.
   std::optional<ExitOptions> preProcessingError;
   std::optional<ExitOptions> fileUploadError;
   ExitOptions otherwise;
+
+  bool operator==(const ExitConditions&) const = default;
 };
 
 struct Dependencies {
@@ -58,6 +68,7 @@ struct Dependencies {
   std::vector<Range> ranges;
 
   [[nodiscard]] bool empty() const { return ids.empty() && ranges.empty(); }
+  bool operator==(const Dependencies&) const = default;
 };
 
 /// What each node of a multi-instance task runs first.
@@ -66,24 +77,38 @@ struct Coordination {
   CommandSettings settings;
 };
 
+struct TaskSpec;
+
 /// What most tasks have in common with their neighbours, and so share.
 struct TaskDetails {
-  CommandSettings settings;
+  CommandSettings settings;  ///< Not for a task that has differences: see `settingsOf`.
   ExitConditions exitConditions;
   Dependencies dependencies;
   std::string affinityId;
   int instances = 1;
   std::shared_ptr<const Coordination> coordination;
   Document document;
+  /// If set, it has the `settings` and the `document`, and this one has neither.
+  std::shared_ptr<const TaskDetails> original;
+  CommandSettings (*unpackSettings)(const TaskSpec&) = nullptr;
 };
 
 struct TaskSpec {
   std::string id;
-  std::string commandLine;
+  ShortText commandLine;
   Constraints constraints;
   int slots = 1;
   std::shared_ptr<const TaskDetails> details;  ///< Never null.
+  /// How the task differs from the shared document, such as in the names of its files. They are
+  /// packed, and the scheduler never looks inside.
+  Boxed<ShortText> differences;
 };
+
+/// They are needed only to start a command, so a task's own are not kept.
+inline std::shared_ptr<const CommandSettings> settingsOf(const TaskSpec& spec) {
+  if (spec.differences->empty()) return {spec.details, &spec.details->settings};
+  return std::make_shared<const CommandSettings>(spec.details->unpackSettings(spec));
+}
 
 /// A task that is unfinished for so long is stopped.
 inline constexpr Duration taskLifetime = std::chrono::days(180);
@@ -100,8 +125,23 @@ struct Subtask {
   bool running = true;
   std::optional<int> exitCode;
   std::shared_ptr<const Problem> failure;
+
+  bool operator==(const Subtask&) const = default;
 };
 
+/// What few tasks have, when there are very many.
+struct TaskExtras {
+  std::optional<Time> lastRequeue;
+  int reactivations = 0;
+  ResourceUse use;
+  std::vector<std::shared_ptr<Disk>> subtaskDisks;  ///< Its other nodes, if it has several.
+  /// The primary's first. Empty if the latest attempt ran no coordination command.
+  std::vector<Subtask> subtasks;
+
+  bool operator==(const TaskExtras&) const = default;
+};
+
+/// A job may have millions, so a member that most of them do not need belongs in `extras`.
 struct Task {
   TaskSpec spec;
   Job* job = nullptr;
@@ -119,16 +159,17 @@ struct Task {
   Execution execution;
   int exits = 0;  ///< Attempts that ended by themselves, which is what a rule's exit codes count.
   int requeues = 0;
-  std::optional<Time> lastRequeue;
-  std::shared_ptr<Disk> disk;                       ///< Where it is or last was placed.
-  std::vector<std::shared_ptr<Disk>> subtaskDisks;  ///< Its other nodes, if it has several.
-  /// The primary's first. Empty if the latest attempt ran no coordination command.
-  std::vector<Subtask> subtasks;
+  std::shared_ptr<Disk> disk;  ///< Where it is or last was placed.
   Time readySince;
   RunId run = 0;
   Timer timer{Alarm::taskStage,
-              this};  ///< Its pickup, then its lifetime; once completed, its retention time.
-  Statistics statistics;
+              this};     ///< Its pickup, then its lifetime; once completed, its retention time.
+  Duration wallClock{};  ///< Over all its attempts.
+  Duration waited{};
+  Boxed<TaskExtras> extras;
+
+  /// Without the counts, which only sums over many tasks have.
+  [[nodiscard]] Statistics statistics() const { return {extras->use, wallClock, waited}; }
 
   [[nodiscard]] bool placed() const {
     return life.state == TaskState::preparing || life.state == TaskState::running;
@@ -137,7 +178,7 @@ struct Task {
   /// Of a placed task; the primary is first.
   [[nodiscard]] std::vector<Node*> nodes() const {
     std::vector<Node*> all{disk->node};
-    for (const auto& other : subtaskDisks) all.push_back(other->node);
+    for (const auto& other : extras->subtaskDisks) all.push_back(other->node);
     return all;
   }
 };

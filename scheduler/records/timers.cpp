@@ -24,14 +24,17 @@ void Timeline::restore(Timer& timer, const Due& due) {
   timer.cancel();
   lastOrder_ = std::max(lastOrder_, due.order);
   timer.timeline_ = this;
-  timer.entry_ = queue_.emplace(due, &timer);
-  if (due.yields) yielding_.emplace(due, &timer);
+  timer.time_ = due.time;
+  timer.order_ = due.order != 0 ? static_cast<std::int64_t>(due.order) : ++lastUnordered_;
+  timer.yields_ = due.yields;
+  queue_.insert(&timer);
+  if (due.yields) yielding_.insert(&timer);
 }
 
 const Timer& Timeline::takeNext() {
   assert(nextDue() != never);
   const bool early = isAnyDue() && !isAnyOnTime();
-  Timer& timer = early ? *yielding_.begin()->second : *queue_.begin()->second;
+  Timer& timer = **(early ? yielding_ : queue_).begin();
   if (!early) moveTo(timer.due());
   timer.cancel();
   return timer;
@@ -43,8 +46,8 @@ void Timeline::moveTo(Time time) {
 
 void Timer::cancel() {
   if (!isSet()) return;
-  if (const Due& due = entry_->first; due.yields) timeline_->yielding_.erase(due);
-  std::exchange(timeline_, nullptr)->queue_.erase(entry_);
+  if (yields_) timeline_->yielding_.erase(this);
+  std::exchange(timeline_, nullptr)->queue_.erase(this);
 }
 
 }  // namespace batchite::scheduler

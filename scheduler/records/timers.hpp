@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <cassert>
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <variant>
 
+#include "base/compact/block_set.hpp"
 #include "base/time.hpp"
 
 namespace batchite::scheduler {
@@ -17,7 +20,7 @@ struct Run;
 struct Schedule;
 struct SpecialRun;
 struct Task;
-class Timer;
+class Timeline;
 
 /// What a timer is for. `events.cpp` says what each one does.
 enum class Alarm : std::uint8_t {
@@ -55,15 +58,69 @@ struct Due {
   }
 };
 
+/// A member of the record that it concerns, so it is cancelled when the record goes. Its alarm and
+/// its record are fixed, so a restored record needs only the timer's `Due`. Every task has one, so
+/// it is packed tightly.
+class Timer {
+ public:
+  using Subject =
+      std::variant<Certificate*, Fault*, Job*, Node*, Pool*, Run*, Schedule*, SpecialRun*, Task*>;
+
+  struct FiringOrder {
+    bool operator()(const Timer* left, const Timer* right) const {
+      if (left->time_ != right->time_) return left->time_ < right->time_;
+      if (left->order_ != right->order_) return left->order_ < right->order_;
+      // Only rows that were copied by hand have the same order.
+      return std::less<>()(left, right);
+    }
+  };
+
+  template <class Record>
+  Timer(Alarm alarm, Record* subject)
+      : subject_(subject), subjectType_(typeOf<Record>), alarm_(alarm) {}
+  Timer(const Timer&) = delete;
+  Timer& operator=(const Timer&) = delete;
+  ~Timer() { cancel(); }
+
+  [[nodiscard]] Alarm alarm() const { return alarm_; }
+  template <class Record>
+  [[nodiscard]] Record& subject() const {
+    assert(subjectType_ == typeOf<Record>);
+    return *static_cast<Record*>(subject_);
+  }
+
+  [[nodiscard]] bool isSet() const { return timeline_ != nullptr; }
+  [[nodiscard]] Due place() const {
+    const auto order = static_cast<std::uint64_t>(std::max<std::int64_t>(order_, 0));
+    return isSet() ? Due{time_, order, yields_} : Due{};
+  }
+  [[nodiscard]] Time due() const { return isSet() ? time_ : never; }
+  void cancel();
+
+ private:
+  friend class Timeline;
+
+  template <class Record>
+  static constexpr std::uint8_t typeOf = Subject(static_cast<Record*>(nullptr)).index();
+
+  void* subject_;
+  Timeline* timeline_ = nullptr;
+  Time time_;
+  std::int64_t order_ : 51 = 0;  ///< Negative if it was stored without one.
+  bool yields_ : 1 = false;
+  std::uint8_t subjectType_ : 4;
+  Alarm alarm_;
+};
+
 /// The account's time, and what is due when.
 class Timeline {
  public:
-  using Queue = std::multimap<Due, Timer*>;
+  using Queue = BlockSet<Timer*, Timer::FiringOrder>;
 
   explicit Timeline(Time start) : now_(start) {}
 
   [[nodiscard]] Time now() const { return now_; }
-  [[nodiscard]] Time nextDue() const { return queue_.empty() ? never : queue_.begin()->first.time; }
+  [[nodiscard]] Time nextDue() const { return queue_.empty() ? never : (*queue_.begin())->time_; }
   [[nodiscard]] bool isAnyDue() const { return isAnyOnTime() || (observed_ && isAnyYielding()); }
   [[nodiscard]] bool isAnyYielding() const { return !yielding_.empty(); }
   [[nodiscard]] const Queue& pending() const { return queue_; }
@@ -91,41 +148,11 @@ class Timeline {
 
   Time now_;
   std::uint64_t lastOrder_ = 0;
+  /// Old rows have no order. Their timers come first, as they are loaded.
+  std::int64_t lastUnordered_ = -(std::int64_t{1} << 40U);
   Queue queue_;
-  std::map<Due, Timer*> yielding_;  ///< These are in `queue_` too.
+  Queue yielding_;  ///< These are in `queue_` too.
   bool observed_ = false;
-};
-
-/// A member of the record that it concerns, so it is cancelled when the record goes. Its alarm and
-/// its record are fixed, so a restored record needs only the timer's `Due`.
-class Timer {
- public:
-  using Subject =
-      std::variant<Certificate*, Fault*, Job*, Node*, Pool*, Run*, Schedule*, SpecialRun*, Task*>;
-
-  Timer(Alarm alarm, Subject subject) : alarm_(alarm), subject_(subject) {}
-  Timer(const Timer&) = delete;
-  Timer& operator=(const Timer&) = delete;
-  ~Timer() { cancel(); }
-
-  [[nodiscard]] Alarm alarm() const { return alarm_; }
-  template <class Record>
-  [[nodiscard]] Record& subject() const {
-    return *std::get<Record*>(subject_);
-  }
-
-  [[nodiscard]] bool isSet() const { return timeline_ != nullptr; }
-  [[nodiscard]] Due place() const { return isSet() ? entry_->first : Due{}; }
-  [[nodiscard]] Time due() const { return place().time; }
-  void cancel();
-
- private:
-  friend class Timeline;
-
-  Alarm alarm_;
-  Subject subject_;
-  Timeline* timeline_ = nullptr;
-  Timeline::Queue::iterator entry_;
 };
 
 }  // namespace batchite::scheduler

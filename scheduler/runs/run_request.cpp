@@ -151,7 +151,7 @@ StartProcess processFor(const Account& account, RunId id, const RunRequest& requ
                        .kind = request.kind,
                        .os = request.node.pool->configuration.os,
                        .directory = std::move(directory),
-                       .commandLine = request.commandLine,
+                       .commandLine = std::string(request.commandLine),
                        .serviceVariables = serviceVariables(request),
                        .resourceFiles = request.settings.resourceFiles,
                        .outputFiles = request.settings.outputFiles};

@@ -16,7 +16,7 @@ struct RunRequest {
   Node& node;
   Job* job;  ///< Null for a start task.
   std::string_view taskId;
-  const std::string& commandLine;
+  std::string_view commandLine;
   const CommandSettings& settings;
   NodeKind queuedUnder;
   Duration maxWallClock;

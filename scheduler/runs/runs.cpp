@@ -217,7 +217,7 @@ bool takeRetry(Execution& execution, const Constraints& constraints, const RunRe
   if (!result.retriable && !isRetriableTransfer(result.failure.get())) return false;
   if (constraints.maxRetries >= 0 && execution.retries >= constraints.maxRetries) return false;
   ++execution.retries;
-  execution.lastRetry = now;
+  execution.extras.edit().lastRetry = now;
   return true;
 }
 

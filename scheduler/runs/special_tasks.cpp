@@ -36,7 +36,7 @@ void endSpecialRun(Account& account, SpecialRun& state, const RunResult& result)
   state.execution.end = account.now();
   state.execution.exitCode = result.exitCode;
   state.execution.failure = result.failure;
-  state.execution.containerId = result.containerId;
+  state.execution.setContainerId(result.containerId);
   logSpecialTaskEnd(account, state, specialTaskOf(state));
   keepSpecialFiles(account, state);
   reportSpecialRun(account, state);

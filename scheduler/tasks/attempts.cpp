@@ -26,7 +26,9 @@ namespace {
 constexpr std::size_t maxRecentTasks = 5;
 
 void charge(Account& account, Task& task, const Statistics& used) {
-  task.statistics += used;
+  task.wallClock = sumOf(task.wallClock, used.wallClock);
+  task.waited = sumOf(task.waited, used.wait);
+  if (used.use != ResourceUse{}) task.extras.edit().use += used.use;
   task.job->statistics += used;
   if (task.job->schedule != nullptr) task.job->schedule->statistics += used;
   account.statistics += used;
@@ -48,7 +50,7 @@ void returnToQueue(Account& account, Task& task, std::string reason) {
 
 void requeue(Account& account, Task& task) {
   ++task.requeues;
-  task.lastRequeue = account.now();
+  task.extras.edit().lastRequeue = account.now();
   logRequeue(account, task);
   Activity& activity = activityOf(task);
   ++activity.requeues;
@@ -69,7 +71,7 @@ void settle(Account& account, Task& task, RunResult result) {
   execution.end = account.now();
   execution.exitCode = result.exitCode;
   execution.failure = result.failure;
-  execution.containerId = result.containerId;
+  execution.setContainerId(result.containerId);
   std::string detail = result.failure ? result.failure->code : "success";
   if (result.exitCode) detail += ", exit code " + std::to_string(*result.exitCode);
   setTaskState(account, task, TaskState::completed, std::move(detail));
@@ -121,17 +123,19 @@ bool launchIfPrepared(Account& account, Task& task) {
   task.execution.start = account.now();
   int subtask = 0;
   noteRecentTask(account, node, task, subtask);
-  for (const auto& disk : task.subtaskDisks) noteRecentTask(account, *disk->node, task, ++subtask);
+  for (const auto& disk : task.extras->subtaskDisks)
+    noteRecentTask(account, *disk->node, task, ++subtask);
   if (task.spec.details->coordination) {
     startInstances(account, task);
     return true;
   }
+  const auto settings = settingsOf(task.spec);
   const RunRequest request{&task == job.manager ? RunKind::manager : RunKind::task,
                            node,
                            &job,
                            task.spec.id,
                            task.spec.commandLine,
-                           task.spec.details->settings,
+                           *settings,
                            task.queuedUnder,
                            task.spec.constraints.maxWallClock,
                            task.exits};
@@ -146,10 +150,12 @@ void assignTask(Account& account, Task& task, const std::vector<Node*>& nodes) {
   Job& job = *task.job;
   dequeue(task);
   task.disk = nodes.front()->disk;
-  task.subtaskDisks.clear();
-  task.subtasks.clear();
+  if (task.extras.isHeld()) {
+    task.extras.edit().subtaskDisks.clear();
+    task.extras.edit().subtasks.clear();
+  }
   for (Node* node : nodes) {
-    if (node != nodes.front()) task.subtaskDisks.push_back(node->disk);
+    if (node != nodes.front()) task.extras.edit().subtaskDisks.push_back(node->disk);
     node->tasks.push_back(&task);
     node->usedSlots += task.spec.slots;
     node->pool->usedSlots += task.spec.slots;

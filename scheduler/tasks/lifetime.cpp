@@ -32,7 +32,7 @@ void expireTask(Account& account, Task& task) {
 void ageJob(Account& account, Job& job) {
   job.aged = true;
   account.touch(Part::job, "", job.id);
-  for (auto& [id, task] : job.tasks) watchTaskAge(account, task);
+  for (const auto& [id, task] : job.tasks) watchTaskAge(account, task);
 }
 
 void endTaskStage(Account& account, Task& task) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -22,7 +23,7 @@ std::string ensembleFolder(const Task& task) {
 
 /// A simulated task takes the time of its own rule alone, unless its coordination has one too.
 bool skipsCoordination(const Account& account, const Task& task) {
-  const auto hasRule = [&](RunKind kind, const std::string& commandLine) {
+  const auto hasRule = [&](RunKind kind, std::string_view commandLine) {
     return firstMatch(account.settings.rules, {kind, task.disk->poolId, task.job->id, task.spec.id,
                                                commandLine}) != nullptr;
   };
@@ -35,12 +36,13 @@ Time attemptDeadline(const Task& task) {
 }
 
 void startPrimary(Account& account, Task& task, std::shared_ptr<const Ensemble> ensemble) {
+  const auto settings = settingsOf(task.spec);
   const RunRequest request{RunKind::task,
                            *task.disk->node,
                            task.job,
                            task.spec.id,
                            task.spec.commandLine,
-                           task.spec.details->settings,
+                           *settings,
                            task.queuedUnder,
                            timeLeft(account, attemptDeadline(task)),
                            task.exits,
@@ -68,7 +70,7 @@ void startCoordination(Account& account, Task& task, Subtask& subtask, Node& nod
 
 void startInstances(Account& account, Task& task) {
   if (skipsCoordination(account, task)) {
-    for (const auto& disk : task.subtaskDisks) {
+    for (const auto& disk : task.extras->subtaskDisks) {
       task.job->disks.try_emplace(disk->name, disk);
       account.outbox.effects.emplace_back(LeaveFiles{
           {disk->name, taskDirectory(*task.job, task.spec.id)}, disk->os, nullptr, account.now()});
@@ -82,9 +84,10 @@ void startInstances(Account& account, Task& task) {
 
   task.run = startIdleRun(account, task);
   limitRun(account, task.run, attemptDeadline(task));
-  task.subtasks.resize(nodes.size());
+  std::vector<Subtask>& subtasks = task.extras.edit().subtasks;
+  subtasks.resize(nodes.size());
   for (std::size_t index = 0; index < nodes.size(); ++index) {
-    startCoordination(account, task, task.subtasks[index], *nodes[index], ensemble);
+    startCoordination(account, task, subtasks[index], *nodes[index], ensemble);
   }
 }
 
@@ -96,15 +99,15 @@ void endCoordination(Account& account, const Instance& instance, const RunResult
   subtask.exitCode = result.exitCode;
   subtask.failure = result.failure;
   account.touch(Part::task, task.job->id, task.spec.id);
-  if (result.failure || std::ranges::any_of(task.subtasks, &Subtask::running)) return;
+  if (result.failure || std::ranges::any_of(task.extras->subtasks, &Subtask::running)) return;
   closeRun(account, task.run);
   startPrimary(account, task, instance.ensemble);
   reportTask(account, task, "updated", "coordination succeeded");
 }
 
 void stopSubtasks(Account& account, Task& task) {
-  if (task.subtasks.empty()) return;
-  for (Subtask& subtask : task.subtasks) {
+  if (task.extras->subtasks.empty()) return;
+  for (Subtask& subtask : task.extras.edit().subtasks) {
     const RunId run = std::exchange(subtask.run, 0);
     if (subtask.running) {
       subtask = {

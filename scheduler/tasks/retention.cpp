@@ -39,7 +39,7 @@ void removeTaskFiles(Account& account, const Task& task) {
   if (!task.disk || !task.execution.start) return;
   const std::string directory = taskDirectory(*task.job, task.spec.id);
   removeFromDisk(account, *task.disk, directory);
-  for (const auto& disk : task.subtaskDisks) removeFromDisk(account, *disk, directory);
+  for (const auto& disk : task.extras->subtaskDisks) removeFromDisk(account, *disk, directory);
 }
 
 }  // namespace batchite::scheduler

@@ -40,8 +40,7 @@ void checkNewTask(const Job& job, const TaskSpec& spec) {
 }
 
 Task& createTask(Account& account, Job& job, TaskSpec spec, NodeKind queuedUnder) {
-  Task& task = job.tasks[spec.id];
-  task.spec = std::move(spec);
+  Task& task = job.tasks.add(std::move(spec));
   task.job = &job;
   task.queuedUnder = queuedUnder;
   task.serial = account.nextSerial();
@@ -89,7 +88,8 @@ void reactivateTask(Account& account, Task& task) {
   task.queuedUnder = std::max(task.queuedUnder, account.settings.nodeKind());
   task.execution = {};
   task.disk.reset();
-  task.subtaskDisks.clear();
+  task.extras.edit().subtaskDisks.clear();
+  ++task.extras.edit().reactivations;
   task.cleanedUp = false;
   enqueue(account, task);
   reviewJob(account, *task.job);
@@ -104,7 +104,7 @@ void deleteTask(Account& account, Task& task) {
   countTask(task, -1);
   reportTask(account, task, "removed");
   if (job.manager == &task) job.manager = nullptr;
-  job.tasks.erase(job.tasks.find(task.spec.id));
+  job.tasks.erase(task);
   reviewAround(account, job, nodes);
 }
 

@@ -84,7 +84,7 @@ void checkWithoutEachMember(const batch::Body& body) {
 }  // namespace
 
 TEST_CASE("A row loads without any one of its members, and a default takes its place") {
-  checkWithoutEachMember<std::shared_ptr<const scheduler::TaskDetails>>(batch::bodies::addTask);
+  checkWithoutEachMember<scheduler::TaskSpec>(batch::bodies::addTask);
   checkWithoutEachMember<scheduler::PoolConfiguration>(batch::bodies::addPool);
   checkWithoutEachMember<scheduler::JobSpec>(batch::bodies::addJob);
   checkWithoutEachMember<scheduler::ScheduleSpec>(batch::bodies::addSchedule);

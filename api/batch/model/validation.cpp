@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "api/batch/model/skimming.hpp"
 #include "api/batch/retirements.hpp"
 #include "base/json/depth.hpp"
 #include "scheduler/notices.hpp"
@@ -36,19 +37,22 @@ BatchError wrongType(std::string_view type) {
       type));
 }
 
-Json parseBody(const Call& call) {
+/// `text` is the body, or stands for it and is JSON exactly if the body is.
+Json parseBody(const Call& call, const std::string& text) {
   const auto type = call.request.header("Content-Type");
   if (type && lower(*type).find("odata=") == std::string::npos) {
     call.host.notice(
         {notices::unusualContentType, "",
          "A body was read although its Content-Type is not the one that Azure asks for."});
   }
-  const std::string& text = call.request.body;
   if (isTooDeep(text)) {
     throw unreadable(fmt::format("The body is nested more than {} levels deep", maxBodyDepth));
   }
   try {
-    return Json::parse(text);
+    Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+    // The error names its place in the body.
+    if (json.is_discarded()) json = Json::parse(call.request.body);
+    return json;
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
     throw unreadable(std::string(message.substr(message.find("] ") + 2, 300)));
@@ -112,7 +116,7 @@ class Validator {
           if (field.type == FieldType::object) complete(item);
           if (field.type == FieldType::integer) checkRange(item.integer(), field);
           if (field.type == FieldType::text || field.type == FieldType::id) {
-            readText(item.text(), field);
+            checkText(item.text(), field);
           }
         }
       } else if (isRequired({}, field)) {
@@ -123,10 +127,8 @@ class Validator {
     }
   }
 
-  /// Only one member of `json`, which is there and is text.
-  static std::string readTextMember(const Json& json, const Body& body, const char* name) {
-    const auto field = std::ranges::find(body.model->members, std::string_view(name), &Field::name);
-    return readText(stringOf(json.at(name)), *field);
+  static void checkTextMember(const Body& body, std::string_view name, const std::string& text) {
+    checkText(text, *std::ranges::find(body.model->members, name, &Field::name));
   }
 
  private:
@@ -248,7 +250,7 @@ class Validator {
       case FieldType::time: return readParsed(json, parseTime, "Edm.DateTime");
       case FieldType::duration: return readDuration(json, field);
       case FieldType::choice: return readChoice(stringOf(json), field);
-      default: return readText(stringOf(json), field);
+      default: checkText(stringOf(json), field); return stringOf(json);
     }
   }
 
@@ -389,7 +391,7 @@ class Validator {
     return field.isKeptAsSent ? word : std::string(*known);
   }
 
-  static std::string readText(const std::string& text, const Field& field) {
+  static void checkText(const std::string& text, const Field& field) {
     const auto characters =
         std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
     const std::string_view shown = field.isSecret ? "" : std::string_view(text).substr(0, 1100);
@@ -404,7 +406,6 @@ class Validator {
       throw invalidProperty(field.name, shown,
                             "It can hold only letters, digits, hyphens and underscores");
     }
-    return text;
   }
 
   Dialect dialect_ = Dialect::batch;
@@ -422,19 +423,44 @@ const Json* findMember(const Json& object, std::string_view name) {
   return nullptr;
 }
 
-/// As most tasks of a collection do. Reading each in full would be half the cost of adding them.
-bool differsOnlyInIdAndCommand(const Json& task, const Json& validTask) {
-  if (!task.is_object()) return false;
-  int own = 0;
-  const auto alike = [&own](const auto& member, const auto& other) {
-    if (member.first != other.first) return false;
-    if (member.first != "id" && member.first != "commandLine") return member.second == other.second;
-    ++own;
-    return member.second.is_string() && other.second.is_string();
-  };
-  return std::ranges::equal(task.get_ref<const Json::object_t&>(),
-                            validTask.get_ref<const Json::object_t&>(), alike) &&
-         own == 2;
+const Json& listIn(const Json& collection, const Call& call) {
+  const Json* list = findMember(collection, "value");
+  if (list == nullptr) throw missingProperty("value");
+  for (const auto& [name, member] : collection.get_ref<const Json::object_t&>()) {
+    if (&member != list && !isAnnotation(name) && call.version != later) {
+      throw unknownProperty(name, call.operation);
+    }
+  }
+  if (!list->is_array()) throw unreadable("The property 'value' must be an array");
+  return *list;
+}
+
+/// Fills in `item.content` with what `read` gives, or with an error that is the item's alone.
+void readContent(CollectionItem& item, const auto& read) {
+  try {
+    item.content = read();
+  } catch (const BatchError& error) {
+    if (error.kind == &errors::invalidRequestBody) throw;
+    item.content = error;
+  }
+}
+
+CollectionItem readItem(const Call& call, const Body& body, const Json& json) {
+  CollectionItem item;
+  const Json* id = findMember(json, "id");
+  if (id != nullptr && id->is_string()) item.id = id->get<std::string>();
+  readContent(item, [&] { return Validator(call).readRoot(json, body); });
+  return item;
+}
+
+CollectionItem readRepetition(const Body& body, RepeatedItem repeated) {
+  CollectionItem item{.id = std::move(repeated.id)};
+  readContent(item, [&] {
+    Validator::checkTextMember(body, "id", item.id);
+    Validator::checkTextMember(body, "commandLine", repeated.commandLine);
+    return Repetition{std::move(repeated.commandLine)};
+  });
+  return item;
 }
 
 }  // namespace
@@ -470,43 +496,37 @@ void complete(Value& object) {
 }
 
 Value readBody(const Call& call, const Body& body) {
-  Json json = body.optional && call.request.body.empty() ? Json() : parseBody(call);
+  Json json =
+      body.optional && call.request.body.empty() ? Json() : parseBody(call, call.request.body);
   if (body.optional && json.is_null()) json = Json::object();
   return Validator(call).readRoot(json, body);
 }
 
 std::vector<CollectionItem> readCollection(const Call& call, const Body& item, std::size_t limit) {
-  const Json json = parseBody(call);
-  const Json* list = findMember(json, "value");
-  if (list == nullptr) throw missingProperty("value");
-  for (const auto& [name, member] : json.get_ref<const Json::object_t&>()) {
-    if (&member != list && !isAnnotation(name) && call.version != later) {
-      throw unknownProperty(name, call.operation);
-    }
-  }
-  if (!list->is_array()) throw unreadable("The property 'value' must be an array");
-  if (list->size() > limit) {
+  SkimmedCollection skimmed = skimCollection(call.request.body);
+  const Json json = parseBody(call, skimmed.repeated.empty() ? call.request.body : skimmed.rest);
+  const Json& list = listIn(json, call);
+  if (list.size() + skimmed.repeated.size() > limit) {
     throw invalidSetting("value", fmt::format("It can have at most {} items", limit));
   }
 
   std::vector<CollectionItem> items;
-  items.reserve(list->size());
-  const Json* lastValue = nullptr;
-  for (const Json& entry : *list) {
-    const Json* id = findMember(entry, "id");
-    CollectionItem& read = items.emplace_back();
-    if (id != nullptr && id->is_string()) read.id = id->get<std::string>();
-    try {
-      if (lastValue != nullptr && differsOnlyInIdAndCommand(entry, *lastValue)) {
-        read.id = Validator::readTextMember(entry, item, "id");
-        read.content = Repetition{Validator::readTextMember(entry, item, "commandLine")};
-      } else {
-        read.content = Validator(call).readRoot(entry, item);
-        lastValue = &entry;
+  items.reserve(list.size() + skimmed.repeated.size());
+  auto next = skimmed.repeated.begin();
+  for (const Json& entry : list) {
+    const auto isValid = [&] { return std::holds_alternative<Value>(items.back().content); };
+    items.push_back(readItem(call, item, entry));
+    for (bool canRepeat = isValid(); next != skimmed.repeated.end() && next->index == items.size();
+         ++next) {
+      if (canRepeat) {
+        items.push_back(readRepetition(item, std::move(*next)));
+        continue;
       }
-    } catch (const BatchError& error) {
-      if (error.kind == &errors::invalidRequestBody) throw;
-      read.content = error;
+      Json whole = entry;
+      whole["id"] = next->id;
+      whole["commandLine"] = next->commandLine;
+      items.push_back(readItem(call, item, whole));
+      canRepeat = isValid();
     }
   }
   return items;

@@ -24,39 +24,46 @@ using scheduler::Task;
 
 constexpr std::size_t maxTasksPerCollection = 100;
 
+scheduler::TaskSpec readNextTask(Value task, const Job& job) {
+  const Task* newest = job.tasks.newest();
+  return readTask(std::move(task), job.spec.maxTaskRetries,
+                  newest != nullptr ? &newest->spec : nullptr);
+}
+
 Response addTask(const Call& call) {
   Value body = readBody(call, bodies::addTask);
   const Job& job = call.job();
-  const Task& task = call.commands().run(scheduler::addTask, job,
-                                         readTask(std::move(body), job.spec.maxTaskRetries));
+  const Task& task =
+      call.commands().run(scheduler::addTask, job, readNextTask(std::move(body), job));
   return createdAnswer(call, taskPath(job.id, task.spec.id), task.modified);
 }
 
 /// Makes tasks of a collection's items, in their order.
 class CollectionReader {
  public:
-  explicit CollectionReader(int jobRetries) : jobRetries_(jobRetries) {}
+  explicit CollectionReader(const Job& job) : job_(job) {}
 
   scheduler::TaskSpec read(CollectionItem& item) {
     if (auto* error = std::get_if<BatchError>(&item.content)) throw BatchError(std::move(*error));
     if (auto* value = std::get_if<Value>(&item.content)) {
       try {
-        last_ = readTask(std::move(*value), jobRetries_, std::get_if<scheduler::TaskSpec>(&last_));
+        last_ = readNextTask(std::move(*value), job_);
       } catch (const BatchError& error) {
         last_ = error;
       }
     }
     if (const auto* error = std::get_if<BatchError>(&last_)) throw BatchError(*error);
-    scheduler::TaskSpec spec = std::get<scheduler::TaskSpec>(last_);
-    if (auto* repetition = std::get_if<Repetition>(&item.content)) {
+    auto& spec = std::get<scheduler::TaskSpec>(last_);
+    if (const auto* repetition = std::get_if<Repetition>(&item.content)) {
+      prepareToRepeat(spec);
       spec.id = item.id;
-      spec.commandLine = std::move(repetition->commandLine);
+      spec.commandLine = repetition->commandLine;
     }
     return spec;
   }
 
  private:
-  int jobRetries_;
+  const Job& job_;
   std::variant<std::monostate, scheduler::TaskSpec, BatchError> last_;
 };
 
@@ -74,7 +81,7 @@ Response addTaskCollection(const Call& call) {
 
   JsonWriter json = beginAnswer(call.base(), "taskaddresult");
   json.key("value").beginArray();
-  CollectionReader reader(job.spec.maxTaskRetries);
+  CollectionReader reader(job);
   std::string failures;
   for (CollectionItem& item : items) {
     const std::string& id = item.id;
@@ -138,7 +145,8 @@ Response reactivateTask(const Call& call) {
 Response listSubtasks(const Call& call) {
   const Task& task = call.task();
   Page page(call, "subtaskinfo");
-  for (std::size_t index = 0; index < task.subtaskDisks.size() && page.room() > 0; ++index) {
+  for (std::size_t index = 0; index < task.extras->subtaskDisks.size() && page.room() > 0;
+       ++index) {
     if (task.life.state != scheduler::TaskState::active)
       writeSubtask(page.addItem(), call, task, index);
   }

@@ -4,6 +4,7 @@
 
 #include "api/batch/model/value.hpp"
 #include "api/batch/output.hpp"
+#include "api/batch/tasks/task_spec.hpp"
 #include "base/quick_text.hpp"
 #include "scheduler/runs/runs.hpp"
 
@@ -32,8 +33,8 @@ constexpr auto taskProperties = std::to_array<Filterable<Task>>({
     {"lastModified", FilterKind::time, [](const Task& t) -> FilterValue { return t.modified; }},
     {"lastModifiedTime", FilterKind::time, [](const Task& t) -> FilterValue { return t.modified; }},
     {"executionInfo/result", FilterKind::word, [](const Task& t) { return filterValue(resultOf(t.execution)); }},
-    {"executionInfo/startTime", FilterKind::time, [](const Task& t) { return filterValue(t.execution.start); }},
-    {"executionInfo/endTime", FilterKind::time, [](const Task& t) { return filterValue(t.execution.end); }},
+    {"executionInfo/startTime", FilterKind::time, [](const Task& t) { return filterValue(t.execution.start.get()); }},
+    {"executionInfo/endTime", FilterKind::time, [](const Task& t) { return filterValue(t.execution.end.get()); }},
     {"executionInfo/exitCode", FilterKind::number, [](const Task& t) { return filterValue(t.execution.exitCode); }},
 });
 // clang-format on
@@ -42,7 +43,7 @@ constexpr auto taskProperties = std::to_array<Filterable<Task>>({
 
 void writeTaskExecution(JsonWriter& json, const Task& task) {
   writeExecution(json.key("executionInfo").beginObject(), task.execution);
-  json.member("requeueCount", task.requeues).member("lastRequeueTime", task.lastRequeue);
+  json.member("requeueCount", task.requeues).member("lastRequeueTime", task.extras->lastRequeue);
   json.endObject();
 }
 
@@ -52,7 +53,7 @@ void writeTask(JsonWriter& json, const Call& call, const Task& task) {
   writeIdentity(json, spec.id, concatenate({call.base(), path}), task.created, task.modified);
   writeLifecycle(json, task.life);
   json.member("commandLine", spec.commandLine);
-  fromDocument(spec.details->document).writeMembers(json, call.version);
+  documentOf(spec)->writeMembers(json, call.version);
   json.key("constraints").beginObject();
   json.member("maxWallClockTime", spec.constraints.maxWallClock);
   json.member("retentionTime", formatEchoedDuration(spec.constraints.retention, call.version));
@@ -63,17 +64,17 @@ void writeTask(JsonWriter& json, const Call& call, const Task& task) {
   if (task.disk || task.life.state == TaskState::completed) {
     writeNodeInformation(json, call, task, task.disk.get());
   }
-  writeStatisticsIfWanted(json, call, path, task.created, task.statistics, false);
+  writeStatisticsIfWanted(json, call, path, task.created, task.statistics(), false);
 }
 
 void writeSubtask(JsonWriter& json, const Call& call, const Task& task, std::size_t index) {
   json.member("id", index + 1);
-  writeNodeInformation(json, call, task, task.subtaskDisks.at(index).get());
+  writeNodeInformation(json, call, task, task.extras->subtaskDisks.at(index).get());
   // A subtask lasts as long as the primary, and has the outcome of its coordination command.
   Execution execution{.start = task.execution.start, .end = task.execution.end};
   if (execution.start && execution.end) {
-    const Subtask subtask =
-        task.subtasks.empty() ? Subtask{.exitCode = 0} : task.subtasks.at(index + 1);
+    const Subtask subtask = task.extras->subtasks.empty() ? Subtask{.exitCode = 0}
+                                                          : task.extras->subtasks.at(index + 1);
     execution.exitCode = subtask.exitCode;
     execution.failure = subtask.failure;
   }

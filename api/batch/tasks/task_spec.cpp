@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <string_view>
 #include <utility>
 
 #include "api/batch/identity_spec.hpp"
+#include "api/batch/model/differences.hpp"
 #include "api/batch/resource_ids.hpp"
 
 namespace batchite::api::batch {
@@ -136,6 +138,71 @@ Dependencies toDependencies(const Value& given) {
   return dependencies;
 }
 
+/// The details that the scheduler needs before a task starts.
+TaskDetails toSchedulingDetails(const Value& task) {
+  return {
+      .exitConditions = toExitConditions(task["exitConditions"]),
+      .dependencies = toDependencies(task["dependsOn"]),
+      .affinityId = task["affinityInfo"]["affinityId"].text(),
+      .instances = task["multiInstanceSettings"]["numberOfInstances"].get<int>().value_or(1),
+      .unpackSettings = [](const TaskSpec& spec) { return toCommandSettings(*documentOf(spec)); }};
+}
+
+bool areScheduledAlike(const TaskDetails& left, const TaskDetails& right) {
+  return left.exitConditions == right.exitConditions && left.dependencies == right.dependencies &&
+         left.affinityId == right.affinityId && left.instances == right.instances &&
+         left.coordination == right.coordination;
+}
+
+std::shared_ptr<const TaskDetails> toOriginalDetails(Value task) {
+  TaskDetails details = toSchedulingDetails(task);
+  details.settings = toCommandSettings(task);
+  details.coordination = toCoordination(task["multiInstanceSettings"], details.settings);
+  details.document = toDocument(std::move(task));
+  return std::make_shared<const TaskDetails>(std::move(details));
+}
+
+const std::shared_ptr<const TaskDetails>& originalOf(const TaskSpec& spec) {
+  return spec.details->original ? spec.details->original : spec.details;
+}
+
+/// Whether `task` is much more like its neighbour than like their original, and so would be a
+/// better original for the tasks to come.
+bool beginsNewSeries(const Value& task, std::string_view differences, const TaskSpec& neighbour) {
+  constexpr std::size_t fewBytes = 128;
+  if (neighbour.differences->empty()) return false;
+  return differences == neighbour.differences->view() ||
+         (differences.size() > fewBytes &&
+          packDifferences(task, *documentOf(neighbour)).size() < differences.size() / 2);
+}
+
+/// Gives `spec` the document that its neighbour has, and the differences of `task` from that.
+/// Returns false if it is better off with one of its own.
+bool shareDetails(TaskSpec& spec, const Value& task, const TaskSpec& neighbour) {
+  const std::shared_ptr<const TaskDetails>& original = originalOf(neighbour);
+  const Value& shared = fromDocument(original->document);
+  // A job manager has another model.
+  if (shared.field() != task.field()) return false;
+  if (shared == task) {
+    spec.details = original;
+    return true;
+  }
+  // Its coordination command needs settings of its own.
+  if (task["multiInstanceSettings"]) return false;
+  const std::string differences = packDifferences(task, shared);
+  if (beginsNewSeries(task, differences, neighbour)) return false;
+
+  spec.differences.edit() = differences;
+  TaskDetails own = toSchedulingDetails(task);
+  if (areScheduledAlike(own, *neighbour.details)) {
+    spec.details = neighbour.details;
+  } else {
+    own.original = original;
+    spec.details = std::make_shared<const TaskDetails>(std::move(own));
+  }
+  return true;
+}
+
 /// For a task that is echoed with its job or pool, constraints and all.
 void completeSpecialTask(Value& task, int jobRetries) {
   completeIdentity(task);
@@ -180,21 +247,22 @@ TaskSpec toTaskSpec(Value task, int jobRetries, const TaskSpec* neighbour) {
                 .commandLine = task.take("commandLine").text(),
                 .constraints = toConstraints(task.take("constraints"), jobRetries),
                 .slots = task.take("requiredSlots").integer()};
-  if (neighbour != nullptr && fromDocument(neighbour->details->document) == task) {
-    spec.details = neighbour->details;
-    return spec;
+  if (neighbour == nullptr || !shareDetails(spec, task, *neighbour)) {
+    spec.details = toOriginalDetails(std::move(task));
   }
-
-  const Value& multiInstance = task["multiInstanceSettings"];
-  TaskDetails details{.settings = toCommandSettings(task),
-                      .exitConditions = toExitConditions(task["exitConditions"]),
-                      .dependencies = toDependencies(task["dependsOn"]),
-                      .affinityId = task["affinityInfo"]["affinityId"].text(),
-                      .instances = multiInstance["numberOfInstances"].get<int>().value_or(1)};
-  details.coordination = toCoordination(multiInstance, details.settings);
-  details.document = toDocument(std::move(task));
-  spec.details = std::make_shared<const TaskDetails>(std::move(details));
   return spec;
+}
+
+void prepareToRepeat(TaskSpec& spec) {
+  if (spec.differences->empty()) return;
+  spec.details = toOriginalDetails(*documentOf(spec));
+  spec.differences = {};
+}
+
+std::shared_ptr<const Value> documentOf(const TaskSpec& spec) {
+  auto shared = std::static_pointer_cast<const Value>(originalOf(spec)->document);
+  if (spec.differences->empty()) return shared;
+  return std::make_shared<const Value>(unpackDifferences(*spec.differences, *shared));
 }
 
 JobManager toJobManager(Value& task, int jobRetries) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "api/batch/model/value.hpp"
@@ -11,9 +12,16 @@ namespace batchite::api::batch {
 // refuses nothing and relies on no rule. It writes into its argument the defaults that depend on
 // other properties, so that they are echoed.
 
-/// Shares its details with `neighbour` if they are the same, as they mostly are in a collection.
+/// Tasks are mostly like the one that was added before them. So it shares the details of that
+/// `neighbour`, and keeps only how it differs.
 scheduler::TaskSpec toTaskSpec(Value task, int jobRetries,
                                const scheduler::TaskSpec* neighbour = nullptr);
+/// Call it before copying `spec` for a task that differs only in id and command line. The copies
+/// then share everything else.
+void prepareToRepeat(scheduler::TaskSpec& spec);
+/// What the client sent, but for the members that `spec` has.
+std::shared_ptr<const Value> documentOf(const scheduler::TaskSpec& spec);
+
 scheduler::JobManager toJobManager(Value& task, int jobRetries);
 /// A start, preparation or release task. Null for null.
 std::shared_ptr<const scheduler::SpecialTask> toSpecialTask(Value* given, int jobRetries);
