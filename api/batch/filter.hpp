@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/compact/optional_time.hpp"
 #include "base/time.hpp"
 
 namespace batchite::api::batch {
@@ -36,6 +37,9 @@ using FilterValue = std::variant<std::monostate, std::string_view, bool, int, Ti
 template <class Type>
 FilterValue filterValue(const std::optional<Type>& value) {
   return value ? FilterValue(*value) : FilterValue();
+}
+inline FilterValue filterValue(OptionalTime time) {
+  return filterValue(time.get());
 }
 
 /// A parsed `$filter`.

@@ -11,6 +11,11 @@ URL = "https://account.blob.core.windows.net"
 STAMPS = ("odata.metadata", "url", "eTag", "lastModified", "creationTime", "stateTransitionTime")
 
 
+@pytest.fixture
+def server(serve):
+    return serve(config={"clock": "manual"})
+
+
 def varied_members(choose, number):
     name = choose(["", "a", "aa", "aba", "é", "è", f"in-{number}.txt", "x" * 300 + str(number)])
     output = {
@@ -67,7 +72,8 @@ def test_a_task_reads_the_same_with_neighbours_as_alone(server):
         assert shown(server, "singly", id) == shown(server, "together", id) == shown(server, id, id)
 
 
-def test_each_task_runs_with_its_own_settings(server):
+def test_each_task_runs_with_its_own_settings(serve):
+    server = serve()
     add_pool(server, "p", 1)
     add_job(server, "j", "p")
     for name in "abbc":

@@ -33,8 +33,8 @@ constexpr auto taskProperties = std::to_array<Filterable<Task>>({
     {"lastModified", FilterKind::time, [](const Task& t) -> FilterValue { return t.modified; }},
     {"lastModifiedTime", FilterKind::time, [](const Task& t) -> FilterValue { return t.modified; }},
     {"executionInfo/result", FilterKind::word, [](const Task& t) { return filterValue(resultOf(t.execution)); }},
-    {"executionInfo/startTime", FilterKind::time, [](const Task& t) { return filterValue(t.execution.start.get()); }},
-    {"executionInfo/endTime", FilterKind::time, [](const Task& t) { return filterValue(t.execution.end.get()); }},
+    {"executionInfo/startTime", FilterKind::time, [](const Task& t) { return filterValue(t.execution.start); }},
+    {"executionInfo/endTime", FilterKind::time, [](const Task& t) { return filterValue(t.execution.end); }},
     {"executionInfo/exitCode", FilterKind::number, [](const Task& t) { return filterValue(t.execution.exitCode); }},
 });
 // clang-format on

@@ -20,7 +20,7 @@ namespace batchite::emulator {
 
 class MemoryFolder;
 
-/// A whole task directory in one entry. It is unpacked for good only when it is changed.
+/// A whole task directory, packed into one entry. It is unpacked permanently only when it changes.
 struct PackedTask {
   std::shared_ptr<const scheduler::SimulatedOutput> output;
   scheduler::OperatingSystem os = scheduler::OperatingSystem::gnuLinux;

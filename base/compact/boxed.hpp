@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+namespace batchite {
+
+/// A value that is mostly `Value{}`, and then takes only a pointer's room.
+template <class Value>
+class Boxed {
+ public:
+  Boxed() = default;
+  explicit Boxed(Value value) {
+    if (value != Value{}) held_ = std::make_unique<Value>(std::move(value));
+  }
+  Boxed(const Boxed& other) : held_(other.held_ ? std::make_unique<Value>(*other) : nullptr) {}
+  Boxed(Boxed&&) noexcept = default;
+  Boxed& operator=(Boxed other) noexcept {
+    held_ = std::move(other.held_);
+    return *this;
+  }
+  ~Boxed() = default;
+
+  /// Whether it has its own room. If not, it is `Value{}`.
+  [[nodiscard]] bool isHeld() const { return held_ != nullptr; }
+
+  const Value& operator*() const {
+    static const Value usual{};
+    return held_ ? *held_ : usual;
+  }
+  const Value* operator->() const { return &**this; }
+
+  /// Gives it its own room, where it stays until the box is assigned to.
+  Value& edit() {
+    if (!held_) held_ = std::make_unique<Value>();
+    return *held_;
+  }
+
+ private:
+  std::unique_ptr<Value> held_;
+};
+
+}  // namespace batchite
