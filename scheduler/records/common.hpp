@@ -40,10 +40,10 @@ constexpr std::optional<Enum> enumNamed(std::string_view name) {
 /// `active` through `disabling` to `disabled` was previously `active`.
 template <class State>
 struct Lifecycle {
-  State state{};
-  std::optional<State> previous;
   Time since;
   Time previousSince;
+  State state{};
+  std::optional<State> previous;
 
   void enter(State next, Time now, bool leavingPassingState = false) {
     if (!leavingPassingState) {
@@ -108,10 +108,10 @@ struct ExecutionExtras {
 struct Execution {
   OptionalTime start;
   OptionalTime end;
-  std::optional<int> exitCode;
-  std::shared_ptr<const Problem> failure;
-  int retries = 0;
   Boxed<ExecutionExtras> extras;
+  std::shared_ptr<const Problem> failure;
+  std::optional<int> exitCode;
+  int retries = 0;
 
   void setContainerId(const std::shared_ptr<const std::string>& id) {
     if (id != extras->containerId) extras.edit().containerId = id;

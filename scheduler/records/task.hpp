@@ -96,7 +96,7 @@ struct TaskDetails {
 struct TaskSpec {
   std::string id;
   ShortText commandLine;
-  Constraints constraints;
+  [[no_unique_address]] Constraints constraints;
   int slots = 1;
   std::shared_ptr<const TaskDetails> details;  ///< Never null.
   /// How the task differs from the shared document, such as in the names of its files. They are
@@ -142,23 +142,24 @@ struct TaskExtras {
 };
 
 /// A job may have millions, so a member that most of them do not need belongs in `extras`.
+/// Small members follow those that leave them room with `no_unique_address`.
 struct Task {
   TaskSpec spec;
   Job* job = nullptr;
   std::uint64_t serial = 0;
   Time created;
   Time modified;
-  Lifecycle<TaskState> life;
+  [[no_unique_address]] Lifecycle<TaskState> life;
 
   Wait wait = Wait::none;
   bool cleanedUp = false;
   NodeKind queuedUnder = NodeKind::host;
+  int requeues = 0;
   std::uint32_t dependenciesMet = 0;  ///< Counted through the ids, then the ranges.
   Dependents::iterator blockedOn;     ///< While it waits for a dependency.
 
-  Execution execution;
+  [[no_unique_address]] Execution execution;
   int exits = 0;  ///< Attempts that ended by themselves, which is what a rule's exit codes count.
-  int requeues = 0;
   std::shared_ptr<Disk> disk;  ///< Where it is or last was placed.
   Time readySince;
   RunId run = 0;
