@@ -165,6 +165,8 @@ struct ResourceUse {
   std::int64_t writeOperations = 0;
   std::int64_t readBytes = 0;
   std::int64_t writtenBytes = 0;
+
+  bool operator==(const ResourceUse&) const = default;
 };
 
 enum class LaunchFault : std::uint8_t {

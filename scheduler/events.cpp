@@ -143,8 +143,8 @@ void observe(Account& account) {
 
 void postponeLimits(Account& account, Time time, Time until) {
   std::vector<Timer*> limits;
-  for (const auto& [due, timer] : account.timeline.pending()) {
-    if (due.time > time) break;
+  for (Timer* timer : account.timeline.pending()) {
+    if (timer->due() > time) break;
     if (timer->alarm() == Alarm::runTimeLimit) {
       const Run& run = timer->subject<Run>();
       // A multi-instance task's own run has no process while its coordination commands run.

@@ -60,11 +60,11 @@ void relinkTask(Account& account, Task& task) {
   Job& job = *task.job;
   countTask(task, 1);
   if (task.disk) job.disks.try_emplace(task.disk->name, task.disk);
-  for (const auto& disk : task.subtaskDisks) job.disks.try_emplace(disk->name, disk);
+  for (const auto& disk : task.extras->subtaskDisks) job.disks.try_emplace(disk->name, disk);
   if (task.placed()) {
     job.placed.emplace(task.serial, &task);
     relinkRun(account, task.run, *task.disk);
-    for (const Subtask& subtask : task.subtasks) {
+    for (const Subtask& subtask : task.extras->subtasks) {
       if (subtask.running) relinkRun(account, subtask.run, *task.disk);
     }
     for (Node* node : task.nodes()) {
@@ -104,7 +104,7 @@ void relinkJob(Account& account, Job& job) {
     if (entry.release)
       relinkSpecialRun(account, *entry.release, RunKind::release, entry.disk, &job);
   }
-  for (auto& [id, task] : job.tasks) relinkTask(account, task);
+  for (const auto& [id, task] : job.tasks) relinkTask(account, task);
   if (job.life.state == JobState::deleting && job.ended) suspectEveryDisk(account, job);
   if (!job.live()) return;
   enlistJob(account, job);
@@ -125,7 +125,8 @@ bool ranProcesses(const Node& node) {
 void forgetLeftovers(Node& node) {
   node.backgroundRuns.clear();
   for (Task* task : node.tasks) {
-    for (Subtask& subtask : task->subtasks) {
+    if (task->extras->subtasks.empty()) continue;
+    for (Subtask& subtask : task->extras.edit().subtasks) {
       if (!subtask.running) subtask.run = 0;
     }
   }

@@ -109,7 +109,8 @@ std::string_view taskTypeOf(RunKind kind) {
 }
 
 void writeOutcome(JsonWriter& json, const DiagnosticEvent& event, const Execution& execution) {
-  json.member("startTime", loggedTime(execution.start)).member("endTime", loggedTime(event.time));
+  json.member("startTime", loggedTime(execution.start.get()))
+      .member("endTime", loggedTime(event.time));
   json.member("exitCode", execution.exitCode);
   if (event.kind != DiagnosticKind::specialTask) return;
   json.member("result", execution.failure ? "Failure" : "Success");

@@ -53,9 +53,9 @@ void writeState(JsonWriter& json, std::string_view state, Time since) {
 
 /// `error` is null for a success.
 void writeEnd(JsonWriter& json, const Execution& execution, const Problem* error) {
-  const Time end = execution.end.value_or(Time());
+  const Time end = execution.end.get().value_or(Time());
   writeState(json, error != nullptr ? "failed" : "succeeded", end);
-  json.key("executionInfo").beginObject().member("startTime", execution.start.value_or(end));
+  json.key("executionInfo").beginObject().member("startTime", execution.start.get().value_or(end));
   json.member("endTime", end).member("exitCode", execution.exitCode);
   if (error != nullptr) {
     batch::writeProblem(json.key("errors").beginArray(), *error, "details");
@@ -88,7 +88,8 @@ void writeExecution(JsonWriter& json, const scheduler::Task& task) {
     writeState(json, "queued", task.life.since);
   } else if (!completed || execution.failure == scheduler::endedByUser()) {
     const Problem error{"JobTerminated", "The specified job has been terminated by the user"};
-    writeEnd(json, {.start = execution.start, .end = execution.end.value_or(task.job->modified)},
+    writeEnd(json,
+             {.start = execution.start, .end = execution.end.get().value_or(task.job->modified)},
              &error);
   } else if (execution.failure && execution.failure->code == "FailureExitCode") {
     const Problem error{"JobFailed", "Job failed with non-zero exit code"};

@@ -64,7 +64,7 @@ std::string summaryHeading(const Task& task) {
       text += fmt::format("; {}: {}", name, value);
     }
   }
-  return fmt::format("{}\n  $ {}\n", text, task.spec.commandLine);
+  return fmt::format("{}\n  $ {}\n", text, task.spec.commandLine.view());
 }
 
 std::optional<scheduler::Location> directoryIfReadable(const Task& task) {

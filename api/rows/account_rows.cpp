@@ -75,6 +75,14 @@ class PartMembers {
     if (archive_->loading() && disk) disk = disks_.try_emplace(disk->name, disk).first->second;
   }
 
+  /// Tasks mostly fail in the same few ways.
+  void share(std::shared_ptr<const scheduler::Problem>& failure) {
+    if (!archive_->loading() || !failure) return;
+    auto& last = failures_[failure->code];
+    if (!last || *last != *failure) last = failure;
+    failure = last;
+  }
+
   void ofAccount() {
     Time now = account_.now();
     std::vector<scheduler::VmSize> sizes = account_.settings.vmSizes;
@@ -184,12 +192,13 @@ class PartMembers {
     auto* job = ownerIn(account_.jobs, jobId);
     if (job == nullptr) return;
     // A task that has satisfied its dependents does so even after it is deleted.
-    scheduler::Task* task = archive.loading() ? nullptr : recordIn(job->tasks, id);
+    const auto found = job->tasks.find(id);
+    scheduler::Task* task = found != job->tasks.end() ? &found->second : nullptr;
     bool satisfies = job->satisfiedIds.contains(id);
     bool deleted = satisfies && task == nullptr;
     archive("satisfies", satisfies)("deleted", deleted);
     if (archive.loading() && satisfies) scheduler::noteSatisfied(*job, id);
-    if (archive.loading() && !deleted) task = recordIn(job->tasks, id);
+    if (archive.loading() && !deleted) task = &job->tasks.add({.id = id});
     if (task == nullptr) return;
 
     task->job = job;
@@ -198,13 +207,15 @@ class PartMembers {
     bool manages = task == job->manager;
     archive("manages", manages);
     if (!manages) {
-      specs_.members(archive, task->spec.details);
+      specs_.members(archive, task->spec);
     } else if (archive.loading()) {
       job->manager = task;
       task->spec.details = job->spec.manager.value().task.details;
     }
     share(task->disk);
-    for (auto& disk : task->subtaskDisks) share(disk);
+    share(task->execution.failure);
+    if (!task->extras.isHeld()) return;
+    for (auto& disk : task->extras.edit().subtaskDisks) share(disk);
   }
 
   scheduler::Account& account_;
@@ -212,6 +223,7 @@ class PartMembers {
   Archive* archive_ = nullptr;
   const std::string* spelling_ = nullptr;
   std::map<std::string, std::shared_ptr<scheduler::Disk>> disks_;
+  std::map<std::string, std::shared_ptr<const scheduler::Problem>> failures_;  ///< By code.
 };
 
 }  // namespace

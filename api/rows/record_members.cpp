@@ -48,7 +48,9 @@ void members(Archive& archive, scheduler::Protection& protection) {
 void members(Archive& archive, scheduler::Execution& execution) {
   archive("start", execution.start)("end", execution.end)("exitCode", execution.exitCode);
   archive("failure", execution.failure)("retries", execution.retries);
-  archive("lastRetry", execution.lastRetry)("containerId", execution.containerId);
+  archive.unboxed(execution.extras, [&](scheduler::ExecutionExtras& extras) {
+    archive("lastRetry", extras.lastRetry)("containerId", extras.containerId);
+  });
 }
 
 void members(Archive& archive, scheduler::SpecialRun& state) {
@@ -225,10 +227,18 @@ void members(Archive& archive, scheduler::Task& task) {
   archive("serial", task.serial)("created", task.created)("modified", task.modified);
   archive("life", task.life)("wait", task.wait)("readySince", task.readySince);
   archive("dependenciesMet", task.dependenciesMet)("execution", task.execution);
-  archive("exits", task.exits)("requeues", task.requeues)("lastRequeue", task.lastRequeue);
-  archive("disk", task.disk)("subtaskDisks", task.subtaskDisks)("run", task.run);
-  archive("cleanedUp", task.cleanedUp)("subtasks", task.subtasks)("statistics", task.statistics);
-  archive("timer", task.timer)("queuedUnder", task.queuedUnder);
+  archive("exits", task.exits)("requeues", task.requeues)("disk", task.disk)("run", task.run);
+  archive("cleanedUp", task.cleanedUp)("timer", task.timer)("queuedUnder", task.queuedUnder);
+
+  scheduler::Statistics statistics = task.statistics();
+  archive("statistics", statistics);
+  task.wallClock = statistics.wallClock;
+  task.waited = statistics.wait;
+  archive.unboxed(task.extras, [&](scheduler::TaskExtras& extras) {
+    archive("lastRequeue", extras.lastRequeue)("reactivations", extras.reactivations);
+    archive("subtaskDisks", extras.subtaskDisks)("subtasks", extras.subtasks);
+    extras.use = statistics.use;
+  });
 }
 
 // NOLINTEND(misc-use-internal-linkage)

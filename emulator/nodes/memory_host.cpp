@@ -9,6 +9,7 @@
 #include "emulator/nodes/disks/disk_copy.hpp"
 #include "emulator/nodes/disks/layout.hpp"
 #include "emulator/nodes/disks/listing.hpp"
+#include "emulator/nodes/disks/memory_entry.hpp"
 #include "emulator/nodes/node_host.hpp"
 #include "emulator/platform/work_queue.hpp"
 
@@ -16,69 +17,41 @@ namespace batchite::emulator {
 namespace {
 
 using PathView = std::span<const std::string>;
-using SharedOutput = std::shared_ptr<const scheduler::SimulatedOutput>;
-
-struct MemoryEntry;
-using MemoryFolder = std::map<std::string, MemoryEntry>;
-using SharedFolder = std::shared_ptr<MemoryFolder>;
-
-/// A whole task directory, packed into one entry. It is unpacked permanently only when it changes.
-struct PackedTask {
-  SharedOutput output;
-  scheduler::OperatingSystem os;
-};
-
-struct MemoryFile {
-  SharedOutput owner;
-  std::string_view bytes;
-};
-
-struct MemoryEntry {
-  std::variant<PackedTask, SharedFolder, std::shared_ptr<const MemoryFile>> content;
-  Time time;
-
-  [[nodiscard]] const MemoryFile* file() const {
-    const auto* file = std::get_if<std::shared_ptr<const MemoryFile>>(&content);
-    return file != nullptr ? file->get() : nullptr;
-  }
-};
 
 /// Returns the folder at `path`, made if need be. Null if a file or a packed task is in the way.
 MemoryFolder* makeFolders(MemoryFolder& root, PathView path, Time time) {
   MemoryFolder* folder = &root;
   for (const std::string& name : path) {
-    const auto [entry, added] = folder->try_emplace(name);
-    if (added) entry->second = {std::make_shared<MemoryFolder>(), time};
-    const auto* child = std::get_if<SharedFolder>(&entry->second.content);
-    if (child == nullptr) return nullptr;
-    folder = child->get();
+    const MemoryEntry* entry = folder->find(name);
+    folder = (entry != nullptr ? *entry : folder->put(name, {MemoryFolder(), time})).folder();
+    if (folder == nullptr) return nullptr;
   }
   return folder;
 }
 
-/// Null for a file.
-SharedFolder folderOf(const MemoryEntry& entry) {
-  if (const auto* folder = std::get_if<SharedFolder>(&entry.content)) return *folder;
-  const auto* task = std::get_if<PackedTask>(&entry.content);
-  if (task == nullptr) return nullptr;
+/// A packed task as a folder. Any other entry is returned as it is.
+MemoryEntry unpacked(const MemoryEntry& entry) {
+  const auto* task = std::get_if<PackedTask>(entry.content.get());
+  if (task == nullptr) return entry;
 
-  auto root = std::make_shared<MemoryFolder>();
+  MemoryEntry root(MemoryFolder(), entry.time);
   for (const auto& [path, content] : taskEntries(task->os, task->output.get())) {
     const PathView folders = PathView(path).first(path.size() - (content ? 1 : 0));
-    MemoryFolder* folder = makeFolders(*root, folders, entry.time);
+    MemoryFolder* folder = makeFolders(*root.folder(), folders, entry.time);
     if (!content || folder == nullptr) continue;
-    MemoryEntry& file = (*folder)[path.back()];
-    if (std::holds_alternative<SharedFolder>(file.content)) continue;
-    file = {std::make_shared<const MemoryFile>(MemoryFile{task->output, *content}), entry.time};
+    const MemoryEntry* old = folder->find(path.back());
+    if (old != nullptr && old->folder() != nullptr) continue;
+    folder->put(path.back(), {MemoryFile{task->output, *content}, entry.time});
   }
   return root;
 }
 
 std::optional<MemoryEntry> findEntry(MemoryEntry entry, PathView path) {
   for (const std::string& name : path) {
-    const SharedFolder folder = folderOf(entry);
-    if (!folder || !folder->contains(name)) return std::nullopt;
-    entry = folder->at(name);
+    const MemoryEntry parent = unpacked(entry);
+    const MemoryEntry* child = parent.folder() != nullptr ? parent.folder()->find(name) : nullptr;
+    if (child == nullptr) return std::nullopt;
+    entry = *child;
   }
   return entry;
 }
@@ -87,21 +60,19 @@ std::optional<MemoryEntry> findEntry(MemoryEntry entry, PathView path) {
 void unpackAlong(MemoryFolder& root, PathView path) {
   MemoryFolder* folder = &root;
   for (const std::string& name : path) {
-    const auto entry = folder->find(name);
-    const SharedFolder child = entry != folder->end() ? folderOf(entry->second) : nullptr;
-    if (!child) return;
-    entry->second.content = child;
-    folder = child.get();
+    MemoryEntry* entry = folder != nullptr ? folder->find(name) : nullptr;
+    if (entry == nullptr) return;
+    if (entry->folder() == nullptr) *entry = unpacked(*entry);
+    folder = entry->folder();
   }
 }
 
 /// Subtracts the entries under `entry` from `allowance`, and returns whether they exceed it.
 bool holdsMoreThan(const MemoryEntry& entry, int& allowance) {
-  const auto* folder = std::get_if<SharedFolder>(&entry.content);
-  if (folder == nullptr) return false;
-  return std::ranges::any_of(**folder, [&](const auto& child) {
+  if (entry.folder() == nullptr) return false;
+  return std::ranges::any_of(entry.folder()->children(), [&](const auto& child) {
     --allowance;
-    return allowance < 0 || holdsMoreThan(child.second, allowance);
+    return allowance < 0 || holdsMoreThan(child.entry, allowance);
   });
 }
 
@@ -132,24 +103,25 @@ class MemoryStream final : public api::BodyStream {
 
 class ListedMemory final : public ListedFolder {
  public:
-  explicit ListedMemory(const MemoryEntry& entry) : folder_(folderOf(entry)) {}
+  explicit ListedMemory(const MemoryEntry& entry) : entry_(unpacked(entry)) {}
 
   void forEachName(const std::string& first, bool /*resumed*/,
                    const std::function<bool(const std::string&)>& visit) override {
-    auto entry = folder_->lower_bound(first);
-    while (entry != folder_->end() && visit(entry->first)) ++entry;
+    const auto& children = entry_.folder()->children();
+    auto child = children.from(first);
+    while (child != children.end() && visit(std::string(child->name))) ++child;
   }
 
   std::optional<api::FileInfo> describe(const std::string& name) override {
-    return describeEntry(folder_->at(name));
+    return describeEntry(*entry_.folder()->find(name));
   }
 
   std::unique_ptr<ListedFolder> enter(const std::string& name) override {
-    return std::make_unique<ListedMemory>(folder_->at(name));
+    return std::make_unique<ListedMemory>(*entry_.folder()->find(name));
   }
 
  private:
-  SharedFolder folder_;
+  MemoryEntry entry_;
 };
 
 class MemoryFiles final : public api::NodeFiles {
@@ -199,7 +171,7 @@ class MemoryFiles final : public api::NodeFiles {
     if (!path || path->empty()) return;
     if (MemoryFolder* parent =
             parentForChange(disk(task.directory.disk, task.time), *path, task.time)) {
-      (*parent)[path->back()] = {PackedTask{task.output, task.os}, task.time};
+      parent->put(path->back(), packedTasks_.entryFor({task.output, task.os}, task.time));
     }
   }
 
@@ -228,23 +200,21 @@ class MemoryFiles final : public api::NodeFiles {
     }
     const auto owner = std::make_shared<const scheduler::SimulatedOutput>(
         scheduler::SimulatedOutput{.standardOutput = std::move(file.content)});
-    (*parent)[path->back()] = {
-        std::make_shared<const MemoryFile>(MemoryFile{owner, owner->standardOutput}),
-        file.modified};
+    parent->put(path->back(), {MemoryFile{owner, owner->standardOutput}, file.modified});
   }
 
   const MemoryEntry& disk(const std::string& name, Time time = {}) {
-    const auto [entry, added] = disks_.try_emplace(name);
-    if (added) {
-      const auto root = std::make_shared<MemoryFolder>();
-      for (const char* folder : standardFolders) makeFolders(*root, splitPath(folder), time);
-      entry->second = {root, time};
+    auto entry = disks_.find(name);
+    if (entry == disks_.end()) {
+      entry = disks_.try_emplace(name, MemoryFolder(), time).first;
+      MemoryFolder& root = *entry->second.folder();
+      for (const char* folder : standardFolders) makeFolders(root, splitPath(folder), time);
     }
     return entry->second;
   }
 
   static MemoryFolder* parentForChange(const MemoryEntry& disk, PathView path, Time time) {
-    MemoryFolder& root = *std::get<SharedFolder>(disk.content);
+    MemoryFolder& root = *disk.folder();
     const PathView parent = path.first(path.size() - 1);
     unpackAlong(root, parent);
     return makeFolders(root, parent, time);
@@ -254,7 +224,7 @@ class MemoryFiles final : public api::NodeFiles {
     const MemoryEntry& root = disk(diskName);
     auto entry = findEntry(root, path);
     if (!entry) return api::Removal::notFound;
-    if (!recursive && entry->file() == nullptr && !folderOf(*entry)->empty()) {
+    if (!recursive && entry->file() == nullptr && !unpacked(*entry).folder()->children().empty()) {
       return api::Removal::notEmpty;
     }
     if (path.empty()) {
@@ -268,7 +238,8 @@ class MemoryFiles final : public api::NodeFiles {
     return api::Removal::removed;
   }
 
-  MemoryFolder disks_;
+  std::map<std::string, MemoryEntry> disks_;
+  PackedTasks packedTasks_;
   WorkQueue disposer_;
 };
 

@@ -42,7 +42,7 @@ void removeFirstTask(Account& account, Job& job) {
   if (job.manager == &task) job.manager = nullptr;
   job.satisfiedIds.erase(task.spec.id);
   account.touch(Part::task, job.id, task.spec.id);
-  job.tasks.erase(job.tasks.begin());
+  job.tasks.erase(task);
 }
 
 void removeFromFirstDisk(Account& account, Job& job) {

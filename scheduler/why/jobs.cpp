@@ -84,7 +84,7 @@ Explanation explainExpired(const Task& task) {
 Cause stageOf(const Account& account, const Task& placed) {
   if (hasExpired(account, placed)) return Cause::lifetimeOver;
   if (placed.life.state == TaskState::preparing) return Cause::preparing;
-  if (std::ranges::any_of(placed.subtasks, &Subtask::running)) return Cause::coordinating;
+  if (std::ranges::any_of(placed.extras->subtasks, &Subtask::running)) return Cause::coordinating;
   return isHeld(account, placed.run) ? Cause::processLimit : Cause::running;
 }
 
@@ -105,8 +105,9 @@ Explanation explainPlaced(const Account& account, const Task& task) {
   if (stage == Cause::coordinating) {
     return {
         stage, Outlook::waiting,
-        fmt::format("The coordination command of task {} is still running on {}.", task.spec.id,
-                    why::counted(std::ranges::count_if(task.subtasks, &Subtask::running), "node")),
+        fmt::format(
+            "The coordination command of task {} is still running on {}.", task.spec.id,
+            why::counted(std::ranges::count_if(task.extras->subtasks, &Subtask::running), "node")),
         "It has to exit before the task's command starts, so put any server in the background."};
   }
   if (stage == Cause::processLimit) {
@@ -138,9 +139,10 @@ Explanation explainCompleted(const Task& task) {
   const bool noProgram = task.execution.failure->code == "CommandProgramNotFound";
   return {
       Cause::failed, Outlook::stuck,
-      fmt::format("Task {} {}.{}{}", task.spec.id, why::howItFailed(task.execution),
-                  noProgram ? fmt::format(" Its command is `{}`.", task.spec.commandLine) : "",
-                  task.execution.start && !directory ? " Its files are gone." : ""),
+      fmt::format(
+          "Task {} {}.{}{}", task.spec.id, why::howItFailed(task.execution),
+          noProgram ? fmt::format(" Its command is `{}`.", task.spec.commandLine.view()) : "",
+          task.execution.start && !directory ? " Its files are gone." : ""),
       why::cureFor(task.execution,
                    task.job->live() ? "Remove the cause, then reactivate the task or add it again."
                                     : "Remove the cause, then add the task to a new job."),

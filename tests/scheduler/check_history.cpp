@@ -35,7 +35,8 @@ class Digest {
   void add(std::string_view text) { add(std::hash<std::string_view>()(text)); }
   void add(Time time) { add(time.time_since_epoch().count()); }
   void add(const Execution& run) {
-    (*this)(run.start, run.end, run.exitCode, run.failure != nullptr, run.retries, run.lastRetry);
+    (*this)(run.start.get(), run.end.get(), run.exitCode, run.failure != nullptr, run.retries,
+            run.extras->lastRetry);
   }
   void add(const SpecialRun& run) { add(run.execution); }
 

@@ -118,7 +118,7 @@ void checkJob(const Account& account, const Job& job) {
   TaskCounts counts;
   TaskCounts slots;
   TaskQueue placed;
-  std::map<std::pair<int, int>, TaskQueue> ready;
+  std::map<std::pair<int, int>, ReadyQueue> ready;
   for (const auto& [id, task] : job.tasks) {
     checkTask(account, task);
     recount(counts, task, 1);
@@ -126,7 +126,7 @@ void checkJob(const Account& account, const Job& job) {
     auto* entry = const_cast<Task*>(&task);
     if (task.placed()) placed[task.serial] = entry;
     if (task.wait == Wait::slots && !manages(&task)) {
-      ready[{task.spec.slots, task.spec.details->instances}][task.serial] = entry;
+      ready[{task.spec.slots, task.spec.details->instances}].emplace(task.serial, entry);
     }
   }
   expect(counts == job.counts && slots == job.slotCounts, "task counts equal a recount", job.id);
@@ -188,7 +188,7 @@ void checkTotals(const Account& account) {
       if (task.execution.start && task.execution.end && !task.cleanedUp)
         ++retained[task.disk.get()];
       if (task.run != 0) ++runs;
-      runs += std::ranges::count_if(task.subtasks, &Subtask::running);
+      runs += std::ranges::count_if(task.extras->subtasks, &Subtask::running);
     }
     for (const auto& [nodeId, entry] : job.nodes) {
       if (entry.preparation.running()) ++runs;

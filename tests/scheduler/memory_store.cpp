@@ -88,8 +88,8 @@ void MemoryStore::members(Archive& archive, ScheduleSpec& spec) {
   keep(archive, spec, spec.document.get());
 }
 
-void MemoryStore::members(Archive& archive, std::shared_ptr<const TaskDetails>& task) {
-  keep(archive, task, task.get());
+void MemoryStore::members(Archive& archive, TaskSpec& task) {
+  keep(archive, task.details, task.details.get());
 }
 
 void MemoryStore::members(Archive& archive, std::shared_ptr<const SpecialTask>& task) {

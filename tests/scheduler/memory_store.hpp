@@ -32,7 +32,7 @@ class MemoryStore final : private api::rows::RowSource, private api::rows::Specs
   void members(api::rows::Archive& archive, PoolConfiguration& configuration) override;
   void members(api::rows::Archive& archive, JobSpec& spec) override;
   void members(api::rows::Archive& archive, ScheduleSpec& spec) override;
-  void members(api::rows::Archive& archive, std::shared_ptr<const TaskDetails>& task) override;
+  void members(api::rows::Archive& archive, TaskSpec& task) override;
   void members(api::rows::Archive& archive, std::shared_ptr<const SpecialTask>& task) override;
 
   Table table_;

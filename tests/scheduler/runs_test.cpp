@@ -45,9 +45,9 @@ struct ProcessHarness : Harness {
 TEST_CASE_METHOD(ProcessHarness, "The primary runs once every node has coordinated") {
   linkedPool(2);
   const Task& wide = task(job(), onNodes(2, "meet", "work"));
-  exit(wide.subtasks.at(1).run);
+  exit(wide.extras->subtasks.at(1).run);
   CHECK(started() == "meet meet");
-  exit(wide.subtasks.at(0).run);
+  exit(wide.extras->subtasks.at(0).run);
   CHECK(started() == "meet meet work");
   CHECK(effects<KillProcess>().empty());
   exit(wide.run);
@@ -62,12 +62,12 @@ TEST_CASE_METHOD(ProcessHarness, "One failed subtask fails all, and they retry a
   TaskSpec spec = onNodes(3, "meet", "work");
   spec.constraints.maxRetries = 1;
   const Task& wide = task(job(), spec);
-  exit(wide.subtasks.at(2).run, 4);
+  exit(wide.extras->subtasks.at(2).run, 4);
   CHECK(wide.execution.retries == 1);
-  exit(wide.subtasks.at(1).run, 5);
+  exit(wide.extras->subtasks.at(1).run, 5);
   CHECK(started() == "meet meet meet meet meet meet");
   CHECK(wide.execution.exitCode == 5);
-  CHECK(wide.subtasks.at(2).exitCode == -9);
+  CHECK(wide.extras->subtasks.at(2).exitCode == -9);
 }
 
 TEST_CASE_METHOD(ProcessHarness, "One wall-clock limit covers both commands") {
@@ -118,7 +118,7 @@ TEST_CASE_METHOD(ProcessHarness, "The limit holds back nothing that a running co
   job({.manager = JobManager{taskOf("m", "manage")}}, "one");
   Job& j = job({.manager = JobManager{taskOf("m", "manage")}}, "two");
   const Task& wide = task(j, onNodes(2, "meet", "work"));
-  for (const Subtask& subtask : wide.subtasks) exit(subtask.run);
+  for (const Subtask& subtask : wide.extras->subtasks) exit(subtask.run);
   CHECK(started() == "daemon daemon daemon daemon manage manage meet meet work");
 }
 

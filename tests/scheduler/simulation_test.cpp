@@ -33,7 +33,8 @@ namespace {
 /// In the order in which they will fire. Runs end with the emulator, and a point changes no record.
 auto storedTimers(const Account& account, bool ofPools = true) {
   std::vector<std::tuple<Time, std::uint64_t, bool, Alarm>> timers;
-  for (const auto& [due, timer] : account.timeline.pending()) {
+  for (const Timer* timer : account.timeline.pending()) {
+    const Due due = timer->place();
     const Alarm alarm = timer->alarm();
     if (alarm == Alarm::runEnd || alarm == Alarm::runTimeLimit || alarm == Alarm::activityPoint)
       continue;

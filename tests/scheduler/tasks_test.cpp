@@ -144,7 +144,7 @@ TEST_CASE_METHOD(Harness, "An exit code other than 0 is retried up to the limit"
   CHECK(t.execution.retries == retries);
   CHECK(t.execution.exitCode == exitCode);
   CHECK(t.execution.start == start + retries * 10s);
-  CHECK(t.statistics.wallClock == (retries + 1) * 10s);
+  CHECK(t.wallClock == (retries + 1) * 10s);
   CHECK(t.modified == modified);
 }
 
@@ -378,7 +378,7 @@ TEST_CASE_METHOD(Harness, "A task that is ended on Windows has its exit code, on
   CHECK(wide.nodes().at(1)->recentTasks.at(0).subtask == 1);
   terminateTask(account, wide);
   CHECK(wide.execution.exitCode == -1073741510);
-  CHECK(wide.subtasks.at(1).exitCode == -1073741510);
+  CHECK(wide.extras->subtasks.at(1).exitCode == -1073741510);
 }
 
 TEST_CASE_METHOD(Harness, "A failed parent blocks until it is reactivated, unless it satisfies") {

@@ -85,11 +85,6 @@ void answerWithOutput(const Call& call, const Query& query, JsonWriter json,
       call.reply);
 }
 
-/// Only a failed task can be reactivated, so each failure but a present one stands for one.
-int reactivationsOf(const scheduler::Task& task) {
-  return task.statistics.failed - (progressOf(task) == "failed" ? 1 : 0);
-}
-
 /// The start task's run on `node` or, given a `job`, its preparation task's. Null if there is none.
 const scheduler::SpecialRun* specialRunOn(const scheduler::Node& node, const scheduler::Job* job) {
   if (job == nullptr) return node.startRun ? &*node.startRun : nullptr;
@@ -111,8 +106,9 @@ void viewOutput(const Call& call) {
     return;
   }
   // The start time cannot tell attempts apart, because the clock may stand still.
-  const std::string attempt = fmt::format("{}-{}-{}-{}-{}", epochOf(call), task.serial,
-                                          reactivationsOf(task), execution.retries, task.requeues);
+  const std::string attempt =
+      fmt::format("{}-{}-{}-{}-{}", epochOf(call), task.serial, task.extras->reactivations,
+                  execution.retries, task.requeues);
   answerWithOutput(call, query, std::move(json), attempt,
                    {.directory = scheduler::taskFiles(task), .ended = ended});
 }

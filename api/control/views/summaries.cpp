@@ -160,8 +160,8 @@ void writeTaskSummary(JsonWriter& json, const Task& task) {
   json.beginObject().member("id", task.spec.id).member("progress", progressOf(task));
   const std::string_view command = task.spec.commandLine;
   json.member("commandLine", command.substr(0, cutBeforeWord(command, maxListedCommandBytes)));
-  json.member("start", execution.start)
-      .member("end", execution.end)
+  json.member("start", execution.start.get())
+      .member("end", execution.end.get())
       .member("exitCode", execution.exitCode);
   json.member("retries", execution.retries).member("requeues", task.requeues);
   if (task.placed() || execution.start) json.member("node", task.disk->nodeId);

@@ -114,10 +114,10 @@ class Lanes {
                 id,
                 progressOf(task),
                 *task.execution.start,
-                task.execution.end.value_or(account_.now()),
+                task.execution.end.get().value_or(account_.now()),
                 task.spec.slots};
         add(bar);
-        for (const auto& disk : task.subtaskDisks) {
+        for (const auto& disk : task.extras->subtaskDisks) {
           bar.node = disk->nodeId;
           add(bar);
         }
