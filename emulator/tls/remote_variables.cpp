@@ -16,6 +16,8 @@ namespace {
 
 void setRemoteAddresses(Variables& variables, const std::string& base) {
   boost::urls::url url(base);
+  // Both schemes are served on one port, so neither may fall back on its own default.
+  if (!url.has_port()) url.set_port(url.scheme() == "https" ? "443" : "80");
   const std::string plain = url.set_scheme("http").buffer();
   if (url.host() == "127.0.0.1") url.set_host("localhost");
   variables["AZURE_BATCH_ENDPOINT"] = variables["AZURE_AUTHORITY_HOST"] =
@@ -40,9 +42,10 @@ api::RemoteEnvironment forRemoteClient(Variables local, const api::RemoteClient&
   TrustStore trusted;
   trusted.addPem(readSmallFile(local.at("SSL_CERT_FILE")));
   Variables user = client.variables;
-  // It comes last, and so wins over the user's own.
+  // These come last, and so win over the user's own, such as the type `Windows-ROOT`.
   user["JAVA_TOOL_OPTIONS"] +=
-      fmt::format(R"( -Djavax.net.ssl.trustStore="{}")", copy("bundle.jks", trusted.javaStore()));
+      fmt::format(R"( {0}="{1}" {0}Type=JKS {0}Provider= {0}Password=)",
+                  "-Djavax.net.ssl.trustStore", copy("bundle.jks", trusted.javaStore()));
 
   const fs::path folder = fs::path(local.at("BATCHITE_CA_FILE")).parent_path();
   for (auto& [name, value] : local) {

@@ -1,6 +1,9 @@
 """The lease by which a fixture has a running emulator to itself for one test."""
 
+import json
+import os
 import select
+import subprocess
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
@@ -76,6 +79,22 @@ def test_a_refused_lease_resets_nothing(serve):
     assert len(server.notices()) == 1
 
 
+def test_only_the_key_opens_a_lease_call(serve, program):
+    server = serve()
+    link = subprocess.check_output(
+        [program, "dashboard", "--port", server.endpoint.rpartition(":")[2]],
+        env=os.environ | {"XDG_CONFIG_HOME": server.config_home},
+        text=True,
+    )
+    dashboard = {"Authorization": "Bearer " + link.strip().partition("#token=")[2]}
+    assert server.send("GET", "/_batchite/status", None, dashboard).status == 200
+    lease = f"{LEASE}/{server.control('POST', LEASE, {}).json['id']}"
+    calls = [("POST", LEASE), ("DELETE", lease)]
+    calls += [("POST", f"{lease}/{name}") for name in ("hold", "environment", "credential")]
+    for headers in ({}, server.bearer(), dashboard):
+        assert {server.send(*call, b"{}", headers).status for call in calls} == {403}
+
+
 def test_the_environment_keeps_the_clients_own_settings(serve):
     server = serve("--intercept", "--allow-host", "batch.test")
     lease = server.control("POST", LEASE, {}).json["id"]
@@ -94,3 +113,23 @@ def test_the_environment_keeps_the_clients_own_settings(serve):
     java = r'-Xmx1g -Djavax.net.ssl.trustStore="C:\a b/bundle.jks"'
     assert env["JAVA_TOOL_OPTIONS"].startswith(java)
     assert "-Dhttps.proxyPort=7" in env["JAVA_TOOL_OPTIONS"]
+
+
+def environment_of(server, host, variables):
+    lease = server.control("POST", LEASE, {}).json["id"]
+    body = json.dumps({"folder": "/trust", "variables": variables}).encode()
+    headers = {"Authorization": f"Bearer {server.key}", "Host": host}
+    return server.send("POST", f"{LEASE}/{lease}/environment", body, headers).json["env"]
+
+
+def test_the_environment_names_port_80_for_https(serve):
+    env = environment_of(serve(), "127.0.0.1", {})
+    assert env["AZURE_BATCH_ENDPOINT"] == "https://localhost:80"
+
+
+def test_java_does_not_read_the_bundle_as_the_clients_own_kind_of_store(serve):
+    store = "-Djavax.net.ssl.trustStore"
+    own = f"{store}Type=Windows-ROOT {store}Provider=SunMSCAPI {store}Password=mine"
+    env = environment_of(serve(), "localhost:7", {"JAVA_TOOL_OPTIONS": own})
+    last = dict(word.split("=") for word in env["JAVA_TOOL_OPTIONS"].split())
+    assert [last[store + name] for name in ("Type", "Provider", "Password")] == ["JKS", "", ""]

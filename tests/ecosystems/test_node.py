@@ -51,7 +51,7 @@ def test_the_installed_package(program, serve, tmp_path):
     lasting = forgetful + "; setInterval(() => {}, 1000)"
     assert_nothing_outlives("node", "-e", lasting, cwd=project)
 
-    (project / "node_modules/batchite/dist/batchite").unlink()
+    next(project.glob("node_modules/batchite/dist/linux-*/batchite")).unlink()
     with remote_variables(serve("--clock", "manual")) as remote:
         # It ends without a stop, which must free the emulator for the tests that follow.
         assert run("timeout", "60", "node", "-e", forgetful, cwd=project, env=remote)

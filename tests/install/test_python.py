@@ -247,17 +247,16 @@ def test_python_exits_only_after_the_calls_under_way(venv):
 
 def test_a_forked_child_neither_hangs_nor_stops_the_emulator(venv):
     script = """if True:
-        import os, sys, batchite
+        import os, batchite
         with batchite.Emulator() as emulator:
             if os.fork() == 0:
                 try:
                     emulator.now()
                 except RuntimeError as error:
                     print(error)
-                sys.exit()
-            os.wait()
-            print(emulator.send("GET", "/jobs").status)"""
-    assert run(venv / "bin/python", "-c", script).endswith("by its endpoint\n200\n")
+            else:
+                print(os.wait()[1], emulator.send("GET", "/jobs").status)"""
+    assert run(venv / "bin/python", "-c", script).endswith("by its endpoint\n0 200\n")
 
 
 def test_a_forked_child_does_not_keep_the_port(venv):
@@ -328,7 +327,7 @@ def test_the_plugin_uses_a_remote_emulator_with_no_library(program, site, tmp_pa
 
     failed = re.findall(r"^(?:FAILED|ERROR) remote.py::(\w+)", output, re.M)
     assert failed == ["test_fails_on_a_notice_from_before_a_reset"], output
-    assert "1 failed, 16 passed" in output
+    assert "1 failed, 19 passed" in output
     assert not list((tmp_path / "temporary").iterdir())
 
 

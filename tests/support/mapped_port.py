@@ -33,6 +33,7 @@ def remote_variables(server: Server) -> Iterator[dict[str, str]]:
         threading.Thread(target=mapped.serve_forever, args=(0.05,), daemon=True).start()
         try:
             address = f"http://127.0.0.1:{mapped.server_address[1]}"
-            yield {"BATCHITE_REMOTE": address, "BATCHITE_KEY": server.key}
+            # Windows keeps the space in `set NAME=value && pytest`.
+            yield {"BATCHITE_REMOTE": f"{address} ", "BATCHITE_KEY": f"{server.key} "}
         finally:
             mapped.shutdown()

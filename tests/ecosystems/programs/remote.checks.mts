@@ -7,7 +7,7 @@ import { start } from "batchite";
 
 test("each test starts afresh", async () => {
   const first = await start({ clock: "manual" });
-  assert.equal(first.endpoint, process.env.BATCHITE_REMOTE);
+  assert.equal(first.endpoint, process.env.BATCHITE_REMOTE?.trim());
   const began = await first.now();
   await first.advance("P1D");
   await first.stop();

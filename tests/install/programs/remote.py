@@ -3,6 +3,7 @@
 import os
 from datetime import timedelta
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from azure.batch import BatchClient
@@ -10,10 +11,12 @@ from azure.identity import DefaultAzureCredential
 
 import batchite
 
+ADDRESS = os.environ["BATCHITE_REMOTE"].strip()
+
 
 @pytest.mark.parametrize("turn", [1, 2])
 def test_each_test_starts_afresh(batch_emulator, batch_client, turn):
-    assert batch_emulator.endpoint == os.environ["BATCHITE_REMOTE"]
+    assert batch_emulator.endpoint == ADDRESS
     assert batch_emulator.now().year == 2030
     batch_client.create_task("j", {"id": "t", "commandLine": "echo remote"})
     batch_emulator.wait_until_at_rest()
@@ -22,7 +25,7 @@ def test_each_test_starts_afresh(batch_emulator, batch_client, turn):
 
 
 def test_the_environment_signs_in(batch_env):
-    port = os.environ["BATCHITE_REMOTE"].rpartition(":")[2]
+    port = ADDRESS.rpartition(":")[2]
     assert batch_env["AZURE_BATCH_ENDPOINT"] == f"https://localhost:{port}"
     assert Path(batch_env["SSL_CERT_FILE"]).parent.parent == Path(os.environ["TMPDIR"])
     batch = BatchClient(batch_env["AZURE_BATCH_ENDPOINT"], DefaultAzureCredential())
@@ -52,6 +55,23 @@ def test_a_closed_emulator_cannot_touch_the_next():
         pass
     with batchite.Emulator(), pytest.raises(RuntimeError, match="closed"):
         first.reset()
+    with pytest.raises(RuntimeError, match="closed"):
+        first.environment()  # And it leaves no folder.
+
+
+@pytest.mark.parametrize("kind", [ConnectionAbortedError, BrokenPipeError])
+def test_each_systems_broken_connection_is_a_drop(batch_emulator, monkeypatch, kind):
+    with monkeypatch.context() as patch:
+        patch.setattr("http.client.HTTPConnection.send", Mock(side_effect=kind))
+        assert batch_emulator.send("GET", "/jobs", headers={"Authorization": "x"}).status == 0
+        with pytest.raises(ConnectionError, match="BATCHITE_REMOTE") as raised:
+            batch_emulator.now()
+    assert batch_emulator.key not in str(raised.getrepr(funcargs=True, truncate_args=False))
+
+
+def test_a_target_that_is_not_escaped_is_a_bad_argument(batch_emulator):
+    with pytest.raises(ValueError, match="jobs/a b"):
+        batch_emulator.control("GET", "jobs/a b")
 
 
 @pytest.mark.parametrize(

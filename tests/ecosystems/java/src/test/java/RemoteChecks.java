@@ -19,7 +19,7 @@ class RemoteChecks {
 
   @RepeatedTest(2)
   void startsAfreshAndAlone(Emulator emulator) {
-    assertEquals(System.getenv("BATCHITE_REMOTE"), emulator.endpoint());
+    assertEquals(System.getenv("BATCHITE_REMOTE").strip(), emulator.endpoint());
     assertEquals("2030-01-02T00:00:00Z", emulator.advance(Duration.ofDays(1)).toString());
     assertRefused("Another test is using", Emulator::start);
   }
