@@ -1,6 +1,6 @@
 import { get, getBatch, path } from "./api.js";
 import { h } from "./dom.js";
-import { counted, day, duration, moment, nodeName, number, timeOfDay, visible } from "./format.js";
+import { day, duration, moment, nodeName, number, timeOfDay, visible } from "./format.js";
 import { jsonBlock } from "./json.js";
 import { isTrouble, troubleEntry, troublesOf } from "./troubles.js";
 import {
@@ -11,6 +11,7 @@ import {
   facts,
   heading,
   jobLink,
+  listTitle,
   noMatch,
   pager,
   poolLink,
@@ -71,7 +72,7 @@ export async function jobsView(route, { now }) {
   return () => [
     heading([], "Jobs"),
     card(
-      counted(jobs.total, "job"),
+      listTitle(route, jobs, "job"),
       searchBox("Search jobs"),
       jobs.total ? jobTable(jobs.value, now, true) : search ? noMatch() : noJobs(),
       pager(route, jobs, rowsPerPage),
@@ -127,7 +128,7 @@ export async function jobView(route, { now }) {
       troubles.map((trouble) => troubleEntry(trouble)),
     ),
     card(
-      counted(tasks.total, "task"),
+      listTitle(route, tasks, "task"),
       [
         choices(route, "only", "Show only", [["", "All"], ...filters]),
         searchBox("Search ids and commands"),

@@ -34,7 +34,7 @@ function faultButtons(pool, node) {
     "div.row",
     {},
     node.spot && h("button", { onclick: preempt }, icon("bolt"), "Pre-empt"),
-    h("button", { onclick: order("unusable", "is now unusable") }, icon("alert"), "Fail"),
+    h("button", { onclick: order("unusable", "is now unusable") }, icon("alert"), "Make unusable"),
     h("span.quiet", {}, node.spot ? "Spot" : "Dedicated, so never pre-empted"),
   );
 }
@@ -80,11 +80,7 @@ export async function nodeCard(pool, id, node) {
   const resource = node && (await orRefusal(getBatch(path`pools/${pool}/nodes/${node.id}`)));
   const absence = id
     ? empty("pools", `Node ${nodeName(id)} is not in this pool`, "It may have left.")
-    : empty(
-        "pools",
-        "No node is chosen",
-        "Choose one to see its tasks, or to pre-empt or fail it.",
-      );
+    : empty("pools", "No node is chosen", "Choose one to see its tasks, or to take it out of use.");
   return h(
     "aside",
     { key: id, "data-reveal": Boolean(id), "aria-label": "Chosen node" },

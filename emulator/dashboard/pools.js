@@ -12,6 +12,7 @@ import {
   facts,
   heading,
   icon,
+  listTitle,
   lookOf,
   noMatch,
   noPools,
@@ -94,7 +95,12 @@ function nodeLegend(pool) {
       h(
         "span.tally",
         {},
-        h("span", {}, h("i.swatch.spot"), `${number(pool.current.lowPriority)} Spot`),
+        h(
+          "span",
+          {},
+          h("i.swatch.spot"),
+          `${number(pool.current.lowPriority)} of ${number(both(pool.current))} Spot`,
+        ),
       ),
   );
 }
@@ -184,7 +190,7 @@ export async function poolsView(route, { quota }) {
     heading([], "Pools"),
     card("Quota", undefined, quotaMeters(quota)),
     card(
-      counted(pools.total, "pool"),
+      listTitle(route, pools, "pool"),
       searchBox("Search pools"),
       h("div", {}, pools.value.map(poolSummary)),
       pools.total === 0 && (search ? noMatch() : noPools()),

@@ -9,6 +9,7 @@ import {
   empty,
   facts,
   heading,
+  listTitle,
   noMatch,
   pager,
   searchBox,
@@ -47,7 +48,7 @@ export async function requestsView(route, { now }) {
   return () => [
     heading([], "Requests"),
     card(
-      `${counted(requests.total, "request")}, newest first`,
+      `${listTitle(route, requests, "request")}, newest first`,
       [
         choices(route, "only", "Show only", [
           ["", "All"],

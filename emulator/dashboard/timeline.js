@@ -107,6 +107,12 @@ function legend(lanes) {
           h("span", {}, h("i.swatch.fill", { class: outcome }), text),
         ),
       ),
+    lanes.some((lane) => lane.nodes > 1) &&
+      h(
+        "span",
+        {},
+        "“+1 earlier” counts the nodes that had the lane before this one, and have left.",
+      ),
     lanes.some((lane) => "load" in lane) &&
       h(
         "span",

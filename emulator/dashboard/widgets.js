@@ -3,7 +3,7 @@
 import { path } from "./api.js";
 import { choose, currentRoute } from "./app.js";
 import { h } from "./dom.js";
-import { number, visible } from "./format.js";
+import { counted, number, visible } from "./format.js";
 
 /**
  * @import {Counts, Page, Progress} from "./api.js"
@@ -57,7 +57,7 @@ const looks = {
   active: ["busy", "play"],
   completed: ["plain", "check"],
   disabled: ["plain", "pause"],
-  steady: ["good", "check"],
+  steady: ["plain", "ring"],
   idle: ["plain", "ring"],
   offline: ["plain", "pause"],
   deallocated: ["plain", "pause"],
@@ -170,6 +170,11 @@ export function empty(shape, title, advice, command) {
     command && h("code", {}, command),
   );
 }
+
+/** A list's title, which says so if it counts only what a search or filter found.
+ * @param {Route} route @param {Page<unknown>} page @param {string} noun */
+export const listTitle = ({ parameters: { search, only } }, { total }, noun) =>
+  counted(total, noun) + (search || only ? " found" : "");
 
 export const noMatch = () =>
   empty("ring", "Nothing matches", "Try fewer letters, or another filter.");

@@ -20,12 +20,12 @@ def test_the_controls_fail_a_node_advance_the_clock_and_reset(still, visit, page
     press(page, "Pre-empt")
     expect(main).to_contain_text("NodesPreempted")
     assert (still.node_states, still.now) == (["preempted"], "2030-01-01T00:01:00Z")
-    press(page, "Fail")
+    press(page, "Make unusable")
     expect(page.get_by_role("status")).to_contain_text("is already out of use")
     press(page, "Advance 5 min")
     expect(page.locator("time")).to_contain_text("00:06:00")
     assert still.node_states == ["running"]
-    press(page, "Fail")
+    press(page, "Make unusable")
     expect(main).to_contain_text("NodesUnusable")
 
     go(page, "timeline")
@@ -60,7 +60,7 @@ def test_it_works_by_keyboard_and_keeps_the_focus_through_updates(still, visit, 
     expect(nodes.last).to_be_focused()
     page.keyboard.press("Enter")
     expect(main).to_be_focused()
-    tab_to(main.get_by_role("button", name="Fail"))
+    tab_to(main.get_by_role("button", name="Make unusable"))
     page.keyboard.press("Enter")
     expect(main).to_contain_text("NodesUnusable")
 

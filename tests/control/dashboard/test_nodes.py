@@ -10,7 +10,7 @@ def test_the_chosen_nodes_card_is_in_view_wherever_the_node_is(still, visit, pag
     still.add_pool(targetDedicatedNodes=160)
     last = still.control("GET", "pools/p?skip=159").json["nodes"]["value"][0]["id"]
     main = visit(still, "pools/p")
-    fail = main.get_by_role("button", name="Fail")
+    fail = main.get_by_role("button", name="Make unusable")
 
     for width, index in ((1280, 119), (700, 3)):
         page.set_viewport_size({"width": width, "height": 600})
