@@ -6,7 +6,12 @@ MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 
 
 def go(page: Page, route: str) -> None:
-    page.goto(f"{page.url.partition('#')[0]}#/{route}")
+    """Opens a view, and waits until the one before it has gone."""
+    address, _, before = page.url.partition("#/")
+    main = page.get_by_role("main").element_handle()
+    page.goto(f"{address}#/{route}")
+    if before.partition("?")[0] != route.partition("?")[0]:
+        page.wait_for_function("main => !main.isConnected", arg=main)
 
 
 def press(within: Page | Locator, name: str) -> None:

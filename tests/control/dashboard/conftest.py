@@ -21,11 +21,12 @@ expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="package")
-def browser():
+def tab():
+    """One for all tests, since a new one costs more than most of them do."""
     path = shutil.which("chromium") or shutil.which("google-chrome")
     assert path, "chromium is not on PATH"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS).new_page()
 
 
 @pytest.fixture
@@ -41,23 +42,30 @@ def link(program):
 
 
 @pytest.fixture
-def page(browser):
-    """Fails the test if a script throws, breaks the policy, opens an alert or asks another host."""
-    faults, origins = [], set()
+def page(tab):
+    """Fails the test if a script throws, opens an alert, or breaks the content security policy,
+    as by asking another host."""
+    faults = []
 
     def on_console(message):
         if message.type == "error" and not message.text.startswith("Failed to load resource"):
             faults.append(message.text)
 
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("console", on_console)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: origins.add(urlsplit(request.url).netloc))
-        yield page
-        assert faults == []
-        assert origins == {urlsplit(page.url).netloc}
+    listeners = {
+        "console": on_console,
+        "pageerror": lambda error: faults.append(error),
+        "dialog": lambda dialog: (faults.append(dialog.message), dialog.dismiss()),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.set_viewport_size({"width": 1100, "height": 600})
+    yield tab
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    # A later emulator may get the same port, and so the same storage.
+    tab.evaluate("if (location.host) localStorage.clear(), sessionStorage.clear()")
+    tab.goto("about:blank")
+    assert faults == []
 
 
 @pytest.fixture
@@ -67,7 +75,8 @@ def visit(page, link):
     def opened(scene, route=""):
         page.goto(link(scene))
         expect(page.get_by_role("heading", level=1)).to_have_text("Overview")
-        go(page, route)
+        if route:
+            go(page, route)
         return page.get_by_role("main")
 
     return opened

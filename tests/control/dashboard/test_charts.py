@@ -27,7 +27,8 @@ def test_the_chart_follows_the_pool_and_the_formula_is_evaluated_as_it_is_typed(
     expect(editor).to_have_value(formula)
     editor.fill("a = 1;\n$TargetLowPriorityNodes = 2 *")
     expect(result).to_contain_text("Line 2, column")
-    editor.press_sequentially(" max($PendingTasks.GetSample(1));")
+    page.keyboard.insert_text(" max($PendingTasks.GetSample(1")
+    editor.press_sequentially("));")
     expect(result).to_contain_text("It asks for 3 dedicated and 10 Spot nodes.")
     assert still.pool["autoScaleFormula"] == formula
 

@@ -124,13 +124,12 @@ def test_every_view_fits_a_narrow_window(still, visit, page):
 
 
 def test_it_asks_nothing_while_hidden_and_says_when_the_emulator_has_gone(still, visit, page):
-    page.clock.install()
     main = visit(still, "jobs")
     expect(main).to_contain_text("No jobs yet")
     page.evaluate("""() => {
         const original = fetch;
         window.asked = 0;
-        window.fetch = (...given) => (window.asked++, original(...given));
+        window.fetch = (url, init) => ((asked += url.endsWith("/totals")), original(url, init));
         window.hide = (value) => {
             Object.defineProperty(document, "hidden", {value, configurable: true});
             document.dispatchEvent(new Event("visibilitychange"));
@@ -138,9 +137,8 @@ def test_it_asks_nothing_while_hidden_and_says_when_the_emulator_has_gone(still,
         hide(true);
     }""")
 
-    page.clock.run_for(60_000)
-    # A load that was under way may make its one remaining call.
-    assert page.evaluate("asked") <= 1
+    page.evaluate("dispatchEvent(new Event('reload'))")
+    assert page.evaluate("asked") == 0
 
     still.server.stop()
     page.evaluate("hide(false)")
@@ -151,11 +149,9 @@ def test_it_asks_nothing_while_hidden_and_says_when_the_emulator_has_gone(still,
 
 
 def test_it_says_when_the_emulator_is_suspended_and_recovers(still, visit, page):
-    page.clock.install()
     visit(still)
     with still.server.paused():
         look_again(page)
-        page.clock.run_for(10_000)
         expect(page.get_by_role("alert")).to_contain_text("The emulator is not answering")
         expect(page.get_by_role("button", name="No answer")).to_be_visible()
 

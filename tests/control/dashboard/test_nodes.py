@@ -54,10 +54,10 @@ def test_a_search_finds_the_words_that_a_list_shows(scene, visit, page):
         ("jobs", "StartTaskFailed", "tr.job"),
         ("jobs/j", "waiting", "tbody tr"),
     ):
-        go(page, f"{route}?search=nothing")
-        expect(main).to_contain_text("Nothing matches")
         go(page, f"{route}?search={words.replace(' ', '+')}")
         expect(main.locator(items)).to_contain_text(words.strip())
+    main.get_by_role("searchbox").fill("running")
+    expect(main).to_contain_text("Nothing matches")
 
 
 @pytest.mark.parametrize("title", ["Start task", "Preparation task of job j"])

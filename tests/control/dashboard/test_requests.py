@@ -46,6 +46,7 @@ def test_a_body_is_shown_as_it_was_sent(still, visit, page):
 def test_a_malformed_body_gives_away_no_secret(still):
     shown_of = {
         b'{"value": [{"id": "t",}]}': '{"value": [{"id": "t",}]}',
+        b'{"password": "hunter2': '{"password',
         b"{'sasKey': 'hunter2'}": "{'sasKey",
         b'[{"value": "hunter2", "name": "DB_PASSWORD"': '[{"value',
         b'{"url": "x?sig=hunter2"': '{"url": "x?sig=(hidden)"',
@@ -56,4 +57,6 @@ def test_a_malformed_body_gives_away_no_secret(still):
     }
     for number, (body, shown) in enumerate(shown_of.items(), 1):
         assert still.server.call("POST", "/jobs", body).status == 400
-        assert still.control("GET", f"requests/entry/{number}").json["body"] == shown
+        entry = still.control("GET", f"requests/entry/{number}")
+        assert entry.json["body"] == shown
+        assert b"hunter2" not in entry.content

@@ -66,8 +66,6 @@ def test_many_tasks_are_paged_searched_and_summed_up_by_the_server(scene, visit,
     big.add_job()
     add_tasks(big, count)
     big.server.advance("P1D")
-    sizes = []
-    page.on("response", lambda answer: sizes.append(int(answer.headers["content-length"])))
     main = visit(big, "jobs/j")
 
     expect(main).to_contain_text(f"1–25 of {count:,}")  # noqa: RUF001
@@ -85,7 +83,8 @@ def test_many_tasks_are_paged_searched_and_summed_up_by_the_server(scene, visit,
     ).to_be_visible()
     [lane, _] = big.control("GET", "pools/p/timeline").json["lanes"]["value"]
     assert set(lane["load"]) == {100}
-    assert max(sizes) < 30_000
+    sizes = page.evaluate("performance.getEntriesByType('resource').map(it => it.encodedBodySize)")
+    assert 0 < max(sizes) < 30_000
 
 
 def test_ids_are_in_natural_order_and_long_ones_can_be_told_apart(still, visit, page):
