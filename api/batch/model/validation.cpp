@@ -54,7 +54,9 @@ Json parseBody(const Call& call, const std::string& text) {
     if (json.is_discarded()) json = Json::parse(call.request.body);
     return json;
   } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
+    std::string_view message = error.what();
+    // The parser goes on to quote the body, which may hold a password.
+    message = message.substr(0, message.find("; last read"));
     throw unreadable(std::string(message.substr(message.find("] ") + 2, 300)));
   }
 }
