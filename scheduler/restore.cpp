@@ -1,11 +1,13 @@
 #include "scheduler/restore.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <memory>
-#include <set>
 #include <vector>
 
 #include "scheduler/jobs/jobs.hpp"
+#include "scheduler/jobs/preparation.hpp"
+#include "scheduler/pools/node_states.hpp"
 #include "scheduler/pools/nodes.hpp"
 #include "scheduler/pools/resize.hpp"
 #include "scheduler/runs/special_tasks.hpp"
@@ -36,10 +38,9 @@ void relinkSpecialRun(Account& account, SpecialRun& state, RunKind kind,
 void relinkPool(Account& account, Pool& pool) {
   pool.activity = &account.activity[pool.id];
   const VmSize& size = pool.configuration.size;
-  std::set<int> ordinals;
   for (auto& [id, node] : pool.nodes) {
     node.disk->node = &node;
-    ordinals.insert(node.ordinal);
+    indexNode(node);
     ++pool.counts[node.tier][node.state];
     ++pool.counts[node.tier].total;
     account.coresInUse[node.tier] += size.cores;
@@ -48,9 +49,12 @@ void relinkPool(Account& account, Pool& pool) {
       relinkSpecialRun(account, *node.startRun, RunKind::start, node.disk, nullptr);
     relinkRun(account, node.setupRun, *node.disk);
   }
-  for (int ordinal = 0; !ordinals.empty() && ordinal < *ordinals.rbegin(); ++ordinal) {
-    if (!ordinals.contains(ordinal)) pool.freedOrdinals.insert(ordinal);
+  for (std::size_t ordinal = 0; ordinal < pool.nodesByOrdinal.size(); ++ordinal) {
+    if (pool.nodesByOrdinal[ordinal] == nullptr)
+      pool.freedOrdinals.insert(static_cast<int>(ordinal));
   }
+  // It may have been due to be measured.
+  account.poolsToPlace.try_emplace(pool.serial, &pool);
   // Older data has neither.
   if (pool.ownResizeTimeout == Duration::zero()) pool.ownResizeTimeout = pool.resizeTimeout;
   planSpotSearch(account, pool);
@@ -98,7 +102,10 @@ void relinkJob(Account& account, Job& job) {
   for (auto& [nodeId, entry] : job.nodes) {
     Node* node = entry.disk->node;
     job.disks.try_emplace(entry.disk->name, entry.disk);
-    if (node != nullptr) node->preparedJobs.emplace(job.serial, &job);
+    if (node != nullptr) {
+      node->preparedJobs.emplace(job.serial, &job);
+      node->unsettledJobs.emplace(job.serial, &job);
+    }
     if (entry.releasePending) ++job.pendingReleases;
     relinkSpecialRun(account, entry.preparation, RunKind::preparation, entry.disk, &job);
     if (entry.release)
@@ -107,6 +114,9 @@ void relinkJob(Account& account, Job& job) {
   for (const auto& [id, task] : job.tasks) relinkTask(account, task);
   if (job.life.state == JobState::deleting && job.ended) suspectEveryDisk(account, job);
   if (!job.live()) return;
+  for (const auto& [nodeId, entry] : job.nodes) {
+    if (entry.disk->node != nullptr) reviewBar(account, job, *entry.disk->node);
+  }
   enlistJob(account, job);
   if (!job.wallClock.isSet()) limitWallClock(account, job);
   reviewJob(account, job);
@@ -153,6 +163,8 @@ void resumeAt(Account& account, Time time) {
     for (auto& [id, node] : pool.nodes) {
       if (ranProcesses(node)) interrupted.push_back(&node);
       forgetLeftovers(node);
+      // The order in which they were placed is not stored.
+      std::ranges::sort(node.tasks, {}, &Task::serial);
     }
   }
   for (Node* node : interrupted) recoverNode(account, *node);

@@ -1,7 +1,9 @@
 #include "api/rows/account_rows.hpp"
 
+#include <cstdint>
 #include <map>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "api/rows/record_members.hpp"
@@ -45,9 +47,31 @@ class PartMembers {
       case Part::job: ofJob(id); break;
       case Part::preparation: ofPreparation(owner, id); break;
       case Part::task: ofTask(owner, id); break;
+      case Part::sample: ofSample(owner, std::stoll(id)); break;
+      case Part::usageStep:
+        if (auto* usage = ownerIn(account_.usage, owner))
+          usage->series().itemMembers(archive, std::stoll(id));
+        break;
+      case Part::point:
+        if (auto* activity = ownerIn(account_.activity, owner))
+          activity->series().itemMembers(archive, std::stoll(id));
+        break;
+      case Part::queueWait:
+        if (auto* activity = ownerIn(account_.activity, owner))
+          activity->queueWaitMembers(archive, Duration(std::stoll(id)));
+        break;
+      case Part::startTask: ofStartTask(owner, id); break;
+      case Part::jobProgress:
+        if (auto* job = ownerIn(account_.jobs, id)) progressMembers(archive, *job);
+        break;
+      case Part::scheduleProgress:
+        if (auto* schedule = ownerIn(account_.schedules, id)) progressMembers(archive, *schedule);
+        break;
     }
     return *spelling_;
   }
+
+  [[nodiscard]] bool loadedFormat1() const { return format_ < 2; }
 
  private:
   template <class Records>
@@ -86,7 +110,7 @@ class PartMembers {
   void ofAccount() {
     Time now = account_.now();
     std::vector<scheduler::VmSize> sizes = account_.settings.vmSizes;
-    (*archive_)("now", now)("vmSizes", sizes);
+    (*archive_)("now", now)("vmSizes", sizes)("format", format_);
     account_.members(*archive_);
     if (!archive_->loading()) return;
     account_.timeline = scheduler::Timeline(now);
@@ -100,7 +124,7 @@ class PartMembers {
   }
 
   void ofRules() {
-    std::optional rules = account_.settings.rules;
+    std::optional rules = account_.settings.rules.all();
     (*archive_)("rules", rules);
     if (archive_->loading()) account_.settings.rules = std::move(rules.value());
   }
@@ -149,9 +173,22 @@ class PartMembers {
       node->pool = pool;
       identify(node->id, id);
       members(*archive_, *node);
-      specs_.members(*archive_, node->startTask);
+      if (archive_->loading()) specs_.members(*archive_, node->startTask);  // Format 1 has it here.
       share(node->disk);
     }
+  }
+
+  void ofStartTask(const std::string& poolId, const std::string& nodeId) {
+    auto* pool = ownerIn(account_.pools, poolId);
+    if (auto* node = pool != nullptr ? ownerIn(pool->nodes, nodeId) : nullptr) {
+      specs_.members(*archive_, node->startTask);
+    }
+  }
+
+  void ofSample(const std::string& poolId, std::int64_t number) {
+    auto* pool = ownerIn(account_.pools, poolId);
+    if (pool == nullptr || !pool->autoScaler) return;
+    pool->autoScaler->history.series().itemMembers(*archive_, number);
   }
 
   void ofSamples(const std::string& poolId) {
@@ -220,36 +257,62 @@ class PartMembers {
 
   scheduler::Account& account_;
   Specs& specs_;
+  int format_ = storedFormat;  ///< Format 1 does not name itself, and so is loaded as 0.
   Archive* archive_ = nullptr;
   const std::string* spelling_ = nullptr;
   std::map<std::string, std::shared_ptr<scheduler::Disk>> disks_;
   std::map<std::string, std::shared_ptr<const scheduler::Problem>> failures_;  ///< By code.
 };
 
+void addIds(scheduler::Unsaved& all, Part part, const std::string& owner, const auto& records) {
+  scheduler::Unsaved::Ids& ids = all.parts[part][owner];
+  for (const auto& [id, record] : records) ids.insert(ids.end(), id);
+}
+
+void addItems(scheduler::Unsaved& all, Part part, const std::string& owner, const auto& series) {
+  scheduler::Unsaved::Ids& ids = all.parts[part][owner];
+  for (auto [number, end] = series.numbers(); number < end; ++number) {
+    ids.insert(ids.end(), scheduler::numberedId(number));
+  }
+}
+
+/// The parts whose rows format 1 lacks, or has in another shape.
+scheduler::Unsaved reshapedPartsOf(const scheduler::Account& account) {
+  scheduler::Unsaved all;
+  addIds(all, Part::samples, "", account.pools);
+  addIds(all, Part::usage, "", account.usage);
+  addIds(all, Part::activity, "", account.activity);
+  addIds(all, Part::points, "", account.activity);
+  addIds(all, Part::schedule, "", account.schedules);
+  addIds(all, Part::job, "", account.jobs);
+  addIds(all, Part::pool, "", account.pools);
+  for (const auto& [id, pool] : account.pools) {
+    addIds(all, Part::node, id, pool.nodes);
+    addIds(all, Part::startTask, id, pool.nodes);
+    if (pool.autoScaler) addItems(all, Part::sample, id, pool.autoScaler->history.series());
+  }
+  for (const auto& [id, usage] : account.usage) addItems(all, Part::usageStep, id, usage.series());
+  for (const auto& [id, activity] : account.activity) {
+    addItems(all, Part::point, id, activity.series());
+    for (const auto& [wait, tasks] : activity.queueWaits()) {
+      all.parts[Part::queueWait][id].insert(scheduler::numberedId(wait.count()));
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 scheduler::Unsaved allPartsOf(const scheduler::Account& account) {
-  scheduler::Unsaved all;
-  const auto add = [&](Part part, const std::string& owner, const auto& records) {
-    scheduler::Unsaved::Ids& ids = all.parts[part][owner];
-    for (const auto& [id, record] : records) ids.insert(ids.end(), id);
-  };
+  scheduler::Unsaved all = reshapedPartsOf(account);
   all.parts[Part::applications][""] = {""};
   for (const auto& [id, fault] : account.faults) {
     all.parts[Part::fault][""].insert(std::to_string(id));
   }
-  add(Part::certificate, "", account.certificates);
-  add(Part::pool, "", account.pools);
-  add(Part::samples, "", account.pools);
-  add(Part::usage, "", account.usage);
-  add(Part::activity, "", account.activity);
-  add(Part::points, "", account.activity);
-  add(Part::schedule, "", account.schedules);
-  add(Part::job, "", account.jobs);
-  for (const auto& [id, pool] : account.pools) add(Part::node, id, pool.nodes);
+  addIds(all, Part::certificate, "", account.certificates);
   for (const auto& [id, job] : account.jobs) {
-    add(Part::preparation, id, job.nodes);
-    add(Part::task, id, job.tasks);
+    addIds(all, Part::preparation, id, job.nodes);
+    addIds(all, Part::task, id, job.tasks);
     all.parts[Part::task][id].insert(job.satisfiedIds.begin(), job.satisfiedIds.end());
   }
   return all;
@@ -273,13 +336,17 @@ void saveAccount(scheduler::Account& account, const std::string& name,
   for (const auto& [part, owners] : parts.parts) {
     if (part == Part::account) continue;
     for (const auto& [owner, ids] : owners) {
-      for (const std::string& id : ids) save(part, owner, id);
+      for (const std::string& id : ids) {
+        save(part, owner, id);
+        if (part == Part::job) save(Part::jobProgress, owner, id);
+        if (part == Part::schedule) save(Part::scheduleProgress, owner, id);
+      }
     }
   }
 }
 
-void loadAccount(scheduler::Account& account, const std::string& name, RowSource& source,
-                 Specs& specs) {
+scheduler::Unsaved loadAccount(scheduler::Account& account, const std::string& name,
+                               RowSource& source, Specs& specs) {
   account.faults.clear();
   account.outbox = {};
   PartMembers membersOf(account, specs);
@@ -291,6 +358,7 @@ void loadAccount(scheduler::Account& account, const std::string& name, RowSource
     });
   }
   scheduler::relink(account);
+  return membersOf.loadedFormat1() ? reshapedPartsOf(account) : scheduler::Unsaved{};
 }
 
 }  // namespace batchite::api::rows

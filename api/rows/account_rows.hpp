@@ -18,7 +18,8 @@ void saveAccount(scheduler::Account& account, const std::string& name,
                  const scheduler::Unsaved& parts, Specs& specs, Rows& rows);
 
 /// Fills a new account, as it was at the time of its last save. `scheduler::resumeAt` comes next.
-void loadAccount(scheduler::Account& account, const std::string& name, RowSource& source,
-                 Specs& specs);
+/// Returns the parts that the next save must include, to bring an older format up to date.
+scheduler::Unsaved loadAccount(scheduler::Account& account, const std::string& name,
+                               RowSource& source, Specs& specs);
 
 }  // namespace batchite::api::rows

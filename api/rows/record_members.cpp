@@ -143,6 +143,10 @@ void members(Archive& archive, scheduler::ResizeUnderWay& resize) {
   archive("start", resize.start)("deallocation", resize.deallocation);
 }
 
+void members(Archive& archive, scheduler::Hurries& hurries) {
+  archive("count", hurries.count)("usedSlots", hurries.usedSlots);
+}
+
 void members(Archive& archive, scheduler::Pool& pool) {
   archive("serial", pool.serial)("created", pool.created)("modified", pool.modified);
   archive("state", pool.state)("stateSince", pool.stateSince)("deletion", pool.deletion);
@@ -154,7 +158,7 @@ void members(Archive& archive, scheduler::Pool& pool) {
   archive("resizeOverdue", pool.resizeOverdue)("queuedUnder", pool.queuedUnder);
   archive("lastEnableAutoScale", pool.lastEnableAutoScale)("setMetrics", pool.setMetrics);
   archive("isAutoPool", pool.isAutoPool)("resizeUnderWay", pool.resizeUnderWay);
-  archive("startTaskGiven", pool.startTaskGiven);
+  archive("startTaskGiven", pool.startTaskGiven)("hurries", pool.hurries);
 
   auto& scaler = pool.autoScaler;
   auto settings = scaler ? std::optional(scaler->settings) : std::nullopt;
@@ -162,7 +166,10 @@ void members(Archive& archive, scheduler::Pool& pool) {
   if (!settings) return;
   if (archive.loading()) scaler.emplace(pool, *settings);
   archive("lastRun", scaler->lastRun)("firstRun", scaler->firstRun)("nextRun", scaler->nextRun);
-  archive("lead", scaler->lead);
+  archive("hurriedTo", scaler->hurriedTo)("hurriedInVain", scaler->hurriedInVain);
+  Duration lead{};  // Format 1 has this in place of `hurriedTo`.
+  archive("lead", lead);
+  if (lead > Duration::zero() && scaler->lastRun) scaler->hurriedTo = scaler->lastRun->time + lead;
 }
 
 void members(Archive& archive, scheduler::Disk& disk) {
@@ -194,8 +201,12 @@ void members(Archive& archive, scheduler::Schedule& schedule) {
   archive("created", schedule.created)("modified", schedule.modified)("life", schedule.life);
   archive("nextRun", schedule.nextRun)("ended", schedule.ended)("timer", schedule.timer);
   archive("jobsMade", schedule.jobsMade)("autoPoolId", schedule.autoPoolId);
-  archive("keepAutoPool", schedule.keepAutoPool)("statistics", schedule.statistics);
-  archive("queuedUnder", schedule.queuedUnder);
+  archive("keepAutoPool", schedule.keepAutoPool)("queuedUnder", schedule.queuedUnder);
+  if (archive.loading()) progressMembers(archive, schedule);  // Format 1 has them here.
+}
+
+void progressMembers(Archive& archive, scheduler::Schedule& schedule) {
+  archive("statistics", schedule.statistics);
 }
 
 void members(Archive& archive, scheduler::Job& job) {
@@ -203,9 +214,14 @@ void members(Archive& archive, scheduler::Job& job) {
   archive("created", job.created)("modified", job.modified)("life", job.life)("ended", job.ended);
   archive("terminateReason", job.terminateReason)("schedulingError", job.schedulingError);
   archive("endsIfPreparationFails", job.hasBatchAiRules)("forced", job.forced);
+  // Format 1 has them here.
+  if (archive.loading()) progressMembers(archive, job);
+  archive("wallClock", job.wallClock)("aged", job.aged)("queuedUnder", job.queuedUnder);
+}
+
+void progressMembers(Archive& archive, scheduler::Job& job) {
   archive("transition", job.transition)("autoTermination", job.autoTermination);
-  archive("wallClock", job.wallClock)("aging", job.aging)("aged", job.aged);
-  archive("statistics", job.statistics)("queuedUnder", job.queuedUnder)("turn", job.turn);
+  archive("aging", job.aging)("statistics", job.statistics)("turn", job.turn);
 }
 
 void members(Archive& archive, scheduler::JobOnNode& entry) {
@@ -226,7 +242,7 @@ void members(Archive& archive, scheduler::Task& task) {
   archive("maxRetries", spec.constraints.maxRetries);
   archive("serial", task.serial)("created", task.created)("modified", task.modified);
   archive("life", task.life)("wait", task.wait)("readySince", task.readySince);
-  archive("dependenciesMet", task.dependenciesMet)("execution", task.execution);
+  archive("execution", task.execution);
   archive("exits", task.exits)("requeues", task.requeues)("disk", task.disk)("run", task.run);
   archive("cleanedUp", task.cleanedUp)("timer", task.timer)("queuedUnder", task.queuedUnder);
 

@@ -28,4 +28,8 @@ void members(Archive& archive, scheduler::ByTier<Value>& pair) {
   archive("dedicated", pair.dedicated)("lowPriority", pair.lowPriority);
 }
 
+// What their tasks change, which has a row of its own.
+void progressMembers(Archive& archive, scheduler::Schedule& schedule);
+void progressMembers(Archive& archive, scheduler::Job& job);
+
 }  // namespace batchite::api::rows

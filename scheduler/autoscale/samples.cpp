@@ -5,22 +5,16 @@
 namespace batchite::autoscale {
 
 void SampleHistory::add(Time time, const Readings& readings) {
-  const std::int64_t serial = runs_.empty() ? 0 : runs_.back().serials.end;
-  if (!runs_.empty() && runs_.back().readings == readings &&
-      time - runs_.back().start == runs_.back().serials.size() * samplePeriod) {
-    ++runs_.back().serials.end;
+  const auto& runs = runs_.items();
+  time += aged_;
+  const std::int64_t serial = runs.empty() ? 0 : runs.back().serials.end;
+  if (!runs.empty() && runs.back().readings == readings &&
+      time - runs.back().start == runs.back().serials.size() * samplePeriod) {
+    ++runs_.newest().serials.end;
   } else {
-    runs_.push_back({time, {serial, serial + 1}, readings});
+    runs_.add({time, {serial, serial + 1}, readings});
   }
-
-  Run& oldest = runs_.front();
-  if (serial - oldest.serials.begin < capacity) return;
-  oldest.start += samplePeriod;
-  if (++oldest.serials.begin == oldest.serials.end) runs_.pop_front();
-}
-
-void SampleHistory::age(Duration by) {
-  for (Run& run : runs_) run.start -= by;
+  if (runs.front().serials.end <= serial + 1 - capacity) runs_.dropOldest(1);
 }
 
 SampleHistory::Range SampleHistory::visible(Time now) const {
@@ -51,19 +45,24 @@ std::vector<double> SampleHistory::values(Metric metric, Range range) const {
 
 Time SampleHistory::timeOf(std::int64_t serial) const {
   const Run& run = *runOf(serial);
-  return run.start + (serial - run.serials.begin) * samplePeriod;
+  return run.start - aged_ + (serial - run.serials.begin) * samplePeriod;
 }
 
 std::int64_t SampleHistory::firstTakenAfter(Time time) const {
-  if (runs_.empty()) return 0;
-  const auto later = std::ranges::upper_bound(runs_, time, {}, &Run::start);
-  if (later == runs_.begin()) return later->serials.begin;
+  const auto& runs = runs_.items();
+  if (runs.empty()) return 0;
+  const std::int64_t oldest =
+      std::max(runs.front().serials.begin, runs.back().serials.end - capacity);
+  time += aged_;
+  const auto later = std::ranges::upper_bound(runs, time, {}, &Run::start);
+  if (later == runs.begin()) return oldest;
   const Run& run = *std::prev(later);
-  return std::min(run.serials.begin + (time - run.start) / samplePeriod + 1, run.serials.end);
+  return std::max(
+      oldest, std::min(run.serials.begin + (time - run.start) / samplePeriod + 1, run.serials.end));
 }
 
 std::deque<SampleHistory::Run>::const_iterator SampleHistory::runOf(std::int64_t serial) const {
-  return std::ranges::upper_bound(runs_, serial, {},
+  return std::ranges::upper_bound(runs_.items(), serial, {},
                                   [](const Run& run) { return run.serials.end; });
 }
 

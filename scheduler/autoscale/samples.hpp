@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "scheduler/records/series.hpp"
 
 namespace batchite::autoscale {
 
@@ -66,7 +67,8 @@ class SampleHistory {
   /// Times never go back.
   void add(Time time, const Readings& readings);
   /// Makes every sample that much older.
-  void age(Duration by);
+  void age(Duration by) { aged_ += by; }
+  [[nodiscard]] Duration aged() const { return aged_; }
 
   [[nodiscard]] Range visible(Time now) const;
   /// The newest `count` of the visible samples, or all there are.
@@ -79,12 +81,18 @@ class SampleHistory {
   [[nodiscard]] std::vector<double> values(Metric metric, Range range) const;
   [[nodiscard]] Time timeOf(std::int64_t serial) const;
 
-  void members(auto& archive) { archive("runs", runs_); }
+  auto& series() { return runs_; }
+  [[nodiscard]] const auto& series() const { return runs_; }
+  /// Without the series.
+  void members(auto& archive) {
+    runs_.loadWhole(archive, "runs");
+    archive("aged", aged_);
+  }
 
  private:
   /// Equal samples one period apart, so that a quiet pool takes no room.
   struct Run {
-    Time start;
+    Time start;  ///< Ahead of the true time by `aged_`.
     Range serials;
     Readings readings;
 
@@ -96,7 +104,9 @@ class SampleHistory {
   [[nodiscard]] std::int64_t firstTakenAfter(Time time) const;
   [[nodiscard]] std::deque<Run>::const_iterator runOf(std::int64_t serial) const;
 
-  std::deque<Run> runs_;
+  /// The oldest run may begin with samples that no longer count.
+  scheduler::Series<Run, std::deque<Run>> runs_;
+  Duration aged_{};
 };
 
 }  // namespace batchite::autoscale

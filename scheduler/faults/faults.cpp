@@ -1,8 +1,8 @@
 #include "scheduler/faults/faults.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <cstddef>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 
 #include "scheduler/faults/strikes.hpp"
+#include "scheduler/faults/victims.hpp"
 #include "scheduler/notices.hpp"
 #include "scheduler/pools/nodes.hpp"
 #include "scheduler/runs/staging.hpp"
@@ -22,11 +23,6 @@ namespace {
 // How often a fault looks for nodes to strike.
 constexpr auto faultTick = std::chrono::seconds(10);
 
-bool canStrike(FaultKind kind, Tier tier, NodeState state) {
-  return state < NodeState::deallocating &&
-         (kind != FaultKind::preempt || tier == Tier::lowPriority);
-}
-
 void fillDisk(Account& account, Node& node, Duration restoreAfter) {
   node.error = std::make_shared<const Problem>(transferProblem(
       {.fault = TransferFault::diskFull,
@@ -35,41 +31,7 @@ void fillDisk(Account& account, Node& node, Duration restoreAfter) {
   breakNode(account, node, NodeState::unusable, restoreAfter);
 }
 
-std::vector<Node*> nodesAtRisk(Account& account, const FaultSpec& spec) {
-  std::vector<Node*> nodes;
-  for (auto& [poolId, pool] : account.pools) {
-    if (!concerns(spec, pool)) continue;
-    for (auto& [nodeId, node] : pool.nodes) {
-      if (canStrike(spec.kind, node.tier, node.state) && matchesGlob(spec.node, nodeId)) {
-        nodes.push_back(&node);
-      }
-    }
-  }
-  return nodes;
-}
-
-/// The size of `nodesAtRisk`, from the running counts where it can be.
-double countNodesAtRisk(Account& account, const FaultSpec& spec) {
-  if (spec.node != "*") return static_cast<double>(nodesAtRisk(account, spec).size());
-  double count = 0;
-  for (const auto& [id, pool] : account.pools) {
-    if (!concerns(spec, pool)) continue;
-    for (const Tier tier : tiers) {
-      for (std::size_t state = 0; state < pool.counts[tier].byState.size(); ++state) {
-        if (canStrike(spec.kind, tier, static_cast<NodeState>(state))) {
-          count += pool.counts[tier].byState.at(state);
-        }
-      }
-    }
-  }
-  return count;
-}
-
-/// Takes a random one out of `nodes`, and strikes it.
-void strikeOneOf(Account& account, Fault& fault, std::vector<Node*>& nodes) {
-  std::swap(nodes[fault.random() % nodes.size()], nodes.back());
-  Node& node = *nodes.back();
-  nodes.pop_back();
+void strikeNode(Account& account, Fault& fault, Node& node) {
   countStrike(account, fault, node.pool->id + '/' + node.id);
   const FaultKind kind = fault.spec.kind;
   if (kind == FaultKind::diskFull) return fillDisk(account, node, fault.spec.restoreAfter);
@@ -80,16 +42,32 @@ void strikeOneOf(Account& account, Fault& fault, std::vector<Node*>& nodes) {
             fault.spec.restoreAfter);
 }
 
-/// Busy nodes go first, because whoever orders a failure wants to see it affect work.
-void strikeAtOnce(Account& account, Fault& fault) {
+/// Takes them in a random order, the busy ones first.
+void strikeNamedNodes(Account& account, Fault& fault) {
   std::vector<Node*> busy;
   std::vector<Node*> idle;
   for (Node* node : nodesAtRisk(account, fault.spec)) {
-    (node->tasks.empty() ? idle : busy).push_back(node);
+    (node->state == NodeState::running ? busy : idle).push_back(node);
   }
   for (std::vector<Node*>* nodes : {&busy, &idle}) {
-    while (fault.state == FaultState::active && !nodes->empty())
-      strikeOneOf(account, fault, *nodes);
+    for (; fault.state == FaultState::active && !nodes->empty(); nodes->pop_back()) {
+      std::swap((*nodes)[fault.random() % nodes->size()], nodes->back());
+      strikeNode(account, fault, *nodes->back());
+    }
+  }
+}
+
+/// Whoever orders a failure wants to see it hit work, so busy nodes go first.
+void strikeAtOnce(Account& account, Fault& fault) {
+  if (fault.spec.node != "*") return strikeNamedNodes(account, fault);
+  for (const auto among : {Lottery::Among::runningNodes, Lottery::Among::allNodes}) {
+    while (fault.state == FaultState::active) {
+      const Lottery lottery(account, fault.spec, among);
+      if (lottery.size() == 0) break;
+      for (auto left = lottery.size(); left > 0 && fault.state == FaultState::active; --left) {
+        if (Node* node = lottery.draw(fault.random)) strikeNode(account, fault, *node);
+      }
+    }
   }
 }
 
@@ -97,17 +75,21 @@ double drawHazard(Fault& fault) {
   return -std::log(1 - fractionOf(fault.random()));
 }
 
-/// A Poisson process, whose rate follows the number of nodes.
+/// A Poisson process, whose rate follows the number of nodes. A strike that falls on a node which
+/// the fault does not name is void, and that leaves the others their rate.
 void strikeAtRate(Account& account, Fault& fault) {
   constexpr double hours = std::chrono::duration<double, std::ratio<3600>>(faultTick).count();
-  fault.hazardLeft -= *fault.spec.ratePerHour * hours * countNodesAtRisk(account, fault.spec);
-  if (fault.hazardLeft > 0) return;
-  std::vector<Node*> nodes = nodesAtRisk(account, fault.spec);
-  while (fault.hazardLeft <= 0 && fault.state == FaultState::active && !nodes.empty()) {
-    strikeOneOf(account, fault, nodes);
+  // With so many strikes for each node in one tick, all are struck, and more would only take time.
+  constexpr double mostForEach = 20;
+  const Lottery lottery(account, fault.spec, Lottery::Among::allNodes);
+  fault.hazardLeft -=
+      std::min(*fault.spec.ratePerHour * hours, mostForEach) * static_cast<double>(lottery.size());
+  while (fault.hazardLeft < 0 && fault.state == FaultState::active && lottery.size() > 0) {
+    Node* node = lottery.draw(fault.random);
+    if (node != nullptr && matchesGlob(fault.spec.node, node->id))
+      strikeNode(account, fault, *node);
     fault.hazardLeft += drawHazard(fault);
   }
-  if (fault.hazardLeft <= 0) fault.hazardLeft = drawHazard(fault);
 }
 
 void keepStriking(Account& account, Fault& fault) {

@@ -8,6 +8,19 @@
 #include <fmt/format.h>
 
 namespace batchite::scheduler {
+namespace {
+
+std::int64_t coresTakenFrom(const Account& account, Fault& capacity) {
+  if (capacity.coresTaken) return *capacity.coresTaken;
+  std::int64_t cores = 0;
+  for (const auto& [id, pool] : account.pools) {
+    if (concerns(capacity.spec, pool))
+      cores += std::ssize(pool.nodes) * pool.configuration.size.cores;
+  }
+  return capacity.coresTaken.emplace(cores);
+}
+
+}  // namespace
 
 void setFaultState(Account& account, Fault& fault, FaultState state) {
   fault.state = state;
@@ -55,21 +68,27 @@ const FaultSpec* strikeAddedTask(Account& account, std::string_view job, std::st
 }
 
 int regionalCapacity(Account& account, const Pool& pool, int wanted) {
-  const auto room = [&](const FaultSpec& spec) {
-    std::int64_t cores = spec.cores;
-    for (const auto& [id, other] : account.pools) {
-      if (concerns(spec, other)) cores -= std::ssize(other.nodes) * other.configuration.size.cores;
-    }
+  const auto room = [&](Fault& fault) {
+    const std::int64_t cores = fault.spec.cores - coresTakenFrom(account, fault);
     return static_cast<int>(std::max<std::int64_t>(cores, 0)) / pool.configuration.size.cores;
   };
-  const auto limits = [&](const Fault& fault) {
-    return concerns(fault.spec, pool) && room(fault.spec) < wanted;
+  const auto limits = [&](Fault& fault) {
+    return concerns(fault.spec, pool) && room(fault) < wanted;
   };
   // Each pass finds a tighter cap, if there is one.
-  while (const FaultSpec* cap = strikeIf(account, FaultKind::capacity, pool.id, limits)) {
+  while (Fault* cap = chooseFault(account, FaultKind::capacity, limits)) {
+    countStrike(account, *cap, pool.id);
     wanted = room(*cap);
   }
   return wanted;
+}
+
+void countAgainstCapacity(Account& account, const Pool& pool, int nodes) {
+  for (auto& [id, fault] : account.faults) {
+    if (fault.coresTaken && concerns(fault.spec, pool)) {
+      *fault.coresTaken += nodes * pool.configuration.size.cores;
+    }
+  }
 }
 
 }  // namespace batchite::scheduler

@@ -22,6 +22,8 @@ const FaultSpec* strikeRequest(Account& account, FaultKind kind, RequestSubject 
 const FaultSpec* strikeAddedTask(Account& account, std::string_view job, std::string_view task);
 /// How many of the `wanted` nodes the region has room for.
 int regionalCapacity(Account& account, const Pool& pool, int wanted);
+/// Call as the pool gains or, with a negative number, loses nodes.
+void countAgainstCapacity(Account& account, const Pool& pool, int nodes);
 
 // For the rest of the scheduler:
 

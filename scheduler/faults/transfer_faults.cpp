@@ -69,20 +69,14 @@ std::vector<OutputFile> struckOutputs(const FaultSpec& spec, const RunRequest& r
   return outputs;
 }
 
-/// Whether the fault would have a strike left, even if it struck every run that has claimed it.
-bool hasStrikeToSpare(const Account& account, Fault& fault) {
-  if (!fault.spec.count) return true;
-  const auto isSpare = [&] { return fault.strikes + std::ssize(fault.claims) < *fault.spec.count; };
-  if (isSpare()) return true;
-  std::erase_if(fault.claims, [&](RunId run) { return !account.runs.contains(run); });
-  return isSpare();
+/// Whether it would have a strike left, even if it struck each run that has claimed it.
+bool hasStrikeToSpare(const Fault& fault) {
+  return !fault.spec.count || fault.strikes + fault.claims < *fault.spec.count;
 }
 
-void countClaimedStrike(Account& account, const Run& run, const UploadFault& claimed) {
+void countClaimedStrike(Account& account, const UploadFault& claimed) {
   const auto found = account.faults.find(claimed.id);
-  if (found == account.faults.end()) return;
-  std::erase(found->second.claims, run.id);
-  countStrike(account, found->second, claimed.victim);
+  if (found != account.faults.end()) countStrike(account, found->second, claimed.victim);
 }
 
 /// The run's process has ended, so the run counts towards no limit, and no advance waits for it.
@@ -118,14 +112,21 @@ StruckDownloads strikeDownloads(Account& account, const RunRequest& request) {
 void claimUploads(Account& account, Run& run, const RunRequest& request) {
   if (request.settings.outputFiles.empty()) return;
   for (const FaultKind kind : {FaultKind::throttleUpload, FaultKind::failUpload}) {
-    Fault* fault = chooseFault(account, kind, [&](Fault& one) {
-      return !struckOutputs(one.spec, request).empty() && hasStrikeToSpare(account, one);
+    Fault* fault = chooseFault(account, kind, [&](const Fault& one) {
+      return !struckOutputs(one.spec, request).empty() && hasStrikeToSpare(one);
     });
     if (fault == nullptr) continue;
     const FaultSpec& spec = fault->spec;
-    if (spec.count) fault->claims.push_back(run.id);
+    ++fault->claims;
     run.uploadFaults.push_back(
         {fault->id, kind, spec.cause, spec.delay, victimOf(request), struckOutputs(spec, request)});
+  }
+}
+
+void releaseClaims(Account& account, const Run& run) {
+  for (const UploadFault& claimed : run.uploadFaults) {
+    const auto found = account.faults.find(claimed.id);
+    if (found != account.faults.end()) --found->second.claims;
   }
 }
 
@@ -143,10 +144,11 @@ bool strikeUploads(Account& account, Run& run, RunResult& result) {
   if (!result.exitCode) return false;
   const auto isDue = *result.exitCode == 0 ? &OutputFile::onSuccess : &OutputFile::onFailure;
   Duration delay{};
+  releaseClaims(account, run);
   for (const UploadFault& claimed : std::exchange(run.uploadFaults, {})) {
     const auto output = std::ranges::find_if(claimed.outputs, isDue);
     if (output == claimed.outputs.end()) continue;
-    countClaimedStrike(account, run, claimed);
+    countClaimedStrike(account, claimed);
     delay = std::max(delay, claimed.delay);
     if (claimed.kind != FaultKind::failUpload) continue;
     const Consequence& consequence = consequenceOf(claimed.cause);

@@ -53,8 +53,8 @@ void setJobState(Account& account, Job& job, JobState state, std::string detail)
 }
 
 void reviewJob(Account& account, Job& job) {
-  account.touch(Part::job, "", job.id);
-  if (job.schedule != nullptr) account.touch(Part::schedule, "", job.schedule->id);
+  account.touch(Part::jobProgress, "", job.id);
+  if (job.schedule != nullptr) account.touch(Part::scheduleProgress, "", job.schedule->id);
   assert(job.counts.running == std::ssize(job.placed));
   offerTasks(account, job);
   reviewAutoTermination(account, job);

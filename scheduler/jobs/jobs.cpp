@@ -50,6 +50,7 @@ void removeFromFirstDisk(Account& account, Job& job) {
   Node* node = entry.mapped()->node;
   if (node == nullptr) return;
   node->preparedJobs.erase(job.serial);
+  node->unsettledJobs.erase(job.serial);
   const std::string path = job.schedule != nullptr ? job.directory : "workitems/" + job.id;
   account.outbox.effects.emplace_back(RemoveFiles{{entry.key(), path}});
 }

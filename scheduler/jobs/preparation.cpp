@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <cassert>
+#include <functional>
+#include <string>
 #include <utility>
 
 #include "scheduler/jobs/job_states.hpp"
 #include "scheduler/runs/special_tasks.hpp"
+#include "scheduler/tasks/eligibility.hpp"
+#include "scheduler/tasks/offers.hpp"
 
 namespace batchite::scheduler {
 namespace {
@@ -33,6 +37,7 @@ void prepareNode(Account& account, Job& job, Node& node) {
   entry.disk = node.disk;
   entry.prepared = prepared;
   node.preparedJobs.emplace(job.serial, &job);
+  node.unsettledJobs.emplace(job.serial, &job);
   runSpecialTask(account, RunKind::preparation, node, &job, entry.preparation);
 }
 
@@ -43,11 +48,22 @@ bool waitsForPreparation(const Task& task) {
       task.nodes(), [&](const Node* node) { return job.nodes.at(node->id).preparation.running(); });
 }
 
+void reviewBar(Account& account, Job& job, Node& node) {
+  const bool barred = job.live() && preparationFailed(job, node) && node.disk->node != nullptr;
+  if (std::exchange(job.nodes.at(node.id).barred, barred) == barred) return;
+  job.barredNodes ^= std::hash<std::string>()(node.id);
+  node.barredJobs ^= std::hash<std::string>()(job.id);
+  offerSlots(account, node);
+  offerTasks(account, job);
+}
+
 void beginReleases(Account& account, Job& job) {
   for (auto& [nodeId, entry] : job.nodes) {
+    if (entry.barred) reviewBar(account, job, *entry.disk->node);
     killSpecialTask(account, entry.preparation);
     entry.releasePending = job.spec.release && entry.prepared;
     if (entry.releasePending) ++job.pendingReleases;
+    if (Node* node = entry.disk->node) node->unsettledJobs.emplace(job.serial, &job);
     account.touch(Part::preparation, job.id, nodeId);
   }
   for (auto& [nodeId, entry] : job.nodes) advanceRelease(account, job, entry);
@@ -67,27 +83,30 @@ void abandonReleases(Account& account, Job& job) {
 }
 
 void interruptPreparations(Account& account, Node& node) {
-  for (const auto& [serial, job] : node.preparedJobs) {
+  for (const auto& [serial, job] : std::exchange(node.unsettledJobs, {})) {
     JobOnNode& entry = job->nodes.at(node.id);
-    if (entry.preparation.running() ||
-        (!entry.preparation.failed() && job->spec.preparation->rerunAfterReboot)) {
-      entry.prepareAgain = true;
+    const bool isDue = entry.preparation.running() ||
+                       (!entry.preparation.failed() && job->spec.preparation->rerunAfterReboot);
+    if (isDue && !std::exchange(entry.prepareAgain, true)) {
       account.touch(Part::preparation, job->id, node.id);
     }
     killSpecialTask(account, entry.preparation);
     if (entry.release) killSpecialTask(account, *entry.release);
     advanceRelease(account, *job, entry);
+    if (entry.releasePending) node.unsettledJobs.emplace(serial, job);
   }
 }
 
 void resumeReleases(Account& account, Node& node) {
-  for (const auto& [serial, job] : node.preparedJobs) {
+  for (const auto& [serial, job] : node.unsettledJobs) {
     advanceRelease(account, *job, job->nodes.at(node.id));
   }
 }
 
 void forgetPreparations(Account& account, Node& node) {
+  node.unsettledJobs.clear();
   for (const auto& [serial, job] : std::exchange(node.preparedJobs, {})) {
+    reviewBar(account, *job, node);
     closeRelease(account, *job, job->nodes.at(node.id));
   }
 }

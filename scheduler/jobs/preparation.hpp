@@ -10,6 +10,8 @@ namespace batchite::scheduler {
 void prepareNode(Account& account, Job& job, Node& node);
 /// Whether a placed task must wait for the preparation of one of its nodes.
 bool waitsForPreparation(const Task& task);
+/// Call after any change to whether a failed preparation keeps the job's tasks off the node.
+void reviewBar(Account& account, Job& job, Node& node);
 
 /// For a job that is ending: stops its preparations, and releases the nodes that it prepared.
 void beginReleases(Account& account, Job& job);

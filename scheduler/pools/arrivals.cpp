@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "scheduler/pools/resize.hpp"
@@ -20,29 +21,40 @@ bool hasNodesOnTheirWay(const Pool& pool) {
   return std::ranges::any_of(states, [&](NodeState state) { return pool.nodesIn(state) > 0; });
 }
 
+void addIfSet(std::vector<Timer*>& timers, Timer& timer) {
+  if (timer.due() != never) timers.push_back(&timer);
+}
+
+/// Those of the pool itself.
+std::vector<Timer*> growthTimers(Pool& pool) {
+  std::vector<Timer*> timers;
+  if (pool.autoScaler) addIfSet(timers, pool.autoScaler->firstRun);
+  addIfSet(timers, pool.spotSearch);
+  if (pool.allocating.isSet() && isAboutToGrow(pool)) {
+    addIfSet(timers, pool.allocating);
+    addIfSet(timers, pool.resizeDeadline);
+  }
+  return timers;
+}
+
 }  // namespace
 
 std::vector<Timer*> arrivalTimers(Account& account, Pool& pool) {
-  std::vector<Timer*> timers;
-  const auto add = [&](Timer& timer) {
-    if (timer.due() != never) timers.push_back(&timer);
-  };
-  if (pool.state != PoolState::active) return timers;
-  if (pool.autoScaler) add(pool.autoScaler->firstRun);
-  add(pool.spotSearch);
-  if (pool.allocating.isSet() && isAboutToGrow(pool)) {
-    add(pool.allocating);
-    add(pool.resizeDeadline);
-  }
+  if (pool.state != PoolState::active) return {};
+  std::vector<Timer*> timers = growthTimers(pool);
   // A busy pool is looked at often, and has no node to find.
   if (!hasNodesOnTheirWay(pool)) return timers;
   for (auto& [id, node] : pool.nodes) {
-    if (isOnItsWay(node.state)) add(node.timer);
+    if (isOnItsWay(node.state)) addIfSet(timers, node.timer);
     if (node.state == NodeState::waitingForStartTask) {
-      add(account.runs.at(node.startRun->run).finish);
+      addIfSet(timers, account.runs.at(node.startRun->run).finish);
     }
   }
   return timers;
+}
+
+void setHurries(Account& account, Pool& pool, Hurries hurries) {
+  if (std::exchange(pool.hurries, hurries) != hurries) account.touch(Part::pool, "", pool.id);
 }
 
 void bringForward(Account& account, Pool& pool, Timer& timer, Duration by) {
@@ -60,8 +72,12 @@ void bringForward(Account& account, Pool& pool, Timer& timer, Duration by) {
 }
 
 void endNeededTransitions(Account& account, Pool& pool) {
-  if (!account.timeline.isAnyYielding()) return;
-  for (Timer* timer : arrivalTimers(account, pool)) {
+  if (!account.timeline.isAnyYielding() || pool.state != PoolState::active) return;
+  std::vector<Timer*> timers = growthTimers(pool);
+  for (const auto& [id, node] : std::exchange(pool.unobservedNodes, {})) {
+    if (isOnItsWay(node->state)) timers.push_back(&node->timer);
+  }
+  for (Timer* timer : timers) {
     if (timer->place().yields) bringForward(account, pool, *timer, timer->due() - account.now());
   }
 }

@@ -12,6 +12,7 @@ namespace batchite::scheduler {
 std::vector<Timer*> arrivalTimers(Account& account, Pool& pool);
 /// Makes one of those fire that much sooner.
 void bringForward(Account& account, Pool& pool, Timer& timer, Duration by);
+void setHurries(Account& account, Pool& pool, Hurries hurries);
 
 /// For a pool that tasks wait for: ends those of its unobserved transitions that they need.
 void endNeededTransitions(Account& account, Pool& pool);

@@ -27,7 +27,7 @@ constexpr Duration minEnableSpacing = std::chrono::seconds(30);
 /// `rand()` is seeded by the time, so that trying a formula does not disturb what follows.
 autoscale::Inputs inputsAt(const Account& account, const autoscale::SampleHistory& history,
                            Time now, Duration lead) {
-  const auto ticks = static_cast<std::uint64_t>((now + lead).time_since_epoch().count());
+  const auto ticks = static_cast<std::uint64_t>((now + history.aged()).time_since_epoch().count());
   return {.now = now,
           .history = &history,
           .random =
@@ -58,10 +58,14 @@ Time addSamples(autoscale::SampleHistory& history, const autoscale::Readings& re
   return next;
 }
 
-/// A hurry moves the formula's `time()` by an hour at most, so that a formula which waits for a
-/// time of day does not skip the night.
-Duration leadGainedBy(Duration wait) {
-  return std::min<Duration>(wait, std::chrono::hours(1));
+/// How far the formula's `time()` is ahead of the account's.
+Duration leadOf(const Account& account, const AutoScaler& scaler) {
+  return std::max(scaler.hurriedTo - account.now(), Duration::zero());
+}
+
+/// A formula that waits for a time of day is not taken through the night.
+Duration leadAfterHurry(const Account& account, const AutoScaler& scaler, Duration wait) {
+  return leadOf(account, scaler) + std::min<Duration>(wait, std::chrono::hours(1));
 }
 
 void scheduleRuns(Account& account, Pool& pool) {
@@ -69,6 +73,7 @@ void scheduleRuns(Account& account, Pool& pool) {
 }
 
 void switchOn(Account& account, Pool& pool, AutoScaleSettings settings) {
+  dropAutoScaler(account, pool);
   pool.autoScaler.emplace(pool, std::move(settings));
   account.timeline.schedule(pool.autoScaler->sampling, autoscale::samplePeriod);
   scheduleRuns(account, pool);
@@ -117,10 +122,10 @@ void enableAutoScale(Account& account, Pool& pool, std::optional<std::string> fo
   if (!pool.autoScaler) {
     switchOn(account, pool, {*formula, interval.value_or(defaultEvaluationInterval)});
   } else {
-    if (formula) {
+    if (formula && *formula != pool.autoScaler->settings.formula) {
       pool.autoScaler->settings.formula = std::move(*formula);
       // The times that a new formula names are by the account's clock.
-      pool.autoScaler->lead = {};
+      pool.autoScaler->hurriedTo = {};
     }
     if (interval) {
       pool.autoScaler->settings.interval = *interval;
@@ -135,10 +140,16 @@ void enableAutoScale(Account& account, Pool& pool, std::optional<std::string> fo
   beginReconfiguration(account, pool, &Delays::autoScaleStart);
 }
 
+void dropAutoScaler(Account& account, Pool& pool) {
+  if (!pool.autoScaler) return;
+  account.touchItems(Part::sample, pool.id, pool.autoScaler->history.series().numbers());
+  pool.autoScaler.reset();
+}
+
 void disableAutoScale(Account& account, Pool& pool) {
   requireActive(pool);
   if (!pool.autoScaler) return;
-  pool.autoScaler.reset();
+  dropAutoScaler(account, pool);
   pool.deferredResize.reset();
   account.report(RecordKind::pool, "", pool.id, "updated");
   if (pool.allocation == AllocationState::steady) {
@@ -171,13 +182,16 @@ void setMetrics(Account& account, Pool& pool, std::map<autoscale::Metric, double
 AutoScaleRun tryFormula(const Account& account, const Pool& pool, std::string_view formula) {
   requireActive(pool);
   if (!pool.autoScaler) throw invalidState("The pool does not have autoscale enabled");
-  return {account.now(), autoscale::evaluate(formula, inputsFor(account, pool, {}))};
+  // It sees the time that it would see if it were enabled now.
+  const AutoScaler& scaler = *pool.autoScaler;
+  const Duration lead = formula == scaler.settings.formula ? leadOf(account, scaler) : Duration();
+  return {account.now(), autoscale::evaluate(formula, inputsFor(account, pool, lead))};
 }
 
 void runFormula(Account& account, Pool& pool) {
   AutoScaler& scaler = *pool.autoScaler;
-  scaler.lastRun = {account.now(), autoscale::evaluate(scaler.settings.formula,
-                                                       inputsFor(account, pool, scaler.lead))};
+  const autoscale::Inputs inputs = inputsFor(account, pool, leadOf(account, scaler));
+  scaler.lastRun = {account.now(), autoscale::evaluate(scaler.settings.formula, inputs)};
   scaler.hurriedInVain.reset();
   const autoscale::Evaluation& result = scaler.lastRun->evaluation;
   account.report(RecordKind::pool, "", pool.id, "evaluated",
@@ -220,7 +234,7 @@ std::optional<Duration> firstRunThat(
     const Duration wait = time - account.now();
     nextSample = addSamples(history, readings, nextSample, time);
     const autoscale::Inputs inputs =
-        inputsAt(account, history, time, scaler.lead + leadGainedBy(wait) - wait);
+        inputsAt(account, history, time, leadAfterHurry(account, scaler, wait) - wait);
     if (suits(autoscale::evaluate(scaler.settings.formula, withLoadOf(account, pool, inputs)))) {
       return wait;
     }
@@ -231,16 +245,20 @@ std::optional<Duration> firstRunThat(
 void runEarly(Account& account, Pool& pool, Duration wait) {
   AutoScaler& scaler = *pool.autoScaler;
   const Time time = account.now() + wait;
-  const Time nextSample =
-      addSamples(scaler.history, readMetrics(account, pool), scaler.sampling.due(), time);
+  account.changeSeries(Part::sample, pool.id, scaler.history.series(), [&] {
+    const Time nextSample =
+        addSamples(scaler.history, readMetrics(account, pool), scaler.sampling.due(), time);
+    account.timeline.schedule(scaler.sampling, nextSample - time);
+  });
   scaler.history.age(wait);
-  scaler.lead += leadGainedBy(wait);
-  account.timeline.schedule(scaler.sampling, nextSample - time);
+  scaler.hurriedTo = account.now() + leadAfterHurry(account, scaler, wait);
   runOnSchedule(account, pool);
 }
 
 void takeSample(Account& account, Pool& pool) {
-  pool.autoScaler->history.add(account.now(), readMetrics(account, pool));
+  autoscale::SampleHistory& history = pool.autoScaler->history;
+  account.changeSeries(Part::sample, pool.id, history.series(),
+                       [&] { history.add(account.now(), readMetrics(account, pool)); });
   account.touch(Part::samples, "", pool.id);
   account.timeline.schedule(pool.autoScaler->sampling, autoscale::samplePeriod);
 }

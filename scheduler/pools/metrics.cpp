@@ -64,9 +64,14 @@ void noteActivity(Account& account, Pool& pool) {
   account.timeline.schedule(pool.nextPoint, due - account.now());
 }
 
-void addActivityPoint(Account& account, Pool& pool) {
-  pool.activity->addPoint(currentPoint(account, pool));
+void addActivityPoint(Account& account, Pool& pool, const Activity::Point& point) {
+  Activity& activity = *pool.activity;
+  account.changeSeries(Part::point, pool.id, activity.series(), [&] { activity.addPoint(point); });
   account.touch(Part::points, "", pool.id);
+}
+
+void addActivityPoint(Account& account, Pool& pool) {
+  addActivityPoint(account, pool, currentPoint(account, pool));
 }
 
 }  // namespace batchite::scheduler

@@ -13,6 +13,7 @@ autoscale::Readings readMetrics(const Account& account, const Pool& pool);
 /// soon.
 void noteActivity(Account& account, Pool& pool);
 void addActivityPoint(Account& account, Pool& pool);
+void addActivityPoint(Account& account, Pool& pool, const Activity::Point& point);
 /// The point that would be added now.
 Activity::Point currentPoint(const Account& account, const Pool& pool);
 

@@ -1,13 +1,17 @@
 #include "scheduler/pools/node_states.hpp"
 
+#include <algorithm>
 #include <cassert>
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
+#include "scheduler/faults/strikes.hpp"
 #include "scheduler/jobs/preparation.hpp"
 #include "scheduler/pools/metrics.hpp"
 #include "scheduler/runs/runs.hpp"
@@ -24,7 +28,9 @@ void recordUsage(Account& account, Pool& pool) {
     const NodeCounts& counts = pool.counts[tier];
     nodes[tier] = counts.total - counts[NodeState::preempted] - counts[NodeState::deallocated];
   }
-  account.usage[pool.id].record(account.now(), nodes, pool.configuration.size);
+  UsageHistory& usage = account.usage[pool.id];
+  account.changeSeries(Part::usageStep, pool.id, usage.series(),
+                       [&] { usage.record(account.now(), nodes, pool.configuration.size); });
   account.touch(Part::usage, "", pool.id);
   noteActivity(account, pool);
 }
@@ -60,13 +66,13 @@ void halt(Account& account, Node& node) {
   }
 
   if (node.state == NodeState::rebooting) {
-    account.beginTransition(*node.pool, node.timer, &Delays::reboot);
+    beginNodeTransition(account, node, &Delays::reboot);
   } else if (node.state == NodeState::reimaging) {
-    account.beginTransition(*node.pool, node.timer, &Delays::reimage);
+    beginNodeTransition(account, node, &Delays::reimage);
   } else if (node.state == NodeState::deallocating) {
-    account.beginTransition(*node.pool, node.timer, &Delays::deallocate);
+    beginNodeTransition(account, node, &Delays::deallocate);
   } else if (node.state == NodeState::leavingPool) {
-    account.beginTransition(*node.pool, node.timer, &Delays::nodeRemoval);
+    beginNodeTransition(account, node, &Delays::nodeRemoval);
   }
 }
 
@@ -92,6 +98,31 @@ void setNodeState(Account& account, Node& node, NodeState state) {
   reportNode(account, node, nameOf(state));
 }
 
+void beginNodeTransition(Account& account, Node& node, Transition transition) {
+  account.beginTransition(*node.pool, node.timer, transition);
+  if (node.timer.place().yields) node.pool->unobservedNodes.try_emplace(node.id, &node);
+}
+
+void setStartTask(Account& account, Node& node, std::shared_ptr<const SpecialTask> task) {
+  if (node.startTask != task) account.touch(Part::startTask, node.pool->id, node.id);
+  node.startTask = std::move(task);
+}
+
+void indexNode(Node& node) {
+  std::vector<Node*>& nodes = node.pool->nodesByOrdinal;
+  const auto ordinal = static_cast<std::size_t>(node.ordinal);
+  nodes.resize(std::max(nodes.size(), ordinal + 1));
+  nodes[ordinal] = &node;
+  if (node.timer.place().yields) node.pool->unobservedNodes.try_emplace(node.id, &node);
+}
+
+void unindexNode(const Node& node) {
+  std::vector<Node*>& nodes = node.pool->nodesByOrdinal;
+  nodes[static_cast<std::size_t>(node.ordinal)] = nullptr;
+  while (!nodes.empty() && nodes.back() == nullptr) nodes.pop_back();
+  node.pool->unobservedNodes.erase(node.id);
+}
+
 void countNode(Account& account, const Node& node, int sign) {
   Pool& pool = *node.pool;
   const VmSize& size = pool.configuration.size;
@@ -99,6 +130,7 @@ void countNode(Account& account, const Node& node, int sign) {
   pool.counts[node.tier].total += sign;
   account.coresInUse[node.tier] += sign * size.cores;
   if (node.tier == Tier::dedicated) account.familyCoresInUse[size.family] += sign * size.cores;
+  countAgainstCapacity(account, pool, sign);
   recordUsage(account, pool);
 }
 

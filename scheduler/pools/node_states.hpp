@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,11 @@ namespace batchite::scheduler {
 void reportNode(Account& account, const Node& node, std::string_view event,
                 std::string detail = {});
 void setNodeState(Account& account, Node& node, NodeState state);
+void beginNodeTransition(Account& account, Node& node, Transition transition);
+void setStartTask(Account& account, Node& node, std::shared_ptr<const SpecialTask> task);
+/// Enters the node in its pool's indexes, or takes it out.
+void indexNode(Node& node);
+void unindexNode(const Node& node);
 /// Counts the node in or out of its pool and the quotas.
 void countNode(Account& account, const Node& node, int sign);
 void fitDisk(Account& account, Node& node);

@@ -22,7 +22,7 @@ void comeOnline(Account& account, Node& node) {
   node.online = true;
   node.lastBoot = account.now();
   if (!node.firstBoot) node.firstBoot = node.lastBoot;
-  node.startTask = node.pool->configuration.startTask;
+  setStartTask(account, node, node.pool->configuration.startTask);
   node.startRun.reset();
   if (node.startTask) {
     runSpecialTask(account, RunKind::start, node, nullptr, node.startRun.emplace());
@@ -61,6 +61,8 @@ void removeNode(Account& account, Node& node) {
   discardDisk(account, node);
   countNode(account, node, -1);
   reportNode(account, node, "removed");
+  setStartTask(account, node, nullptr);
+  unindexNode(node);
   pool.freedOrdinals.insert(node.ordinal);
   pool.nodes.erase(pool.nodes.find(node.id));
   reviewResize(account, pool);
@@ -73,13 +75,13 @@ void leaveState(Account& account, Node& node) {
   switch (node.state) {
     case NodeState::preempted:
       setNodeState(account, node, NodeState::creating);
-      account.beginTransition(*node.pool, node.timer, &Delays::nodeCreation);
+      beginNodeTransition(account, node, &Delays::nodeCreation);
       break;
     case NodeState::creating:
     case NodeState::unusable:
     case NodeState::unknown:
       setNodeState(account, node, NodeState::starting);
-      account.beginTransition(*node.pool, node.timer, &Delays::nodeStart);
+      beginNodeTransition(account, node, &Delays::nodeStart);
       break;
     case NodeState::deallocating: setNodeState(account, node, NodeState::deallocated); break;
     case NodeState::leavingPool: removeNode(account, node); break;

@@ -78,7 +78,7 @@ void startNode(Account& account, Node& node) {
   if (node.state != NodeState::deallocated) refuseFor(node);
   setNodeState(account, node, NodeState::starting);
   node.reallocated = true;
-  account.beginTransition(*node.pool, node.timer, &Delays::nodeStart);
+  beginNodeTransition(account, node, &Delays::nodeStart);
 }
 
 void disableScheduling(Account& account, Node& node, Deallocation option) {
@@ -129,11 +129,12 @@ void allocateNode(Account& account, Pool& pool, Tier tier) {
   node.tier = tier;
   node.ordinal = ordinal;
   node.allocated = node.stateSince = account.now();
-  node.startTask = pool.configuration.startTask;
+  indexNode(node);
+  setStartTask(account, node, pool.configuration.startTask);
   fitDisk(account, node);
   countNode(account, node, 1);
   reportNode(account, node, nameOf(node.state));
-  account.beginTransition(*node.pool, node.timer, &Delays::nodeCreation);
+  beginNodeTransition(account, node, &Delays::nodeCreation);
 }
 
 void retireNode(Account& account, Node& node, Deallocation option) {

@@ -11,9 +11,11 @@
 #include "scheduler/diagnostics.hpp"
 #include "scheduler/errors.hpp"
 #include "scheduler/pools/autoscaler.hpp"
+#include "scheduler/pools/metrics.hpp"
 #include "scheduler/pools/nodes.hpp"
 #include "scheduler/runs/protection.hpp"
 #include "scheduler/runs/staging.hpp"
+#include "scheduler/tasks/offers.hpp"
 
 namespace batchite::scheduler {
 namespace {
@@ -48,7 +50,20 @@ void configure(const Account& account, Pool& pool, PoolConfiguration configurati
   pool.configuration = std::move(configuration);
 }
 
-/// Each auto pool has a new id, so without a limit their histories would pile up for ever.
+void forgetHistory(Account& account, const std::string& poolId) {
+  const auto activity = account.activity.extract(poolId);
+  account.touchItems(Part::point, poolId, activity.mapped().series().numbers());
+  for (const auto& [wait, tasks] : activity.mapped().queueWaits()) {
+    account.touch(Part::queueWait, poolId, wait.count());
+  }
+  if (const auto usage = account.usage.extract(poolId)) {
+    account.touchItems(Part::usageStep, poolId, usage.mapped().series().numbers());
+  }
+  for (const Part part : {Part::activity, Part::points, Part::usage})
+    account.touch(part, "", poolId);
+}
+
+/// Auto pools have a new id each, so there is no end to the ids that have a history.
 void forgetOldestDeletedPools(Account& account) {
   constexpr std::size_t kept = 1000;
   if (account.activity.size() < account.pools.size() + 2 * kept) return;
@@ -58,11 +73,7 @@ void forgetOldestDeletedPools(Account& account) {
   }
   std::ranges::sort(deleted);
   deleted.resize(deleted.size() - kept);
-  for (const auto& [time, id] : deleted) {
-    account.activity.erase(id);
-    account.usage.erase(id);
-    for (const Part part : {Part::activity, Part::points, Part::usage}) account.touch(part, "", id);
-  }
+  for (const auto& [time, id] : deleted) forgetHistory(account, id);
 }
 
 }  // namespace
@@ -90,6 +101,7 @@ Pool& addPool(Account& account, const std::string& id, PoolSpec spec) {
   pool.activity = &account.activity[id];
   account.report(RecordKind::pool, "", id, nameOf(pool.state));
   logPoolCreated(account, pool, spec);
+  offerBacklog(account, pool);
   beginResize(account, pool, {.timeout = spec.resizeTimeout});
   if (spec.autoScale) startAutoScaler(account, pool, std::move(*spec.autoScale));
   return pool;
@@ -98,7 +110,11 @@ Pool& addPool(Account& account, const std::string& id, PoolSpec spec) {
 void updatePool(Account& account, Pool& pool, PoolConfiguration configuration) {
   requireActive(pool);
   checkReferences(account, configuration);
+  const bool fitsOthers =
+      configuration.slotsPerNode != pool.configuration.slotsPerNode ||
+      configuration.interNodeCommunication != pool.configuration.interNodeCommunication;
   configure(account, pool, std::move(configuration));
+  if (fitsOthers) offerBacklog(account, pool);
   pool.modified = account.nextStamp();
   account.report(RecordKind::pool, "", pool.id, "updated");
 }
@@ -157,8 +173,10 @@ void deletePool(Account& account, Pool& pool) {
 void removePool(Account& account, Pool& pool) {
   assert(pool.nodes.empty());
   account.report(RecordKind::pool, "", pool.id, "removed");
+  logResizeEnd(account, pool);
   logPoolDeletionEnd(account, pool);
-  pool.activity->addPoint({.time = account.now()});
+  addActivityPoint(account, pool, {.time = account.now()});
+  dropAutoScaler(account, pool);
   account.poolsToPlace.erase(pool.serial);
   account.pools.erase(account.pools.find(pool.id));
   forgetOldestDeletedPools(account);

@@ -23,7 +23,6 @@
 namespace batchite::scheduler {
 namespace {
 
-constexpr int maxCommunicatingNodes = 100;
 constexpr int maxCommunicatingNodesInUserSubscription = 80;
 // Not Azure's: it keeps a runaway formula from taking the machine's memory.
 constexpr int maxNodesPerPool = 100'000;
@@ -62,13 +61,31 @@ auto keepRank(const Node* node) {
 void shrink(Account& account, Pool& pool, Tier tier, Deallocation option) {
   const int surplus = stayingNodes(pool, tier) - pool.target[tier];
   if (surplus <= 0) return;
-  std::vector<Node*> staying;
-  for (auto& [id, node] : pool.nodes) {
-    if (node.tier == tier && node.state != NodeState::leavingPool) staying.push_back(&node);
+  const NodeCounts& counts = pool.counts[tier];
+  // Where none is broken, no node ranks below the idle ones that have the highest ordinals.
+  const bool allWork =
+      stayingNodes(pool, tier) == counts[NodeState::idle] + counts[NodeState::running];
+  std::vector<std::pair<decltype(keepRank(nullptr)), Node*>> ranked;
+  int idle = 0;
+  for (auto next = pool.nodesByOrdinal.rbegin(); next != pool.nodesByOrdinal.rend(); ++next) {
+    Node* node = *next;
+    if (node == nullptr || node->tier != tier || node->state == NodeState::leavingPool) continue;
+    ranked.emplace_back(keepRank(node), node);
+    if (allWork && node->state == NodeState::idle && ++idle == surplus) break;
   }
-  std::ranges::sort(staying, {}, keepRank);
-  staying.resize(surplus);
-  for (Node* node : staying) retireNode(account, *node, option);
+  std::ranges::partial_sort(ranked, ranked.begin() + surplus);
+  ranked.resize(surplus);
+  for (const auto& [rank, node] : ranked) retireNode(account, *node, option);
+}
+
+/// Before any node has come or gone. A resize that has nothing to do does not count.
+void noteResizeStart(Account& account, Pool& pool, Deallocation option) {
+  const ByTier<int> current = pool.current();
+  if (current == pool.target && !pool.resizeUnderWay) return;
+  const bool shrinks =
+      std::ranges::any_of(tiers, [&](Tier tier) { return pool.target[tier] < current[tier]; });
+  pool.resizeUnderWay = {account.now(), shrinks ? std::optional(option) : std::nullopt};
+  logResizeStart(account, pool);
 }
 
 struct Headroom {
@@ -146,7 +163,10 @@ void grow(Account& account, Pool& pool, std::span<const Tier> wantedTiers) {
 void abandonResize(Account& account, Pool& pool, std::string_view code, std::string_view cause) {
   pool.allocating.cancel();
   pool.resizeDeadline.cancel();
-  for (auto& [id, node] : pool.nodes) reprieveNode(account, node);
+  for (auto& [id, node] : pool.nodes) {
+    if (pool.nodesIn(NodeState::leavingPool) == 0) break;
+    reprieveNode(account, node);
+  }
   for (const Tier tier : tiers) {
     if (stayingNodes(pool, tier) == pool.target[tier]) continue;
     pool.resizeErrors.push_back({std::string(code), shortfall(tier, cause)});
@@ -203,13 +223,13 @@ void beginResize(Account& account, Pool& pool, ResizeOptions options) {
   pool.resizeTimeout = options.timeout;
   pool.resizeOverdue = false;
   setAllocation(account, pool, AllocationState::resizing);
-  logResizeStart(account, pool, options.deallocation);
+  noteResizeStart(account, pool, options.deallocation);
 
   bool grows = false;
   for (const Tier tier : tiers) {
     // A node that is only waiting to leave is quicker to keep than a new one is to get.
     for (auto& [id, node] : pool.nodes) {
-      if (stayingNodes(pool, tier) >= pool.target[tier]) break;
+      if (stayingNodes(pool, tier) >= std::min(pool.target[tier], pool.counts[tier].total)) break;
       if (node.tier == tier) reprieveNode(account, node);
     }
     shrink(account, pool, tier, options.deallocation);
@@ -244,6 +264,7 @@ void reviewResize(Account& account, Pool& pool) {
   setAllocation(account, pool, AllocationState::steady);
   planSpotSearch(account, pool);
   logResizeEnd(account, pool);
+  pool.resizeUnderWay.reset();
   if (const auto option = std::exchange(pool.deferredResize, std::nullopt)) {
     beginResize(account, pool, {.deallocation = *option});
   }

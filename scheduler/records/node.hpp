@@ -2,6 +2,7 @@
 
 #include <array>
 #include <compare>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -95,6 +96,12 @@ struct Vacancy {
   std::int64_t tasksPlaced = 0;  ///< Takes turns among equals in a pool that spreads.
   int ordinal = 0;
   Node* node = nullptr;
+  Tier tier = Tier::dedicated;
+  std::size_t barredJobs = 0;
+
+  /// Vacancies of one kind take the same tasks.
+  using Kind = std::tuple<int, Tier, std::size_t>;
+  [[nodiscard]] Kind kind() const { return {rank, tier, barredJobs}; }
 
   bool operator<(const Vacancy& other) const {
     return std::tie(rank, tasksPlaced, ordinal) <
@@ -137,8 +144,11 @@ struct Node {
 
   std::vector<Task*> tasks;  ///< Preparing or running, oldest first.
   int usedSlots = 0;
-  std::optional<std::set<Vacancy>::iterator> vacancy;
+  std::optional<Vacancy> vacancy;              ///< Its entry in the pool's.
   std::map<std::uint64_t, Job*> preparedJobs;  ///< By `Job::serial`.
+  /// Of those, the ones that a halt or a boot may still concern.
+  std::map<std::uint64_t, Job*> unsettledJobs;
+  std::size_t barredJobs = 0;  ///< A hash of the live jobs whose preparation has failed on it.
 
   std::int64_t tasksPlaced = 0;
   int tasksRun = 0;

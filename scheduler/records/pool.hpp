@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <compare>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -14,6 +16,7 @@
 #include "scheduler/records/activity.hpp"
 #include "scheduler/records/common.hpp"
 #include "scheduler/records/identities.hpp"
+#include "scheduler/records/lines.hpp"
 #include "scheduler/records/node.hpp"
 #include "scheduler/records/timers.hpp"
 
@@ -31,6 +34,7 @@ struct Spelling<AllocationState> {
   static constexpr std::array names{"steady", "resizing", "stopping"};
 };
 
+inline constexpr int maxCommunicatingNodes = 100;
 inline constexpr Duration defaultResizeTimeout = std::chrono::minutes(15);
 inline constexpr Duration defaultEvaluationInterval = std::chrono::minutes(15);
 
@@ -89,9 +93,9 @@ struct AutoScaler {
   Timer sampling;
   Timer firstRun;  ///< After autoscale is enabled.
   Timer nextRun;
-  Duration lead{};  ///< How far hurrying has put the formula's `time()` ahead of the account's.
-  /// A load under which no future run of the formula would help.
-  std::optional<autoscale::Readings> hurriedInVain;
+  /// Where hurrying has put the formula's `time()`, which waits there for the account's.
+  Time hurriedTo;
+  std::optional<autoscale::Readings> hurriedInVain;  ///< The load that no run to come would help.
 };
 
 struct NodeCounts {
@@ -106,6 +110,25 @@ struct NodeCounts {
 struct ResizeUnderWay {
   Time start;
   std::optional<Deallocation> deallocation;  ///< If it takes nodes away.
+};
+
+/// All that decides whether a task can start on its pool, but for its job's priority.
+struct Demand {
+  int slots = 1;
+  int nodes = 1;
+  bool refusesSpot = false;
+  bool displacesEquals = false;  ///< It is a manager that has to start again.
+  std::size_t barredNodes = 0;   ///< Its job's.
+
+  auto operator<=>(const Demand&) const = default;
+};
+
+/// How often the `skip` clock has hurried a pool since that last got more tasks running.
+struct Hurries {
+  int count = 0;
+  int usedSlots = 0;
+
+  bool operator==(const Hurries&) const = default;
 };
 
 struct Pool {
@@ -143,14 +166,13 @@ struct Pool {
   ById<Node> nodes;
   ByTier<NodeCounts> counts;
   std::set<int> freedOrdinals;
-  std::set<Vacancy> vacancies;
+  std::vector<Node*> nodesByOrdinal;  ///< Null where one has left, but never at the end.
+  ById<Node*> unobservedNodes;        ///< Those that may be in a transition whose timer yields.
+  Lines<Vacancy::Kind, Vacancy> vacancies;
+  /// For each, the highest priority at which displacing tasks is known to make no room.
+  std::map<Demand, int> hopelessDemands;
   int usedSlots = 0;
-
-  /// How often the `skip` clock has hurried the pool since a hurry last got more tasks running.
-  struct {
-    int count = 0;
-    int usedSlots = 0;
-  } hurries;
+  Hurries hurries;
 
   [[nodiscard]] ByTier<int> current() const {
     return {counts.dedicated.total, counts.lowPriority.total};

@@ -14,16 +14,16 @@ constexpr std::ptrdiff_t usageStepsKept = 10'000;
 
 void UsageHistory::record(Time time, ByTier<int> nodes, const VmSize& size) {
   size_ = size;
+  const auto& steps = steps_.items();
   const ByTier<int> cores{nodes.dedicated * size.cores, nodes.lowPriority * size.cores};
-  if (!steps_.empty() && steps_.back().cores == cores) return;
-  if (!steps_.empty() && steps_.back().from == time) {
-    steps_.back().cores = cores;
+  if (!steps.empty() && steps.back().cores == cores) return;
+  if (!steps.empty() && steps.back().from == time) {
+    steps_.newest().cores = cores;
   } else {
     // Each step carries the sum of those before it, so totals stay exact.
-    if (std::ssize(steps_) >= 2 * usageStepsKept) {
-      steps_.erase(steps_.begin(), steps_.end() - usageStepsKept);
-    }
-    steps_.push_back({time, cores, coreHoursUntil(time)});
+    if (std::ssize(steps) >= 2 * usageStepsKept)
+      steps_.dropOldest(std::ssize(steps) - usageStepsKept);
+    steps_.add({time, cores, coreHoursUntil(time)});
   }
 }
 
@@ -34,21 +34,22 @@ ByTier<double> UsageHistory::coreHours(Time from, Time to) const {
 }
 
 Time UsageHistory::nextInUse(Time from) const {
-  // Skip an interval that began before the oldest step kept. It would be charged with all the
-  // forgotten usage.
-  if (!steps_.empty() && steps_.front().hoursBefore != ByTier<double>{}) {
-    from = std::max<Time>(from, std::chrono::ceil<std::chrono::hours>(steps_.front().from));
+  const auto& steps = steps_.items();
+  // An interval that began before the first step kept would be charged with all that is forgotten.
+  if (!steps.empty() && steps.front().hoursBefore != ByTier<double>{}) {
+    from = std::max<Time>(from, std::chrono::ceil<std::chrono::hours>(steps.front().from));
   }
-  auto step = std::ranges::upper_bound(steps_, from, {}, &Step::from);
-  if (step != steps_.begin()) --step;
+  auto step = std::ranges::upper_bound(steps, from, {}, &Step::from);
+  if (step != steps.begin()) --step;
   step =
-      std::find_if(step, steps_.end(), [](const Step& one) { return one.cores != ByTier<int>{}; });
-  return step != steps_.end() ? std::max(step->from, from) : never;
+      std::find_if(step, steps.end(), [](const Step& one) { return one.cores != ByTier<int>{}; });
+  return step != steps.end() ? std::max(step->from, from) : never;
 }
 
 ByTier<double> UsageHistory::coreHoursUntil(Time time) const {
-  const auto next = std::ranges::upper_bound(steps_, time, {}, &Step::from);
-  if (next == steps_.begin()) return {};
+  const auto& steps = steps_.items();
+  const auto next = std::ranges::upper_bound(steps, time, {}, &Step::from);
+  if (next == steps.begin()) return {};
   const Step& step = *std::prev(next);
   const double hours = std::chrono::duration<double, std::ratio<3600>>(time - step.from).count();
   return {step.hoursBefore.dedicated + hours * step.cores.dedicated,

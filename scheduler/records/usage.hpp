@@ -1,10 +1,9 @@
 #pragma once
 
-#include <vector>
-
 #include "base/time.hpp"
 #include "scheduler/pools/vm_sizes.hpp"
 #include "scheduler/records/node.hpp"
+#include "scheduler/records/series.hpp"
 
 namespace batchite::scheduler {
 
@@ -19,7 +18,13 @@ class UsageHistory {
   /// The pool's latest size.
   [[nodiscard]] const VmSize& size() const { return size_; }
 
-  void members(auto& archive) { archive("steps", steps_)("size", size_); }
+  auto& series() { return steps_; }
+  [[nodiscard]] const auto& series() const { return steps_; }
+  /// Without the series.
+  void members(auto& archive) {
+    steps_.loadWhole(archive, "steps");
+    archive("size", size_);
+  }
 
  private:
   struct Step {
@@ -34,7 +39,7 @@ class UsageHistory {
 
   [[nodiscard]] ByTier<double> coreHoursUntil(Time time) const;
 
-  std::vector<Step> steps_;
+  Series<Step> steps_;
   VmSize size_;
 };
 

@@ -1,16 +1,28 @@
 #include "scheduler/tasks/dependencies.hpp"
 
+#include <algorithm>
 #include <iterator>
 #include <optional>
 #include <string>
+#include <utility>
+
+#include <fmt/format.h>
 
 namespace batchite::scheduler {
 namespace {
 
-/// No task id holds `#`.
-std::string numberKey(std::int64_t number) {
-  return '#' + std::to_string(number);
-}
+/// As many consecutive numbers as a power of two, starting at a multiple of that.
+struct Block {
+  std::int64_t first = 0;
+  std::int64_t size = 1;
+
+  [[nodiscard]] Block doubled() const { return {first & -(2 * size), 2 * size}; }
+  [[nodiscard]] bool isWithin(std::int64_t low, std::int64_t high) const {
+    return low <= first && first + size - 1 <= high;
+  }
+  /// No task id holds `#`.
+  [[nodiscard]] std::string key() const { return fmt::format("#{}+{}", first, size); }
+};
 
 std::int64_t lastUnsatisfied(const Job& job, std::int64_t upTo) {
   const auto next = job.satisfiedNumbers.upper_bound(upTo);
@@ -41,10 +53,10 @@ std::optional<std::string> nextDependency(Task& task) {
   }
   for (; task.dependenciesMet < ids.size() + ranges.size(); ++task.dependenciesMet) {
     const Range& range = ranges[task.dependenciesMet - ids.size()];
-    // Tasks mostly complete in numerical order, so waiting for the highest wakes this task least
-    // often.
-    const std::int64_t number = lastUnsatisfied(job, range.last);
-    if (number >= range.first) return numberKey(number);
+    Block block{lastUnsatisfied(job, range.last)};
+    if (block.first < range.first) continue;
+    while (block.doubled().isWithin(range.first, range.last)) block = block.doubled();
+    return block.key();
   }
   return std::nullopt;
 }
@@ -74,9 +86,15 @@ std::vector<Task*> satisfyDependents(const Task& task) {
   if (!job.spec.usesDependencies) return dependents;
   noteSatisfied(job, task.spec.id);
   takeDependents(job, task.spec.id, dependents);
-  if (const auto number = parseNumber<int>(task.spec.id)) {
-    takeDependents(job, numberKey(*number), dependents);
+  if (const auto number = parseNumber<int>(task.spec.id); number && !job.dependents.empty()) {
+    const auto [first, last] = *std::prev(job.satisfiedNumbers.upper_bound(*number));
+    for (Block block{*number}; block.isWithin(first, last); block = block.doubled()) {
+      takeDependents(job, block.key(), dependents);
+    }
   }
+  std::erase_if(dependents, [](Task* dependent) { return blockOnNextDependency(*dependent); });
+  // The order in which they came to wait is not stored.
+  std::ranges::sort(dependents, {}, &Task::serial);
   return dependents;
 }
 

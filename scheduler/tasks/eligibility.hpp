@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "scheduler/account.hpp"
@@ -37,16 +38,6 @@ inline bool canStartTask(const Job& job) {
          !atParallelLimit(job);
 }
 
-/// The tasks to try: the oldest of each size, so that a small one can overtake one that is too big.
-inline std::vector<Task*> candidatesOf(const Job& job) {
-  if (managerWaits(job)) return {job.manager};
-  std::vector<Task*> candidates;
-  candidates.reserve(job.ready.size());
-  for (const auto& [shape, queue] : job.ready) candidates.push_back(queue.begin()->second);
-  std::ranges::sort(candidates, {}, &Task::serial);
-  return candidates;
-}
-
 inline bool takesTasks(const Node& node) {
   return (node.state == NodeState::idle || node.state == NodeState::running) &&
          node.schedulingEnabled;
@@ -69,6 +60,47 @@ inline bool takesMultiInstanceTasks(const Pool& pool) {
   return pool.configuration.interNodeCommunication && pool.configuration.slotsPerNode == 1;
 }
 
+/// From `shape` on, the first queue of ready tasks that the pool could ever run.
+inline auto nextFitting(const Pool& pool, const Job& job, std::pair<int, int> shape) {
+  const int mostNodes = takesMultiInstanceTasks(pool) ? maxCommunicatingNodes : 1;
+  for (auto next = job.ready.lower_bound(shape); next != job.ready.end();) {
+    const auto [slots, nodes] = next->first;
+    if (slots > pool.configuration.slotsPerNode) break;
+    if (nodes <= mostNodes) return next;
+    next = job.ready.lower_bound({slots + 1, 0});
+  }
+  return job.ready.end();
+}
+
+/// The tasks to try: the oldest of each size, so that a small one can overtake one that is too big.
+inline std::vector<Task*> candidatesOf(const Pool& pool, const Job& job) {
+  if (managerWaits(job)) return {job.manager};
+  std::vector<Task*> candidates;
+  for (auto next = nextFitting(pool, job, {}); next != job.ready.end();
+       next = nextFitting(pool, job, {next->first.first, next->first.second + 1})) {
+    candidates.push_back(next->second.begin()->second);
+  }
+  std::ranges::sort(candidates, {}, &Task::serial);
+  return candidates;
+}
+
+inline bool refusesSpotNodes(const Task& task) {
+  return isManager(task) && !task.job->spec.manager->allowLowPriorityNode;
+}
+
+inline Demand demandOf(const Pool& pool, const Task& task) {
+  return {slotsNeeded(pool, task), task.spec.details->instances, refusesSpotNodes(task),
+          isRestartingManager(task), task.job->barredNodes};
+}
+
+/// Whether a task with this demand, of a job with this priority, may push `victim` off its node.
+inline bool mayDisplace(const Demand& demand, int priority, const Task& victim) {
+  const JobSpec& theirs = victim.job->spec;
+  if (isManager(victim)) return false;
+  return (theirs.allowPreemption && theirs.priority < priority) ||
+         (demand.displacesEquals && theirs.priority <= priority);
+}
+
 /// Whether the node takes no more of this job's tasks, until it is reimaged.
 inline bool preparationFailed(const Job& job, const Node& node) {
   if (!job.spec.preparation || !job.spec.preparation->waitForSuccess) return false;
@@ -83,10 +115,7 @@ enum class Objection : std::uint8_t { none, nodeNotReady, spotNode, preparationF
 /// Why the task may not run there, even if there is room.
 inline Objection objectionTo(const Node& node, const Task& task) {
   if (!takesTasks(node)) return Objection::nodeNotReady;
-  if (isManager(task) && node.tier == Tier::lowPriority &&
-      !task.job->spec.manager->allowLowPriorityNode) {
-    return Objection::spotNode;
-  }
+  if (node.tier == Tier::lowPriority && refusesSpotNodes(task)) return Objection::spotNode;
   return preparationFailed(*task.job, node) ? Objection::preparationFailed : Objection::none;
 }
 

@@ -13,6 +13,8 @@ namespace batchite::scheduler {
 void offerSlots(Account& account, Node& node);
 /// Call after any change to whether the job has a task to start or to give up.
 void offerTasks(Account& account, Job& job);
+/// Call for a new pool, and after any change to which tasks it could ever run.
+void offerBacklog(Account& account, const Pool& pool);
 
 /// Moves a live job within the queue for slots. The lowest turn goes first.
 void setTurn(Account& account, Job& job, std::uint64_t turn);

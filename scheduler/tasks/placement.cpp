@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <ranges>
 #include <string_view>
 #include <utility>
@@ -29,29 +30,23 @@ Node* findVacantNode(Pool& pool, const Task& task) {
       return &node->second;
     }
   }
-  auto vacancy = pool.configuration.pack ? pool.vacancies.lower_bound({.rank = needed})
-                                         : pool.vacancies.begin();
-  for (; vacancy != pool.vacancies.end() && freeSlots(*vacancy->node) >= needed; ++vacancy) {
+  const auto& vacancies = pool.vacancies.heads();
+  auto vacancy =
+      pool.configuration.pack ? vacancies.lower_bound(Vacancy{.rank = needed}) : vacancies.begin();
+  for (; vacancy != vacancies.end() && freeSlots(*vacancy->node) >= needed; ++vacancy) {
     if (suits(*vacancy->node, task)) return vacancy->node;
   }
   return nullptr;
 }
 
-bool mayDisplace(const Task& task, const Task& victim) {
-  const JobSpec& ours = task.job->spec;
-  const JobSpec& theirs = victim.job->spec;
-  if (isManager(victim)) return false;
-  return (theirs.allowPreemption && theirs.priority < ours.priority) ||
-         (isRestartingManager(task) && theirs.priority <= ours.priority);
-}
-
 /// Requeues tasks on the node, newest first, if that makes room for `task`.
 bool makeRoom(Account& account, Node& node, const Task& task) {
   if (!suits(node, task)) return false;
-  int missing = slotsNeeded(*node.pool, task) - freeSlots(node);
+  const Demand demand = demandOf(*node.pool, task);
+  int missing = demand.slots - freeSlots(node);
   std::vector<Task*> victims;
   for (Task* victim : std::views::reverse(node.tasks)) {
-    if (missing <= 0 || !mayDisplace(task, *victim)) continue;
+    if (missing <= 0 || !mayDisplace(demand, task.job->spec.priority, *victim)) continue;
     victims.push_back(victim);
     missing -= victim->spec.slots;
   }
@@ -61,11 +56,14 @@ bool makeRoom(Account& account, Node& node, const Task& task) {
 }
 
 Node* displaceTasks(Account& account, Pool& pool, Backlog& backlog, const Task& task) {
-  if (!fitsOneNode(pool, task)) return nullptr;
-  const auto& jobs = isRestartingManager(task) ? backlog.jobs : backlog.preemptible;
-  for (Job* job : std::views::reverse(jobs)) {
-    if (job->spec.priority > task.job->spec.priority ||
-        (job->spec.priority == task.job->spec.priority && !isRestartingManager(task))) {
+  const Demand demand = demandOf(pool, task);
+  const int priority = task.job->spec.priority;
+  const auto hopeless = pool.hopelessDemands.find(demand);
+  if (hopeless != pool.hopelessDemands.end() && priority <= hopeless->second) return nullptr;
+  for (Job* job :
+       std::views::reverse(demand.displacesEquals ? backlog.busy : backlog.preemptible)) {
+    if (job->spec.priority > priority ||
+        (job->spec.priority == priority && !demand.displacesEquals)) {
       break;
     }
     for (const auto& [serial, victim] : std::views::reverse(job->placed)) {
@@ -73,6 +71,7 @@ Node* displaceTasks(Account& account, Pool& pool, Backlog& backlog, const Task& 
       if (makeRoom(account, *node, task)) return node;
     }
   }
+  pool.hopelessDemands[demand] = priority;
   return nullptr;
 }
 
@@ -81,18 +80,23 @@ enum class Outcome : std::uint8_t { placed, noRoom, holdNodes };
 /// Takes all the nodes at once or none, so that two such tasks cannot each hold half. While the
 /// pool has enough that are only busy, nothing behind the task may take those that come free.
 Outcome placeOnSeveralNodes(Account& account, Pool& pool, Task& task) {
-  if (!takesMultiInstanceTasks(pool) || !fitsOneNode(pool, task)) return Outcome::noRoom;
-  const auto wanted = static_cast<std::size_t>(task.spec.details->instances);
+  const int wanted = task.spec.details->instances;
+  if (pool.nodesIn(NodeState::idle) + pool.nodesIn(NodeState::running) < wanted)
+    return Outcome::noRoom;
   std::vector<Node*> nodes;
-  for (const Vacancy& vacancy : pool.vacancies) {
-    if (nodes.size() == wanted) break;
-    if (suits(*vacancy.node, task)) nodes.push_back(vacancy.node);
+  for (const auto& [kind, line] : pool.vacancies.byKind()) {
+    if (!suits(*line.begin()->node, task)) continue;
+    std::transform(line.begin(),
+                   std::next(line.begin(), std::min<std::ptrdiff_t>(wanted, std::ssize(line))),
+                   std::back_inserter(nodes), [](const Vacancy& vacancy) { return vacancy.node; });
   }
-  if (nodes.size() == wanted) {
-    assignTask(account, task, nodes);
-    return Outcome::placed;
-  }
-  return canGatherNodes(pool, task) ? Outcome::holdNodes : Outcome::noRoom;
+  if (std::ssize(nodes) < wanted)
+    return canGatherNodes(pool, task) ? Outcome::holdNodes : Outcome::noRoom;
+  std::ranges::sort(
+      nodes, [](const Node* one, const Node* other) { return *one->vacancy < *other->vacancy; });
+  nodes.resize(wanted);
+  assignTask(account, task, nodes);
+  return Outcome::placed;
 }
 
 Outcome placeTask(Account& account, Pool& pool, Backlog& backlog, Task& task) {
@@ -105,8 +109,7 @@ Outcome placeTask(Account& account, Pool& pool, Backlog& backlog, Task& task) {
 }
 
 Outcome placeNextTask(Account& account, Pool& pool, Backlog& backlog, const Job& job) {
-  if (!canStartTask(job)) return Outcome::noRoom;
-  for (Task* task : candidatesOf(job)) {
+  for (Task* task : candidatesOf(pool, job)) {
     const Outcome outcome = placeTask(account, pool, backlog, *task);
     if (outcome != Outcome::noRoom) return outcome;
   }
@@ -115,15 +118,25 @@ Outcome placeNextTask(Account& account, Pool& pool, Backlog& backlog, const Job&
 
 /// False if neither this waiting job nor any behind it can start a task.
 bool mayHaveRoom(const Pool& pool, const Backlog& backlog, const Job& job) {
-  if (!pool.vacancies.empty()) {
-    const Vacancy& widest =
-        pool.configuration.pack ? *pool.vacancies.rbegin() : *pool.vacancies.begin();
-    const int needed = std::min(*backlog.fewestSlots.begin(), pool.configuration.slotsPerNode);
-    if (freeSlots(*widest.node) >= needed) return true;
+  if (const auto& vacancies = pool.vacancies.heads(); !vacancies.empty()) {
+    const Vacancy& widest = pool.configuration.pack ? *vacancies.rbegin() : *vacancies.begin();
+    if (freeSlots(*widest.node) >= backlog.demands.byKind().begin()->first.slots) return true;
   }
   return !backlog.restartingManagers.empty() ||
          (!backlog.preemptible.empty() &&
           (*backlog.preemptible.rbegin())->spec.priority < job.spec.priority);
+}
+
+/// Places one task if it can, and returns its job. Where a job finds no room, none behind it with
+/// the same demands would, so those are not tried.
+Job* placeFirstThatFits(Account& account, Pool& pool, Backlog& backlog) {
+  for (Job* job : backlog.demands.heads()) {
+    if (!mayHaveRoom(pool, backlog, *job)) break;
+    const Outcome outcome = placeNextTask(account, pool, backlog, *job);
+    if (outcome == Outcome::placed) return job;
+    if (outcome == Outcome::holdNodes) break;
+  }
+  return nullptr;
 }
 
 std::size_t placeInPool(Account& account, Pool& pool, Backlog& backlog, std::size_t most) {
@@ -133,19 +146,10 @@ std::size_t placeInPool(Account& account, Pool& pool, Backlog& backlog, std::siz
     for (Job* job : backlog.jobs) setTurn(account, *job, 0);
   }
   std::size_t placed = 0;
-  for (auto next = backlog.waiting.begin(); next != backlog.waiting.end() && placed < most;) {
-    Job* job = *next;
-    if (!mayHaveRoom(pool, backlog, *job)) break;
-    const QueuePlace place = queuePlaceOf(job);
-    const Outcome outcome = placeNextTask(account, pool, backlog, *job);
-    if (outcome == Outcome::holdNodes) break;
-    if (outcome == Outcome::placed) {
-      ++placed;
-      if (takesTurns) setTurn(account, *job, ++account.turnsTaken);
-    }
-    // Placing a task moves jobs in and out of the set.
-    next = outcome == Outcome::placed ? backlog.waiting.lower_bound(place)
-                                      : backlog.waiting.upper_bound(place);
+  for (; placed < most; ++placed) {
+    Job* job = placeFirstThatFits(account, pool, backlog);
+    if (job == nullptr) break;
+    if (takesTurns) setTurn(account, *job, ++account.turnsTaken);
   }
   return placed;
 }
@@ -166,9 +170,10 @@ std::size_t placeTasks(Account& account, std::size_t most) {
     if (backlog != account.backlogs.end() && !backlog->second.waiting.empty()) {
       endNeededTransitions(account, pool);
     } else {
-      pool.hurries = {};
+      setHurries(account, pool, {});
     }
   }
+  account.isPlacing = !account.poolsToPlace.empty();
   return placed;
 }
 

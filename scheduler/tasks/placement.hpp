@@ -9,7 +9,7 @@
 namespace batchite::scheduler {
 
 /// Starts every task that can start, in the pools where something was offered. Stops after `most`,
-/// and returns how many it placed.
+/// which sets `Account::isPlacing`. Returns how many it placed.
 std::size_t placeTasks(Account& account, std::size_t most);
 
 }  // namespace batchite::scheduler

@@ -1,9 +1,11 @@
 #include "scheduler/why/queue.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -13,8 +15,6 @@
 
 namespace batchite::scheduler::why {
 namespace {
-
-using NodesByObjection = std::map<Objection, std::vector<const Node*>>;
 
 Explanation missingPool(const Job& job) {
   return {Cause::poolNotFound, Outlook::stuck,
@@ -55,8 +55,9 @@ Explanation failedPreparation(const Job& job, const std::vector<const Node*>& no
 }
 
 /// For a task that too few of the pool's nodes would take, even if all were free.
-Explanation lackOfNodes(const Account& account, const Pool& pool, const Task& task,
-                        NodesByObjection& nodes) {
+Explanation lackOfNodes(const Account& account, const Pool& pool, const Task& task) {
+  std::map<Objection, std::vector<const Node*>> nodes;
+  for (const auto& [id, node] : pool.nodes) nodes[objectionTo(node, task)].push_back(&node);
   if (const auto& failed = nodes[Objection::preparationFailed]; !failed.empty()) {
     return failedPreparation(*task.job, failed);
   }
@@ -100,11 +101,10 @@ bool leftToManagers(const Node* node, const Task& task) {
 std::optional<Explanation> rivalOf(const Pool& pool, const Task& task) {
   const Job& job = *task.job;
   std::optional<Explanation> outranked;
-  for (const Job* other : job.backlog->waiting) {
+  for (const Job* other : job.backlog->demands.heads()) {
     if (QueueOrder()(&job, other)) break;
-    for (const Task* rival : candidatesOf(*other)) {
+    for (const Task* rival : candidatesOf(pool, *other)) {
       if (other == &job && rival->serial >= task.serial) break;
-      if (misfit(pool, *rival)) continue;
       if (const int instances = rival->spec.details->instances; instances > 1) {
         if (!canGatherNodes(pool, *rival)) continue;
         return Explanation{
@@ -132,10 +132,18 @@ std::optional<Explanation> rivalOf(const Pool& pool, const Task& task) {
   return outranked;
 }
 
-Explanation lackOfSlots(const Pool& pool, const Task& task, const std::vector<const Node*>& nodes) {
-  if (std::ranges::all_of(nodes, [&](const Node* node) { return leftToManagers(node, task); })) {
+/// The first that suits the task and passes the test. Null if there is none.
+const Node* firstSuitable(const Pool& pool, const Task& task, const auto& passes) {
+  for (const auto& [id, node] : pool.nodes) {
+    if (suits(node, task) && passes(&node, task)) return &node;
+  }
+  return nullptr;
+}
+
+Explanation lackOfSlots(const Pool& pool, const Task& task, const Node& suitable) {
+  if (firstSuitable(pool, task, std::not_fn(leftToManagers)) == nullptr) {
     const Task& manager = **std::ranges::find_if(
-        nodes.front()->tasks, [](const Task* placed) { return isManager(*placed); });
+        suitable.tasks, [](const Task* placed) { return isManager(*placed); });
     return {Cause::managerHoldsSlots, Outlook::stuck,
             fmt::format("Job managers leave no room in pool {}: that of job {} {}.", pool.id,
                         manager.job->id,
@@ -179,17 +187,16 @@ Explanation explainQueued(const Account& account, const Task& task) {
     return first;
   }
 
-  NodesByObjection nodes;
-  for (const auto& [id, node] : pool.nodes) nodes[objectionTo(node, task)].push_back(&node);
-  const bool enough = task.spec.details->instances > 1 ? canGatherNodes(pool, task)
-                                                       : !nodes[Objection::none].empty();
-  if (!enough) return lackOfNodes(account, pool, task, nodes);
+  const Node* suitable = firstSuitable(pool, task, [](const Node*, const Task&) { return true; });
+  if (suitable == nullptr || (task.spec.details->instances > 1 && !canGatherNodes(pool, task))) {
+    return lackOfNodes(account, pool, task);
+  }
   if (account.poolsToPlace.contains(pool.serial)) {
     return {Cause::awaitingPickup, Outlook::waiting,
             fmt::format("Tasks are being placed on pool {} at this moment.", pool.id),
             "Ask again."};
   }
-  return lackOfSlots(pool, task, nodes[Objection::none]);
+  return lackOfSlots(pool, task, *suitable);
 }
 
 }  // namespace batchite::scheduler::why

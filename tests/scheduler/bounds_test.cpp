@@ -7,9 +7,9 @@
 namespace batchite::scheduler::testing {
 namespace {
 
-void addManyTasks(Account& account, Job& job, int count) {
+void addManyTasks(Account& account, Job& job, int count, const char* command = "pass") {
   for (int number = 0; number < count; ++number) {
-    addTask(account, job, taskOf(std::to_string(number)));
+    addTask(account, job, taskOf(std::to_string(number), command));
   }
 }
 
@@ -21,9 +21,10 @@ int runInSlices(Account& account, Time until, std::size_t budget) {
 }
 
 TEST_CASE("An instant that is cut into slices has the same history as a whole one") {
-  const auto historyWith = [](std::size_t budget) {
+  const char* command = GENERATE("pass", "instant");
+  const auto historyWith = [&](std::size_t budget) {
     Harness scene;
-    addManyTasks(scene.account, scene.job(), 300);
+    addManyTasks(scene.account, scene.job(), 300, command);
     addPool(scene.account, "p", poolOf(50, 2));
     const int slices = runInSlices(scene.account, start + 1min, budget);
     std::vector<std::string> history;
@@ -117,17 +118,34 @@ TEST_CASE_METHOD(Harness, "A schedule keeps its newest 10,000 jobs, and the stat
 
 TEST_CASE_METHOD(Harness, "The histories of the oldest deleted pools are forgotten") {
   pool(poolOf(1), "kept");
+  MemoryStore store;
   for (int number = 0; number < 2000; ++number) {
+    if (number == 5) store.follow(account);
     Pool& brief = addPool(account, std::to_string(number), poolOf(1));
     runUntil(account, account.now() + 1s);
     deletePool(account, brief);
   }
   advance();
+  store.follow(account);
   CHECK(account.activity.size() == 1001);
   CHECK(account.usage.size() == 1001);
   CHECK(account.usage.contains("kept"));
   CHECK(!account.usage.contains("999"));
   CHECK(account.usage.contains("1000"));
+}
+
+TEST_CASE_METHOD(Harness, "What a long history drops is dropped from the store too") {
+  PoolSpec spec = poolOf(0);
+  spec.autoScale = {"$TargetDedicatedNodes = 1 - $TargetDedicatedNodes;", 5min};
+  const Pool& p = pool(spec);
+  MemoryStore store;
+  for (const Duration wait : std::initializer_list<Duration>{144h, 48h}) {
+    runUntil(account, account.now() + wait);
+    store.follow(account);
+  }
+  CHECK(p.autoScaler->history.series().numbers().begin > 0);
+  CHECK(p.activity->series().numbers().begin > 0);
+  CHECK(store.restore(account.settings)->pools.at("p").activity->points() == p.activity->points());
 }
 
 TEST_CASE("A long usage history loses its oldest intervals, and keeps its total") {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <tuple>
 
 #include "tests/scheduler/checkers.hpp"
@@ -38,6 +39,34 @@ std::vector<const Task*> startable(const Job& job) {
   return tasks;
 }
 
+bool isBarred(const Job& job, const Node& node) {
+  const auto found = job.nodes.find(node.id);
+  return found != job.nodes.end() && job.spec.preparation->waitForSuccess &&
+         found->second.disk == node.disk && found->second.preparation.failed() &&
+         !found->second.prepareAgain;
+}
+
+bool restarts(const Task* task) {
+  return manages(task) && task->requeues + task->execution.retries > 0;
+}
+
+/// Returns how many items there are.
+template <class Kind, class Item, class Order>
+std::size_t checkHeads(const Lines<Kind, Item, Order>& lines) {
+  std::multiset<Item, Order> heads;
+  std::size_t items = 0;
+  for (const auto& [kind, line] : lines.byKind()) {
+    expect(!line.empty() && std::ranges::is_sorted(line, Order()), "a line is in order");
+    heads.insert(*line.begin());
+    items += line.size();
+  }
+  const auto same = [](const Item& one, const Item& other) {
+    return !Order()(one, other) && !Order()(other, one);
+  };
+  expect(std::ranges::equal(heads, lines.heads(), same), "the heads of lines equal a recount");
+  return items;
+}
+
 void checkNode(const Node& node) {
   int slots = 0;
   for (const Task* task : node.tasks) {
@@ -55,10 +84,18 @@ void checkNode(const Node& node) {
          "a node is running if it has tasks", node.id);
   expect(node.vacancy.has_value() == (roomOn(node) > 0), "a node with room is listed", node.id);
   if (node.vacancy) {
-    const Vacancy& vacancy = **node.vacancy;
-    expect(vacancy.node == &node && std::abs(vacancy.rank) == roomOn(node),
+    const Vacancy& vacancy = *node.vacancy;
+    expect(vacancy.node == &node && std::abs(vacancy.rank) == roomOn(node) &&
+               vacancy.barredJobs == node.barredJobs &&
+               node.pool->vacancies.byKind().at(vacancy.kind()).contains(vacancy),
            "a vacancy is up to date", node.id);
   }
+  std::size_t barred = 0;
+  for (const auto& [serial, job] : node.preparedJobs) {
+    if (job->live() && isBarred(*job, node)) barred ^= std::hash<std::string>()(job->id);
+  }
+  expect(barred == node.barredJobs, "a node's barred jobs equal a recount", node.id);
+  expect(node.pool->nodesByOrdinal.at(node.ordinal) == &node, "a node is at its ordinal", node.id);
 }
 
 void checkPool(const Pool& pool) {
@@ -79,7 +116,7 @@ void checkPool(const Pool& pool) {
                counts[tier].total == pool.counts[tier].total,
            "node counts equal a recount", pool.id);
   }
-  expect(slots == pool.usedSlots && vacancies == pool.vacancies.size(),
+  expect(slots == pool.usedSlots && vacancies == checkHeads(pool.vacancies),
          "a pool's slots equal a recount", pool.id);
   if (pool.allocation == AllocationState::steady) {
     expect(pool.nodesIn(NodeState::leavingPool) == 0, "no node leaves a steady pool", pool.id);
@@ -142,6 +179,28 @@ void checkJob(const Account& account, const Job& job) {
   expect(job.live() == (job.backlog != nullptr), "a live job is in a backlog", job.id);
 }
 
+/// Enters the job as its pool's backlog should have it.
+void addDemands(Backlog& backlog, const Pool& pool, Job& job) {
+  const PoolConfiguration& shape = pool.configuration;
+  std::size_t barred = 0;
+  for (const auto& [id, entry] : job.nodes) {
+    if (entry.disk->node != nullptr && isBarred(job, *entry.disk->node))
+      barred ^= std::hash<std::string>()(id);
+  }
+  std::map<bool, std::set<Demand>> byIfSeveral;
+  for (const Task* task : startable(job)) {
+    const int nodes = task->spec.details->instances;
+    const int slots = std::max(task->spec.slots, wantsWholeNode(task) ? shape.slotsPerNode : 1);
+    if (slots > shape.slotsPerNode ||
+        (nodes > 1 && (!shape.interNodeCommunication || shape.slotsPerNode > 1)))
+      continue;
+    byIfSeveral[nodes > 1].insert({slots, nodes,
+                                   manages(task) && !job.spec.manager->allowLowPriorityNode,
+                                   restarts(task), barred});
+  }
+  for (const auto& [several, demands] : byIfSeveral) backlog.demands.insert(*demands.begin(), &job);
+}
+
 void checkBacklogs(const Account& account) {
   ById<Backlog> backlogs;
   for (const auto& [id, job] : account.jobs) {
@@ -149,7 +208,11 @@ void checkBacklogs(const Account& account) {
     Backlog& backlog = backlogs[job.poolId];
     auto* entry = const_cast<Job*>(&job);
     backlog.jobs.insert(entry);
-    if (job.spec.allowPreemption && job.counts.running > 0) backlog.preemptible.insert(entry);
+    if (std::ranges::any_of(job.placed,
+                            [](const auto& placed) { return !manages(placed.second); })) {
+      backlog.busy.insert(entry);
+      if (job.spec.allowPreemption) backlog.preemptible.insert(entry);
+    }
     const bool active = job.life.state == JobState::active;
     backlog.load.add({active ? job.counts.active - job.counts.blocked : 0, job.counts.running,
                       job.counts.succeeded, job.counts.failed},
@@ -157,22 +220,37 @@ void checkBacklogs(const Account& account) {
     const std::vector<const Task*> tasks = startable(job);
     if (tasks.empty()) continue;
     backlog.waiting.insert(entry);
-    int fewest = wholeNode;
-    for (const Task* task : tasks) {
-      if (!wantsWholeNode(task)) fewest = std::min(fewest, task->spec.slots);
-    }
-    backlog.fewestSlots.insert(fewest);
-    if (manages(tasks[0]) && tasks[0]->requeues + tasks[0]->execution.retries > 0) {
-      backlog.restartingManagers.insert(entry);
-    }
+    if (restarts(tasks[0])) backlog.restartingManagers.insert(entry);
+    if (account.pools.contains(job.poolId))
+      addDemands(backlog, account.pools.at(job.poolId), *entry);
   }
   const auto parts = [](const auto& entry) {
     const Backlog& backlog = entry.second;
     return std::tie(backlog.jobs, backlog.waiting, backlog.preemptible, backlog.restartingManagers,
-                    backlog.fewestSlots, backlog.load);
+                    backlog.busy, backlog.load);
   };
   expect(std::ranges::equal(backlogs, account.backlogs, {}, parts, parts),
          "backlogs equal a recount");
+  for (const auto& [id, backlog] : account.backlogs) {
+    checkHeads(backlog.demands);
+    expect(
+        !account.pools.contains(id) || backlog.demands.byKind() == backlogs.at(id).demands.byKind(),
+        "demands equal a recount", id);
+  }
+}
+
+void checkFault(const Account& account, const Fault& fault) {
+  std::int64_t claims = 0;
+  for (const auto& [id, run] : account.runs)
+    claims += std::ranges::count(run.uploadFaults, fault.id, &UploadFault::id);
+  std::int64_t cores = 0;
+  for (const auto& [id, pool] : account.pools) {
+    if (matchesGlob(fault.spec.pool, id) &&
+        matchesGlob(fault.spec.vmSize, pool.configuration.size.name))
+      cores += std::ssize(pool.nodes) * pool.configuration.size.cores;
+  }
+  expect(claims == fault.claims && cores == fault.coresTaken.value_or(cores),
+         "a fault's counts equal a recount");
 }
 
 void checkTotals(const Account& account) {
@@ -196,6 +274,7 @@ void checkTotals(const Account& account) {
     }
   }
   for (const auto& [id, schedule] : account.schedules) open += schedule.ended ? 0 : 1;
+  for (const auto& [id, fault] : account.faults) checkFault(account, fault);
   ByTier<int> cores;
   for (const auto& [poolId, pool] : account.pools) {
     for (const auto& [id, node] : pool.nodes) {
@@ -218,11 +297,20 @@ bool mayRunOn(const Task& task, const Node& node) {
   if (manages(&task) && node.tier == Tier::lowPriority && !job.spec.manager->allowLowPriorityNode) {
     return false;
   }
-  const auto found = job.nodes.find(node.id);
-  const bool unprepared = found != job.nodes.end() && job.spec.preparation->waitForSuccess &&
-                          found->second.disk == node.disk && found->second.preparation.failed() &&
-                          !found->second.prepareAgain;
-  return works(node) && !unprepared;
+  return works(node) && !isBarred(job, node);
+}
+
+/// Were the task to push off all that it may. A task on several nodes is found by its first.
+int roomToMake(const Task* task, const Node& node) {
+  const int priority = task->job->spec.priority;
+  int room = roomOn(node);
+  for (const Task* other : node.tasks) {
+    const JobSpec& theirs = other->job->spec;
+    const bool yields = (theirs.allowPreemption && theirs.priority < priority) ||
+                        (restarts(task) && theirs.priority <= priority);
+    if (yields && !manages(other) && other->disk->node == &node) room += other->spec.slots;
+  }
+  return room;
 }
 
 bool awaitsUnobserved(const Pool& pool) {
@@ -250,7 +338,7 @@ void checkNothingFitsIn(const Pool& pool, const Backlog& backlog) {
       int comingFree = 0;
       for (const auto& [id, node] : pool.nodes) {
         if (!mayRunOn(*task, node) || slots > shape.slotsPerNode) continue;
-        if (roomOn(node) >= slots) ++withRoom;
+        if ((instances > 1 ? roomOn(node) : roomToMake(task, node)) >= slots) ++withRoom;
         if (std::ranges::none_of(node.tasks, manages)) ++comingFree;
       }
       expect(!awaitsUnobserved(pool), "no task waits for an unobserved transition", task->spec.id);

@@ -2,11 +2,16 @@
 // BATCHITE_SEEDS picks the seeds: `17`, or `1-5000`.
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <optional>
+#include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
+
+#include <fmt/format.h>
 
 #include "fixtures/catch2.hpp"
 #include "scheduler/account_commands.hpp"
@@ -44,18 +49,30 @@ auto storedTimers(const Account& account, bool ofPools = true) {
   return timers;
 }
 
+/// What happens to the account when the emulator is stopped, which ends its processes.
+enum class Outage : std::uint8_t {
+  none,
+  keepsMemory,
+  losesMemory,  ///< It goes on from its data folder, or from a snapshot.
+};
+
 class Simulation {
  public:
-  /// With `restarts`, the account is now and then replaced by one restored from what it has stored.
-  explicit Simulation(std::uint64_t seed, bool restarts = false)
-      : workload_(seed), account_(std::make_unique<Account>(workload_.settings(), start)) {
-    if (restarts) store_.emplace();
+  explicit Simulation(std::uint64_t seed, Outage outage = Outage::none)
+      : workload_(seed),
+        slices_(seed + static_cast<std::uint64_t>(outage)),
+        outage_(outage),
+        account_(std::make_unique<Account>(workload_.settings(), start)) {
+    if (outage == Outage::losesMemory) store_.emplace();
   }
+
+  /// Each reported change, and all that clients could see at each outage.
+  [[nodiscard]] const std::vector<std::string>& log() const { return log_; }
 
   const HistoryChecker& run() {
     constexpr int steps = 300;
     for (int step = 0; step < steps; ++step) {
-      if (store_ && workload_.oneIn(20)) restart();
+      if (outage_ != Outage::none && workload_.oneIn(15)) haveOutage();
       if (workload_.oneIn(5)) {
         endAnyProcess();
       } else {
@@ -79,6 +96,10 @@ class Simulation {
 
  private:
   void check() {
+    for (const Change& change : account_->outbox.changes) {
+      log_.push_back(fmt::format("{} {} {}/{} {} {}", formatTime(change.time), nameOf(change.kind),
+                                 change.owner, change.id, change.event, change.detail));
+    }
     history_.follow(*account_);
     machine_.perform(*account_);
     checkBookkeeping(*account_);
@@ -86,13 +107,36 @@ class Simulation {
     if (store_) store_->follow(*account_);
   }
 
-  void restart() {
+  void reload(bool fromSnapshot) {
+    if (fromSnapshot) {
+      store_.emplace();
+      account_->unsaved.reset();
+    }
     store_->follow(*account_);
     std::unique_ptr<Account> restored = store_->restore(account_->settings);
     checkBookkeeping(*restored);
     expect(snapshotOf(*restored) == snapshotOf(*account_), "a restored account looks the same");
     expect(storedTimers(*restored) == storedTimers(*account_), "timers keep their order");
     account_ = std::move(restored);
+  }
+
+  /// As a stored run has none.
+  void forgetProcesses() {
+    for (auto& [id, run] : account_->runs) {
+      run.exitCodeIfKilled = killedExitCode(run.os);
+      if (std::exchange(run.real, false)) --account_->realRuns;
+    }
+  }
+
+  void haveOutage() {
+    for (const auto& [key, print] : snapshotOf(*account_))
+      log_.push_back(fmt::format("{} is {}", key, print.digest));
+    const bool fromSnapshot = workload_.oneIn(3);
+    if (store_) {
+      reload(fromSnapshot);
+    } else {
+      forgetProcesses();
+    }
     machine_.crash();
     resumeAt(*account_, account_->now() + workload_.pick<Duration>({0s, 0s, 1s, 1min, 1h}));
     for (const auto& [id, job] : account_->jobs) {
@@ -166,7 +210,7 @@ class Simulation {
   void advance(Duration wait) {
     const Time until = account_->now() + wait;
     for (bool done = false; !done;) {
-      done = runUntil(*account_, until, workload_.pick<std::size_t>({10, 100, 1000}));
+      done = runUntil(*account_, until, slices_.pick<std::size_t>({10, 100, 1000}));
       check();
       if (!isMidInstant(*account_)) checkNothingFits(*account_);
     }
@@ -275,10 +319,13 @@ class Simulation {
   }
 
   Workload workload_;
+  Workload slices_;  ///< Draws apart, since how work is sliced must change nothing.
+  Outage outage_;
   std::unique_ptr<Account> account_;
   std::optional<MemoryStore> store_;
   HistoryChecker history_;
   Machine machine_;
+  std::vector<std::string> log_;
 };
 
 template <class State>
@@ -314,11 +361,17 @@ TEST_CASE("Random histories keep every invariant", "[simulation]") {
   checkAllReached<ScheduleState>(reached, RecordKind::schedule);
 }
 
-TEST_CASE("Random histories go on from what is stored", "[restarts]") {
+TEST_CASE("Restarts and restores give the same history as an account that stays in memory",
+          "[restarts]") {
   const auto [first, last] = seedsOr("1-8");
   for (std::uint64_t seed = first; seed <= last; ++seed) {
     INFO("BATCHITE_SEEDS=" << seed);
-    CHECK_NOTHROW(Simulation(seed, /*restarts=*/true).run());
+    Simulation kept(seed, Outage::keepsMemory);
+    Simulation reloaded(seed, Outage::losesMemory);
+    CHECK_NOTHROW(kept.run());
+    CHECK_NOTHROW(reloaded.run());
+    const auto [one, other] = std::ranges::mismatch(kept.log(), reloaded.log());
+    CHECK((one != kept.log().end() ? *one : "") == (other != reloaded.log().end() ? *other : ""));
   }
 }
 

@@ -1,3 +1,6 @@
+#include <numeric>
+#include <random>
+
 #include "scheduler/pools/nodes.hpp"
 #include "scheduler/runs/runs.hpp"
 #include "scheduler/tasks/exit_conditions.hpp"
@@ -233,17 +236,50 @@ TEST_CASE_METHOD(Harness, "A process gets its job's variables and then its own")
 }
 
 TEST_CASE("The first rule that matches in every part is followed") {
-  const std::vector<Rule> rules{{.job = "render-*", .task = "frame-[0-4]"},
-                                {.commandLine = R"(*C:\Tools*)"},
-                                {.pool = "gpu?", .kind = RunKind::start}};
+  const Rules rules{{.job = "render-*", .task = "frame-[0-4]"},
+                    {.commandLine = R"(*C:\Tools*)"},
+                    {.pool = "gpu?", .kind = RunKind::start},
+                    {.task = "frame-7"},
+                    {.task = "frame-*"},
+                    {.task = "frame-70"}};
   const auto matched = [&](const RuleSubject& subject) {
-    const Rule* rule = firstMatch(rules, subject);
-    return rule != nullptr ? rule - rules.data() : -1;
+    const Rule* rule = rules.firstMatch(subject);
+    return rule != nullptr ? rule - rules.all().data() : -1;
   };
   CHECK(matched({RunKind::task, "p", "RENDER-1", "Frame-3", R"(C:\Tools)"}) == 0);
   CHECK(matched({RunKind::task, "p", "render-1", "frame-7", R"(/a C:\Tools\b)"}) == 1);
   CHECK(matched({RunKind::task, "gpu1", "j", "t", R"(c:\tools)"}) == -1);
   CHECK(matched({RunKind::start, "gpu1", "", "", ""}) == 2);
+  CHECK(matched({RunKind::task, "p", "j", "FRAME-7", ""}) == 3);
+  CHECK(matched({RunKind::task, "p", "j", "frame-70", ""}) == 4);
+}
+
+TEST_CASE_METHOD(Harness, "A range is met when its last task is, whatever the order") {
+  constexpr int numbers = 70;
+  std::mt19937 random(GENERATE(1, 2, 3));
+  const auto anyNumber = [&] { return static_cast<int>(random() % numbers) - numbers / 2; };
+  pool(poolOf(1));
+  Job& j = job({.usesDependencies = true});
+  std::vector<std::pair<const Task*, Range>> dependents;
+  for (int number = 0; number < 50; ++number) {
+    const auto [first, last] = std::minmax({anyNumber(), anyNumber()});
+    TaskSpec spec = taskOf("r" + std::to_string(number), "instant",
+                           {.dependencies = {.ranges = {{first, last}}}});
+    dependents.emplace_back(&task(j, spec), Range{first, last});
+  }
+  std::vector<int> left(numbers);
+  std::iota(left.begin(), left.end(), -numbers / 2);
+  std::ranges::shuffle(left, random);
+  while (!left.empty()) {
+    task(j, taskOf(std::to_string(left.back()), "instant"));
+    left.pop_back();
+    REQUIRE(std::ranges::all_of(dependents, [&](const auto& dependent) {
+      const auto holds = [&](int n) {
+        return dependent.second.first <= n && n <= dependent.second.last;
+      };
+      return (dependent.first->wait == Wait::dependency) == std::ranges::any_of(left, holds);
+    }));
+  }
 }
 
 // Exit conditions

@@ -119,6 +119,19 @@ TEST_CASE_METHOD(Timing, "A hurried formula sees time pass, until it is replaced
   CHECK(p.autoScaler->lastRun->evaluation.results.ends_with("age=PT0S"));
 }
 
+TEST_CASE_METHOD(Timing, "A hurried formula's time waits for the clock, in its trials too") {
+  const std::string formula = "age = time() - time(\"" + formatTime(start) + "\");" +
+                              "$TargetDedicatedNodes = age < TimeInterval_Minute * 20 ? 0 : 1";
+  const Pool& p = scaled(formula);
+  task(job(), taskOf("t", "long"));
+  hurry();
+  for (const char* age : {"age=PT20M", "age=PT20M", "age=PT30M"}) {
+    advance(10min);
+    CHECK(p.autoScaler->lastRun->evaluation.results.ends_with(age));
+    CHECK(tryFormula(account, p, formula).evaluation.results.ends_with(age));
+  }
+}
+
 TEST_CASE_METHOD(Timing, "A formula that will add no node is left alone") {
   const Pool& p = scaled("$TargetDedicatedNodes = $PendingTasks.Count() < 5 ? 1 : 0");
   Job& j = job();
@@ -126,7 +139,7 @@ TEST_CASE_METHOD(Timing, "A formula that will add no node is left alone") {
   task(j, taskOf("b", "process"));
   CHECK(hurry() == 0);
   CHECK(status(first) == "running");
-  CHECK(p.autoScaler->lead == 0s);
+  CHECK(p.autoScaler->hurriedTo == Time());
 }
 
 TEST_CASE_METHOD(Timing, "Hurrying ends if it gets no task running") {

@@ -100,6 +100,7 @@ JobSpec Workload::jobSpec(bool scheduled) {
 TaskSpec Workload::taskSpec(const Job& job) {
   TaskDetails details{.instances = oneIn(8) ? 2 + below(2) : 1};
   if (oneIn(20)) details.settings.user.name = "nobody";
+  if (oneIn(4)) details.settings.outputFiles = {{.onSuccess = true}};
   if (details.instances > 1) {
     details.coordination =
         std::make_shared<const Coordination>(Coordination{commandLine(), details.settings});
@@ -141,6 +142,7 @@ FaultSpec Workload::faultSpec() {
                  .delay = pick<Duration>({1min, 1h}),
                  .cores = below(8)};
   if (strikesNodes(spec.kind) && oneIn(3)) spec.ratePerHour = 20;
+  if (strikesNodes(spec.kind) && oneIn(4)) spec.node = "tvmps_[0-7]*";
   return spec;
 }
 

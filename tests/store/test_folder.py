@@ -1,5 +1,6 @@
 """Folders that are refused, and one of the first format that must never be."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -50,7 +51,7 @@ def test_a_second_emulator_is_refused(start, folder):
         (change_a_letter, "is damaged: the task 't' fails its checksum"),
         (lambda db: run_sql(db, "DELETE FROM records WHERE kind = 'job'"), "is damaged: the task"),
         (lambda database: run_sql(database, "DROP TABLE records"), "is damaged"),
-        (lambda database: run_sql(database, "PRAGMA user_version = 2"), "is of a newer format, 2"),
+        (lambda database: run_sql(database, "PRAGMA user_version = 3"), "is of a newer format, 3"),
         (replace_by_another, "is not a database of batchite's"),
     ],
 )
@@ -162,6 +163,35 @@ def test_format_1_is_still_read(start, folder):
     scaled = batch.get("/pools/auto")["autoScaleRun"]
     assert scaled["timestamp"] == "2030-01-01T00:25:00Z"
     assert "error" not in scaled
+
+
+def test_format_1_is_brought_up_to_date_whole(start, restart, folder):
+    def histories(batch):
+        paths = ["pools/P/history", "pools/auto/history", "report"]
+        formula = {"autoScaleFormula": "a = $CurrentDedicatedNodes.GetSample(1000)"}
+        return [
+            batch.everything(),
+            batch.items("/jobs?$expand=stats"),
+            batch.items("/jobschedules?$expand=stats"),
+            batch.post("/pools/auto/evaluateautoscale", formula).json,
+            *(batch.server.control("GET", f"/_batchite/{path}").json for path in paths),
+        ]
+
+    def text_of(batch):
+        return json.dumps(histories(batch)).replace(batch.server.endpoint, "")
+
+    folder.mkdir()
+    shutil.copy(Path(__file__).with_name("format-1.db"), folder / "state.db")
+    batch = start()
+    as_first_read = text_of(batch)
+    batch = restart(batch)
+    assert text_of(batch) == as_first_read
+
+    batch.server.stop()
+    with closing(sqlite3.connect(folder / "state.db")) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        kinds = {kind for (kind,) in database.execute("SELECT kind FROM records")}
+    assert kinds >= {"sample", "usageStep", "point", "queueWait", "startTask", "jobProgress"}
 
 
 def put_a_copy_there(folder, copy):

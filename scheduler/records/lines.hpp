@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <iterator>
+#include <map>
+#include <set>
+#include <utility>
+
+namespace batchite::scheduler {
+
+/// Ordered items, in one line for each kind. Where the kind decides whether an item will do, a
+/// search need only look at the head of each line.
+template <class Kind, class Item, class Order = std::less<>>
+class Lines {
+ public:
+  using Line = std::set<Item, Order>;
+
+  void insert(const Kind& kind, const Item& item) {
+    Line& line = lines_[kind];
+    const auto entry = line.insert(item).first;
+    if (line.size() == 1) {
+      heads_.insert(item);
+    } else if (entry == line.begin()) {
+      replaceHead(*std::next(entry), item);
+    }
+  }
+
+  /// The item must be there, and must not have changed its place in the order.
+  void erase(const Kind& kind, const Item& item) {
+    const auto found = lines_.find(kind);
+    Line& line = found->second;
+    const auto entry = line.find(item);
+    if (line.size() == 1) {
+      heads_.erase(heads_.find(item));
+      lines_.erase(found);
+      return;
+    }
+    if (entry == line.begin()) replaceHead(item, *std::next(entry));
+    line.erase(entry);
+  }
+
+  [[nodiscard]] bool empty() const { return lines_.empty(); }
+  [[nodiscard]] const std::map<Kind, Line>& byKind() const { return lines_; }
+  /// An item that heads several lines is here as often.
+  [[nodiscard]] const std::multiset<Item, Order>& heads() const { return heads_; }
+
+ private:
+  void replaceHead(const Item& old, const Item& item) {
+    auto head = heads_.extract(old);
+    head.value() = item;
+    heads_.insert(std::move(head));
+  }
+
+  std::map<Kind, Line> lines_;
+  std::multiset<Item, Order> heads_;
+};
+
+}  // namespace batchite::scheduler
