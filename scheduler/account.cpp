@@ -1,6 +1,7 @@
 #include "scheduler/account.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -42,6 +43,11 @@ void Account::report(RecordKind kind, std::string_view owner, std::string_view i
   if (kind == RecordKind::pool) {
     for (const Part part : {Part::samples, Part::activity, Part::points}) noteUnsaved(part, "", id);
   }
+}
+
+void Account::touchItems(Part part, std::string_view owner, ItemNumbers items) {
+  if (!unsaved) return;
+  for (std::int64_t number = items.begin; number < items.end; ++number) touch(part, owner, number);
 }
 
 void Account::noteUnsaved(Part part, std::string_view owner, std::string_view id) {

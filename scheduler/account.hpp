@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -24,6 +25,7 @@
 #include "scheduler/records/pool.hpp"
 #include "scheduler/records/run.hpp"
 #include "scheduler/records/schedule.hpp"
+#include "scheduler/records/series.hpp"
 #include "scheduler/records/timers.hpp"
 #include "scheduler/records/unsaved.hpp"
 #include "scheduler/records/usage.hpp"
@@ -76,6 +78,7 @@ struct Account {
 
   ById<Backlog> backlogs;
   std::map<std::uint64_t, Pool*> poolsToPlace;  ///< By `Pool::serial`.
+  bool isPlacing = false;  ///< Placement was cut short, and goes on before any timer fires.
   std::unordered_map<RunId, Run> runs;
   int realRuns = 0;  ///< It includes those that the limit on processes holds back.
   RunId lastRealRun = 0;
@@ -107,6 +110,18 @@ struct Account {
   /// For a change that must be stored, but is no event. `report` does this too.
   void touch(Part part, std::string_view owner = {}, std::string_view id = {}) {
     if (unsaved) noteUnsaved(part, owner, id);
+  }
+  void touch(Part part, std::string_view owner, std::int64_t number) {
+    if (unsaved) noteUnsaved(part, owner, numberedId(number));
+  }
+  void touchItems(Part part, std::string_view owner, ItemNumbers items);
+  /// Calls `change`, and touches what that may have dropped, altered or added in the `Series`.
+  void changeSeries(Part part, std::string_view owner, const auto& series, const auto& change) {
+    const ItemNumbers before = series.numbers();
+    change();
+    const ItemNumbers now = series.numbers();
+    touchItems(part, owner, {before.begin, now.begin});
+    touchItems(part, owner, {std::max(before.end - 1, now.begin), now.end});
   }
 
   /// What is stored besides the records.

@@ -1,8 +1,6 @@
 #include "scheduler/diagnostics.hpp"
 
-#include <algorithm>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -90,19 +88,13 @@ void logPoolCreated(Account& account, const Pool& pool, const PoolSpec& spec) {
   logTasksTooLargeFor(account, pool);
 }
 
-void logResizeStart(Account& account, Pool& pool, Deallocation option) {
-  const ByTier<int> current = pool.current();
-  if (current == pool.target && !pool.resizeUnderWay) return;
-  const bool shrinks =
-      std::ranges::any_of(tiers, [&](Tier tier) { return pool.target[tier] < current[tier]; });
-  pool.resizeUnderWay = {account.now(), shrinks ? std::optional(option) : std::nullopt};
+void logResizeStart(Account& account, const Pool& pool) {
   logPool(account, DiagnosticKind::poolResizeStart, factsOfResize(pool, *pool.resizeUnderWay));
 }
 
-void logResizeEnd(Account& account, Pool& pool) {
-  const auto resize = std::exchange(pool.resizeUnderWay, std::nullopt);
-  if (!resize) return;
-  PoolFacts facts = factsOfResize(pool, *resize);
+void logResizeEnd(Account& account, const Pool& pool) {
+  if (!pool.resizeUnderWay) return;
+  PoolFacts facts = factsOfResize(pool, *pool.resizeUnderWay);
   if (!pool.resizeErrors.empty()) facts.resizeError = pool.resizeErrors.front();
   logPool(account, DiagnosticKind::poolResizeComplete, std::move(facts));
 }
@@ -111,8 +103,7 @@ void logPoolDeletionStart(Account& account, const Pool& pool) {
   logPool(account, DiagnosticKind::poolDeleteStart, factsOf(pool));
 }
 
-void logPoolDeletionEnd(Account& account, Pool& pool) {
-  logResizeEnd(account, pool);
+void logPoolDeletionEnd(Account& account, const Pool& pool) {
   PoolFacts facts = factsOf(pool);
   facts.start = pool.stateSince;
   logPool(account, DiagnosticKind::poolDeleteComplete, std::move(facts));

@@ -7,11 +7,11 @@ namespace batchite::scheduler {
 // Each puts Azure's diagnostic event in the outbox, if the settings ask for those.
 
 void logPoolCreated(Account& account, const Pool& pool, const PoolSpec& spec);
-/// Before any node has come or gone. A resize that has nothing to do is no event.
-void logResizeStart(Account& account, Pool& pool, Deallocation option);
-void logResizeEnd(Account& account, Pool& pool);
+/// Both tell of `Pool::resizeUnderWay`. Without one, the end is no event.
+void logResizeStart(Account& account, const Pool& pool);
+void logResizeEnd(Account& account, const Pool& pool);
 void logPoolDeletionStart(Account& account, const Pool& pool);
-void logPoolDeletionEnd(Account& account, Pool& pool);
+void logPoolDeletionEnd(Account& account, const Pool& pool);
 void logEvaluation(Account& account, const Pool& pool);
 
 void logTaskStart(Account& account, const Task& task);

@@ -118,8 +118,9 @@ bool runUntil(Account& account, Time time, std::size_t budget, AtProcess atProce
   for (std::size_t steps = 0;; ++steps) {
     // Placement waits for all that happens in one instant, or the first node up would get every
     // task.
-    if (!timeline.isAnyDue()) {
+    if (account.isPlacing || !timeline.isAnyDue()) {
       steps += placeTasks(account, budget - std::min(budget, steps));
+      if (account.isPlacing) return false;
       releaseHeldProcesses(account);
     }
     if (isMidInstant(account)) {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,7 +56,30 @@ struct RuleSubject {
 };
 
 bool matchesGlob(const std::string& pattern, std::string_view text, bool anyCase = true);
+/// What comes before the first wildcard, and so starts every text that the glob matches.
+std::string_view literalStartOf(std::string_view pattern);
 
-const Rule* firstMatch(const std::vector<Rule>& rules, const RuleSubject& subject);
+/// Rules in their order. A command is compared only with those whose globs start as its names do,
+/// so a rule for each task costs no more than one for all.
+class Rules {
+ public:
+  Rules(std::vector<Rule> rules = {});
+  Rules(std::initializer_list<Rule> rules) : Rules(std::vector(rules)) {}
+
+  [[nodiscard]] const std::vector<Rule>& all() const { return rules_; }
+  [[nodiscard]] std::size_t size() const { return rules_.size(); }
+  [[nodiscard]] bool empty() const { return rules_.empty(); }
+  [[nodiscard]] const Rule* firstMatch(const RuleSubject& subject) const;
+
+ private:
+  /// The places of rules, by the literal start of one of their globs.
+  struct Index {
+    ById<std::vector<std::size_t>> places;
+    std::set<std::size_t> lengths;  ///< Of those starts.
+  };
+
+  std::vector<Rule> rules_;
+  std::array<Index, 4> indexes_;  ///< One for each glob. A rule is in one of them.
+};
 
 }  // namespace batchite::scheduler

@@ -103,7 +103,7 @@ struct Settings {
   Delays unobservedDelays;
   Quota quota;
   AccountProfile profile;
-  std::vector<Rule> rules;
+  Rules rules;
   std::vector<FaultSpec> faults;   ///< In force from the start.
   bool logsDiagnostics = false;    ///< Whoever sets it must empty `Outbox::diagnostics`.
   std::vector<VmSize> vmSizes;     ///< Added to the catalogue.

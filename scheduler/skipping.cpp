@@ -66,7 +66,10 @@ std::optional<Duration> waitForFormula(Account& account, Pool& pool, bool starve
   const auto wait = firstRunThat(account, pool, [&](const autoscale::Evaluation& result) {
     return isWorthHurrying(pool, result, starved);
   });
-  if (!wait) pool.autoScaler->hurriedInVain = load;
+  if (!wait) {
+    pool.autoScaler->hurriedInVain = load;
+    account.touch(Part::pool, "", pool.id);
+  }
   return wait;
 }
 
@@ -80,7 +83,7 @@ void reportHurry(Account& account, Pool& pool, Duration by, std::string_view cau
 bool hurryPool(Account& account, Pool& pool) {
   const bool starved = tasksWaitFor(account, pool);
   if (pool.state != PoolState::active || !(starved || lacksSamples(pool))) return false;
-  if (pool.usedSlots > pool.hurries.usedSlots) pool.hurries = {0, pool.usedSlots};
+  if (pool.usedSlots > pool.hurries.usedSlots) setHurries(account, pool, {0, pool.usedSlots});
   if (pool.hurries.count >= maxFruitlessHurries) return false;
   const std::string_view cause = starved ? "tasks wait for its nodes" : "its formula lacks samples";
 

@@ -8,6 +8,8 @@
 
 namespace batchite::api::rows {
 
+inline constexpr int storedFormat = 2;
+
 /// One record as JSON, under a key that matches in any case; or an order to erase records.
 struct Row {
   enum class Action : std::uint8_t {

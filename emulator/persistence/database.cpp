@@ -21,7 +21,8 @@
 namespace batchite::emulator {
 namespace {
 
-constexpr int storedFormat = 1;
+using api::rows::storedFormat;
+
 constexpr int dataApplicationId = 0x42617444;      // "BatD"
 constexpr int snapshotApplicationId = 0x42617453;  // "BatS"
 
@@ -201,6 +202,7 @@ void Database::checkOrCreate(Use use) {
                     format, storedFormat));
   } else {
     checkContent();
+    isOfOlderFormat_ = format < storedFormat;
   }
   execute("PRAGMA synchronous = FULL");
 }
@@ -305,7 +307,10 @@ void Database::write(const api::rows::Rows& rows) {
     writeAtOnce(rest.first(count));
     rest = rest.subspan(count);
   }
+  // From this commit on, an earlier batchite would misread it.
+  if (isOfOlderFormat_) execute(fmt::format("PRAGMA user_version = {}", storedFormat));
   execute("COMMIT");
+  isOfOlderFormat_ = false;
 }
 
 void Database::writeAtOnce(std::span<const api::rows::Row> rows) {

@@ -76,6 +76,7 @@ class Database final : public api::rows::RowSource {
   /// By their action and their number of rows.
   std::map<std::pair<api::rows::Row::Action, std::size_t>, std::unique_ptr<Statement>> rowWriters_;
   std::optional<Watches> watches_;
+  bool isOfOlderFormat_ = false;
 };
 
 }  // namespace batchite::emulator

@@ -85,9 +85,9 @@ void StateCopy::save(StoredClock clock, api::rows::Rows& rows) {
 
 void StateCopy::saveWhole(LiveAccount& account, bool withGivenRules, api::rows::Rows& rows) const {
   scheduler::Unsaved parts = api::rows::allPartsOf(account.records());
-  const auto& rules = account.records().settings.rules;
+  const auto& rules = account.records().settings.rules.all();
   if ((withGivenRules && !rules.empty()) ||
-      storedFormOf(rules) != storedFormOf(state_.options().scheduler.rules)) {
+      storedFormOf(rules) != storedFormOf(state_.options().scheduler.rules.all())) {
     parts.parts[scheduler::Part::rules][""] = {""};
   }
   saveAccount(account.records(), account.name(), parts, *api::rows::makeRequestSpecs(), rows);
@@ -159,9 +159,9 @@ void StateCopy::load(api::rows::RowSource& source, const Roster& roster, Time ti
   ById<api::BatchAccount*> identities;
   for (LiveAccount* live : state_.accounts()) {
     const auto specs = api::rows::makeRequestSpecs();
-    loadAccount(live->records(), live->name(), source, *specs);
-    // Changes are tracked only from here on, so that loading does not count as one.
-    if (!state_.options().data.empty()) live->records().unsaved.emplace();
+    scheduler::Unsaved outdated = loadAccount(live->records(), live->name(), source, *specs);
+    // Only now, so that loading itself counts as no change.
+    if (!state_.options().data.empty()) live->records().unsaved = std::move(outdated);
     if (specs->hasAssumedSizes()) touchHoldersOfSizes(live->records());
     identities[live->name()] = &live->identity();
   }

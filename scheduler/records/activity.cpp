@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace batchite::scheduler {
 namespace {
@@ -11,33 +12,37 @@ constexpr std::int64_t maxPoints = 2000;
 }  // namespace
 
 void Activity::addPoint(const Point& point) {
-  if (!points_.empty()) {
-    Point unchanged = points_.back();
+  if (!points().empty()) {
+    Point unchanged = points().back();
     unchanged.time = point.time;
     if (unchanged == point) return;
   }
-  if (std::ssize(points_) >= maxPoints) {
-    resolution_ = std::max(resolution_, (point.time - points_.front().time) / (maxPoints / 2));
+  if (std::ssize(points()) >= maxPoints) {
+    resolution_ = std::max(resolution_, (point.time - points().front().time) / (maxPoints / 2));
     // The last of each span stays, because it shows how the span left things.
     const auto sameSpan = [this](const Point& one, const Point& other) {
       return one.time.time_since_epoch() / resolution_ ==
              other.time.time_since_epoch() / resolution_;
     };
-    points_.erase(points_.begin(), std::unique(points_.rbegin(), points_.rend(), sameSpan).base());
+    std::vector<Point> kept = points();
+    kept.erase(kept.begin(), std::unique(kept.rbegin(), kept.rend(), sameSpan).base());
+    points_.replace(std::move(kept));
   }
-  points_.push_back(point);
+  points_.add(point);
 }
 
 Time Activity::nextPointDue() const {
-  return points_.empty() ? Time() : points_.back().time + resolution_;
+  return points().empty() ? Time() : points().back().time + resolution_;
 }
 
-void Activity::addQueueWait(Duration wait) {
+Duration Activity::addQueueWait(Duration wait) {
   using namespace std::chrono_literals;
   Duration unit = 1ms;
   while (wait / unit >= 1000) unit *= 10;
-  ++waits_[(wait + unit / 2) / unit * unit];
+  const Duration rounded = (wait + unit / 2) / unit * unit;
+  ++waits_[rounded];
   ++waitCount_;
+  return rounded;
 }
 
 Duration Activity::queueWait(double percentile) const {

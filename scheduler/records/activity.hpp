@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "scheduler/records/series.hpp"
 
 namespace batchite::scheduler {
 
@@ -30,23 +31,33 @@ class Activity {
 
   /// Thins the points out as they pile up, so that a long run has as few as a short one.
   void addPoint(const Point& point);
-  [[nodiscard]] const std::vector<Point>& points() const { return points_; }
+  [[nodiscard]] const std::vector<Point>& points() const { return points_.items(); }
   /// A point that comes sooner would be too close to the last to be worth keeping.
   [[nodiscard]] Time nextPointDue() const;
 
-  /// From when a task could have started to when it was placed.
-  void addQueueWait(Duration wait);
+  /// From when a task could have started to when it was placed. Returns it as it is counted.
+  Duration addQueueWait(Duration wait);
+  [[nodiscard]] const std::map<Duration, std::int64_t>& queueWaits() const { return waits_; }
   /// The nearest-rank percentile, from 0 to 100, to three digits. Zero if no task has started.
   [[nodiscard]] Duration queueWait(double percentile) const;
 
-  /// What is stored: the totals, and apart from them the points, which change at other times.
+  /// What is stored: the totals, and apart from them each point and each wait.
   void members(auto& archive) {
     archive("firstTaskReady", firstTaskReady)("lastTaskEnd", lastTaskEnd)("succeeded", succeeded);
     archive("failed", failed)("requeues", requeues)("slotsPerNode", slotsPerNode);
     archive("busySlotHours", busySlotHours)("requeuedSlotHours", requeuedSlotHours);
-    archive("waits", waits_)("waitCount", waitCount_);
+    archive("waitCount", waitCount_);
+    if (archive.loading()) archive("waits", waits_);  // Format 1 has them here.
   }
-  void pointMembers(auto& archive) { archive("points", points_)("resolution", resolution_); }
+  void pointMembers(auto& archive) {
+    points_.loadWhole(archive, "points");
+    archive("resolution", resolution_);
+  }
+  void queueWaitMembers(auto& archive, Duration wait) {
+    if (archive.loading() || waits_.contains(wait)) archive("tasks", waits_[wait]);
+  }
+  Series<Point>& series() { return points_; }
+  [[nodiscard]] const Series<Point>& series() const { return points_; }
 
   std::optional<Time> firstTaskReady;
   std::optional<Time> lastTaskEnd;
@@ -59,7 +70,7 @@ class Activity {
   double requeuedSlotHours = 0;
 
  private:
-  std::vector<Point> points_;
+  Series<Point> points_;
   Duration resolution_ = std::chrono::milliseconds(100);
   std::map<Duration, std::int64_t> waits_;
   std::int64_t waitCount_ = 0;

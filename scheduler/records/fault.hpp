@@ -117,7 +117,8 @@ struct Fault {
   Random random;  ///< Its own, so that one more request does not change what others draw.
   Timer next{Alarm::faultTurn, this};  ///< Its start, and then each look for nodes to strike.
   Timer end{Alarm::faultEnd, this};
-  std::vector<RunId> claims;  ///< The runs whose uploads it may strike. A restart ends them all.
+  int claims = 0;  ///< Runs whose uploads it may strike. No run outlasts a restart.
+  std::optional<std::int64_t> coresTaken;  ///< Of a `capacity`, from when that is first needed.
 };
 
 /// A fault that waits for a run's command to exit.

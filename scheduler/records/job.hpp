@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,6 +13,7 @@
 
 #include "base/compact/block_set.hpp"
 #include "scheduler/records/common.hpp"
+#include "scheduler/records/lines.hpp"
 #include "scheduler/records/pool.hpp"
 #include "scheduler/records/task.hpp"
 #include "scheduler/records/task_table.hpp"
@@ -88,6 +89,7 @@ struct JobOnNode {
   bool prepared = false;      ///< Preparation ran to its end, so release is owed.
   bool prepareAgain = false;  ///< Before the next task.
   bool releasePending = false;
+  bool barred = false;  ///< It counts in `Job::barredNodes` and `Node::barredJobs`.
   std::optional<SpecialRun> release;
 };
 
@@ -123,6 +125,9 @@ struct SerialOrder {
 /// The same for a queue that may hold millions.
 using ReadyQueue = BlockSet<std::pair<std::uint64_t, Task*>, SerialOrder>;
 
+/// What the smallest ready task on one node needs, and the smallest on several.
+using Demands = std::array<std::optional<Demand>, 2>;
+
 struct Job {
   std::string id;
   std::uint64_t serial = 0;
@@ -133,7 +138,7 @@ struct Job {
   std::string poolId;          ///< Of a pool that need not exist.
   Backlog* backlog = nullptr;  ///< While it is live.
   Load load;                   ///< Its share of the backlog's.
-  int fewestSlots = 0;         ///< Its entry in the backlog's; 0 for none.
+  Demands demands;             ///< Its entries in the backlog's.
   std::uint64_t turn = 0;      ///< When it last had a task placed, where jobs take turns.
   Time created;
   Time modified;
@@ -164,6 +169,7 @@ struct Job {
   std::map<std::int64_t, std::int64_t> satisfiedNumbers;  ///< First to last of each unbroken run.
 
   ById<JobOnNode> nodes;
+  std::size_t barredNodes = 0;  ///< A hash of the nodes on which its preparation has failed.
   int pendingReleases = 0;
   std::map<std::string, std::shared_ptr<Disk>> disks;  ///< Those that hold files of it, by name.
 
@@ -189,21 +195,10 @@ inline QueuePlace queuePlaceOf(const Job* job) {
 }
 
 struct QueueOrder {
-  using is_transparent = void;
-
   bool operator()(const Job* left, const Job* right) const {
     return queuePlaceOf(left) < queuePlaceOf(right);
   }
-  bool operator()(const Job* left, const QueuePlace& right) const {
-    return queuePlaceOf(left) < right;
-  }
-  bool operator()(const QueuePlace& left, const Job* right) const {
-    return left < queuePlaceOf(right);
-  }
 };
-
-/// The slots that an exclusive manager needs, whatever its pool.
-inline constexpr int wholeNode = std::numeric_limits<int>::max();
 
 /// The live jobs that name one pool, whether or not it exists.
 struct Backlog {
@@ -211,7 +206,9 @@ struct Backlog {
   std::set<Job*, QueueOrder> waiting;    ///< Those with a task that could start now.
   std::set<Job*, JobOrder> preemptible;  ///< Those with a task that another job may displace.
   std::set<Job*, JobOrder> restartingManagers;  ///< Those whose manager may displace any task.
-  std::multiset<int> fewestSlots;  ///< What the smallest ready task of each waiting job needs.
+  std::set<Job*, JobOrder> busy;  ///< Those with a task that such a manager may displace.
+  /// The waiting jobs with a task that the pool could ever run.
+  Lines<Demand, Job*, QueueOrder> demands;
   Load load;
   bool hasTurns = false;  ///< Some job may have a `turn`.
 };

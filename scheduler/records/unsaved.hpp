@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -30,15 +32,32 @@ enum class Part : std::uint8_t {
   job,
   preparation,  ///< A `JobOnNode`.
   task,
+  // A row for each item of a pool's histories.
+  sample,
+  usageStep,
+  point,
+  queueWait,
+  // These keep a request, which may be large, apart from what each task changes.
+  startTask,  ///< A node's.
+  jobProgress,
+  scheduleProgress,
 };
 
 template <>
 struct Spelling<Part> {
-  static constexpr std::array<std::string_view, 15> names{
-      "account", "rules",    "applications", "certificate", "fault",
-      "pool",    "node",     "samples",      "usage",       "activity",
-      "points",  "schedule", "job",          "preparation", "task"};
+  static constexpr auto names = std::to_array<std::string_view>(
+      {"account",   "rules",       "applications", "certificate",     "fault",     "pool",
+       "node",      "samples",     "usage",        "activity",        "points",    "schedule",
+       "job",       "preparation", "task",         "sample",          "usageStep", "point",
+       "queueWait", "startTask",   "jobProgress",  "scheduleProgress"});
 };
+
+/// The id of a part that has a number. Such ids sort as their numbers do.
+inline std::string numberedId(std::int64_t number) {
+  constexpr std::size_t width = 12;
+  const std::string digits = std::to_string(number);
+  return std::string(width - std::min(width, digits.size()), '0') + digits;
+}
 
 /// The names of the parts that have changed since they were last saved.
 struct Unsaved {

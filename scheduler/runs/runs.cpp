@@ -39,7 +39,7 @@ std::optional<Rule> scriptFor(Account& account, const RunRequest& request) {
       return Rule{.duration = 0s, .exitCodes = {fault->exitCode}};
     }
   }
-  if (const Rule* rule = firstMatch(account.settings.rules, subject);
+  if (const Rule* rule = account.settings.rules.firstMatch(subject);
       rule != nullptr || account.settings.simulateTasks) {
     account.notice({notices::commandSimulated,
                     request.job != nullptr ? "job " + request.job->id : "pool " + pool.id,
@@ -176,6 +176,7 @@ RunOwner closeRun(Account& account, RunId id) {
   Run& run = entry.mapped();
   if (run.real) --account.realRuns;
   leaveLane(run, id);
+  releaseClaims(account, run);
   return std::move(run.owner);
 }
 

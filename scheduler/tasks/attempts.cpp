@@ -166,7 +166,8 @@ void assignTask(Account& account, Task& task, const std::vector<Node*>& nodes) {
   logTaskStart(account, task);
   charge(account, task, {.wait = account.now() - task.life.since});
   Activity& activity = activityOf(task);
-  activity.addQueueWait(account.now() - task.readySince);
+  const Duration wait = activity.addQueueWait(account.now() - task.readySince);
+  account.touch(Part::queueWait, nodes.front()->pool->id, wait.count());
   activity.firstTaskReady = std::min(activity.firstTaskReady.value_or(never), task.readySince);
   activity.slotsPerNode = nodes.front()->pool->configuration.slotsPerNode;
   if (!launchIfPrepared(account, task)) {
@@ -247,6 +248,7 @@ void endPreparation(Account& account, Job& job, Node& node) {
     if (task->job == &job && task->life.state == TaskState::preparing) waiting.push_back(task);
   }
   if (entry.preparation.failed()) {
+    reviewBar(account, job, node);
     for (const Task* task : waiting) logPreparationFailure(account, *task);
     evictTasks(account, waiting, Deallocation::requeue);
     if (job.hasBatchAiRules && job.live()) terminateJob(account, job, "JobPreparationFailed");

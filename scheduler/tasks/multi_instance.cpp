@@ -24,8 +24,8 @@ std::string ensembleFolder(const Task& task) {
 /// A simulated task takes the time of its own rule alone, unless its coordination has one too.
 bool skipsCoordination(const Account& account, const Task& task) {
   const auto hasRule = [&](RunKind kind, std::string_view commandLine) {
-    return firstMatch(account.settings.rules, {kind, task.disk->poolId, task.job->id, task.spec.id,
-                                               commandLine}) != nullptr;
+    return account.settings.rules.firstMatch(
+               {kind, task.disk->poolId, task.job->id, task.spec.id, commandLine}) != nullptr;
   };
   return (account.settings.simulateTasks || hasRule(RunKind::task, task.spec.commandLine)) &&
          !hasRule(RunKind::coordination, task.spec.details->coordination->commandLine);

@@ -126,7 +126,7 @@ TEST_CASE("Rules are read") {
      "duration": "PT4M", "exitCode": [1, -2, 0], "stdout": "out", "stderr": "err",
      "files": {"./a/../b.txt": "1", "c\\d.txt": "2"}},
     {"exitCode": 3}]})")
-                                                 .scheduler.rules;
+                                                 .scheduler.rules.all();
   REQUIRE(rules.size() == 2);
   const scheduler::Rule& full = rules[0];
   CHECK(std::vector{full.pool, full.job, full.task, full.commandLine} ==
