@@ -16,6 +16,7 @@
 #include "api/request_notices.hpp"
 #include "api/vault/vault_calls.hpp"
 #include "base/guid.hpp"
+#include "base/quick_text.hpp"
 
 namespace batchite::api {
 namespace {
@@ -49,20 +50,12 @@ void readIntoBody(Response& response) {
   body.resize(size);
 }
 
-NameValues commonHeaders(const Request& request, const Exchange& exchange) {
-  // One by one, because a braced list would be made first and then copied.
-  NameValues headers;
-  headers.reserve(6);
-  headers.push_back({"Server", "Microsoft-HTTPAPI/2.0"});
-  headers.push_back({"request-id", exchange.requestId});
-  headers.push_back({"X-Content-Type-Options", "nosniff"});
-  headers.push_back({"DataServiceVersion", "3.0"});
-  headers.push_back({"Date", formatHttpDate(exchange.time)});
+std::optional<std::string> clientIdToReturn(const Request& request) {
   const auto clientId = request.header("client-request-id");
-  if (clientId && equalNoCase(request.header("return-client-request-id").value_or(""), "true")) {
-    headers.push_back({"client-request-id", std::string(*clientId)});
+  if (!clientId || !equalNoCase(request.header("return-client-request-id").value_or(""), "true")) {
+    return std::nullopt;
   }
-  return headers;
+  return std::string(*clientId);
 }
 
 void requireSmallBody(const Request& request) {
@@ -76,12 +69,23 @@ void requireSmallBody(const Request& request) {
 
 /// A request until its answer, which can come after the request itself has gone.
 struct Service::Pending {
+  Pending(const Request& request, BatchAccount& addressee, std::string requestId, int port,
+          Reply onward)
+      : account(addressee),
+        exchange{concatenate({request.secure ? "https://" : "http://",
+                              request.header("Host").value_or("")}),
+                 std::move(requestId), addressee.host().account().now(), port},
+        reply(std::move(onward)),
+        clientRequestId(clientIdToReturn(request)) {}
+
   BatchAccount& account;
   Exchange exchange;
   Reply reply;
-  NameValues headers;
+  std::optional<std::string> clientRequestId;
   std::optional<LoggedRequest> logged;
   NoticeBoard* notices = nullptr;  ///< While its handler runs.
+
+  [[nodiscard]] bool hasFaults() const { return !account.host().account().faults.empty(); }
 
   void endNotices(const Response* response) {
     if (notices != nullptr && logged) {
@@ -92,17 +96,25 @@ struct Service::Pending {
   /// A fault may replace the answer to a write that was made, so notices go by the real one.
   /// `onward` must keep this alive.
   Reply endingNotices(Reply onward) {
-    if (account.host().account().faults.empty()) return onward;
+    if (!hasFaults()) return onward;
     return [this, onward = std::move(onward)](Response response) {
       endNotices(&response);
       onward(std::move(response));
     };
   }
 
-  void finish(Response response) {
+  void addCommonHeaders(Headers& headers) const {
+    headers.append({{"Server", "Microsoft-HTTPAPI/2.0"},
+                    {"request-id", exchange.requestId},
+                    {"X-Content-Type-Options", "nosniff"},
+                    {"DataServiceVersion", "3.0"}});
+    headers.addDate("Date", exchange.time);
+    if (clientRequestId) headers.push_back({"client-request-id", *clientRequestId});
+  }
+
+  void finish(Response&& response) {
     endNotices(&response);
-    response.headers.insert(response.headers.end(), std::make_move_iterator(headers.begin()),
-                            std::make_move_iterator(headers.end()));
+    addCommonHeaders(response.headers);
     if (logged) {
       logged->status = response.status;
       logged->note = response.note;
@@ -130,30 +142,26 @@ void Service::reset(Time now) {
 
 /// A program that names its production account gets the home account, unless one has that name.
 BatchAccount& Service::addressee(const Request& request, BatchAccount& listener) const {
+  if (!settings_.intercept) return listener;
   const auto name = accountOfAzureHost(request.header("Host").value_or(""));
-  BatchAccount* named = name && settings_.intercept ? accounts_.find(*name) : nullptr;
+  BatchAccount* named = name ? accounts_.find(*name) : nullptr;
   return named != nullptr ? *named : listener;
 }
 
 void Service::handle(const Request& request, BatchAccount& listener, Reply reply) {
   BatchAccount& account = addressee(request, listener);
   const std::uint64_t idBits = requestIds_();
-  const std::string_view host = request.header("Host").value_or("");
   const auto pending = std::make_shared<Pending>(
-      Pending{account,
-              {(request.secure ? "https://" : "http://") + std::string(host),
-               formatGuid(idBits, requestIds_()), account.host().account().now(), listener.port},
-              std::move(reply)});
+      request, account, formatGuid(idBits, requestIds_()), listener.port, std::move(reply));
   const Exchange& exchange = pending->exchange;
-  pending->headers = commonHeaders(request, exchange);
   if (!isControlCall(request)) {
-    pending->logged = {exchange.time, request.method, loggableTarget(request)};
+    pending->logged = LoggedRequest{exchange.time, request.method, loggableTarget(request)};
     pending->notices = &controls_.ledger().notices;
     pending->notices->beginRequest();
   }
   try {
     dispatch(request, *pending,
-             [pending](Response response) { pending->finish(std::move(response)); });
+             [pending](Response&& response) { pending->finish(std::move(response)); });
   } catch (const BatchError& error) {
     pending->finish(errorResponse(error, exchange));
   } catch (const std::exception& bug) {
@@ -264,6 +272,7 @@ void Service::serveBatch(const Request& request, const Target& target, Pending& 
                    settings_.azure.strictImages};
   const batch::Operation& operation = batch::route(call);
   pending.logged->operation = operation.name;
+  if (!pending.hasFaults()) return batch::run(operation, call, reply);
   auto passed = passFaults(call.commands(), {operation.name, request.method, target.encodedPath},
                            pending.exchange, overloadedBatch, reply);
   if (passed) batch::run(operation, call, pending.endingNotices(std::move(*passed)));

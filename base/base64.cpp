@@ -2,6 +2,8 @@
 
 #include <openssl/evp.h>
 
+#include "base/quick_text.hpp"
+
 namespace batchite {
 
 std::string encodeBase64(std::string_view bytes) {
@@ -16,9 +18,10 @@ std::optional<std::string> decodeBase64(std::string_view text) {
   // OpenSSL would skip white space, and take `=` anywhere for a zero.
   const std::string_view digits = text.substr(0, text.find_last_not_of('=') + 1);
   const std::size_t padding = text.size() - digits.size();
-  if (digits.empty() || padding > 2 || digits.find_first_of("=- \t\r\n") != std::string::npos) {
-    return std::nullopt;
-  }
+  const auto isForeign = [](unsigned char byte) {
+    return byte <= ' ' || byte == '=' || byte == '-';
+  };
+  if (digits.empty() || padding > 2 || anyByte(digits, isForeign)) return std::nullopt;
   std::string bytes(text.size(), '\0');
   const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
                                    reinterpret_cast<const unsigned char*>(text.data()),

@@ -5,10 +5,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <openssl/core_names.h>
 #include <openssl/crypto.h>
-#include <openssl/evp.h>
+#include <openssl/sha.h>
 #include <unistd.h>
+
+// OpenSSL 3 would have digests go through its providers. Setting those up takes longer than all
+// the rest of a start, and each signature would allocate.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 namespace batchite {
 namespace {
@@ -17,40 +21,39 @@ const unsigned char* unsignedBytes(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
 }
 
-std::string digestOf(std::string_view bytes, const EVP_MD* kind) {
-  std::string digest(static_cast<std::size_t>(EVP_MD_get_size(kind)), '\0');
-  if (EVP_Digest(bytes.data(), bytes.size(), reinterpret_cast<unsigned char*>(digest.data()),
-                 nullptr, kind, nullptr) != 1) {
-    throw std::runtime_error("OpenSSL could not compute a digest");
-  }
-  return digest;
+SHA256_CTX sha256After(std::string_view bytes) {
+  SHA256_CTX state;
+  SHA256_Init(&state);
+  SHA256_Update(&state, bytes.data(), bytes.size());
+  return state;
 }
 
 }  // namespace
 
-Hmac::Hmac(std::string_view key) : context_(nullptr, &EVP_MAC_CTX_free) {
-  EVP_MAC* hmac = EVP_MAC_fetch(nullptr, OSSL_MAC_NAME_HMAC, nullptr);
-  if (hmac != nullptr) context_.reset(EVP_MAC_CTX_new(hmac));
-  EVP_MAC_free(hmac);
-  std::string digest = OSSL_DIGEST_NAME_SHA2_256;
-  const std::array parameters{
-      OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0),
-      OSSL_PARAM_construct_end()};
-  if (!context_ ||
-      EVP_MAC_init(context_.get(), unsignedBytes(key), key.size(), parameters.data()) != 1) {
-    throw std::runtime_error("OpenSSL has no HMAC-SHA256");
-  }
+/// The two digests of RFC 2104, each with its padded key already taken in.
+struct Hmac::State {
+  SHA256_CTX inner;
+  SHA256_CTX outer;
+};
+
+Hmac::Hmac(std::string_view key) {
+  const auto padded = [shortKey =
+                           key.size() > SHA256_CBLOCK ? sha256(key) : std::string(key)](char pad) {
+    std::string block = shortKey;
+    block.resize(SHA256_CBLOCK);
+    for (char& byte : block) byte = static_cast<char>(byte ^ pad);
+    return sha256After(block);
+  };
+  state_ = std::make_shared<const State>(State{padded('\x36'), padded('\x5c')});
 }
 
 std::string_view Hmac::sign(std::string_view text) {
-  std::size_t size = 0;
-  // Without a key, `EVP_MAC_init` goes back to the state that the first key left.
-  if (EVP_MAC_init(context_.get(), nullptr, 0, nullptr) != 1 ||
-      EVP_MAC_update(context_.get(), unsignedBytes(text), text.size()) != 1 ||
-      EVP_MAC_final(context_.get(), digest_.data(), &size, digest_.size()) != 1) {
-    throw std::runtime_error("OpenSSL could not compute a signature");
-  }
-  return {reinterpret_cast<const char*>(digest_.data()), size};
+  State state = *state_;
+  SHA256_Update(&state.inner, text.data(), text.size());
+  SHA256_Final(digest_.data(), &state.inner);
+  SHA256_Update(&state.outer, digest_.data(), digest_.size());
+  SHA256_Final(digest_.data(), &state.outer);
+  return {reinterpret_cast<const char*>(digest_.data()), digest_.size()};
 }
 
 std::string hmacSha256(std::string_view key, std::string_view text) {
@@ -58,12 +61,22 @@ std::string hmacSha256(std::string_view key, std::string_view text) {
 }
 
 std::string sha256(std::string_view bytes) {
-  return digestOf(bytes, EVP_sha256());
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256_CTX state = sha256After(bytes);
+  SHA256_Final(reinterpret_cast<unsigned char*>(digest.data()), &state);
+  return digest;
 }
 
 std::string sha1(std::string_view bytes) {
-  return digestOf(bytes, EVP_sha1());
+  std::string digest(SHA_DIGEST_LENGTH, '\0');
+  SHA_CTX state;
+  SHA1_Init(&state);
+  SHA1_Update(&state, bytes.data(), bytes.size());
+  SHA1_Final(reinterpret_cast<unsigned char*>(digest.data()), &state);
+  return digest;
 }
+
+#pragma GCC diagnostic pop
 
 bool equalInConstantTime(std::string_view left, std::string_view right) {
   return left.size() == right.size() && CRYPTO_memcmp(left.data(), right.data(), left.size()) == 0;

@@ -6,9 +6,7 @@
 #include <string>
 #include <string_view>
 
-struct evp_mac_ctx_st;
-
-// Keys and digests are raw bytes. Each function throws `std::runtime_error` if the system fails it.
+// Keys and digests are raw bytes.
 
 namespace batchite {
 
@@ -21,7 +19,9 @@ class Hmac {
   std::string_view sign(std::string_view text);
 
  private:
-  std::unique_ptr<evp_mac_ctx_st, void (*)(evp_mac_ctx_st*)> context_;
+  struct State;
+
+  std::shared_ptr<const State> state_;
   std::array<unsigned char, 32> digest_{};
 };
 
@@ -33,7 +33,7 @@ std::string sha1(std::string_view bytes);
 /// Takes as long whichever byte differs.
 bool equalInConstantTime(std::string_view left, std::string_view right);
 
-/// Up to 256 bytes from the system's random source.
+/// Up to 256 bytes from the system's random source. Throws `std::runtime_error` if it gives none.
 std::string randomBytes(std::size_t count);
 
 /// Two lower-case digits for each byte.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <locale>
@@ -10,6 +11,7 @@
 #include <date/date.h>
 
 #include "base/text.hpp"
+#include "base/text_buffer.hpp"
 
 namespace batchite {
 namespace {
@@ -56,38 +58,69 @@ std::optional<Time> ifInRange(std::optional<Time> time) {
   return time && *time >= firstDay && *time < lastDay + 24h ? time : std::nullopt;
 }
 
-/// Fills `text` from `start` up to `end`. Every answer holds times, and a formatting library takes
-/// five times as long over them.
-void putDigits(std::string& text, std::size_t start, std::size_t end, std::int64_t number) {
-  for (auto rest = static_cast<std::uint32_t>(number); end > start; rest /= 10) {
-    text[--end] = static_cast<char>('0' + rest % 10);
+/// Every answer holds times, and a formatting library takes five times as long over them.
+char* putTwoDigits(char* at, unsigned number) {
+  static constexpr auto pairs = [] {
+    std::array<char, 200> digits{};
+    for (std::size_t pair = 0; pair < 100; ++pair) {
+      digits[2 * pair] = static_cast<char>('0' + pair / 10);
+      digits[2 * pair + 1] = static_cast<char>('0' + pair % 10);
+    }
+    return digits;
+  }();
+  return putText(at, {&pairs[2UL * number], 2});
+}
+
+char* putFourDigits(char* at, unsigned number) {
+  return putTwoDigits(putTwoDigits(at, number / 100), number % 100);
+}
+
+/// A point and seven digits.
+char* putTicks(char* at, unsigned ticks) {
+  char* end = putFourDigits(putFourDigits(at, ticks / 10'000), ticks % 10'000);
+  *at = '.';
+  return end;
+}
+
+char* putFraction(char* at, unsigned ticks) {
+  if (ticks == 0) return at;
+  at = putTicks(at, ticks);
+  while (at[-1] == '0') --at;
+  return at;
+}
+
+/// A length of time that is not negative, taken apart.
+struct TimeParts {
+  explicit TimeParts(Duration duration) {
+    const auto all = static_cast<std::uint64_t>(duration.count());
+    const std::uint64_t whole = all / Duration::period::den;
+    const auto ofDay = static_cast<unsigned>(whole % 86'400);
+    days = static_cast<unsigned>(whole / 86'400);
+    hours = ofDay / 3600;
+    minutes = ofDay / 60 % 60;
+    seconds = ofDay % 60;
+    ticks = static_cast<unsigned>(all % Duration::period::den);
   }
-}
+  /// Since the first day that Azure can write.
+  explicit TimeParts(Time time)
+      : TimeParts(std::clamp<Time>(time, firstDay, lastDay + 24h - Duration(1)) - firstDay) {}
 
-/// As `hh:mm:ss`.
-void putClock(std::string& text, std::size_t start, const std::chrono::hh_mm_ss<Duration>& clock) {
-  putDigits(text, start, start + 2, clock.hours().count());
-  putDigits(text, start + 3, start + 5, clock.minutes().count());
-  putDigits(text, start + 6, start + 8, clock.seconds().count());
-}
+  [[nodiscard]] std::chrono::sys_days day() const { return firstDay + std::chrono::days(days); }
 
-void appendFraction(std::string& text, Duration fraction) {
-  if (fraction == Duration::zero()) return;
-  text += ".0000000";
-  putDigits(text, text.size() - 7, text.size(), fraction.count());
-  while (text.back() == '0') text.pop_back();
-}
+  /// As `hh:mm:ss`.
+  char* putClock(char* at) const {
+    at = putText(putTwoDigits(at, hours), ":");
+    return putTwoDigits(putText(putTwoDigits(at, minutes), ":"), seconds);
+  }
 
-struct CivilTime {
-  explicit CivilTime(Time time)
-      : day(std::clamp(std::chrono::floor<std::chrono::days>(time), firstDay, lastDay)),
-        date(day),
-        clock(std::clamp<Duration>(time - day, 0s, 24h - Duration(1))) {}
-
-  std::chrono::sys_days day;
-  std::chrono::year_month_day date;
-  std::chrono::hh_mm_ss<Duration> clock;
+  unsigned days, hours, minutes, seconds, ticks;
 };
+
+template <class Value>
+std::string spelt(char* (*put)(char*, Value), Value value) {
+  std::array<char, maxTimeBytes> text{};
+  return {text.data(), put(text.data(), value)};
+}
 
 struct DurationUnit {
   char letter;
@@ -158,53 +191,65 @@ std::optional<Duration> parseDuration(std::string_view text) {
   return negative ? -length : length;
 }
 
-std::string formatTime(Time time) {
-  const CivilTime civil(time);
-  std::string text = "yyyy-mm-ddThh:mm:ss.fffffffZ";
-  text.resize(text.find('.'));
-  putDigits(text, 0, 4, static_cast<int>(civil.date.year()));
-  putDigits(text, 5, 7, static_cast<unsigned>(civil.date.month()));
-  putDigits(text, 8, 10, static_cast<unsigned>(civil.date.day()));
-  putClock(text, 11, civil.clock);
-  appendFraction(text, civil.clock.subseconds());
-  text += 'Z';
-  return text;
+char* putTime(char* at, Time time) {
+  const TimeParts parts(time);
+  const std::chrono::year_month_day date(parts.day());
+  at = putText(putFourDigits(at, static_cast<int>(date.year())), "-");
+  at = putText(putTwoDigits(at, static_cast<unsigned>(date.month())), "-");
+  at = putText(putTwoDigits(at, static_cast<unsigned>(date.day())), "T");
+  return putText(putFraction(parts.putClock(at), parts.ticks), "Z");
 }
 
-std::string formatHttpDate(Time time) {
+char* putHttpDate(char* at, Time time) {
   // Spelt out because strftime follows the host program's locale.
   constexpr std::string_view weekdays = "SunMonTueWedThuFriSat";
   constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
-  const CivilTime civil(time);
-  const std::size_t weekday = std::chrono::weekday(civil.day).c_encoding();
-  const std::size_t month = static_cast<unsigned>(civil.date.month()) - 1;
-  std::string text = "www, dd mmm yyyy hh:mm:ss GMT";
-  weekdays.copy(text.data(), 3, weekday * 3);
-  putDigits(text, 5, 7, static_cast<unsigned>(civil.date.day()));
-  months.copy(&text[8], 3, month * 3);
-  putDigits(text, 12, 16, static_cast<int>(civil.date.year()));
-  putClock(text, 17, civil.clock);
-  return text;
+  const TimeParts parts(time);
+  const std::chrono::year_month_day date(parts.day());
+  const std::size_t weekday = std::chrono::weekday(parts.day()).c_encoding();
+  const std::size_t month = static_cast<unsigned>(date.month()) - 1;
+  at = putText(putText(at, {&weekdays[weekday * 3], 3}), ", ");
+  at = putText(putTwoDigits(at, static_cast<unsigned>(date.day())), " ");
+  at = putText(putText(at, {&months[month * 3], 3}), " ");
+  at = putText(putFourDigits(at, static_cast<int>(date.year())), " ");
+  return putText(parts.putClock(at), " GMT");
+}
+
+char* putTimeOfDay(char* at, Time time) {
+  constexpr std::ptrdiff_t belowMilliseconds = 4;
+  const TimeParts parts(time);
+  return putTicks(parts.putClock(at), parts.ticks) - belowMilliseconds;
+}
+
+char* putDuration(char* at, Duration duration) {
+  if (duration == Duration::zero()) return putText(at, "PT0S");
+  if (duration < Duration::zero()) {
+    return putDuration(putText(at, "-"), -std::max(duration, -forever));
+  }
+  char* const limit = at + maxTimeBytes - 1;
+  const auto putPart = [&](unsigned count, std::string_view unit) {
+    if (count != 0) at = putText(std::to_chars(at, limit, count).ptr, unit);
+  };
+  const TimeParts parts(duration);
+  at = putText(at, "P");
+  putPart(parts.days, "D");
+  if (duration % 24h != Duration::zero()) at = putText(at, "T");
+  putPart(parts.hours, "H");
+  putPart(parts.minutes, "M");
+  if (parts.seconds == 0 && parts.ticks == 0) return at;
+  return putText(putFraction(std::to_chars(at, limit, parts.seconds).ptr, parts.ticks), "S");
+}
+
+std::string formatTime(Time time) {
+  return spelt(putTime, time);
+}
+
+std::string formatHttpDate(Time time) {
+  return spelt(putHttpDate, time);
 }
 
 std::string formatDuration(Duration duration) {
-  if (duration == Duration::zero()) return "PT0S";
-  if (duration < Duration::zero()) return '-' + formatDuration(-std::max(duration, -forever));
-  std::string text = "P";
-  const auto append = [&](std::int64_t count, char unit) {
-    if (count != 0) text.append(std::to_string(count)).push_back(unit);
-  };
-  append(duration / 24h, 'D');
-  const std::chrono::hh_mm_ss<Duration> rest(duration % 24h);
-  if (rest.to_duration() != Duration::zero()) text += 'T';
-  append(rest.hours().count(), 'H');
-  append(rest.minutes().count(), 'M');
-  if (duration % 1min != Duration::zero()) {
-    text += std::to_string(rest.seconds().count());
-    appendFraction(text, rest.subseconds());
-    text += 'S';
-  }
-  return text;
+  return spelt(putDuration, duration);
 }
 
 }  // namespace batchite

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -35,5 +36,13 @@ std::string formatTime(Time time);
 std::string formatHttpDate(Time time);
 /// Days, hours, minutes and seconds, with zero parts left out.
 std::string formatDuration(Duration duration);
+
+// The same with no allocation. Each needs `maxTimeBytes` of room at `at`, and returns its end.
+inline constexpr std::size_t maxTimeBytes = 32;
+char* putTime(char* at, Time time);
+char* putHttpDate(char* at, Time time);
+char* putDuration(char* at, Duration duration);
+/// `02:12:24.324`
+char* putTimeOfDay(char* at, Time time);
 
 }  // namespace batchite

@@ -1,6 +1,7 @@
 #include "api/auth/gate.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <string_view>
 #include <variant>
 
@@ -99,7 +100,14 @@ std::optional<Response> checkEntraToken(const Knock& knock, const Claims& claims
                        knock.exchange);
 }
 
+/// As the emulator's own endpoints spell it, which needs no parser.
+bool isUsualHost(std::string_view header) {
+  const std::string_view name = takePart(header, ":");
+  return (name == "127.0.0.1" || name == "localhost") && parseNumber<std::uint16_t>(header);
+}
+
 bool isOwnHost(std::string_view header, const std::vector<std::string>& allowedHosts) {
+  if (isUsualHost(header)) return true;
   const auto authority = boost::urls::parse_authority({header.data(), header.size()});
   if (!authority || authority->has_userinfo()) return false;
   if (authority->host_type() == boost::urls::host_type::ipv4 &&
@@ -204,13 +212,15 @@ bool acceptsSharedKey(const BatchAccount& account) {
 
 void requireOwnOrigin(const Request& request, const std::vector<std::string>& allowedHosts,
                       bool intercept) {
-  const std::string host(request.header("Host").value_or(""));
+  const std::string_view host = request.header("Host").value_or("");
   if (!isOwnHost(host, allowedHosts) && !(intercept && isAzureHost(host))) {
-    throw BatchError(errors::forbidden,
-                     "The Host '" + host + "' is not this emulator's; --allow-host adds a name");
+    throw BatchError(
+        errors::forbidden,
+        fmt::format("The Host '{}' is not this emulator's; --allow-host adds a name", host));
   }
   const auto origin = request.header("Origin");
-  if (origin && !equalNoCase(*origin, (request.secure ? "https://" : "http://") + host)) {
+  if (origin &&
+      !equalNoCase(*origin, (request.secure ? "https://" : "http://") + std::string(host))) {
     throw BatchError(errors::forbidden, "The Origin '" + std::string(*origin) + "' is foreign");
   }
 }

@@ -4,14 +4,15 @@
 #include <array>
 #include <cstdint>
 #include <stdexcept>
-#include <tuple>
 #include <utility>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/container/small_vector.hpp>
 #include <fmt/format.h>
 
 #include "base/base64.hpp"
 #include "base/crypto.hpp"
+#include "base/text_buffer.hpp"
 
 namespace batchite::api {
 namespace {
@@ -33,40 +34,56 @@ constexpr auto signedHeaders = std::to_array<std::string_view>(
     {"Content-Encoding", "Content-Language", "Content-Length", "Content-MD5", "Content-Type",
      "Date", "If-Modified-Since", "If-Match", "If-None-Match", "If-Unmodified-Since", "Range"});
 
-void appendStandardHeaders(std::string& text, const Request& request, unsigned quirks) {
+using SignedText = TextBuffer<512>;
+
+void appendStandardHeaders(SignedText& text, const Request& request, unsigned quirks) {
   for (const std::string_view name : signedHeaders) {
+    text.append('\n');
     if (const auto value = request.header(name);
-        name == "Content-Length" && (quirks & otherLength) != 0) {
-      if (!value) text += std::to_string(request.body.size());
+        (quirks & otherLength) != 0 && name == "Content-Length") {
+      if (!value) text.append(std::to_string(request.body.size()));
     } else if (value &&
                (name != "Date" || (quirks & bothDates) != 0 || !request.header("ocp-date"))) {
-      text += *value;
+      text.append(*value);
     }
-    text += '\n';
   }
 }
 
-/// Appends `\nname:value` in order of name. The values of a repeated name are joined by commas.
-void appendSortedPairs(std::string& text, NameValues pairs) {
-  std::ranges::sort(pairs, {}, [](const NameValue& it) { return std::tie(it.name, it.value); });
-  const std::string* previous = nullptr;
-  for (const auto& [name, value] : pairs) {
-    if (previous != nullptr && *previous == name) {
-      text += ',';
+void appendName(SignedText& text, std::string_view name, bool keepsCase) {
+  if (keepsCase) return text.append(name);
+  text.endAt(std::ranges::transform(name, text.room(name.size()), [](char letter) {
+               return lower(letter);
+             }).out);
+}
+
+/// Appends `\nname:value` in order of name, for each of `all` that `isSigned` takes. The values of
+/// a repeated name are joined by commas.
+void appendSortedPairs(SignedText& text, const NameValues& all, bool keepsCase, auto isSigned) {
+  const auto isBefore = [keepsCase](std::string_view left, std::string_view right) {
+    const auto asSigned = [keepsCase](char letter) {
+      return static_cast<unsigned char>(keepsCase ? letter : lower(letter));
+    };
+    return std::ranges::lexicographical_compare(left, right, {}, asSigned, asSigned);
+  };
+  boost::container::small_vector<const NameValue*, 8> pairs;
+  for (const NameValue& pair : all) {
+    if (isSigned(pair)) pairs.push_back(&pair);
+  }
+  std::sort(pairs.begin(), pairs.end(), [&](const NameValue* left, const NameValue* right) {
+    return isBefore(left->name, right->name) ||
+           (!isBefore(right->name, left->name) && left->value < right->value);
+  });
+  const NameValue* previous = nullptr;
+  for (const NameValue* pair : pairs) {
+    if (previous != nullptr && !isBefore(previous->name, pair->name)) {
+      text.append(',', pair->value);
     } else {
-      text.append(1, '\n').append(name).push_back(':');
+      text.append('\n');
+      appendName(text, pair->name, keepsCase);
+      text.append(':', pair->value);
     }
-    text += value;
-    previous = &name;
+    previous = pair;
   }
-}
-
-NameValues ocpHeadersOf(const Request& request) {
-  NameValues headers;
-  for (const auto& [name, value] : request.headers) {
-    if (startsWithNoCase(name, "ocp-")) headers.push_back({.name = lower(name), .value = value});
-  }
-  return headers;
 }
 
 /// The old Java client splits and decodes a query that it has already decoded.
@@ -78,16 +95,10 @@ NameValues decodeQueryAgain(const NameValues& query) {
   return parseQuery(decoded).value_or(query);
 }
 
-NameValues signedQueryOf(const Target& target, unsigned quirks) {
-  NameValues query =
-      (quirks & queryDecodedTwice) != 0 ? decodeQueryAgain(target.query) : target.query;
-  if ((quirks & noEmptyQueryValues) != 0) {
-    std::erase_if(query, [](const NameValue& parameter) { return parameter.value.empty(); });
-  }
-  if ((quirks & queryNamesAsSent) == 0) {
-    for (NameValue& parameter : query) parameter.name = lower(parameter.name);
-  }
-  return query;
+void appendSignedQuery(SignedText& text, const NameValues& query, unsigned quirks) {
+  appendSortedPairs(text, query, (quirks & queryNamesAsSent) != 0, [&](const NameValue& parameter) {
+    return (quirks & noEmptyQueryValues) == 0 || !parameter.value.empty();
+  });
 }
 
 /// The quirks that could change this request's string.
@@ -105,26 +116,29 @@ unsigned possibleQuirks(const Request& request, const Target& target, std::strin
   return quirks;
 }
 
-/// What a shared-key signature covers. With no quirks it is the documented string.
-std::string stringToSign(const Request& request, const Target& target, std::string_view account,
-                         unsigned quirks = 0) {
-  constexpr std::size_t usualHeaderBytes = 192;
-  std::string text;
-  text.reserve(usualHeaderBytes + request.target.size());
-  text.append(request.method).push_back('\n');
+/// What a shared-key signature covers, written over `text`. With no quirks it is the documented
+/// string.
+std::string_view stringToSign(SignedText& text, const Request& request, const Target& target,
+                              std::string_view account, unsigned quirks = 0) {
+  text.cutTo(0);
+  text.append(request.method);
   appendStandardHeaders(text, request, quirks);
-  text.pop_back();  // From here on, each line brings the break that comes before it.
-  appendSortedPairs(text, ocpHeadersOf(request));
+  appendSortedPairs(text, request.headers, /*keepsCase=*/false,
+                    [](const NameValue& header) { return startsWithNoCase(header.name, "ocp-"); });
 
-  text += "\n/";
-  text += (quirks & accountAsSent) != 0 ? std::string(account) : lower(account);
+  text.append("\n/");
+  appendName(text, account, (quirks & accountAsSent) != 0);
   if ((quirks & bareApostrophe) != 0) {
-    text += boost::replace_all_copy(target.encodedPath, "%27", "'");
+    text.append(boost::replace_all_copy(target.encodedPath, "%27", "'"));
   } else {
-    text += target.encodedPath;
+    text.append(target.encodedPath);
   }
-  appendSortedPairs(text, signedQueryOf(target, quirks));
-  return text;
+  if ((quirks & queryDecodedTwice) != 0) {
+    appendSignedQuery(text, decodeQueryAgain(target.query), quirks);
+  } else {
+    appendSignedQuery(text, target.query, quirks);
+  }
+  return text.text();
 }
 
 std::string decodeAccountKey(std::string_view key) {
@@ -146,6 +160,7 @@ std::string_view credentialOf(const Request& request, std::string_view scheme) {
 /// What is kept from one request to the next, because making it costs more than the check itself.
 struct SharedKey::Workspace {
   Hmac hmac;
+  SignedText text;
   std::string lastDate;  ///< Requests of the same second carry the same text.
   std::optional<Time> lastTime;
 };
@@ -199,7 +214,7 @@ std::optional<AuthenticationFailure> SharedKey::findFault(const Request& request
   }
 
   const auto isSignedWith = [&](unsigned quirks) {
-    const std::string text = stringToSign(request, target, account, quirks);
+    const std::string_view text = stringToSign(workspace_->text, request, target, account, quirks);
     return equalInConstantTime(encodeBase64(workspace_->hmac.sign(text)), signature);
   };
   if (isSignedWith(0)) return std::nullopt;
@@ -210,7 +225,7 @@ std::optional<AuthenticationFailure> SharedKey::findFault(const Request& request
   return refuse(
       fmt::format("The MAC signature found in the HTTP request '{}' is not the same as any "
                   "computed signature. Server used following string to sign: '{}'.",
-                  signature, stringToSign(request, target, account)));
+                  signature, stringToSign(workspace_->text, request, target, account)));
 }
 
 bool SharedKey::isBearerOf(const Request& request) const {
@@ -223,8 +238,8 @@ void SharedKey::sign(Request& request, Time wallClock) const {
   }
   // A target that cannot be read is refused whatever its signature.
   const Target target = parseTarget(request.target).value_or(Target{});
-  const std::string signature =
-      encodeBase64(workspace_->hmac.sign(stringToSign(request, target, account_)));
+  const std::string signature = encodeBase64(
+      workspace_->hmac.sign(stringToSign(workspace_->text, request, target, account_)));
   request.headers.push_back(
       {.name = "Authorization", .value = fmt::format("SharedKey {}:{}", account_, signature)});
 }

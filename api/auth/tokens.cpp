@@ -42,11 +42,11 @@ std::string signatureWith(std::string_view key, std::string_view text) {
 }  // namespace
 
 TokenIssuer::TokenIssuer(std::string key, Duration lifetime)
-    : key_(std::move(key)), tasksKey_(randomBytes(32)), lifetime_(lifetime) {}
-
-std::string TokenIssuer::identitySecret() const {
-  return signatureWith(key_, "identity header");
-}
+    : key_(std::move(key)),
+      tasksKey_(randomBytes(32)),
+      identitySecret_(signatureWith(key_, "identity header")),
+      dashboardToken_(signatureWith(key_, "dashboard")),
+      lifetime_(lifetime) {}
 
 bool TokenIssuer::isSecret(std::string_view text) const {
   return equalInConstantTime(text, identitySecret()) || equalInConstantTime(text, key_);
@@ -54,10 +54,6 @@ bool TokenIssuer::isSecret(std::string_view text) const {
 
 std::string TokenIssuer::taskSecret(std::string account, std::string pool, Time wallClock) const {
   return issue({.account = std::move(account), .pool = std::move(pool)}, wallClock);
-}
-
-std::string TokenIssuer::dashboardToken() const {
-  return signatureWith(key_, "dashboard");
 }
 
 bool TokenIssuer::isDashboardToken(std::string_view text) const {
@@ -112,8 +108,8 @@ std::optional<Claims> TokenIssuer::claimsOf(std::string_view token, Time wallClo
 }
 
 std::string TokenIssuer::hideSecretsIn(std::string text) const {
-  for (const std::string& secret : {key_, identitySecret(), dashboardToken()}) {
-    hideValue(text, secret);
+  for (const std::string* secret : {&key_, &identitySecret_, &dashboardToken_}) {
+    hideValue(text, *secret);
   }
   return withoutCredentials(std::move(text));
 }

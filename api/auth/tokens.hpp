@@ -39,13 +39,13 @@ class TokenIssuer {
 
   [[nodiscard]] Duration lifetime() const { return lifetime_; }
   /// What the user's `IDENTITY_HEADER` holds.
-  [[nodiscard]] std::string identitySecret() const;
+  [[nodiscard]] const std::string& identitySecret() const { return identitySecret_; }
   /// Whether it is that, or the key itself.
   [[nodiscard]] bool isSecret(std::string_view text) const;
   /// What a task's `IDENTITY_HEADER` holds.
   [[nodiscard]] std::string taskSecret(std::string account, std::string pool, Time wallClock) const;
   /// What the dashboard's link holds. Nothing else takes it, and the key cannot be had from it.
-  [[nodiscard]] std::string dashboardToken() const;
+  [[nodiscard]] const std::string& dashboardToken() const { return dashboardToken_; }
   [[nodiscard]] bool isDashboardToken(std::string_view text) const;
 
   [[nodiscard]] std::string issue(const Claims& claims, Time wallClock) const;
@@ -60,6 +60,8 @@ class TokenIssuer {
  private:
   std::string key_;
   std::string tasksKey_;  ///< Random, and never stored.
+  std::string identitySecret_;
+  std::string dashboardToken_;
   Duration lifetime_;
 };
 

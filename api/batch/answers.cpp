@@ -1,16 +1,12 @@
 #include "api/batch/answers.hpp"
 
-#include "base/quick_text.hpp"
-
 namespace batchite::api::batch {
 
 Response emptyAnswer(int status, std::optional<Time> modified) {
   Response response{.status = status};
-  constexpr std::size_t usualHeaderCount = 10;  // With those that every answer gets.
-  response.headers.reserve(usualHeaderCount);
   if (modified) {
     response.headers.push_back({"ETag", eTagOf(*modified)});
-    response.headers.push_back({"Last-Modified", formatHttpDate(*modified)});
+    response.headers.addDate("Last-Modified", *modified);
   }
   return response;
 }
@@ -28,15 +24,15 @@ Response createdAnswer(const Call& call, const std::string& path, std::optional<
   return response;
 }
 
-JsonWriter beginAnswer(const std::string& base, std::string_view entitySet) {
+JsonWriter beginAnswer(const std::string& base, std::string_view entitySet, std::string_view part) {
   JsonWriter json;
-  json.beginObject().member("odata.metadata", concatenate({base, "/$metadata#", entitySet}));
+  json.beginObject().joined("odata.metadata", {base, "/$metadata#", entitySet, part});
   return json;
 }
 
 Response finishAnswer(JsonWriter& json, std::optional<Time> modified) {
   Response response = emptyAnswer(200, modified);
-  response.headers.push_back({"Content-Type", std::string(jsonContentType)});
+  response.headers.push_back({"Content-Type", jsonContentType});
   response.body = json.endObject().take();
   return response;
 }

@@ -20,7 +20,8 @@ Response createdAnswer(const Call& call, const std::string& path,
                        std::optional<Time> modified = std::nullopt);
 
 /// Opens a body with its `odata.metadata`.
-JsonWriter beginAnswer(const std::string& base, std::string_view entitySet);
+JsonWriter beginAnswer(const std::string& base, std::string_view entitySet,
+                       std::string_view part = "");
 /// Closes it.
 Response finishAnswer(JsonWriter& json, std::optional<Time> modified = std::nullopt);
 
@@ -29,7 +30,7 @@ template <class Record>
 Response recordAnswer(const Call& call, std::string_view entitySet, const Record& record,
                       void (*writeMembers)(JsonWriter&, const Call&, const Record&)) {
   const std::vector<std::string> selection = readSelection(call, entitySet);
-  JsonWriter json = beginAnswer(call.base(), std::string(entitySet) + "/@Element");
+  JsonWriter json = beginAnswer(call.base(), entitySet, "/@Element");
   json.select(selection);
   writeMembers(json, call, record);
   if constexpr (requires { record.modified; }) return finishAnswer(json, record.modified);

@@ -1,8 +1,8 @@
 #include "api/batch/call.hpp"
 
 #include <algorithm>
-
-#include <fmt/compile.h>
+#include <array>
+#include <cstdint>
 
 namespace batchite::api::batch {
 namespace {
@@ -112,7 +112,16 @@ void checkConditions(const Request& request, Time modified, bool hasETag) {
 
 std::string eTagOf(Time modified) {
   constexpr Time yearOne = std::chrono::sys_days(std::chrono::year(1) / 1 / 1);
-  return fmt::format(FMT_COMPILE("0x{:X}"), (modified - yearOne).count());
+  // By hand, because fmt takes five times as long and a list has one for each item.
+  std::array<char, 18> text{};
+  char* start = text.data() + text.size();
+  auto ticks = static_cast<std::uint64_t>((modified - yearOne).count());
+  do {
+    *--start = "0123456789ABCDEF"[ticks % 16];
+  } while ((ticks /= 16) != 0);
+  *--start = 'x';
+  *--start = '0';
+  return {start, text.data() + text.size()};
 }
 
 }  // namespace batchite::api::batch

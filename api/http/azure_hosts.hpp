@@ -17,8 +17,14 @@ inline constexpr std::array<std::string_view, 5> azureServiceHosts{
     "management.azure.com", "management.core.windows.net", "login.microsoftonline.com",
     "login.microsoft.com", "login.windows.net"};
 
+/// Nearly all requests name `127.0.0.1` or `localhost`, which are too short even with a port.
+inline bool mayBeAzureHost(std::string_view host) {
+  return host.size() > std::min(batchDomain.size(), vaultDomain.size()) + 1;
+}
+
 /// The `NAME` of `NAME.REGION.batch.azure.com`. A port may follow.
 inline std::optional<std::string_view> accountOfAzureHost(std::string_view host) {
+  if (!mayBeAzureHost(host)) return std::nullopt;
   const auto isLabel = [](std::string_view text) {
     return text.size() < 64 && isSpeltWith(text, "-");
   };
@@ -31,6 +37,7 @@ inline std::optional<std::string_view> accountOfAzureHost(std::string_view host)
 
 /// The `NAME` of `NAME.vault.azure.net`. A port may follow.
 inline std::optional<std::string_view> vaultOfAzureHost(std::string_view host) {
+  if (!mayBeAzureHost(host)) return std::nullopt;
   host = host.substr(0, host.rfind(':'));
   const std::string_view name = takePart(host, ".");
   if (equalNoCase(host, vaultDomain) && name.size() < 64 && isSpeltWith(name, "-")) return name;

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "api/http/headers.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 
@@ -65,7 +66,7 @@ class BodyStream {
 struct Response {
   int status = 200;
   std::string reason;  ///< The status line's phrase; empty for the standard one.
-  NameValues headers;  ///< All but `Content-Length` and `Connection`.
+  Headers headers;     ///< All but `Content-Length` and `Connection`.
   std::string body;
   /// Replaces `body`. At most `length` bytes are read from it.
   std::shared_ptr<BodyStream> stream;

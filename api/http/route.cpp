@@ -1,5 +1,7 @@
 #include "api/http/route.hpp"
 
+#include <algorithm>
+#include <cstddef>
 #include <utility>
 
 #include "base/text.hpp"
@@ -7,15 +9,24 @@
 namespace batchite::api {
 namespace {
 
-bool matchSegment(std::string_view pattern, std::string_view segment,
+/// Takes the slash and the segment after it off the front of `pattern`, and gives the segment.
+std::string_view takePatternPart(std::string_view& pattern) {
+  const auto* end = std::find(pattern.begin() + 1, pattern.end(), '/');
+  const std::string_view part(pattern.begin() + 1, end);
+  pattern = {end, pattern.end()};
+  return part;
+}
+
+bool matchSegment(std::string_view pattern, std::string_view segment, std::size_t mostParameters,
                   std::vector<std::string>& parameters) {
-  const auto hole = pattern.find("{}");
-  if (hole == std::string_view::npos) return equalNoCase(pattern, segment);
+  const auto hole = static_cast<std::size_t>(std::ranges::find(pattern, '{') - pattern.begin());
+  if (hole == pattern.size()) return equalNoCase(pattern, segment);
   const std::string_view suffix = pattern.substr(hole + 2);
   if (segment.size() <= hole + suffix.size() ||
       !startsWithNoCase(segment, pattern.substr(0, hole)) || !segment.ends_with(suffix)) {
     return false;
   }
+  parameters.reserve(mostParameters);
   parameters.emplace_back(segment.substr(hole, segment.size() - hole - suffix.size()));
   return true;
 }
@@ -26,20 +37,15 @@ bool matchPath(PathPattern path, std::span<const std::string> segments,
                std::vector<std::string>& parameters) {
   parameters.clear();
   std::string_view pattern = path.scope;
-  // Most patterns can be passed over by their first letter.
-  if (pattern.size() > 1 && pattern[1] != '{' && pattern[1] != '*' && !segments.empty() &&
-      !startsWithNoCase(segments.front(), pattern.substr(1, 1))) {
-    return false;
-  }
   for (; !pattern.empty() && !segments.empty(); segments = segments.subspan(1)) {
     if (pattern == "/*") {
       std::string& rest = parameters.emplace_back();
       for (const std::string& segment : segments) rest += '/' + segment;
       return true;
     }
-    const std::string_view part = pattern.substr(1, pattern.find('/', 1) - 1);
-    if (!matchSegment(part, segments.front(), parameters)) return false;
-    pattern.remove_prefix(part.size() + 1);
+    if (!matchSegment(takePatternPart(pattern), segments.front(), path.length, parameters)) {
+      return false;
+    }
     if (pattern.empty()) std::swap(pattern, path.rest);
   }
   return pattern.empty() && segments.empty();

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
+#include <cstddef>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,8 +17,16 @@ struct PathPattern {
   constexpr PathPattern(std::string_view beginning, std::string_view end)
       : scope(beginning), rest(end) {}
 
+  /// Most patterns can be passed over by their length alone.
+  [[nodiscard]] constexpr bool fits(std::size_t segments) const {
+    return isOpenEnded ? segments >= length : segments == length;
+  }
+
   std::string_view scope;
   std::string_view rest;
+  std::size_t length =
+      static_cast<std::size_t>(std::ranges::count(scope, '/') + std::ranges::count(rest, '/'));
+  bool isOpenEnded = (rest.empty() ? scope : rest).ends_with("/*");
 };
 
 /// Matches in any case. `parameters` gets what stood for each `{}` and `*`.
@@ -42,12 +52,14 @@ auto findRoute(Routes&& routes, std::string_view method, std::span<const std::st
                std::vector<std::string>& parameters) {
   using Match = RouteMatch<decltype(routes.begin()->handler)>;
   for (const auto& route : routes) {
-    if (route.method == method && matchPath(route.path, segments, parameters)) {
+    if (route.path.fits(segments.size()) && route.method == method &&
+        matchPath(route.path, segments, parameters)) {
       return Match{&route.handler, true};
     }
   }
   for (const auto& route : routes) {
-    if (route.method != method && matchPath(route.path, segments, parameters)) {
+    if (route.path.fits(segments.size()) && route.method != method &&
+        matchPath(route.path, segments, parameters)) {
       return Match{nullptr, true};
     }
   }

@@ -43,11 +43,12 @@ struct Stretch {
   std::size_t to = 0;
 };
 
-Stretch labelledSecretAt(std::string_view text, std::size_t at) {
+/// The secret whose label has its last letter at `at`.
+Stretch labelledSecretAfter(std::string_view text, std::size_t at) {
+  const std::size_t from = at + 1;
   for (const std::string_view label : secretLabels) {
-    if (lower(text[at]) != lower(label.front()) || !startsWithNoCase(text.substr(at), label))
+    if (from < label.size() || !equalNoCase(text.substr(from - label.size(), label.size()), label))
       continue;
-    const std::size_t from = at + label.size();
     return {from, label == "password=" ? endOfPassword(text, from)
                                        : endOfRun(text, from, secretPunctuation)};
   }
@@ -72,6 +73,21 @@ Stretch keyEndingAt(std::string_view text, std::size_t at) {
   // Such an escape must stay whole.
   const bool splitsEscape = at > keyLetters && text[at - keyLetters - 1] == '\\';
   return {at - keyLetters - (splitsEscape ? 1 : 0), at + 2};
+}
+
+/// Every line of the log comes this way, so a search starts only from the rare signs in a secret's
+/// label or shape.
+Stretch secretAround(std::string_view text, std::size_t at) {
+  switch (text[at]) {
+    case '=': {
+      const Stretch key = keyEndingAt(text, at);
+      return key.from != key.to ? key : labelledSecretAfter(text, at);
+    }
+    case '\'': return labelledSecretAfter(text, at);
+    case '%': return at + 2 < text.size() ? labelledSecretAfter(text, at + 2) : Stretch{};
+    case 'J': return at >= 2 ? tokenAt(text, at - 2) : Stretch{};
+    default: return {};
+  }
 }
 
 Stretch wordAround(std::string_view text, std::size_t at) {
@@ -143,9 +159,7 @@ std::string withoutCredentials(std::string text) {
   std::string shown;
   std::size_t copied = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    Stretch secret = text[at] == '='   ? keyEndingAt(text, at)
-                     : text[at] == 'e' ? tokenAt(text, at)
-                                       : labelledSecretAt(text, at);
+    Stretch secret = secretAround(text, at);
     if (secret.from == secret.to) continue;
     secret.from = std::max(secret.from, copied);
     shown.append(text, copied, secret.from - copied).append(hiddenText);

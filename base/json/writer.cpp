@@ -1,6 +1,7 @@
 #include "base/json/writer.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include <nlohmann/json.hpp>
@@ -9,27 +10,43 @@
 #include "base/text.hpp"
 
 namespace batchite {
+namespace {
 
-inline char* JsonWriter::extend(std::size_t bytes) {
-  constexpr std::size_t usualBytes = 1536;
-  if (buffer_.size() - size_ < bytes) buffer_.resize(std::max(usualBytes, 2 * (size_ + bytes)));
-  return &buffer_[std::exchange(size_, size_ + bytes)];
+/// With the sign.
+constexpr std::size_t mostIntegerDigits = 20;
+
+bool needsEscapes(std::string_view text) {
+  return anyByte(text, [](unsigned char byte) {
+    // From 0x7f up, a byte is below the space once 1 is added and it is taken as signed.
+    return static_cast<signed char>(byte + 1) <= ' ' || byte == '"' || byte == '\\';
+  });
 }
 
-inline char* JsonWriter::extendList(std::size_t bytes) {
-  const char last = size_ > 0 ? buffer_[size_ - 1] : '[';
-  if (last != '{' && last != '[' && last != ':') *extend(1) = ',';
-  return extend(bytes);
+}  // namespace
+
+inline char* JsonWriter::beginItem(std::size_t bytes) {
+  char* at = buffer_.room(bytes + 1);
+  const char last = buffer_.size() > 0 ? at[-1] : '[';
+  if (last != ':' && last != '{' && last != '[') *at++ = ',';
+  return at;
 }
 
 void JsonWriter::dropUnselected() {
-  if (unselectedFrom_ != std::string::npos) {
-    size_ = std::exchange(unselectedFrom_, std::string::npos);
-  }
+  if (unselectedFrom_ != std::string::npos)
+    cutTo(std::exchange(unselectedFrom_, std::string::npos));
+}
+
+/// An unwanted member is written and then cut off, so that no caller has to ask.
+void JsonWriter::applySelection(std::string_view name) {
+  dropUnselected();
+  const auto matches = [&](const std::string& wanted) {
+    return selectsAnyCase_ ? equalNoCase(wanted, name) : wanted == name;
+  };
+  if (std::ranges::none_of(*selection_, matches)) unselectedFrom_ = buffer_.size();
 }
 
 JsonWriter& JsonWriter::open(char bracket) {
-  *extendList(1) = bracket;
+  buffer_.endAt(putText(beginItem(1), {&bracket, 1}));
   ++depth_;
   return *this;
 }
@@ -39,52 +56,72 @@ JsonWriter& JsonWriter::close(char bracket) {
     dropUnselected();
     selection_ = nullptr;
   }
-  *extend(1) = bracket;
+  buffer_.append(bracket);
   --depth_;
   return *this;
 }
 
 JsonWriter& JsonWriter::key(std::string_view name) {
-  // An unwanted member is written and then cut off, so that no caller has to ask.
-  if (selection_ != nullptr && depth_ == selectionDepth_) {
-    dropUnselected();
-    const auto matches = [&](const std::string& wanted) {
-      return selectsAnyCase_ ? equalNoCase(wanted, name) : wanted == name;
-    };
-    if (std::ranges::none_of(*selection_, matches)) unselectedFrom_ = size_;
-  }
-  quote(name);
-  *extend(1) = ':';
+  if (selection_ != nullptr && depth_ == selectionDepth_) applySelection(name);
+  char* at = putText(beginItem(name.size() + 3), "\"");
+  buffer_.endAt(putText(putText(at, name), "\":"));
   return *this;
 }
 
 JsonWriter& JsonWriter::quote(std::string_view plainText) {
-  char* start = extendList(plainText.size() + 2);
-  *start = '"';
-  start[1 + plainText.copy(start + 1, plainText.size())] = '"';
+  char* at = putText(beginItem(plainText.size() + 2), "\"");
+  buffer_.endAt(putText(putText(at, plainText), "\""));
   return *this;
 }
 
-JsonWriter& JsonWriter::value(std::string_view text) {
-  const auto isSpecial = [](unsigned char byte) {
-    return byte < 0x20 || byte >= 0x7f || byte == '"' || byte == '\\';
-  };
-  if (!anyByte(text, isSpecial)) return quote(text);
+JsonWriter& JsonWriter::escape(std::string_view text) {
   return raw(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+JsonWriter& JsonWriter::value(std::string_view text) {
+  return needsEscapes(text) ? escape(text) : quote(text);
+}
+
+JsonWriter& JsonWriter::joined(std::string_view name,
+                               std::initializer_list<std::string_view> parts) {
+  std::size_t size = 0;
+  for (const std::string_view part : parts) size += part.size();
+  char* const start = putText(key(name).beginItem(size + 2), "\"");
+  char* at = start;
+  for (const std::string_view part : parts) at = putText(at, part);
+  if (needsEscapes({start, size})) return escape(concatenate(parts));
+  buffer_.endAt(putText(at, "\""));
+  return *this;
 }
 
 JsonWriter& JsonWriter::value(double number) {
   return raw(nlohmann::json(number).dump());
 }
 
-JsonWriter& JsonWriter::raw(std::string_view json) {
-  json.copy(extendList(json.size()), json.size());
+template <class Integer>
+JsonWriter& JsonWriter::integer(Integer number) {
+  char* at = beginItem(mostIntegerDigits);
+  buffer_.endAt(std::to_chars(at, at + mostIntegerDigits, number).ptr);
+  return *this;
+}
+template JsonWriter& JsonWriter::integer(std::int64_t);
+template JsonWriter& JsonWriter::integer(std::uint64_t);
+
+JsonWriter& JsonWriter::value(Time time) {
+  char* at = putText(beginItem(maxTimeBytes + 2), "\"");
+  buffer_.endAt(putText(putTime(at, time), "\""));
   return *this;
 }
 
-std::string JsonWriter::take() {
-  buffer_.resize(std::exchange(size_, 0));
-  return std::exchange(buffer_, {});
+JsonWriter& JsonWriter::value(Duration duration) {
+  char* at = putText(beginItem(maxTimeBytes + 2), "\"");
+  buffer_.endAt(putText(putDuration(at, duration), "\""));
+  return *this;
+}
+
+JsonWriter& JsonWriter::raw(std::string_view json) {
+  buffer_.endAt(putText(beginItem(json.size()), json));
+  return *this;
 }
 
 void JsonWriter::select(const std::vector<std::string>& names, bool anyCase) {

@@ -3,11 +3,13 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/text_buffer.hpp"
 #include "base/time.hpp"
 
 namespace batchite {
@@ -27,9 +29,10 @@ class JsonWriter {
   JsonWriter& value(const char* text) { return value(std::string_view(text)); }
   JsonWriter& value(bool flag) { return raw(flag ? "true" : "false"); }
   JsonWriter& value(double number);
-  JsonWriter& value(Time time) { return quote(formatTime(time)); }
-  JsonWriter& value(Duration duration) { return quote(formatDuration(duration)); }
-  JsonWriter& value(std::integral auto number) { return raw(std::to_string(number)); }
+  JsonWriter& value(Time time);
+  JsonWriter& value(Duration duration);
+  JsonWriter& value(std::signed_integral auto number) { return integer<std::int64_t>(number); }
+  JsonWriter& value(std::unsigned_integral auto number) { return integer<std::uint64_t>(number); }
   JsonWriter& raw(std::string_view json);
 
   template <class Value>
@@ -41,28 +44,31 @@ class JsonWriter {
   JsonWriter& member(std::string_view name, const std::optional<Value>& content) {
     return content ? member(name, *content) : *this;
   }
+  /// A member whose text is these parts, one after another.
+  JsonWriter& joined(std::string_view name, std::initializer_list<std::string_view> parts);
 
   /// Of the members still to come in the open object, keeps only those in `names`, which must
   /// outlive it. No names keeps all.
   void select(const std::vector<std::string>& names, bool anyCase = false);
 
-  [[nodiscard]] std::string_view text() const { return {buffer_.data(), size_}; }
+  [[nodiscard]] std::string_view text() const { return buffer_.text(); }
   /// Takes back the whole members or items that were written since `text` had this size.
-  void cutTo(std::size_t size) { size_ = size; }
-  [[nodiscard]] std::string take();
+  void cutTo(std::size_t size) { buffer_.cutTo(size); }
+  [[nodiscard]] std::string take() { return buffer_.take(); }
 
  private:
   JsonWriter& open(char bracket);
   JsonWriter& close(char bracket);
   JsonWriter& quote(std::string_view plainText);
-  /// Makes the text longer by `bytes`, and returns where they go.
-  char* extend(std::size_t bytes);
-  /// The same, behind a comma if one is due.
-  char* extendList(std::size_t bytes);
+  JsonWriter& escape(std::string_view text);
+  template <class Integer>
+  JsonWriter& integer(Integer number);
+  /// Where up to so many bytes go, behind a comma if one is due.
+  char* beginItem(std::size_t bytes);
+  void applySelection(std::string_view name);
   void dropUnselected();
 
-  std::string buffer_;  ///< Longer than the text, since appending to a string is a library call.
-  std::size_t size_ = 0;
+  TextBuffer<1536> buffer_;
   int depth_ = 0;
   const std::vector<std::string>* selection_ = nullptr;
   int selectionDepth_ = 0;

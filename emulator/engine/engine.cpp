@@ -58,6 +58,8 @@ api::ServiceSettings serviceSettings(const Options& options) {
 
 Engine::Engine(Options options, EventLoop& loop)
     : options_(withStorageReady(std::move(options), azurite_)),
+      log_(options_.logLevel, loop,
+           [this](std::string line) { return access_.issuer().hideSecretsIn(std::move(line)); }),
       proxy_(options_, access_.keyring(), storage_,
              [this, &loop](const std::string& warning) {
                loop.post([this, warning] { log_.warnOnce(now(), warning); });

@@ -80,8 +80,7 @@ class Engine final : public api::Controls, public LiveState {
   std::unique_ptr<Azurite> azurite_;  ///< The options name its account.
   const Options options_;
   const Access access_{options_};
-  Log log_{options_.logLevel,
-           [this](std::string line) { return access_.issuer().hideSecretsIn(std::move(line)); }};
+  Log log_;
   api::RunLedger ledger_{options_.notices,
                          [this](const api::PostedNotice& posted) { logNotice(posted); }};
   LinkedStorage storage_{options_.storage, access_.keyring(), access_.issuer()};

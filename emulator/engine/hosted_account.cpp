@@ -197,6 +197,11 @@ bool HostedAccount::isStoring() const {
 
 bool HostedAccount::emptyOutbox() {
   storage_.followAdvances(*account_);
+  const scheduler::Outbox& held = account_->outbox;
+  if (held.changes.empty() && held.effects.empty() && held.diagnostics.empty() &&
+      held.notices.empty() && held.warnings.empty()) {
+    return false;
+  }
   // Taken first, so that nothing is done twice if one of them throws.
   scheduler::Outbox outbox = std::exchange(account_->outbox, {});
   for (scheduler::Effect& effect : outbox.effects) {

@@ -7,10 +7,9 @@
 #include <string>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "api/http/error_response.hpp"
 #include "api/management/state.hpp"
+#include "base/quick_text.hpp"
 #include "emulator/engine/looking.hpp"
 
 namespace batchite::emulator {
@@ -32,13 +31,13 @@ api::Response unsavedAnswer(const api::Response& lost, const std::string& target
                             const std::string& cause, Time now) {
   const bool management = api::management::isManagementPath(parseTarget(target).value_or(Target()));
   const std::string reason = "The state could not be saved: " + cause;
-  const std::string id(api::findNoCase(lost.headers, "request-id").value_or(""));
+  const std::string id(lost.headers.find("request-id").value_or(""));
   api::Response answer =
       management ? armErrorResponse(api::management::ArmError(500, "InternalServerError", reason))
                  : api::errorResponse(BatchError(errors::internalError, reason), {"", id, now});
   for (const char* name : {"Server", "Date", "request-id", "client-request-id"}) {
-    if (const auto value = api::findNoCase(lost.headers, name)) {
-      answer.headers.push_back({name, std::string(*value)});
+    if (const auto value = lost.headers.find(name)) {
+      answer.headers.push_back({name, *value});
     }
   }
   return answer;
@@ -98,8 +97,8 @@ void Reception::admit(const api::Request& request, HostedAccount& listener, api:
   const bool reads = onlyReads(request);
   const bool commits = shared_.durability.commits();
   const auto hasFaults = [](const scheduler::Account& account) { return !account.faults.empty(); };
-  if (reads && !commits && !shared_.log.shows(logLevelOf(request)) && !accounts_.any(hasFaults) &&
-      !accounts_.isStoring()) {
+  if (reads && !commits && !shared_.log.shows(logLevelOf(request)) && !shared_.log.holdsLines() &&
+      !accounts_.any(hasFaults) && !accounts_.isStoring()) {
     // No later stage has anything to do, so the commonest request is spared a `Visit`.
     serve(request, listener, std::move(reply));
     return;
@@ -111,8 +110,10 @@ void Reception::admit(const api::Request& request, HostedAccount& listener, api:
     visit->request = request;
     visit->servesAgain = listener.shared_from_this();
   } else {
-    visit->request = {
-        .method = request.method, .target = request.target, .isAbandoned = request.isAbandoned};
+    visit->request.method = request.method;
+    visit->request.target = request.target;
+    // Only a fault's delay asks.
+    if (accounts_.any(hasFaults)) visit->request.isAbandoned = request.isAbandoned;
   }
   serve(request, listener, replyOf(std::move(visit)));
 }
@@ -129,7 +130,7 @@ void Reception::serve(const api::Request& request, HostedAccount& listener, api:
 
 api::Reply Reception::replyOf(VisitPtr visit) {
   visit->mark = shared_.durability.mark();
-  return [this, visit = std::move(visit)](api::Response response) {
+  return [this, visit = std::move(visit)](api::Response&& response) {
     visit->response = std::move(response);
     awaitCommit(visit);
   };
@@ -138,6 +139,7 @@ api::Reply Reception::replyOf(VisitPtr visit) {
 /// Until all that the answer may reflect is on disk. If that is lost, a read is served once more,
 /// and any other request gets 500.
 void Reception::awaitCommit(const VisitPtr& visit) {
+  if (!shared_.durability.commits()) return record(visit);
   shared_.durability.whenSettled(visit->mark, [this, visit](const Durability::Loss* loss) {
     if (loss != nullptr && loss->reloaded && visit->servesAgain) {
       // Not from here, which may be in the middle of a slice.
@@ -159,8 +161,8 @@ void Reception::record(const VisitPtr& visit) {
     const std::string& note = visit->response.note;
     shared_.log.write(
         level, shared_.clock.now(),
-        fmt::format("{} {} -> {}{}{}", visit->request.method, loggableTarget(visit->request),
-                    visit->response.status, note.empty() ? "" : " ", note));
+        concatenate({visit->request.method, " ", loggableTarget(visit->request), " -> ",
+                     std::to_string(visit->response.status), note.empty() ? "" : " ", note}));
   }
   awaitConsequences(visit);
 }
@@ -179,11 +181,12 @@ std::function<bool()> Reception::endOfInstant() const {
 
 /// So a client finds all that its write set off done by its next request, however much that was.
 void Reception::awaitConsequences(const VisitPtr& visit) {
+  if (onlyReads(visit->request)) return awaitMounts(visit);
   const auto areDone = [this, isOver = endOfInstant(),
                         hasReset = visit->resets != accounts_.resets()] {
     return !(hasReset && accounts_.isDisposing()) && isOver();
   };
-  if (onlyReads(visit->request) || areDone()) {
+  if (areDone()) {
     awaitMounts(visit);
   } else {
     pacer_.hold({.condition = areDone, .done = [this, visit] { awaitMounts(visit); }});
@@ -200,16 +203,23 @@ void Reception::awaitMounts(const VisitPtr& visit) {
        .done = [this, visit] { awaitDelay(visit); }});
 }
 
-/// A fault's delay comes last, so that what happens meanwhile does not change the answer.
+/// A fault's delay comes late, so that what happens meanwhile does not change the answer.
 void Reception::awaitDelay(const VisitPtr& visit) {
-  const auto send = [visit] { visit->reply(std::move(visit->response)); };
-  if (visit->response.delay == Duration::zero()) {
-    send();
-  } else {
-    pacer_.hold({.deadline = std::chrono::steady_clock::now() + visit->response.delay,
-                 .isAbandoned = visit->request.isAbandoned,
-                 .done = send});
+  if (visit->response.delay == Duration::zero()) return awaitLog(visit);
+  pacer_.hold({.deadline = std::chrono::steady_clock::now() + visit->response.delay,
+               .isAbandoned = visit->request.isAbandoned,
+               .done = [this, visit] { awaitLog(visit); }});
+}
+
+/// Whoever has an answer finds the lines that came before it in the log. Reads that arrive together
+/// share one system call for that.
+void Reception::awaitLog(const VisitPtr& visit) {
+  if (shared_.log.holdsLines() && onlyReads(visit->request)) {
+    shared_.loop.post([visit] { visit->reply(std::move(visit->response)); });
+    return;
   }
+  shared_.log.flush();
+  visit->reply(std::move(visit->response));
 }
 
 }  // namespace batchite::emulator

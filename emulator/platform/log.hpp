@@ -1,42 +1,58 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
 
+#include "base/text_buffer.hpp"
 #include "base/time.hpp"
-
-namespace spdlog {
-class logger;
-}  // namespace spdlog
+#include "emulator/platform/event_loop.hpp"
 
 namespace batchite::emulator {
 
 enum class LogLevel : std::uint8_t { debug, info, warning, error, off };
 
-/// One emulator's lines on standard error, dated by its own clock.
+/// One emulator's lines on standard error, dated by its own clock. It is for the loop's thread.
+///
+/// A warning or an error goes out at once. Other lines go out together, once the loop has done the
+/// work that it has queued now.
 class Log {
  public:
   /// Takes the secrets out of a line.
   using Filter = std::function<std::string(std::string)>;
 
-  Log(LogLevel level, Filter filter);
-  ~Log();
+  /// Stop `loop` before destroying it.
+  Log(LogLevel level, EventLoop& loop, Filter filter);
+  Log(const Log&) = delete;
+  Log& operator=(const Log&) = delete;
+  ~Log() { flush(); }
 
   [[nodiscard]] bool shows(LogLevel level) const { return level >= level_; }
   /// Control characters are escaped, so that a message is one line and cannot drive a terminal.
-  void write(LogLevel level, Time time, std::string_view message);
+  void write(LogLevel level, Time time, std::string message);
   void warnOnce(Time time, std::string message);
 
+  /// If so, they are out before any work that is posted from now on.
+  [[nodiscard]] bool holdsLines() const { return held_.size() > 0; }
+  void flush();
+
  private:
+  /// A pipe with any room takes this much whole, and without blocking.
+  static constexpr std::size_t maxHeldBytes = 4096;
+
+  void hold(LogLevel level, Time time, std::string_view line);
+
   LogLevel level_;
+  EventLoop& loop_;
   Filter filter_;
-  std::unique_ptr<spdlog::logger> logger_;
-  std::set<std::string> warned_;
+  bool hasColour_;
+  TextBuffer<maxHeldBytes> held_;
+  bool flushIsPosted_ = false;
   std::size_t dropped_ = 0;
+  std::set<std::string> warned_;
 };
 
 }  // namespace batchite::emulator

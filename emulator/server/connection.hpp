@@ -246,7 +246,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       const auto self = weak.lock();
       return !self || self->closeIfClientHasLeft();
     };
-    handlers_->request(request, [weak = weak_from_this()](api::Response given) {
+    handlers_->request(request, [weak = weak_from_this()](api::Response&& given) {
       const auto self = weak.lock();
       if (!self || !self->awaitsAnswer()) return;
       *std::exchange(self->answer_, nullptr) = std::move(given);

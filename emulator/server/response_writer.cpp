@@ -4,8 +4,7 @@
 #include <utility>
 
 #include <boost/beast/http/status.hpp>
-
-#include "base/quick_text.hpp"
+#include <fmt/format.h>
 
 namespace batchite::emulator {
 namespace {
@@ -14,55 +13,34 @@ namespace {
 constexpr std::size_t maxReasonBytes = 512;
 constexpr std::size_t pieceBytes = 64UL * 1024;
 
-/// Ends the line with `text`, whose control characters become spaces.
-void finishHeadLine(std::string& head, std::string_view text) {
-  const auto isControl = [](unsigned char byte) { return byte < ' ' || byte == '\x7F'; };
-  const auto start = static_cast<std::ptrdiff_t>(head.size());
-  head += text;
-  if (anyByte(text, isControl)) std::replace_if(head.begin() + start, head.end(), isControl, ' ');
-  head += '\r';
-  head += '\n';
+std::string_view viewOf(const fmt::format_int& digits) {
+  return {digits.data(), digits.size()};
 }
 
-bool isHeaderName(std::string_view name) {
-  return !name.empty() && !anyByte(name, [](unsigned char byte) {
-    const char letter = lower(static_cast<char>(byte));
-    return (letter < 'a' || letter > 'z') && (byte < '0' || byte > '9') && byte != '-' &&
-           byte != '_';
-  });
-}
-
-void appendHeaderLine(std::string& head, std::string_view name, std::string_view value) {
-  head += name;
-  head += ':';
-  head += ' ';
-  finishHeadLine(head, value);
-}
-
-/// The status line, and the response's own headers.
-void beginHead(std::string& head, const api::Response& response) {
+void appendStatusLine(ResponseWriter::Head& head, const api::Response& response) {
   namespace http = boost::beast::http;
-  head.append("HTTP/1.1 ").append(std::to_string(response.status)).push_back(' ');
   const std::string_view standard = http::obsolete_reason(http::int_to_status(response.status));
-  const std::string_view reason = response.reason;
-  finishHeadLine(head, reason.empty() ? standard : reason.substr(0, maxReasonBytes));
-  for (const auto& [name, value] : response.headers) {
-    if (isHeaderName(name)) appendHeaderLine(head, name, value);
-  }
+  const std::string_view reason = response.reason.empty()
+                                      ? standard
+                                      : std::string_view(response.reason).substr(0, maxReasonBytes);
+  head.append("HTTP/1.1 ", viewOf(fmt::format_int(response.status)), ' ');
+  head.endAt(api::putOnOneLine(head.room(reason.size()), reason));
+  head.append("\r\n");
 }
 
 }  // namespace
 
-void ResponseWriter::begin(api::Response response, const Framing& framing) {
+void ResponseWriter::begin(api::Response&& response, const Framing& framing) {
   const bool hasLength = response.status != 204 && response.status != 304;
   const bool lengthIsGiven = response.length && (framing.isHead || response.stream);
   const std::uint64_t length = lengthIsGiven ? *response.length : response.body.size();
-  beginHead(head_, response);
-  if (hasLength) appendHeaderLine(head_, "Content-Length", std::to_string(length));
+  appendStatusLine(head_, response);
+  head_.append(response.headers.lines());
+  if (hasLength) head_.append("Content-Length: ", viewOf(fmt::format_int(length)), "\r\n");
   if (!framing.keepAlive || framing.isHttp10) {
-    appendHeaderLine(head_, "Connection", framing.keepAlive ? "keep-alive" : "close");
+    head_.append("Connection: ", framing.keepAlive ? "keep-alive" : "close", "\r\n");
   }
-  head_ += "\r\n";
+  head_.append("\r\n");
 
   if (framing.isHead || !hasLength) return;
   if (response.stream) {
@@ -76,14 +54,14 @@ void ResponseWriter::begin(api::Response response, const Framing& framing) {
 
 std::array<std::string_view, 2> ResponseWriter::pending() const {
   const std::size_t ofHead = std::min(sent_, head_.size());
-  return {std::string_view(head_).substr(ofHead), std::string_view(body_).substr(sent_ - ofHead)};
+  return {head_.text().substr(ofHead), std::string_view(body_).substr(sent_ - ofHead)};
 }
 
 bool ResponseWriter::consume(std::size_t bytes) {
   sent_ += bytes;
   if (sent_ < head_.size() + body_.size()) return true;
   sent_ = 0;
-  head_.clear();
+  head_.cutTo(0);
   readPiece();
   if (!body_.empty()) return true;
   source_.reset();

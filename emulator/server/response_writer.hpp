@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "api/http/message.hpp"
+#include "base/text_buffer.hpp"
 
 namespace batchite::emulator {
 
@@ -21,10 +22,12 @@ struct Framing {
 /// Turns one response after another into the bytes to send, a piece at a time.
 class ResponseWriter {
  public:
+  using Head = TextBuffer<512>;
+
   /// Whatever text the response holds, it makes one well-formed message.
-  void begin(api::Response response, const Framing& framing);
+  void begin(api::Response&& response, const Framing& framing);
   /// For a message that is only this head.
-  void beginBare(std::string_view head) { head_ = head; }
+  void beginBare(std::string_view head) { head_.append(head); }
 
   /// The bytes to send next.
   [[nodiscard]] std::array<std::string_view, 2> pending() const;
@@ -40,7 +43,7 @@ class ResponseWriter {
  private:
   void readPiece();
 
-  std::string head_;
+  Head head_;
   std::string body_;  ///< The whole body, or the current piece of `source_`.
   std::size_t sent_ = 0;
   std::shared_ptr<api::BodyStream> source_;

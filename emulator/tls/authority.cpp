@@ -1,140 +1,90 @@
 #include "emulator/tls/authority.hpp"
 
-#include <cstdint>
-#include <ctime>
+#include <cstddef>
 #include <stdexcept>
+#include <vector>
 
-#include <arpa/inet.h>
-#include <fmt/core.h>
-#include <openssl/rand.h>
-#include <openssl/x509v3.h>
+#include "emulator/tls/pem.hpp"
 
 namespace batchite::emulator::tls {
 namespace {
 
-using Extension = Owned<X509_EXTENSION, X509_EXTENSION_free>;
+/// For clients whose clocks are behind.
+constexpr std::chrono::days earlyStart{1};
 
-/// An extension, in the notation of OpenSSL's x509v3_config.
-struct ExtensionText {
-  int id;
-  std::string value;
-};
-
-/// The mask that leaves one address of `name`'s family. Empty if it is a host name.
-std::string_view addressMaskOf(const std::string& name) {
-  if (name.find(':') != std::string::npos) return "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff";
-  in_addr address{};
-  return inet_pton(AF_INET, name.c_str(), &address) == 1 ? "255.255.255.255" : "";
+std::string signWith(const Key& key, std::string_view message) {
+  const Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(checked(EVP_MD_CTX_new()));
+  checked(EVP_DigestSignInit(context.get(), nullptr, EVP_sha256(), nullptr, key.get()) == 1);
+  auto size = static_cast<std::size_t>(EVP_PKEY_get_size(key.get()));
+  std::string signature(size, '\0');
+  checked(EVP_DigestSign(context.get(), roomOf(signature), &size, bytesOf(message),
+                         message.size()) == 1);
+  signature.resize(size);
+  return signature;
 }
 
-ExtensionText constraintsFor(const Names& names) {
-  std::string text = "critical";
-  for (const std::string& name : names) {
-    const std::string_view mask = addressMaskOf(name);
-    text +=
-        mask.empty() ? ",permitted;DNS:" + name : fmt::format(",permitted;IP:{}/{}", name, mask);
-  }
-  return {NID_name_constraints, text};
-}
-
-ExtensionText alternativeNamesFor(const Names& names) {
-  std::string text;
-  for (const std::string& name : names) {
-    text += (addressMaskOf(name).empty() ? ",DNS:" : ",IP:") + name;
-  }
-  return {NID_subject_alt_name, text.substr(1)};
-}
-
-Extension encodeExtension(const ExtensionText& text, X509* issuer, X509* subject) {
-  X509V3_CTX context{};
-  X509V3_set_ctx(&context, issuer, subject, nullptr, nullptr, 0);
-  return Extension(checked(X509V3_EXT_nconf_nid(nullptr, &context, text.id, text.value.c_str())));
-}
-
-/// The serial number is in the name too, so that the roots of two emulators are never confused.
-void setSerialAndSubject(X509* certificate, std::string_view role) {
-  std::uint64_t serial = 0;
-  checked(RAND_bytes(reinterpret_cast<unsigned char*>(&serial), sizeof serial) == 1);
-  checked(ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial));
-  const std::string name = fmt::format("batchite {} {:016x}", role, serial);
-  checked(
-      X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), NID_commonName, MBSTRING_UTF8,
-                                 reinterpret_cast<const unsigned char*>(name.c_str()), -1, -1, 0));
-}
-
-/// A new key with its certificate, which `issuer` signs; or it signs itself, if that is null.
-Credential certify(const Credential* issuer, std::string_view role, Time now,
-                   std::chrono::days lifetime, std::vector<ExtensionText> extensions) {
-  Credential made{.key = Key(checked(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256")))};
-  X509* certificate = made.chain.emplace_back(checked(X509_new())).get();
-  const Credential& signer = issuer != nullptr ? *issuer : made;
-
-  checked(X509_set_version(certificate, X509_VERSION_3));
-  checked(X509_set_pubkey(certificate, made.key.get()));
-  setSerialAndSubject(certificate, role);
-  checked(X509_set_issuer_name(certificate, X509_get_subject_name(signer.certificate())));
-  // It starts a day early, for clients whose clocks are behind.
-  const std::time_t seconds = now.time_since_epoch() / std::chrono::seconds(1);
-  checked(ASN1_TIME_adj(X509_getm_notBefore(certificate), seconds, -1, 0));
-  checked(ASN1_TIME_adj(X509_getm_notAfter(certificate), seconds,
-                        static_cast<int>(lifetime.count()), 0));
-
-  // Strict verifiers, such as Python's from 3.13, insist on these.
-  extensions.push_back({NID_subject_key_identifier, "hash"});
-  extensions.push_back({NID_authority_key_identifier, "keyid:always"});
-  for (const ExtensionText& text : extensions) {
-    const Extension extension = encodeExtension(text, signer.certificate(), certificate);
-    checked(X509_add_ext(certificate, extension.get(), -1));
-  }
-  checked(X509_sign(certificate, signer.key.get(), EVP_sha256()));
-  if (issuer != nullptr) {
-    checked(X509_up_ref(issuer->certificate()));
-    made.chain.emplace_back(issuer->certificate());
-  }
-  return made;
-}
-
-bool hasExtension(X509* certificate, const ExtensionText& text) {
-  X509_EXTENSION* found = X509_get_ext(certificate, X509_get_ext_by_NID(certificate, text.id, -1));
-  const Extension wanted = encodeExtension(text, nullptr, nullptr);
-  return found != nullptr && ASN1_OCTET_STRING_cmp(X509_EXTENSION_get_data(found),
-                                                   X509_EXTENSION_get_data(wanted.get())) == 0;
+/// Whether the root signed both certificates, and the key is the issuer's.
+bool belongTogether(const CertificateParts& root, const CertificateParts& issuer,
+                    std::string_view key) try {
+  P256 curve;
+  const KeyPair keys = curve.keysOf(secretIn(key));
+  return encodePrivateKey(keys) == key && keys.point == issuer.point &&
+         curve.verifies(root.point, root.signedBytes, root.signature) &&
+         curve.verifies(root.point, issuer.signedBytes, issuer.signature);
+} catch (const std::runtime_error&) {
+  return false;
 }
 
 }  // namespace
 
 Authority Authority::create(const Names& names, Time now) {
-  const ExtensionText usage{NID_key_usage, "critical,keyCertSign,cRLSign"};
-  const ExtensionText constraints = constraintsFor(names);
-  const Credential root =
-      certify(nullptr, "root", now, lifetime,
-              {{NID_basic_constraints, "critical,CA:TRUE,pathlen:1"}, usage, constraints});
-  return Authority(certify(&root, "issuer", now, lifetime,
-                           {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
-                            {NID_ext_key_usage, "serverAuth"},
-                            usage,
-                            constraints}));
+  P256 curve;
+  const KeyPair rootKeys = curve.newKeys();
+  const KeyPair issuerKeys = curve.newKeys();
+  const auto certify = [&](Role role, const KeyPair& keys, std::optional<CertificateParts> signer) {
+    return makeCertificate({role, names, keys.point, now - earlyStart, now + lifetime, signer,
+                            [&](std::string_view bytes) { return curve.sign(rootKeys, bytes); }});
+  };
+  std::string root = certify(Role::root, rootKeys, std::nullopt);
+  std::string issuer = certify(Role::issuer, issuerKeys, CertificateParts::of(root));
+  return {encodePrivateKey(issuerKeys), std::move(issuer), std::move(root)};
 }
 
 std::optional<Authority> Authority::restore(std::string_view saved, const Names& names, Time now) {
-  if (saved.empty()) return std::nullopt;  // OpenSSL would try every decoder on it.
-  try {
-    Credential issuer = Credential::read(saved, saved);
-    const bool usable = issuer.chain.size() == 2 && issuer.isValidAt(now) &&
-                        issuer.isValidAt(now + reserve) &&
-                        hasExtension(issuer.certificate(), constraintsFor(names));
-    return usable ? std::optional(Authority(std::move(issuer))) : std::nullopt;
-  } catch (const std::invalid_argument&) {
-    return std::nullopt;
-  }
+  const std::vector<std::string> keys = decodePem(privateKeyLabel, saved);
+  const std::vector<std::string> chain = decodePem(certificateLabel, saved);
+  if (keys.size() != 1 || chain.size() != 2) return std::nullopt;
+  const auto issuer = CertificateParts::of(chain.front());
+  const auto root = CertificateParts::of(chain.back());
+  const bool usable = issuer && root && issuer->isValidAt(now) &&
+                      issuer->isValidAt(now + reserve) && issuer->isLimitedTo(names) &&
+                      belongTogether(*root, *issuer, keys.front());
+  if (!usable) return std::nullopt;
+  return Authority(keys.front(), chain.front(), chain.back());
+}
+
+std::string Authority::save() const {
+  return encodePem(privateKeyLabel, key_) + encodePem(certificateLabel, issuer_) + rootPem();
+}
+
+std::string Authority::rootPem() const {
+  return encodePem(certificateLabel, root_);
 }
 
 Credential Authority::issue(const Names& names, Time now) const {
-  return certify(&issuer_, "server", now, certificateLifetime,
-                 {{NID_basic_constraints, "critical,CA:FALSE"},
-                  {NID_key_usage, "critical,digitalSignature"},
-                  {NID_ext_key_usage, "serverAuth"},
-                  alternativeNamesFor(names)});
+  if (!loaded_) loaded_ = Credential::read(save(), save());
+  const KeyPair keys = P256().newKeys();
+  const std::string certificate =
+      makeCertificate({Role::server, names, keys.point, now - earlyStart, now + certificateLifetime,
+                       CertificateParts::of(issuer_),
+                       [&](std::string_view bytes) { return signWith(loaded_->key, bytes); }});
+  Credential made = Credential::read(encodePem(certificateLabel, certificate),
+                                     encodePem(privateKeyLabel, encodePrivateKey(keys)));
+  for (const Certificate& link : loaded_->chain) {
+    checked(X509_up_ref(link.get()));
+    made.chain.emplace_back(link.get());
+  }
+  return made;
 }
 
 }  // namespace batchite::emulator::tls

@@ -5,15 +5,12 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "base/time.hpp"
 #include "emulator/tls/credential.hpp"
+#include "emulator/tls/x509.hpp"
 
 namespace batchite::emulator::tls {
-
-/// Host names and addresses, already checked to be such.
-using Names = std::vector<std::string>;
 
 /// A certificate authority that can vouch only for its names, and those below them.
 ///
@@ -31,16 +28,22 @@ class Authority {
   static std::optional<Authority> restore(std::string_view saved, const Names& names, Time now);
 
   /// PEM, with the private key.
-  [[nodiscard]] std::string save() const { return issuer_.keyPem() + issuer_.chainPem(); }
+  [[nodiscard]] std::string save() const;
   /// What clients are to trust.
-  [[nodiscard]] std::string rootPem() const { return pemOf(issuer_.chain.back()); }
-  /// For a server.
+  [[nodiscard]] std::string rootPem() const;
+  /// For a server. One thread at a time may call it.
   [[nodiscard]] Credential issue(const Names& names, Time now) const;
 
  private:
-  explicit Authority(Credential issuer) : issuer_(std::move(issuer)) {}
+  Authority(std::string key, std::string issuer, std::string root)
+      : key_(std::move(key)), issuer_(std::move(issuer)), root_(std::move(root)) {}
 
-  Credential issuer_;
+  // In DER.
+  std::string key_;
+  std::string issuer_;
+  std::string root_;
+  /// The same for OpenSSL, which is slow to read them. Many runs never speak TLS.
+  mutable std::optional<Credential> loaded_;
 };
 
 }  // namespace batchite::emulator::tls

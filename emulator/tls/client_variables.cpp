@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
-#include <future>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -16,7 +15,6 @@
 #include "base/io/system_trust.hpp"
 #include "base/io/whole_file.hpp"
 #include "base/words.hpp"
-#include "emulator/platform/signals.hpp"
 #include "emulator/tls/trust_store.hpp"
 
 namespace batchite::emulator::tls {
@@ -74,13 +72,6 @@ void addFileOrFolder(TrustStore& store, const fs::path& path) {
   store.addPem(readIfPossible(path));
 }
 
-auto onOwnThread(auto work) {
-  return std::async(std::launch::async, [work = std::move(work)] {
-    blockAllSignals();
-    return work();
-  });
-}
-
 /// All that the system and the user trust already.
 TrustStore readTrust(const Variables& user) {
   // The variables mostly name the system's bundle, which is to be read once.
@@ -91,13 +82,12 @@ TrustStore readTrust(const Variables& user) {
   return store;
 }
 
-void setTrust(Variables& own, JavaOptions& java, const Variables& user, TrustStore store) {
+void setTrust(Variables& own, JavaOptions& java, const Variables& user) {
+  TrustStore store = readTrust(user);
   const fs::path caFile = own.at("BATCHITE_CA_FILE");
   store.addPem(readSmallFile(caFile));
-  // Each of the two forms takes a millisecond to digest and write.
-  std::future<fs::path> bundle = onOwnThread([&caFile, pem = store.pem()] {
-    return writeByContent(caFile.parent_path(), "bundle", "pem", pem);
-  });
+  const fs::path bundle = writeByContent(caFile.parent_path(), "bundle", "pem", store.pem());
+  for (const char* name : bundleVariables) own[name] = bundle;
 
   const std::string property = "javax.net.ssl.trustStore";
   std::string userStore = java.take(property);
@@ -108,8 +98,6 @@ void setTrust(Variables& own, JavaOptions& java, const Variables& user, TrustSto
   java.take(property + "Type");
   java.take(property + "Provider");
   java.set(property, writeByContent(caFile.parent_path(), "bundle", "jks", store.javaStore()));
-  const fs::path bundleFile = bundle.get();
-  for (const char* name : bundleVariables) own[name] = bundleFile;
 }
 
 void setProxy(Variables& own, JavaOptions& java, const Variables& user) {
@@ -152,12 +140,9 @@ Variables userNetworkVariables() {
   return variables;
 }
 
-Variables withTrustAndProxy(const std::function<Variables()>& makeOwn, const Variables& user) {
-  // Making an authority and reading the bundles are the two large parts of a start.
-  std::future<TrustStore> trusted = onOwnThread([&user] { return readTrust(user); });
-  Variables own = makeOwn();
+Variables withTrustAndProxy(Variables own, const Variables& user) {
   JavaOptions java(valueIn(user, javaOptionsVariable));
-  setTrust(own, java, user, trusted.get());
+  setTrust(own, java, user);
   setProxy(own, java, user);
   own[javaOptionsVariable] = java.text();
   return own;

@@ -43,20 +43,10 @@ bool Credential::isFor(const std::string& host) const {
          X509_check_host(certificate(), host.data(), host.size(), 0, nullptr) == 1;
 }
 
-std::string Credential::keyPem() const {
-  return writtenBy([&](BIO* bio) {
-    checked(PEM_write_bio_PrivateKey(bio, key.get(), nullptr, nullptr, 0, nullptr, nullptr));
-  });
-}
-
 std::string Credential::chainPem() const {
-  std::string text;
-  for (const Certificate& link : chain) text += pemOf(link);
-  return text;
-}
-
-std::string pemOf(const Certificate& certificate) {
-  return writtenBy([&](BIO* bio) { checked(PEM_write_bio_X509(bio, certificate.get())); });
+  return writtenBy([&](BIO* bio) {
+    for (const Certificate& link : chain) checked(PEM_write_bio_X509(bio, link.get()));
+  });
 }
 
 }  // namespace batchite::emulator::tls

@@ -22,10 +22,7 @@ struct Credential {
   /// `host` is a name or an address.
   [[nodiscard]] bool isFor(const std::string& host) const;
 
-  [[nodiscard]] std::string keyPem() const;
   [[nodiscard]] std::string chainPem() const;
 };
-
-std::string pemOf(const Certificate& certificate);
 
 }  // namespace batchite::emulator::tls

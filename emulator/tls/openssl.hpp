@@ -34,6 +34,13 @@ Result checked(Result result) {
   throw std::runtime_error(std::string("OpenSSL: ") + (reason != nullptr ? reason : "failure"));
 }
 
+inline const unsigned char* bytesOf(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+inline unsigned char* roomOf(std::string& text) {
+  return reinterpret_cast<unsigned char*>(text.data());
+}
+
 /// `bytes` must outlive it.
 inline Bio readerOf(std::string_view bytes) {
   return Bio(checked(BIO_new_mem_buf(bytes.data(), static_cast<int>(bytes.size()))));

@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <utility>
 
-#include <openssl/pem.h>
 #include <openssl/pkcs12.h>
 
 #include "base/crypto.hpp"
 #include "emulator/tls/openssl.hpp"
+#include "emulator/tls/pem.hpp"
 
 namespace batchite::emulator::tls {
 namespace {
@@ -49,19 +49,7 @@ std::string_view takeSized(std::string_view& bytes, std::size_t width) {
 }  // namespace
 
 void TrustStore::addPem(std::string_view text) {
-  const Bio reader = readerOf(text);
-  while (BIO_eof(reader.get()) == 0) {
-    char* label = nullptr;
-    char* header = nullptr;
-    unsigned char* der = nullptr;
-    long size = 0;
-    if (PEM_read_bio(reader.get(), &label, &header, &der, &size) == 0) continue;
-    if (std::string_view(label) == PEM_STRING_X509) add({der, der + size});
-    OPENSSL_free(label);
-    OPENSSL_free(header);
-    OPENSSL_free(der);
-  }
-  ERR_clear_error();
+  for (std::string& der : decodePem(certificateLabel, text)) add(std::move(der));
 }
 
 void TrustStore::addJavaStore(std::string_view bytes, const std::string& password) {
@@ -98,34 +86,28 @@ void TrustStore::addPkcs12(std::string_view bytes, const std::string& password) 
 }
 
 void TrustStore::add(std::string der) {
-  if (der.empty() || certificates_.contains(der)) return;
-  std::string text = writtenBy([&](BIO* bio) {
-    checked(PEM_write_bio(bio, PEM_STRING_X509, "",
-                          reinterpret_cast<const unsigned char*>(der.data()),
-                          static_cast<long>(der.size())));
-  });
-  pemBytes_ += text.size();
-  certificates_.emplace(std::move(der), std::move(text));
+  const std::size_t size = der.size();
+  if (size > 0 && certificates_.insert(std::move(der)).second) bytes_ += size;
 }
 
 std::string TrustStore::pem() const {
   std::string all;
-  all.reserve(pemBytes_);
-  for (const auto& [der, text] : certificates_) all += text;
+  all.reserve(bytes_ * 3 / 2);
+  for (const std::string& der : certificates_) all += encodePem(certificateLabel, der);
   return all;
 }
 
 std::string TrustStore::javaStore() const {
   // The checksum also covers Java's usual password, in UTF-16, and a phrase that the format fixes.
   std::string bytes;
-  bytes.reserve(pemBytes_);
+  bytes.reserve(bytes_ * 3 / 2);
   for (const char letter : std::string_view("changeit")) bytes += {'\0', letter};
   const std::size_t start = bytes.append("Mighty Aphrodite").size();
 
   bytes += jksHeader;
   appendNumber(bytes, certificates_.size(), 4);
   int alias = 0;
-  for (const auto& [der, text] : certificates_) {
+  for (const std::string& der : certificates_) {
     appendNumber(bytes, jksCertificateTag, 4);
     appendSized(bytes, std::to_string(++alias), 2);
     appendNumber(bytes, 0, 8);

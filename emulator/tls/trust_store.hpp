@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -25,9 +25,9 @@ class TrustStore {
   void addJks(std::string_view bytes);
   void addPkcs12(std::string_view bytes, const std::string& password);
 
-  /// From DER to PEM. Parsing them all would take 50 ms.
-  std::map<std::string, std::string> certificates_;
-  std::size_t pemBytes_ = 0;
+  /// In DER. Parsing them all would take 50 ms.
+  std::set<std::string> certificates_;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace batchite::emulator::tls

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.hpp"
+#include "emulator/tls/p256.hpp"
+
+// The DER of the emulator's own certificates (RFC 5280) and keys (RFC 5915), all on P-256.
+// OpenSSL's `X509` would set up every key format that it knows, to put one key in a certificate.
+
+namespace batchite::emulator::tls {
+
+/// Host names and addresses, already checked to be such.
+using Names = std::vector<std::string>;
+
+enum class Role : std::uint8_t { root, issuer, server };
+
+/// The parts of a certificate. They point into its bytes.
+struct CertificateParts {
+  std::string_view signedBytes;
+  std::string_view validity;
+  std::string_view subject;
+  std::string_view point;
+  std::string_view extensions;
+  std::string_view signature;
+
+  /// Empty unless it has the outline of one of ours.
+  static std::optional<CertificateParts> of(std::string_view certificate);
+
+  [[nodiscard]] bool isValidAt(Time time) const;
+  /// Whether its name constraints allow just these, in this order.
+  [[nodiscard]] bool isLimitedTo(const Names& names) const;
+};
+
+struct CertificateOrder {
+  Role role;
+  /// Those that a server has, or that the other roles may vouch for.
+  const Names& names;
+  std::string_view point;
+  Time start;
+  Time end;
+  /// The signer's own certificate. A root has none.
+  std::optional<CertificateParts> signer;
+  std::function<std::string(std::string_view)> sign;
+};
+
+std::string makeCertificate(const CertificateOrder& order);
+
+/// PKCS #8.
+std::string encodePrivateKey(const KeyPair& keys);
+/// The secret in what `encodePrivateKey` gave. Of other bytes, any part or none.
+std::string_view secretIn(std::string_view privateKey);
+
+}  // namespace batchite::emulator::tls
