@@ -20,9 +20,9 @@ namespace {
 // Some warnings quote users' text, so there is no end to the different ones.
 constexpr std::size_t maxRememberedWarnings = 1000;
 
-constexpr std::size_t maxMessageBytes = 3950;
+constexpr std::size_t maxMessageBytes = 3984;
 /// The time, the level with its colour, the note of dropped lines, and the line's end.
-constexpr std::size_t maxFrameBytes = 128;
+constexpr std::size_t maxFrameBytes = 112;
 
 struct LevelLabel {
   std::string_view name;

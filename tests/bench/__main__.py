@@ -14,7 +14,13 @@ from bench.rows import ROWS
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; default all")
-    parser.add_argument("--programs", type=Path, default=ROOT / "build/bin", help="their folder")
+    for flag, usual, meaning in (
+        ("--program", "build/dist/batchite", "the one to measure"),
+        ("--python", "build/bench-venv/bin/python", "one that has pytest and the batchite package"),
+        ("--programs", "build/bin", "the folder of the bench_ programs"),
+    ):
+        help_text = f"{meaning}; default {usual}"
+        parser.add_argument(flag, type=Path, default=ROOT / usual, metavar="PATH", help=help_text)
     parser.add_argument("--rounds", type=int, help="runs of each side; default 3 or 5")
     parser.add_argument("--scale", type=float, default=1, help="shrinks the work, for a trial")
     arguments = parser.parse_args()
@@ -23,7 +29,10 @@ def main() -> int:
 
     figures = []
     with tempfile.TemporaryDirectory(prefix="batchite-bench-") as folder:
-        rig = Rig(arguments.programs.resolve(), Path(folder), arguments.scale, arguments.rounds)
+        # Not resolved, since a virtual environment's Python is a link to the system's.
+        paths = (arguments.program, arguments.python, arguments.programs, Path(folder))
+        program, python, programs, scratch = (path.absolute() for path in paths)
+        rig = Rig(program, python, programs, scratch, arguments.scale, arguments.rounds)
         for name in arguments.rows or ROWS:
             start = time.perf_counter()
             figures += ROWS[name](rig)

@@ -19,6 +19,8 @@ Readings = tuple[float, ...]
 
 @dataclass(frozen=True)
 class Rig:
+    program: Path
+    python: Path
     programs: Path
     folder: Path
     scale: float
@@ -32,9 +34,9 @@ class Rig:
 
     @contextmanager
     def emulator(self, **options: Any) -> Iterator[Server]:
-        """`batchite serve`, with no line logged for each request, like its baselines."""
+        """`batchite serve`, by default with no line logged for each request, like its baselines."""
         config = {"logLevel": "warning"} | options
-        server = Server(self.programs / "batchite", self.new_folder(), config=config)
+        server = Server(self.program, self.new_folder(), config=config)
         try:
             yield server
         finally:

@@ -1,14 +1,18 @@
 """The measurements. docs/reference/performance.md gives the method of each."""
 
 import itertools
+import json
 import signal
+import subprocess
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 
 from bench import tools
 from bench.figures import Figure, duration, number
 from bench.rig import Readings, Rig
+from support import Server
 from support.workload import (
     add_job,
     add_pool,
@@ -41,16 +45,21 @@ def start(rig: Rig) -> list[Figure]:
     def in_process() -> Readings:
         return (rig.run_program("lifetime", r": ([\d.]+) ms")[0][0] / 1000,)
 
-    sides = rig.in_turns(batchite, in_process, azurite)
-    (seconds, memory), (lifetime,), (their_seconds, their_memory) = sides
+    def fixture() -> Readings:
+        script = Path(__file__).with_name("fixture_life.py")
+        output = subprocess.check_output([rig.python, script, str(rig.sized(100))], text=True)
+        return (float(output.split()[-1]),)
+
+    sides = rig.in_turns(batchite, in_process, fixture, azurite)
+    (seconds, memory), (lifetime,), (fixture_life,), (their_seconds, their_memory) = sides
     return [
         Figure(
             "Start to first answer",
             duration(seconds),
             f"Azurite: {duration(their_seconds)}",
             their_seconds / seconds,
-            must=50,
-            aim=200,
+            must=130,
+            aim=250,
         ),
         Figure(
             "Create, ask and destroy one in-process",
@@ -60,54 +69,80 @@ def start(rig: Rig) -> list[Figure]:
             must=500,
         ),
         Figure(
+            "A pytest fixture's whole life with `batch_env`",
+            duration(fixture_life),
+            f"Azurite's start: {duration(their_seconds)}",
+            their_seconds / fixture_life,
+            must=150,
+            aim=500,
+        ),
+        Figure(
             "Idle memory",
             f"{number(memory)} MiB",
             f"Azurite: {number(their_memory)} MiB",
             memory / their_memory,
-            must=0.2,
-            aim=0.1,
+            must=0.09,
+            aim=0.05,
             less_is_better=True,
         ),
     ]
 
 
 def get(rig: Rig) -> list[Figure]:
-    seconds = rig.sized(3)
-    with rig.emulator() as server:
-        add_pool(server, "p", 1)
-        add_job(server, "j", "p")
-        add_tasks(server, "j", collections(1))
-        wait_for_job(server, "j")
-        answer = server.call("GET", ONE_TASK, version="2025-06-01")
+    def rate(server: Server, endpoint: str | None = None) -> Callable[[], Readings]:
+        return lambda: (tools.wrk(server, ONE_TASK, rig.sized(3), endpoint).rate,)
+
+    with rig.emulator() as quiet, rig.emulator(logLevel="info") as logging:
+        for server in (quiet, logging):
+            add_pool(server, "p", 1)
+            add_job(server, "j", "p")
+            add_tasks(server, "j", collections(1))
+            wait_for_job(server, "j")
+        answer = quiet.call("GET", ONE_TASK, version="2025-06-01")
         with tools.nginx(rig.new_folder(), answer) as nginx:
-            (ours,), (theirs,) = rig.in_turns(
-                lambda: (tools.wrk(server, ONE_TASK, seconds).rate,),
-                lambda: (tools.wrk(server, ONE_TASK, seconds, nginx).rate,),
-            )
-    measure = f"Signed GET of one task, {len(answer.content):,} bytes"
+            sides = rig.in_turns(rate(quiet), rate(logging), rate(quiet, nginx))
+    (ours,), (logged,), (theirs,) = sides
     baseline = f"nginx: {number(theirs)}/s"
-    return [Figure(measure, f"{number(ours)}/s", baseline, ours / theirs, must=0.4, aim=0.8)]
+    plain = f"Signed GET of one task, {len(answer.content):,} bytes"
+    with_log = "The same at `serve`'s default log level, into a file"
+    return [
+        Figure(plain, f"{number(ours)}/s", baseline, ours / theirs, must=0.6, aim=0.8),
+        Figure(with_log, f"{number(logged)}/s", baseline, logged / theirs, must=0.5, aim=0.7),
+    ]
+
+
+def time_real_tasks(rig: Rig, count: int, command: str, **options: str) -> Readings:
+    bodies = collections(count, lambda number: f'{{"id":"t{number}","commandLine":"{command}"}}')
+    with rig.emulator(nodes="machine", **options) as server:
+        add_pool(server, "p", 2)
+        add_job(server, "j", "p")
+        began = now()
+        add_tasks(server, "j", bodies)
+        wait_for_job(server, "j")
+        seconds = now() - began
+        assert task_counts(server, "j")["succeeded"] == count
+        return (seconds,)
 
 
 def real(rig: Rig) -> list[Figure]:
     count = rig.sized(2000)
-    bodies = collections(count)
-
-    def batchite() -> Readings:
-        with rig.emulator(nodes="machine") as server:
-            add_pool(server, "p", 2)
-            add_job(server, "j", "p")
-            began = now()
-            add_tasks(server, "j", bodies)
-            wait_for_job(server, "j")
-            seconds = now() - began
-            assert task_counts(server, "j")["succeeded"] == count
-            return (seconds,)
-
-    (ours,), (theirs,) = rig.in_turns(batchite, lambda: (tools.xargs(count),))
+    (ours,), (theirs,) = rig.in_turns(
+        lambda: time_real_tasks(rig, count, "/bin/true"), lambda: (tools.xargs(count),)
+    )
     measure = f"{count:,} real `/bin/true` tasks"
     baseline = f"`xargs -P2 -n1`: {duration(theirs)}"
     return [Figure(measure, duration(ours), baseline, theirs / ours, must=0.8, aim=1)]
+
+
+def kept(rig: Rig) -> list[Figure]:
+    count = rig.sized(500)
+    (ours,), (theirs,) = rig.in_turns(
+        lambda: time_real_tasks(rig, count, "/bin/echo done", data=str(rig.new_folder() / "data")),
+        lambda: (tools.xargs_with_sync(rig.new_folder(), count),),
+    )
+    measure = f"{count:,} real tasks with `--data`, their output flushed"
+    baseline = f"`xargs` and `sync`: {duration(theirs)}"
+    return [Figure(measure, duration(ours), baseline, theirs / ours, must=0.4, aim=0.8)]
 
 
 def node(rig: Rig) -> list[Figure]:
@@ -134,17 +169,30 @@ def node(rig: Rig) -> list[Figure]:
     ]
 
 
-def cost_per_task(measure: str, count: int, seconds: float, tenth_seconds: float) -> Figure:
+def cost_per_task(
+    measure: str,
+    count: int,
+    seconds: float,
+    tenth_seconds: float,
+    must: float = 1.5,
+    aim: float = 1.1,
+) -> Figure:
     cost, tenth_cost = seconds / count, tenth_seconds / (count / 10)
     return Figure(
         measure,
         f"{duration(cost)} a task",
         f"A tenth: {duration(tenth_cost)} a task",
         cost / tenth_cost,
-        must=1.5,
-        aim=1.1,
+        must=must,
+        aim=aim,
         less_is_better=True,
     )
+
+
+def advance_in_steps(server: Server) -> None:
+    """By 100 seconds. At one go, it could time out on a busy machine."""
+    for _ in range(10):
+        server.advance("PT10S")
 
 
 def million(rig: Rig) -> list[Figure]:
@@ -159,8 +207,7 @@ def million(rig: Rig) -> list[Figure]:
                 add_job(server, "j", "p")
                 began = now()
                 add_tasks(server, "j", bodies)
-                for _ in range(10):  # At one go, it could time out on a busy machine.
-                    server.advance("PT10S")
+                advance_in_steps(server)
                 finished = now()
                 failed = pages(server, "/jobs/j/tasks?$filter=executionInfo/exitCode ne 0")
                 assert sum(page.count(b'"eTag"') for page in failed) == count / 10
@@ -174,19 +221,59 @@ def million(rig: Rig) -> list[Figure]:
     nodes = 10 * rig.sized(1000)
     count = 100 * nodes
     (work, listing, memory), tenth = rig.in_turns(side(nodes), side(nodes // 10), rounds=3)
+    measure = f"{count:,} simulated tasks on {nodes:,} nodes"
     return [
-        cost_per_task(f"{count:,} simulated tasks on {nodes:,} nodes", count, work, tenth[0]),
+        cost_per_task(measure, count, work, tenth[0], must=1.25, aim=1.05),
         Figure(
             "Their peak memory",
             f"{number(memory * 2**20 / count)} bytes a task",
             "",
             memory,
-            must=1024,
-            aim=400,
+            must=500,
+            aim=300,
             unit=" MiB",
             less_is_better=True,
         ),
         cost_per_task("Listing them with a filter", count, listing, tenth[1]),
+    ]
+
+
+def files(rig: Rig) -> list[Figure]:
+    def task(number: int) -> str:
+        container = "https://example.blob.core.windows.net/frames"
+        source = {"httpUrl": f"{container}/in/{number}.dat", "filePath": f"{number}.dat"}
+        result = {
+            "filePattern": f"{number}.out",
+            "destination": {"container": {"containerUrl": container, "path": f"out/{number}.out"}},
+            "uploadOptions": {"uploadCondition": "taskSuccess"},
+        }
+        own = {"resourceFiles": [source], "outputFiles": [result]}
+        return json.dumps({"id": f"t{number}", "commandLine": f"render {number}.dat"} | own)
+
+    def run() -> Readings:
+        with rig.emulator(clock="manual", tasks="simulated") as server:
+            add_pool(server, "p", nodes)
+            add_job(server, "j", "p")
+            add_tasks(server, "j", bodies)
+            advance_in_steps(server)
+            assert task_counts(server, "j")["succeeded"] == count
+            return (resident_mib(server.process.pid, peak=True),)
+
+    nodes = 10 * rig.sized(1000)
+    count = 100 * nodes
+    bodies = collections(count, task)
+    ((memory,),) = rig.in_turns(run, rounds=1)
+    return [
+        Figure(
+            f"Peak memory of {count:,} tasks, each with its own input and output file",
+            f"{number(memory)} MiB",
+            "",
+            memory * 2**20 / count,
+            must=1200,
+            aim=700,
+            unit=" bytes a task",
+            less_is_better=True,
+        )
     ]
 
 
@@ -219,8 +306,8 @@ def data(rig: Rig) -> list[Figure]:
             f"{number(ours)} tasks/s",
             f"SQLite: {number(theirs)} rows/s",
             ours / theirs,
-            must=0.4,
-            aim=0.7,
+            must=0.6,
+            aim=0.8,
         )
         for clients, ours, theirs in rig.run_program(
             "store", r"(\d+) at a time: (\d+) tasks/s.*\((\d+)/s\)"
@@ -264,8 +351,8 @@ def latency(rig: Rig) -> list[Figure]:
             duration(ours),
             f"Idle: {duration(theirs)}",
             ours / theirs,
-            must=20,
-            aim=5,
+            must=6,
+            aim=3,
             less_is_better=True,
         )
     ]
@@ -278,5 +365,6 @@ def simulate(rig: Rig) -> list[Figure]:
 
 
 ROWS: dict[str, Callable[[Rig], list[Figure]]] = {
-    row.__name__: row for row in (start, get, real, node, million, chain, data, latency, simulate)
+    row.__name__: row
+    for row in (start, get, real, kept, node, million, files, chain, data, latency, simulate)
 }

@@ -75,6 +75,15 @@ def xargs(count: int) -> float:
     return time.perf_counter() - start
 
 
+def xargs_with_sync(folder: Path, count: int) -> float:
+    """The same for a command that writes a line to a new file, and flushes that and its folder."""
+    command = ["xargs", "-P2", "-n1", "sh", "-c", 'echo done > "$0" && exec sync "$0" .']
+    names = "\n".join(map(str, range(count)))
+    start = time.perf_counter()
+    subprocess.run(command, input=names, text=True, cwd=folder, check=True)
+    return time.perf_counter() - start
+
+
 @contextmanager
 def podman(folder: Path) -> Iterator[Callable[[], float]]:
     """Gives the seconds of one `podman run --rm` of `true`, from an image that is already there."""
