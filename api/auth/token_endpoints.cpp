@@ -252,6 +252,12 @@ constexpr auto identityRoutes = std::to_array<Route<Endpoint>>({
 }  // namespace
 
 std::optional<Response> handle(const Call& call) {
+  // Every request comes by here, and few of Batch's have a segment that these paths have.
+  const auto isTelling = [](std::string_view segment) {
+    return equalNoCase(segment, "token") || equalNoCase(segment, ".well-known") ||
+           equalNoCase(segment, "discovery");
+  };
+  if (std::ranges::none_of(call.target.segments, isTelling)) return std::nullopt;
   std::vector<std::string> tenant;
   const Endpoint* endpoint =
       findRoute(identityRoutes, call.request.method, call.target.segments, tenant).handler;

@@ -36,6 +36,10 @@ struct Request {
   /// kept, and costs a system call.
   std::function<bool()> isAbandoned;
 
+  [[nodiscard]] bool onlyReads() const {
+    const std::string_view name = method;
+    return name == "GET" || name == "HEAD";
+  }
   [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const {
     return findNoCase(headers, name);
   }

@@ -1,6 +1,7 @@
 #include "base/json/writer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <utility>
 
@@ -15,11 +16,22 @@ namespace {
 /// With the sign.
 constexpr std::size_t mostIntegerDigits = 20;
 
+constexpr auto isSpecialInJson = [](unsigned char byte) {
+  // From 0x7f up, a byte is below the space once 1 is added and it is taken as signed.
+  return static_cast<signed char>(byte + 1) <= ' ' || byte == '"' || byte == '\\';
+};
+
 bool needsEscapes(std::string_view text) {
-  return anyByte(text, [](unsigned char byte) {
-    // From 0x7f up, a byte is below the space once 1 is added and it is taken as signed.
-    return static_cast<signed char>(byte + 1) <= ' ' || byte == '"' || byte == '\\';
-  });
+  // Most values are too short to be tested in blocks.
+  static constexpr auto table = [] {
+    std::array<bool, 256> special{};
+    for (std::size_t byte = 0; byte < special.size(); ++byte) {
+      special[byte] = isSpecialInJson(static_cast<unsigned char>(byte));
+    }
+    return special;
+  }();
+  if (text.size() >= 16) return anyByte(text, isSpecialInJson);
+  return std::ranges::any_of(text, [](unsigned char byte) { return table[byte]; });
 }
 
 }  // namespace

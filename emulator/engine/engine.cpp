@@ -138,7 +138,11 @@ void Engine::logNotice(const api::PostedNotice& posted) {
 void Engine::handleInProcess(api::Request request, api::Reply reply) {
   if (!request.header("Host")) request.headers.push_back({"Host", access_.authorityOf(port_)});
   if (!request.header("Authorization")) service_.addCredential(request);
-  reception_.handle(request, accounts_.hostedHome(), std::move(reply));
+  reception_.handle(request, accounts_.hostedHome(),
+                    [this, reply = std::move(reply)](api::Response&& response) {
+                      log_.flush();
+                      reply(std::move(response));
+                    });
 }
 
 std::vector<LiveAccount*> Engine::accounts() const {

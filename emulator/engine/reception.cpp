@@ -15,10 +15,6 @@
 namespace batchite::emulator {
 namespace {
 
-bool onlyReads(const api::Request& request) {
-  return request.method == "GET" || request.method == "HEAD";
-}
-
 /// An open dashboard asks every second, which would bury all else.
 LogLevel logLevelOf(const api::Request& request) {
   const bool onlyLooks = request.target.starts_with("/_batchite/") &&
@@ -94,11 +90,11 @@ void Reception::awaitTransitions(const api::Request& request, HostedAccount& lis
 }
 
 void Reception::admit(const api::Request& request, HostedAccount& listener, api::Reply reply) {
-  const bool reads = onlyReads(request);
+  const bool reads = request.onlyReads();
   const bool commits = shared_.durability.commits();
   const auto hasFaults = [](const scheduler::Account& account) { return !account.faults.empty(); };
-  if (reads && !commits && !shared_.log.shows(logLevelOf(request)) && !shared_.log.holdsLines() &&
-      !accounts_.any(hasFaults) && !accounts_.isStoring()) {
+  if (reads && !commits && !shared_.log.shows(logLevelOf(request)) && !accounts_.any(hasFaults) &&
+      !accounts_.isStoring()) {
     // No later stage has anything to do, so the commonest request is spared a `Visit`.
     serve(request, listener, std::move(reply));
     return;
@@ -125,7 +121,7 @@ void Reception::serve(const api::Request& request, HostedAccount& listener, api:
     return !account.outbox.changes.empty();
   };
   if (accounts_.any(changed)) pacer_.noteWrite();
-  if (!onlyReads(request) || !pacer_.isBehind()) pacer_.catchUp();
+  if (!request.onlyReads() || !pacer_.isBehind()) pacer_.catchUp();
 }
 
 api::Reply Reception::replyOf(VisitPtr visit) {
@@ -181,7 +177,7 @@ std::function<bool()> Reception::endOfInstant() const {
 
 /// So a client finds all that its write set off done by its next request, however much that was.
 void Reception::awaitConsequences(const VisitPtr& visit) {
-  if (onlyReads(visit->request)) return awaitMounts(visit);
+  if (visit->request.onlyReads()) return awaitMounts(visit);
   const auto areDone = [this, isOver = endOfInstant(),
                         hasReset = visit->resets != accounts_.resets()] {
     return !(hasReset && accounts_.isDisposing()) && isOver();
@@ -205,20 +201,16 @@ void Reception::awaitMounts(const VisitPtr& visit) {
 
 /// A fault's delay comes late, so that what happens meanwhile does not change the answer.
 void Reception::awaitDelay(const VisitPtr& visit) {
-  if (visit->response.delay == Duration::zero()) return awaitLog(visit);
+  if (visit->response.delay == Duration::zero()) return send(visit);
   pacer_.hold({.deadline = std::chrono::steady_clock::now() + visit->response.delay,
                .isAbandoned = visit->request.isAbandoned,
-               .done = [this, visit] { awaitLog(visit); }});
+               .done = [this, visit] { send(visit); }});
 }
 
-/// Whoever has an answer finds the lines that came before it in the log. Reads that arrive together
-/// share one system call for that.
-void Reception::awaitLog(const VisitPtr& visit) {
-  if (shared_.log.holdsLines() && onlyReads(visit->request)) {
-    shared_.loop.post([visit] { visit->reply(std::move(visit->response)); });
-    return;
-  }
-  shared_.log.flush();
+/// Whoever has an answer finds the lines that came before it in the log. The server holds the
+/// answer to a read until the loop has written them, so many reads share one system call.
+void Reception::send(const VisitPtr& visit) {
+  if (!visit->request.onlyReads()) shared_.log.flush();
   visit->reply(std::move(visit->response));
 }
 

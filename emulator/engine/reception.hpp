@@ -32,7 +32,7 @@ class Reception {
   void awaitConsequences(const VisitPtr& visit);
   void awaitMounts(const VisitPtr& visit);
   void awaitDelay(const VisitPtr& visit);
-  void awaitLog(const VisitPtr& visit);
+  void send(const VisitPtr& visit);
 
   /// Holds once the accounts have done all that is to happen at the time they have now.
   [[nodiscard]] std::function<bool()> endOfInstant() const;

@@ -81,7 +81,7 @@ void Log::write(LogLevel level, Time time, std::string message) {
 }
 
 void Log::hold(LogLevel level, Time time, std::string_view line) {
-  const bool isFirst = !holdsLines();
+  const bool isFirst = held_.size() == 0;
   const LevelLabel& label = levelLabels.at(static_cast<std::size_t>(level));
   held_.endAt(putTimeOfDay(held_.room(maxTimeBytes), time));
   if (hasColour_) {
@@ -96,7 +96,7 @@ void Log::hold(LogLevel level, Time time, std::string_view line) {
 }
 
 void Log::flush() {
-  if (!holdsLines()) return;
+  if (held_.size() == 0) return;
   // A pipe that nobody reads must cost lines, and not stop the emulator.
   if (writeToStderr(held_.text(), std::chrono::seconds(dropped_ == 0 ? 1 : 0))) {
     dropped_ = 0;

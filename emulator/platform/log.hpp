@@ -35,8 +35,6 @@ class Log {
   void write(LogLevel level, Time time, std::string message);
   void warnOnce(Time time, std::string message);
 
-  /// If so, they are out before any work that is posted from now on.
-  [[nodiscard]] bool holdsLines() const { return held_.size() > 0; }
   void flush();
 
  private:

@@ -179,6 +179,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       const bool servesFile = output_.holdsFile();
       if (servesFile) open_->addFile(this);
       countAnswer();
+      if (framing.isRead) co_await otherWork();
       if (co_await write()) co_return close();
       setUnsentBytes(0);
       if (servesFile) open_->servingFiles.erase(this);
@@ -328,6 +329,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
                           self->resume(error);
                         }
                       });
+    return {{}, *this};
+  }
+
+  /// Lets the loop do what it has queued. So the reads that arrived together are answered together,
+  /// which wakes a client once and not for each, and the log's lines go out before them.
+  Operation otherWork() {
+    boost::asio::post(stream_.socket().get_executor(),
+                      [self = shared_from_this()] { self->resume({}); });
     return {{}, *this};
   }
 

@@ -57,21 +57,23 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
 
   // Call these two before `takeRequest`.
   [[nodiscard]] Framing framing() const {
-    return {request_.method == "HEAD", isHttp10_, is_done() && keep_alive()};
+    return {verb_ == Verb::head, isHttp10_, is_done() && keep_alive(), request_.onlyReads()};
   }
   /// The host and port that a `CONNECT` names.
   [[nodiscard]] std::optional<std::string> tunnel() const {
-    return request_.method == "CONNECT" ? std::optional(lower(request_.target)) : std::nullopt;
+    return verb_ == Verb::connect ? std::optional(lower(request_.target)) : std::nullopt;
   }
   api::Request takeRequest() { return std::move(request_); }
 
  protected:
+  using Verb = boost::beast::http::verb;
   using Field = boost::beast::http::field;
   using Text = boost::beast::string_view;
 
-  void on_request_impl(boost::beast::http::verb /*verb*/, Text method, Text target, int version,
+  void on_request_impl(Verb verb, Text method, Text target, int version,
                        Error& /*error*/) override {
     constexpr std::size_t usualHeaderCount = 16;
+    verb_ = verb;
     request_.method = method;
     request_.target = target;
     request_.headers.reserve(usualHeaderCount);
@@ -128,6 +130,7 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   }
 
   api::Request request_;
+  Verb verb_ = Verb::unknown;
   std::size_t headerBytes_ = 0;
   std::uint64_t bodyBytes_ = 0;  ///< As announced, so it runs ahead of what has come.
   bool isHttp10_ = false;

@@ -17,6 +17,7 @@ struct Framing {
   bool isHead = false;
   bool isHttp10 = false;
   bool keepAlive = false;
+  bool isRead = false;
 };
 
 /// Turns one response after another into the bytes to send, a piece at a time.
