@@ -46,9 +46,8 @@ std::string recordAt(std::string_view path) {
 std::string_view pathOfRecord(std::string_view base, std::string_view target,
                               const Response* response) {
   if (response == nullptr || response->status != 201) return target;
-  const auto url = std::ranges::find(response->headers, "DataServiceId", &NameValue::name);
-  if (url == response->headers.end() || !url->value.starts_with(base)) return target;
-  return std::string_view(url->value).substr(base.size());
+  const auto url = response->headers.find("DataServiceId");
+  return url && url->starts_with(base) ? url->substr(base.size()) : target;
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ std::optional<Response> resultOf(const Call& call, const Awaited& awaited) {
 }
 
 /// Clients take 0 for "not given", and then wait for up to a minute.
-NameValue retrySoon() {
+Header retrySoon() {
   return {"Retry-After", "1"};
 }
 

@@ -187,8 +187,7 @@ Response Plane::handle(const Request& request, const Target& target, const Excha
   } else {
     state_->records.unsaved.clear();
   }
-  response.headers.insert(response.headers.end(),
-                          {{"Cache-Control", "no-cache"},
+  response.headers.append({{"Cache-Control", "no-cache"},
                            {"Pragma", "no-cache"},
                            {"Expires", "-1"},
                            {"x-ms-request-id", exchange.requestId},

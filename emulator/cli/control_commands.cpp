@@ -100,9 +100,7 @@ int printEnv(CommandLine& line) {
 
   // This shell may trust other authorities, and have other Java options, than the server's did.
   const auto variables = emulator::tls::withTrustAndProxy(
-      [&] {
-        return findServing(port.value_or(defaultPort)).at("env").get<emulator::tls::Variables>();
-      },
+      findServing(port.value_or(defaultPort)).at("env").get<emulator::tls::Variables>(),
       emulator::tls::userNetworkVariables());
   for (const auto& [name, value] : variables) {
     printNow(fmt::format("export {}={}\n", name, quotedForShell(value)));

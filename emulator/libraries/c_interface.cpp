@@ -55,7 +55,7 @@ struct OwnedResponse : batchite_response {
     if (answer.stream) {
       answer.body = batchite::api::readUpTo(*answer.stream, answer.length.value_or(0));
     }
-    for (auto& [name, value] : answer.headers) {
+    for (auto& [name, value] : answer.headers.list()) {
       fields.emplace_back(std::move(name), std::move(value));
     }
     fields.emplace_back("Content-Length",

@@ -50,7 +50,7 @@ api::Request requestOf(json step) {
 void checkAnswer(const api::Response& response) {
   require(response.status != 500 || response.note.find("fault") != std::string::npos,
           "only an injected fault gives 500, but: " + response.note);
-  const auto type = api::findNoCase(response.headers, "Content-Type").value_or("");
+  const auto type = response.headers.find("Content-Type").value_or("");
   if (type.starts_with("application/json") && !response.body.empty()) {
     require(json::accept(response.body), "an answer is JSON, but: " + response.body);
   }

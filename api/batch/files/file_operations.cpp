@@ -113,14 +113,13 @@ std::optional<ByteRange> readByteRange(const Request& request) {
                    {{"HeaderName", "ocp-range"}, {"HeaderValue", std::string(*header)}});
 }
 
-NameValues fileHeaders(const NamedFile& file, const FileInfo& info, OperatingSystem os) {
+Headers fileHeaders(const NamedFile& file, const FileInfo& info, OperatingSystem os) {
   return {{"Content-Type", std::string(contentTypeOf(file.location.path))},
           {"Last-Modified", formatHttpDate(info.modified)},
           {"ocp-batch-file-isdirectory", info.isDirectory ? "True" : "False"},
           {"ocp-batch-file-url", percentEncode(file.url)},
-          os == OperatingSystem::windows
-              ? NameValue{"ocp-creation-time", formatHttpDate(info.created)}
-              : NameValue{"ocp-batch-file-mode", formatMode(info.mode)}};
+          os == OperatingSystem::windows ? Header{"ocp-creation-time", formatHttpDate(info.created)}
+                                         : Header{"ocp-batch-file-mode", formatMode(info.mode)}};
 }
 
 /// For GET and HEAD.
