@@ -1,25 +1,14 @@
-# From the repository's root: docker build --file docker/Dockerfile --tag batchite .
-
-FROM debian:12-slim AS build
-RUN apt-get update \
-    && apt-get install --yes --no-install-recommends \
-        cmake g++ ninja-build libarchive-dev libboost1.81-dev libboost-url1.81-dev libcli11-dev \
-        libcurl4-openssl-dev libexpat1-dev libfmt-dev libhowardhinnant-date-dev libspdlog-dev \
-        libsqlite3-dev libssl-dev nlohmann-json3-dev zlib1g-dev \
-    && rm -rf /var/lib/apt/lists/*
-WORKDIR /src
-COPY . .
-RUN cmake --preset release -DBATCHITE_BUILD_TESTS=OFF
-RUN cmake --build build --target batchite && strip build/bin/batchite
-
+# It takes the program from the folder that ./dev package leaves, or from a release's files:
+#
+#   docker build --file docker/Dockerfile --tag batchite build/dist
 FROM debian:12-slim
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends \
-        ca-certificates curl libarchive13 libboost-url1.81.0 libcurl4 libexpat1 libfmt9 \
-        libspdlog1.10 libsqlite3-0 libssl3 \
+    && apt-get install --yes --no-install-recommends ca-certificates curl \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10100 --user-group --create-home --home-dir /var/lib/batchite batchite
-COPY --from=build /src/build/bin/batchite /usr/local/bin/batchite
+ARG TARGETARCH
+COPY LICENSES.txt /usr/local/share/doc/batchite/
+COPY --chmod=755 batchite-linux-$TARGETARCH /usr/local/bin/batchite
 # A number, so that Kubernetes can tell that it is not root.
 USER 10100:10100
 ENV HOME=/var/lib/batchite

@@ -1,3 +1,4 @@
+# ./dev package
 # BATCHITE_KEY=$(openssl rand -base64 32) docker compose --file docker/compose.yaml up --wait
 #
 # The two services share one network address. So 127.0.0.1:10000 is Azurite both on the host and
@@ -28,8 +29,8 @@ services:
     image: batchite
     pull_policy: build
     build:
-      context: ..
-      dockerfile: docker/Dockerfile
+      context: ../build/dist
+      dockerfile: ../../docker/Dockerfile
     command:
       - --allow-host=batchite
       - --data=/var/lib/batchite/data

@@ -140,7 +140,12 @@ install_from_conda_forge() {
 
 install_terraform() { install_from_conda_forge build/terraform "${terraform_packages[@]}"; }
 
-install_newest_toolchains() { install_from_conda_forge build/portable/newest "${newest_packages[@]}"; }
+# What tests/packages needs, apart from the packages.
+install_other_toolchains() {
+  install_packages qemu-user-static
+  install_from_conda_forge build/portable/node nodejs=22
+  [[ $(uname -m) != x86_64 ]] || install_from_conda_forge build/portable/newest "${newest_packages[@]}"
+}
 
 install_linters() { install_from_conda_forge "$linters" "${linter_packages[@]}"; }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from processes.real import Sleepers, on_nodes
 from support import offline
+from support.needs import need
 
 EXAMPLE = Path(__file__).parents[2] / "fixtures/examples/mpi/run_mpi.py"
 
@@ -21,6 +22,7 @@ def file_of(subtask, name):
 
 
 def test_open_mpi_runs_a_rank_on_each_node(program, kind):
+    need("mpicc", "mpirun")
     command = ["timeout", "120", program, "exec", "--nodes", kind, "--", sys.executable, EXAMPLE]
     result = subprocess.run([*offline.prefix(), *command], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr

@@ -1,64 +1,63 @@
-"""Carries out a Dockerfile's steps in a folder, for machines that have no engine."""
+"""A minimal Debian in a folder: another machine, with no compiler and none of our libraries."""
 
-import json
-import re
+import fcntl
 import shutil
-from dataclasses import dataclass, field
+import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from support.outside import run
+from support.needs import need, need_root
+from support.outside import ROOT, run
 
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# Unlike chroot, pivot_root lets the programs inside make namespaces of their own.
+_ENTER = """
+    mount --bind "$0" "$0" && cd "$0" && mount --rbind /dev dev && mount -t proc proc proc &&
+    pivot_root . . && umount -l . && cd / && exec "$@"
+"""
 
 
-def stages_of(dockerfile: Path) -> list[list[tuple[str, str]]]:
-    """Each stage's instructions after its FROM, as their keyword and the rest."""
-    text = re.sub(r"^#.*\n", "", dockerfile.read_text(), flags=re.MULTILINE).replace("\\\n", "")
-    stages = re.split(r"^FROM .*\n", text, flags=re.MULTILINE)[1:]
-    return [re.findall(r"^(\w+) (.*)$", stage, re.MULTILINE) for stage in stages]
+def minimal_debian() -> Path:
+    """A tar file of Debian 12, which is made once and kept."""
+    need_root()
+    need("debootstrap")
+    archive = ROOT / "build/portable/debian-12.tar"
+    archive.parent.mkdir(exist_ok=True)
+    with archive.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not archive.exists():
+            with tempfile.TemporaryDirectory(dir=archive.parent) as folder:
+                root = Path(folder, "root")
+                run("unshare", "--mount", "debootstrap", "--variant=minbase", "bookworm", root)
+                leave_out = ["--exclude=*.deb", "--exclude=./dev/*"]
+                run("tar", "--create", "--file", f"{folder}/tar", *leave_out, "-C", root, ".")
+                Path(folder, "tar").rename(archive)
+    return archive
 
 
 @dataclass
-class DebianRoot:
+class Root:
+    """A folder that commands see as the whole system."""
+
     folder: Path
-    user: str = "0:0"
-    workdir: str = "/"
-    env: list[str] = field(default_factory=list)
-    entrypoint: list[str] = field(default_factory=list)
-    health_check: list[str] = field(default_factory=list)
-
-    def bootstrap(self) -> None:
-        debootstrap = ["debootstrap", "--variant=minbase", "bookworm"]
-        run("unshare", "--mount", *debootstrap, self.folder)
-        shutil.copy("/etc/hosts", self.folder / "etc/hosts")
-
-    def apply(self, keyword: str, rest: str) -> None:
-        """Any instruction but COPY, whose source only the caller knows."""
-        match keyword:
-            case "RUN":
-                run(*self.command("sh", "-c", rest))
-            case "WORKDIR":
-                self.workdir = rest
-                self.path(rest).mkdir(parents=True, exist_ok=True)
-            case "USER":
-                self.user = rest
-            case "ENV":
-                self.env.append(rest)
-            case "ENTRYPOINT":
-                self.entrypoint = json.loads(rest)
-            case "HEALTHCHECK":
-                self.health_check = json.loads(rest.partition(" CMD ")[2])
-            case _:
-                assert keyword == "EXPOSE", f"{keyword} is not carried out"
 
     def path(self, inside: str) -> Path:
         return self.folder / inside.lstrip("/")
 
+    def add(self, source: Path, inside: str) -> str:
+        """Copies a file in, and returns its path there."""
+        self.path(inside).mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, self.path(inside))
+        return f"{inside}/{source.name}"
+
     def command(self, *words: str) -> list[str]:
-        """Runs them in the root as process 1, which ends with the command that this returns."""
-        uid, gid = self.user.split(":")
-        isolated = ["unshare", "--pid", "--kill-child", "--mount-proc", f"--root={self.folder}"]
-        settings = [f"--wd={self.workdir}", f"--setgid={gid}", f"--setuid={uid}"]
-        # A change of user clears the signal that --kill-child relies on.
-        bound = ["setpriv", "--pdeathsig=KILL"]
-        return [*isolated, *settings, *bound, "env", "-i", f"PATH={_PATH}", *self.env, *words]
+        """The command line that runs these there, in the same process."""
+        enter = ["unshare", "--mount", "sh", "-c", _ENTER, str(self.folder)]
+        return ["env", "-i", f"PATH={_PATH}", "HOME=/root", *enter, *words]
+
+    def run(self, *words: str) -> str:
+        return run(*self.command(*words))
+
+    def install(self, *packages: str) -> None:
+        self.run("apt-get", "update")
+        self.run("apt-get", "install", "--yes", "--no-install-recommends", *packages)
