@@ -23,6 +23,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 # Designated initialisers leave the other members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+# g++ 13 suspects each call that takes a temporary and returns a reference.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-reference>)
 
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
 find_package(CLI11 REQUIRED)
@@ -37,6 +39,11 @@ find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+# CMake 4.3 renamed it.
+if(NOT TARGET SQLite3::SQLite3)
+  add_library(SQLite3::SQLite3 INTERFACE IMPORTED)
+  target_link_libraries(SQLite3::SQLite3 INTERFACE SQLite::SQLite3)
+endif()
 
 add_subdirectory(base)
 add_subdirectory(scheduler)

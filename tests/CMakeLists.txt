@@ -39,6 +39,6 @@ foreach(source IN LISTS benchmarks)
   target_link_libraries(bench_${name} PRIVATE batchite::fixtures batchite_api Threads::Threads)
   add_dependencies(benchmarks bench_${name})
 endforeach()
-target_link_libraries(bench_store PRIVATE SQLite::SQLite3)
+target_link_libraries(bench_store PRIVATE SQLite3::SQLite3)
 
 add_subdirectory(fuzz)

@@ -5,7 +5,6 @@ import http.server
 import json
 import shutil
 import ssl
-
 import threading
 import zipfile
 from contextlib import ExitStack

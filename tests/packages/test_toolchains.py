@@ -1,9 +1,7 @@
 """The C++ tests with the newest compilers and libraries, and on Arm. The builds are kept."""
 
-import json
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
