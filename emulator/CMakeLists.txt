@@ -8,7 +8,7 @@ target_include_directories(batchite_emulator PUBLIC include)
 target_compile_features(batchite_emulator INTERFACE cxx_std_17)
 target_compile_definitions(batchite_emulator PRIVATE BATCHITE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(batchite_emulator PRIVATE batchite_api Boost::url EXPAT::EXPAT
-  LibArchive::LibArchive OpenSSL::SSL spdlog::spdlog SQLite3::SQLite3 Threads::Threads ZLIB::ZLIB)
+  LibArchive::LibArchive OpenSSL::SSL SQLite3::SQLite3 Threads::Threads ZLIB::ZLIB)
 
 include(dashboard/files.cmake)
 add_subdirectory(supervisor)
