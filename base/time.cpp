@@ -29,7 +29,7 @@ std::optional<Value> parseAs(std::string_view text, std::initializer_list<const 
     std::istringstream input{std::string(text)};
     input.imbue(std::locale::classic());
     Value value{};
-    input >> date::parse(format, value);
+    date::from_stream(input, format, value);
     if (!input.fail() && input.peek() == std::char_traits<char>::eof()) return value;
   }
   return std::nullopt;

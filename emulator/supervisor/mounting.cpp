@@ -23,6 +23,7 @@ namespace {
 
 // The C library has these calls only from version 2.36, and the kernel's header clashes with its
 // own.
+constexpr unsigned wholeTree = 0x8000;
 constexpr unsigned cloneTree = 1;
 constexpr unsigned moveByDescriptor = 0x04;
 constexpr unsigned followTarget = 0x10;
@@ -31,8 +32,8 @@ constexpr unsigned configureAnew = 7;
 
 bool makeReadOnly(int folder, const char* path) {
   std::array<std::uint64_t, 4> attributes{MS_RDONLY};
-  return ::syscall(__NR_mount_setattr, folder, path, AT_EMPTY_PATH | AT_RECURSIVE,
-                   attributes.data(), sizeof attributes) == 0;
+  return ::syscall(__NR_mount_setattr, folder, path, AT_EMPTY_PATH | wholeTree, attributes.data(),
+                   sizeof attributes) == 0;
 }
 
 void makeFoldersAbove(char* path) {
@@ -123,7 +124,7 @@ class Mounter {
   bool take(const char* source, bool readOnly) {
     int& copy = copies_[taken_++];
     copy = static_cast<int>(
-        ::syscall(__NR_open_tree, AT_FDCWD, source, cloneTree | O_CLOEXEC | AT_RECURSIVE));
+        ::syscall(__NR_open_tree, AT_FDCWD, source, cloneTree | O_CLOEXEC | wholeTree));
     if (copy >= 0 && readOnly && !makeReadOnly(copy, "")) ::close(std::exchange(copy, -1));
     return copy >= 0;
   }

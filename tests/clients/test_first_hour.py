@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import offline
+from support.needs import need
 
 EXAMPLE = Path(__file__).parents[2] / "fixtures/examples/first-hour"
 # The blocking client validates its arguments by reflection, UUIDs included.
@@ -17,6 +18,7 @@ OPEN_JAVA_UTIL = "--add-opens=java.base/java.util=ALL-UNNAMED"
 
 @pytest.fixture(scope="module")
 def class_path():
+    need("java", "mvn")
     target = EXAMPLE / "java/target"
     # Maven keeps the jars of earlier versions, which would share the class path with today's.
     shutil.rmtree(target / "dependency", ignore_errors=True)

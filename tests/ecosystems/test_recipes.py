@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import offline
+from support.needs import need
 from support.outside import NODE_MODULES, run, tools_of
 from support.pages import code_in
 
@@ -48,6 +49,7 @@ def test_python_14(run_client):
 
 
 def test_node(run_client, tmp_path):
+    need("node")
     (tmp_path / "node_modules").symlink_to(NODE_MODULES)
     recipe = code_in("testing/clients.md", "Node", "js")
     script = f"{recipe}\n{(PROGRAMS / 'node_tour.mjs').read_text()}\nawait tour(batch);"

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.needs import need
 from support.waiting import wait_until
 
 
@@ -181,6 +182,7 @@ def test_jobs_submitted_beside_a_running_one_start_at_once(make_cluster):
 
 
 def test_mpirun_starts_the_jobs_tasks(cluster):
+    need("mpirun")
     cluster.env |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     cluster.submit("-W", "-N2", "-n3", wrap="mpirun printenv OMPI_COMM_WORLD_RANK | sort")
     assert cluster.read("slurm-1.out") == "0\n1\n2\n"

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from support.needs import need
 from support.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +23,9 @@ def user_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
 
 
 def run(*command: str | Path, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
-    """Returns the standard output of a command that must succeed."""
+    """The output of a command that must succeed. If it is not installed, the test is skipped."""
+    if "/" not in str(command[0]):
+        need(str(command[0]))
     result = subprocess.run(
         command,
         cwd=cwd,
