@@ -33,6 +33,8 @@ foreach(kind EXE MODULE SHARED)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT
     "-static-libstdc++ -static-libgcc -pthread -Wl,--gc-sections,--as-needed,-z,relro,-z,now")
 endforeach()
+# Relocating OpenSSL's tables would add a tenth to the program's start, and to its idle memory.
+string(APPEND CMAKE_EXE_LINKER_FLAGS_INIT " -no-pie")
 
 # What the static libarchive needs, which CMake's module for it does not know.
 set(libraries ${CMAKE_FIND_ROOT_PATH}/lib)

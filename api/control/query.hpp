@@ -22,7 +22,7 @@ class Query {
     for (const auto& [name, value] : given_) {
       if (std::ranges::find(names, name) != names.end()) continue;
       throw invalidQueryValue(name, value,
-                              fmt::format("This call takes {}", fmt::join(names, ", ")));
+                              fmt::format("This call takes {}", fmt::join(names.begin(), names.end(), ", ")));
     }
   }
 

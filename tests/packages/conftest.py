@@ -16,6 +16,11 @@ def dist():
     return folder
 
 
+@pytest.fixture(scope="session")
+def program(dist):
+    return dist / "batchite"
+
+
 @pytest.fixture
 def debian(tmp_path):
     root = Root(tmp_path / "debian")

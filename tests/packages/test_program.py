@@ -27,6 +27,7 @@ ZIP_METHODS = [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipf
 class Greeter(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.send_response(200)
+        self.send_header("Content-Length", "11")
         self.end_headers()
         self.wfile.write(b"downloaded\n")
 
@@ -52,7 +53,7 @@ def oldest_system(tmp_path):
     need_root()
     need("busybox")
     root = Root(tmp_path / "oldest")
-    for folder in ("bin", "dev", "etc", "home", "mnt", "proc", "root", "run", "tmp", "usr", "var"):
+    for folder in ("bin", "dev", "etc", "mnt", "proc", "root", "run", "tmp", "usr", "var/tmp"):
         root.path(folder).mkdir(parents=True)
     root.path("/tmp").chmod(0o1777)
     shutil.copytree(sysroot_of(ARCH) / "lib64", root.path("/lib64"), symlinks=True)
@@ -123,7 +124,7 @@ def test_it_trusts_what_the_distribution_does(bundle, oldest_system, serve_in, w
     if bundle:
         trust(oldest_system, bundle, certificate)
     info, _ = run_task(serve_in(oldest_system), "true", **fetching(url))
-    assert info["result"] == ("success" if bundle else "failure"), info
+    assert info["result"] == "success" if bundle else "certificate" in str(info["failureInfo"]), info
 
 
 def test_another_openssls_settings_are_not_read(oldest_system, serve_in, website):
