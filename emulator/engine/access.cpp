@@ -106,7 +106,7 @@ tls::Variables Access::ownClientVariables(int port) const {
 }
 
 tls::Variables Access::clientVariables(int port) const {
-  return tls::withTrustAndProxy(ownClientVariables(port), user_);
+  return tls::withTrustAndProxy([&] { return ownClientVariables(port); }, user_);
 }
 
 tls::Variables Access::userVariablesOfTasks() const {
@@ -118,7 +118,7 @@ tls::Variables Access::userVariablesOfTasks() const {
 }
 
 tls::Variables Access::taskVariables(int port) const {
-  return tls::withTrustAndProxy(commonVariables(port), userVariablesOfTasks());
+  return tls::withTrustAndProxy([&] { return commonVariables(port); }, userVariablesOfTasks());
 }
 
 tls::Variables Access::taskAddresses(int port) const {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <future>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -15,6 +16,7 @@
 #include "base/io/system_trust.hpp"
 #include "base/io/whole_file.hpp"
 #include "base/words.hpp"
+#include "emulator/platform/signals.hpp"
 #include "emulator/tls/trust_store.hpp"
 
 namespace batchite::emulator::tls {
@@ -72,6 +74,13 @@ void addFileOrFolder(TrustStore& store, const fs::path& path) {
   store.addPem(readIfPossible(path));
 }
 
+auto onOwnThread(auto work) {
+  return std::async(std::launch::async, [work = std::move(work)] {
+    blockAllSignals();
+    return work();
+  });
+}
+
 /// All that the system and the user trust already.
 TrustStore readTrust(const Variables& user) {
   // The variables mostly name the system's bundle, which is to be read once.
@@ -82,12 +91,13 @@ TrustStore readTrust(const Variables& user) {
   return store;
 }
 
-void setTrust(Variables& own, JavaOptions& java, const Variables& user) {
-  TrustStore store = readTrust(user);
+void setTrust(Variables& own, JavaOptions& java, const Variables& user, TrustStore store) {
   const fs::path caFile = own.at("BATCHITE_CA_FILE");
   store.addPem(readSmallFile(caFile));
-  const fs::path bundle = writeByContent(caFile.parent_path(), "bundle", "pem", store.pem());
-  for (const char* name : bundleVariables) own[name] = bundle;
+  // Each of the two forms takes half a millisecond to digest and write.
+  std::future<fs::path> bundle = onOwnThread([&caFile, pem = store.pem()] {
+    return writeByContent(caFile.parent_path(), "bundle", "pem", pem);
+  });
 
   const std::string property = "javax.net.ssl.trustStore";
   std::string userStore = java.take(property);
@@ -98,6 +108,8 @@ void setTrust(Variables& own, JavaOptions& java, const Variables& user) {
   java.take(property + "Type");
   java.take(property + "Provider");
   java.set(property, writeByContent(caFile.parent_path(), "bundle", "jks", store.javaStore()));
+  const fs::path bundleFile = bundle.get();
+  for (const char* name : bundleVariables) own[name] = bundleFile;
 }
 
 void setProxy(Variables& own, JavaOptions& java, const Variables& user) {
@@ -140,9 +152,12 @@ Variables userNetworkVariables() {
   return variables;
 }
 
-Variables withTrustAndProxy(Variables own, const Variables& user) {
+Variables withTrustAndProxy(const std::function<Variables()>& makeOwn, const Variables& user) {
+  // Making an authority and reading the bundles are the two large parts of a start.
+  std::future<TrustStore> trusted = onOwnThread([&user] { return readTrust(user); });
+  Variables own = makeOwn();
   JavaOptions java(valueIn(user, javaOptionsVariable));
-  setTrust(own, java, user);
+  setTrust(own, java, user, trusted.get());
   setProxy(own, java, user);
   own[javaOptionsVariable] = java.text();
   return own;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -16,7 +17,7 @@ Variables userNetworkVariables();
 /// own result as `user`, it gives that again.
 ///
 /// It writes bundles beside `BATCHITE_CA_FILE`, and throws `std::runtime_error` if it cannot.
-Variables withTrustAndProxy(Variables own, const Variables& user);
+Variables withTrustAndProxy(const std::function<Variables()>& makeOwn, const Variables& user);
 
 /// Adds only what concerns proxies, which needs no file.
 Variables withProxy(Variables own, const Variables& user);

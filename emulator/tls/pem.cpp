@@ -1,6 +1,7 @@
 #include "emulator/tls/pem.hpp"
 
 #include <cstddef>
+#include <optional>
 #include <utility>
 
 #include "base/base64.hpp"
@@ -11,38 +12,37 @@
 namespace batchite::emulator::tls {
 namespace {
 
-using PemText = TextBuffer<4096>;
-
-std::string pemBoundary(std::string_view side, std::string_view label) {
-  return concatenate({"-----", side, " ", label, "-----"});
-}
-
-std::string withoutBlanks(std::string text) {
-  const auto isBlank = [](unsigned char byte) { return byte <= ' '; };
-  if (anyByte(text, isBlank)) std::erase_if(text, isBlank);
-  return text;
+std::optional<std::string> decodePemDigits(std::string_view digits) {
+  if (auto der = decodeBase64(digits)) return der;
+  std::string withoutBlanks(digits);
+  std::erase_if(withoutBlanks, [](unsigned char byte) { return byte <= ' '; });
+  return decodeBase64(withoutBlanks);
 }
 
 }  // namespace
 
-std::string encodePem(std::string_view label, std::string_view der) {
+void appendPem(std::string& text, std::string_view label, std::string_view der) {
   constexpr std::size_t lineLength = 64;
   const std::string digits = encodeBase64(der);
-  PemText text;
-  text.append(pemBoundary("BEGIN", label), '\n');
+  text.append("-----BEGIN ").append(label).append("-----\n");
   for (std::size_t at = 0; at < digits.size(); at += lineLength) {
-    text.append(std::string_view(digits).substr(at, lineLength), '\n');
+    text.append(digits, at, lineLength).push_back('\n');
   }
-  text.append(pemBoundary("END", label), '\n');
-  return text.take();
+  text.append("-----END ").append(label).append("-----\n");
+}
+
+std::string encodePem(std::string_view label, std::string_view der) {
+  std::string text;
+  appendPem(text, label, der);
+  return text;
 }
 
 std::vector<std::string> decodePem(std::string_view label, std::string_view text) {
   constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-  const std::string begin = pemBoundary("BEGIN", label);
-  const std::string end = pemBoundary("END", label);
+  const std::string begin = concatenate({"-----BEGIN ", label, "-----"});
+  const std::string end = concatenate({"-----END ", label, "-----"});
   std::vector<std::string> blocks;
-  PemText digits;
+  TextBuffer<4096> digits;
   for (bool isInBlock = false; !text.empty();) {
     std::string_view line = takePart(text, "\n");
     if (line.starts_with(byteOrderMark)) line.remove_prefix(byteOrderMark.size());
@@ -51,8 +51,7 @@ std::vector<std::string> decodePem(std::string_view label, std::string_view text
       continue;
     }
     if (isInBlock && trimmed(line) == end) {
-      auto der = decodeBase64(withoutBlanks(std::string(digits.text())));
-      if (der) blocks.push_back(std::move(*der));
+      if (auto der = decodePemDigits(digits.text())) blocks.push_back(std::move(*der));
     }
     isInBlock = trimmed(line) == begin;
     digits.cutTo(0);

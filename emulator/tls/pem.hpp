@@ -11,6 +11,7 @@ namespace batchite::emulator::tls {
 inline constexpr std::string_view certificateLabel = "CERTIFICATE";
 inline constexpr std::string_view privateKeyLabel = "PRIVATE KEY";
 
+void appendPem(std::string& text, std::string_view label, std::string_view der);
 std::string encodePem(std::string_view label, std::string_view der);
 /// The content of each block with that label. All else, damaged blocks included, is passed over.
 std::vector<std::string> decodePem(std::string_view label, std::string_view text);

@@ -93,7 +93,7 @@ void TrustStore::add(std::string der) {
 std::string TrustStore::pem() const {
   std::string all;
   all.reserve(bytes_ * 3 / 2);
-  for (const std::string& der : certificates_) all += encodePem(certificateLabel, der);
+  for (const std::string& der : certificates_) appendPem(all, certificateLabel, der);
   return all;
 }
 

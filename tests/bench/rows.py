@@ -30,11 +30,15 @@ ONE_TASK = "/jobs/j/tasks/t0"
 
 
 def start(rig: Rig) -> list[Figure]:
-    def batchite() -> Readings:
+    def one_start() -> Readings:
         began = now()
         with rig.emulator() as server:
             assert server.call("GET", "/jobs").status == 200
             return now() - began, resident_mib(server.process.pid)
+
+    def batchite() -> Readings:
+        # One start is too short to stand for a turn.
+        return rig.in_turns(one_start, rounds=11)[0]
 
     def azurite() -> Readings:
         began = now()
