@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include "base/crypto.hpp"
 #include "base/io/descriptor.hpp"
@@ -23,6 +24,9 @@ FileTooLarge::FileTooLarge(std::size_t limit, std::string bytesRead)
 
 std::string readToEnd(std::FILE* file, std::size_t limit) {
   std::string text;
+  if (struct stat status{}; ::fstat(::fileno(file), &status) == 0) {
+    text.reserve(std::min(static_cast<std::size_t>(status.st_size), limit));
+  }
   std::array<char, 32UL * 1024> piece{};
   while (std::feof(file) == 0) {
     const std::size_t wanted = std::min(piece.size(), limit + 1 - text.size());

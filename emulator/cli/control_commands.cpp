@@ -100,7 +100,9 @@ int printEnv(CommandLine& line) {
 
   // This shell may trust other authorities, and have other Java options, than the server's did.
   const auto variables = emulator::tls::withTrustAndProxy(
-      findServing(port.value_or(defaultPort)).at("env").get<emulator::tls::Variables>(),
+      [&] {
+        return findServing(port.value_or(defaultPort)).at("env").get<emulator::tls::Variables>();
+      },
       emulator::tls::userNetworkVariables());
   for (const auto& [name, value] : variables) {
     printNow(fmt::format("export {}={}\n", name, quotedForShell(value)));
