@@ -68,8 +68,9 @@ def test_a_large_request_is_not_written_again_for_each_task(batch, large):
         spec["commonEnvironmentSettings"] = variables("job")
         batch.post("/jobschedules", schedule(name, jobSpecification=spec, metadata=metadata))
         batch.advance("PT5M")
-        ids = [str(number) for number in range(100 * size if large == "dependent" else 100)]
-        batch.post(f"/jobs/{name}:job-1/tasks", task("last", dependsOn={"taskIds": ids}))
+        after = {"taskIds": [str(number) for number in range(200)]}
+        last = task("last", dependsOn=after, environmentSettings=variables("dependent"))
+        batch.post(f"/jobs/{name}:job-1/tasks", last)
         add_tasks(batch, f"{name}:job-1", 200)
         written = bytes_for(batch, 20, "PT1S")
         batch.advance("PT5M")
