@@ -205,6 +205,8 @@ void Database::checkOrCreate(Use use) {
     isOfOlderFormat_ = format < storedFormat;
   }
   execute("PRAGMA synchronous = FULL");
+  // A statement that puts several rows copies each page that it changes, by default to a file.
+  execute("PRAGMA temp_store = MEMORY");
 }
 
 void Database::checkContent() {
