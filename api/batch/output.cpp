@@ -55,7 +55,12 @@ std::string schedulePath(std::string_view schedule) {
 
 void writeIdentity(JsonWriter& json, std::string_view id, const std::string& url, Time created,
                    Time modified) {
-  json.member("id", id).member("url", url).member("eTag", eTagOf(modified));
+  writeIdentity(json, id, {std::string_view(url)}, created, modified);
+}
+
+void writeIdentity(JsonWriter& json, std::string_view id,
+                   std::initializer_list<std::string_view> url, Time created, Time modified) {
+  json.member("id", id).joined("url", url).member("eTag", eTagOf(modified));
   json.member("lastModified", modified).member("creationTime", created);
 }
 
@@ -98,9 +103,14 @@ std::string nativePath(std::string path, scheduler::OperatingSystem os) {
 
 void writeTaskRoot(JsonWriter& json, const Call& call, const scheduler::Disk& disk,
                    const std::string& directory) {
-  json.member("taskRootDirectory", nativePath(directory, disk.os));
-  json.member("taskRootDirectoryUrl",
-              concatenate({call.base(), nodePath(disk.poolId, disk.nodeId), "/files/", directory}));
+  json.key("taskRootDirectory");
+  if (disk.os == scheduler::OperatingSystem::windows) {
+    json.value(nativePath(directory, disk.os));
+  } else {
+    json.value(directory);
+  }
+  json.joined("taskRootDirectoryUrl",
+              {call.base(), "/pools/", disk.poolId, "/nodes/", disk.nodeId, "/files/", directory});
 }
 
 void writeStatistics(JsonWriter& json, const Call& call, const std::string& path, Time start,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,9 @@ std::string schedulePath(std::string_view schedule);
 /// `id`, `url`, `eTag`, `lastModified` and `creationTime`.
 void writeIdentity(JsonWriter& json, std::string_view id, const std::string& url, Time created,
                    Time modified);
+/// The same, for a URL in parts.
+void writeIdentity(JsonWriter& json, std::string_view id,
+                   std::initializer_list<std::string_view> url, Time created, Time modified);
 
 template <class State>
 void writeLifecycle(JsonWriter& json, const scheduler::Lifecycle<State>& life) {

@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/quick_text.hpp"
 #include "scheduler/runs/staging.hpp"
 
 namespace batchite::scheduler {
@@ -94,7 +95,7 @@ NameValues serviceVariables(const RunRequest& request) {
 }  // namespace
 
 std::string taskDirectory(const Job& job, std::string_view taskId) {
-  return job.directory + '/' + std::string(taskId);
+  return concatenate({job.directory, "/", taskId});
 }
 
 NodeAddress addressOf(const Node& node) {

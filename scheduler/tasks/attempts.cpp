@@ -110,6 +110,7 @@ void applyExitConditions(Account& account, Task& task) {
 
 void noteRecentTask(Account& account, Node& node, const Task& task, int subtask) {
   if (node.recentTasks.size() == maxRecentTasks) node.recentTasks.erase(node.recentTasks.begin());
+  node.recentTasks.reserve(maxRecentTasks);
   node.recentTasks.push_back({task.job->id, task.spec.id, subtask});
   account.touch(Part::node, node.pool->id, node.id);
 }

@@ -132,6 +132,8 @@ SkimmedCollection skimCollection(std::string_view body) {
   Skimmer skimmer(body);
   if (!skimmer.take({"{", R"("value")", ":", "["})) return {};
   SkimmedCollection skimmed{.rest = R"({"value":[)"};
+  constexpr std::size_t usualCount = 100;
+  skimmed.repeated.reserve(usualCount);
   ItemText before;
   for (std::size_t index = 0; index == 0 || skimmer.take({","}); ++index) {
     const std::optional<ItemText> item = skimmer.takeObject();

@@ -11,7 +11,6 @@
 #include "api/batch/tasks/task_input.hpp"
 #include "api/batch/tasks/task_output.hpp"
 #include "api/batch/tasks/task_spec.hpp"
-#include "base/quick_text.hpp"
 #include "scheduler/faults/strikes.hpp"
 #include "scheduler/jobs/jobs.hpp"
 #include "scheduler/tasks/tasks.hpp"
@@ -90,7 +89,7 @@ Response addTaskCollection(const Call& call) {
       const Task& task = addUnlessStruck(call, job, reader.read(item));
       json.member("status", "Success").member("taskId", id).member("eTag", eTagOf(task.modified));
       json.member("lastModified", task.modified);
-      json.member("location", concatenate({call.base(), taskPath(job.id, id)}));
+      json.joined("location", {call.base(), "/jobs/", job.id, "/tasks/", id});
     } catch (const BatchError& error) {
       failures += fmt::format("{}task {}: {}", failures.empty() ? "" : ", ", id, describe(error));
       // The Java client looks for another spelling of the status, and so overlooks these.

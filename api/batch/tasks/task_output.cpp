@@ -5,7 +5,6 @@
 #include "api/batch/model/value.hpp"
 #include "api/batch/output.hpp"
 #include "api/batch/tasks/task_spec.hpp"
-#include "base/quick_text.hpp"
 #include "scheduler/runs/runs.hpp"
 
 namespace batchite::api::batch {
@@ -16,8 +15,8 @@ using namespace scheduler;
 void writeNodeInformation(JsonWriter& json, const Call& call, const Task& task, const Disk* disk) {
   json.key("nodeInfo").beginObject();
   if (disk != nullptr) {
-    json.member("affinityId", concatenate({"TVM:", disk->nodeId}));
-    json.member("nodeUrl", concatenate({call.base(), nodePath(disk->poolId, disk->nodeId)}));
+    json.joined("affinityId", {"TVM:", disk->nodeId});
+    json.joined("nodeUrl", {call.base(), "/pools/", disk->poolId, "/nodes/", disk->nodeId});
     json.member("poolId", disk->poolId).member("nodeId", disk->nodeId);
     writeTaskRoot(json, call, *disk, taskDirectory(*task.job, task.spec.id));
   }
@@ -49,8 +48,8 @@ void writeTaskExecution(JsonWriter& json, const Task& task) {
 
 void writeTask(JsonWriter& json, const Call& call, const Task& task) {
   const TaskSpec& spec = task.spec;
-  const std::string path = taskPath(task.job->id, spec.id);
-  writeIdentity(json, spec.id, concatenate({call.base(), path}), task.created, task.modified);
+  writeIdentity(json, spec.id, {call.base(), "/jobs/", task.job->id, "/tasks/", spec.id},
+                task.created, task.modified);
   writeLifecycle(json, task.life);
   json.member("commandLine", spec.commandLine);
   documentOf(spec)->writeMembers(json, call.version);
@@ -64,7 +63,9 @@ void writeTask(JsonWriter& json, const Call& call, const Task& task) {
   if (task.disk || task.life.state == TaskState::completed) {
     writeNodeInformation(json, call, task, task.disk.get());
   }
-  writeStatisticsIfWanted(json, call, path, task.created, task.statistics(), false);
+  if (!call.wantsStatistics()) return;
+  writeStatisticsIfWanted(json, call, taskPath(task.job->id, spec.id), task.created,
+                          task.statistics(), false);
 }
 
 void writeSubtask(JsonWriter& json, const Call& call, const Task& task, std::size_t index) {
