@@ -20,11 +20,15 @@ void transferScalar(const nlohmann::json* in, JsonWriter& out, Scalar& value) {
 }  // namespace
 
 std::string Archive::save(const Members& members) {
-  Archive archive;
-  archive.out_.beginObject();
-  members(archive);
+  return Archive().saveNext(members);
+}
+
+std::string Archive::saveNext(const Members& members) {
+  out_.cutTo(0);
+  out_.beginObject();
+  members(*this);
   // A copy, which has no room to spare: a million may be held at once.
-  return std::string(archive.out_.endObject().text());
+  return std::string(out_.endObject().text());
 }
 
 void Archive::load(std::string_view body, const Members& members, scheduler::Timeline* timeline) {

@@ -35,6 +35,8 @@ class Archive {
 
   /// The object that `members` lists.
   static std::string save(const Members& members);
+  /// The same, with the buffer of the last call.
+  std::string saveNext(const Members& members);
   /// Timers are set on `timeline`.
   static void load(std::string_view body, const Members& members,
                    scheduler::Timeline* timeline = nullptr);

@@ -30,6 +30,8 @@ struct Row {
 
 /// To be applied in order, all or none.
 using Rows = std::vector<Row>;
+/// Called when a row has been added. It may take away the rows so far.
+using AfterRow = std::function<void()>;
 
 class RowSource {
  public:

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <exception>
+#include <future>
 #include <iterator>
+#include <memory>
 #include <utility>
 
 namespace batchite::emulator {
@@ -71,10 +73,11 @@ void Committer::commit() {
     return;
   }
   next_.onlyRetries = paused();
-  subject_.takeChanges(next_.rows);
+  gatherRows();
   current_ = std::exchange(next_, {});
   writer_.post([this, &rows = current_->rows] {
     try {
+      if (stagingFailure_) std::rethrow_exception(std::exchange(stagingFailure_, nullptr));
       database_->commit(rows);
       rows = {};
       loop_.post([this] { succeed(); });
@@ -82,6 +85,41 @@ void Committer::commit() {
       loop_.post([this, cause = std::string(error.what())] { fail(cause); });
     }
   });
+}
+
+/// The writer inserts the first rows while the rest are being made.
+void Committer::gatherRows() {
+  bool staged = false;
+  try {
+    subject_.takeChanges(next_.rows, [&] {
+      // The rows of a retry must be kept for the next one.
+      if (next_.onlyRetries || next_.rows.size() < Database::rowsPutAtOnce) return;
+      stageRows();
+      staged = true;
+    });
+  } catch (...) {
+    if (!staged) throw;
+    // The reload that follows must find the database idle, and with only what was committed.
+    const auto done = std::make_shared<std::promise<void>>();
+    const std::future<void> idle = done->get_future();
+    writer_.post([this, done] {
+      if (!std::exchange(stagingFailure_, nullptr)) database_->takeBackStaged();
+      done->set_value();
+    });
+    idle.wait();
+    throw;
+  }
+}
+
+void Committer::stageRows() {
+  writer_.post([this, rows = std::exchange(next_.rows, {})] {
+    try {
+      if (!stagingFailure_) database_->stage(rows);
+    } catch (const std::exception&) {
+      stagingFailure_ = std::current_exception();
+    }
+  });
+  next_.rows.reserve(Database::rowsPutAtOnce);
 }
 
 void Committer::succeed() {
@@ -115,7 +153,7 @@ void Committer::reload(std::vector<std::function<void()>> waiters) {
   retry_ = std::chrono::steady_clock::now() + commitRetryPause;
   try {
     subject_.reload(failure_);
-    subject_.takeChanges(next_.rows);
+    subject_.takeChanges(next_.rows, {});
     unusable_ = false;
   } catch (const std::exception& error) {
     failure_ = error.what();

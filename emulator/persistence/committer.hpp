@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <optional>
 #include <string>
@@ -25,7 +26,7 @@ class Committer {
     virtual ~Subject() = default;
 
     [[nodiscard]] virtual bool hasChanges() const = 0;
-    virtual void takeChanges(api::rows::Rows& rows) = 0;
+    virtual void takeChanges(api::rows::Rows& rows, const api::rows::AfterRow& afterRow) = 0;
     /// Ends all tasks, and goes back to what is on disk.
     virtual void reload(const std::string& cause) = 0;
     virtual void resume() = 0;
@@ -62,6 +63,8 @@ class Committer {
   [[nodiscard]] bool hasNews() const;
   void commitSoon();
   void commit();
+  void gatherRows();
+  void stageRows();
   void succeed();
   void fail(const std::string& cause);
   void reload(std::vector<std::function<void()>> waiters);
@@ -79,6 +82,7 @@ class Committer {
   std::string causeOfLoss_;
   RealTime retry_;
   std::uint64_t losses_ = 0;
+  std::exception_ptr stagingFailure_;  ///< Only the writer touches it.
   WorkQueue writer_;
 };
 

@@ -21,7 +21,7 @@ void DataStore::start(const std::function<void()>& begin) {
   if (load()) return;
   begin();
   api::rows::Rows rows;
-  takeChanges(rows);
+  takeChanges(rows, {});
   committer_.database().commit(rows);
   folder_.markAsFilling(false);
 }
@@ -97,7 +97,7 @@ void DataStore::takeRoster(api::rows::Rows& rows) {
   }
 }
 
-void DataStore::takeChanges(api::rows::Rows& rows) {
+void DataStore::takeChanges(api::rows::Rows& rows, const api::rows::AfterRow& afterRow) {
   const bool replaced = std::exchange(replaced_, false);
   const bool managed = managementChanged();
   if (replaced) rows.push_back({api::rows::Row::Action::eraseAll});
@@ -114,7 +114,7 @@ void DataStore::takeChanges(api::rows::Rows& rows) {
     if (replaced || !parts) {
       copy_.saveWhole(*live, /*withGivenRules=*/false, rows);
     } else if (!parts->parts.empty()) {
-      saveAccount(account, live->name(), *parts, *api::rows::makeRequestSpecs(), rows);
+      saveAccount(account, live->name(), *parts, *api::rows::makeRequestSpecs(), rows, afterRow);
     }
   }
   advanced_ = false;

@@ -41,7 +41,7 @@ class DataStore final : public Durability, private Committer::Subject {
 
  private:
   [[nodiscard]] bool hasChanges() const override;
-  void takeChanges(api::rows::Rows& rows) override;
+  void takeChanges(api::rows::Rows& rows, const api::rows::AfterRow& afterRow) override;
   void reload(const std::string& cause) override;
   void resume() override;
 

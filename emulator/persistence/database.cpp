@@ -57,9 +57,6 @@ constexpr std::array rowStatements{
     "DELETE FROM records",
 };
 
-/// A statement that puts so many rows takes half the time of one for each.
-constexpr std::size_t rowsPutAtOnce = 20;
-
 std::string statementFor(api::rows::Row::Action action, std::size_t rows) {
   std::string sql = rowStatements.at(static_cast<std::size_t>(action));
   for (std::size_t row = 1; row < rows; ++row) sql += ", (?, ?, ?, ?, ?, ?)";
@@ -284,17 +281,35 @@ void Database::forEach(std::string_view account, std::string_view kind, const Vi
 }
 
 void Database::commit(const api::rows::Rows& rows) {
-  if (!isInPlace()) {
+  stage(rows);
+  try {
+    // From this commit on, an earlier batchite would misread it.
+    if (isOfOlderFormat_) execute(fmt::format("PRAGMA user_version = {}", storedFormat));
+    execute("COMMIT");
+    isOfOlderFormat_ = false;
+    noteOwnWrites();
+  } catch (const std::runtime_error&) {
+    takeBackStaged();
+    throw;
+  }
+}
+
+void Database::stage(const api::rows::Rows& rows) {
+  // Only before the first rows, since SQLite may write to its log from then on.
+  if (sqlite3_get_autocommit(connection_.get()) != 0 && !isInPlace()) {
     throw std::runtime_error(path_ + " or its log has been deleted, replaced or written to");
   }
   try {
     write(rows);
-    noteOwnWrites();
-  } catch (const std::runtime_error&) {
-    sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
-    noteOwnWrites();
+  } catch (const std::exception&) {
+    takeBackStaged();
     throw;
   }
+}
+
+void Database::takeBackStaged() {
+  sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  noteOwnWrites();
 }
 
 void Database::write(const api::rows::Rows& rows) {
@@ -309,10 +324,6 @@ void Database::write(const api::rows::Rows& rows) {
     writeAtOnce(rest.first(count));
     rest = rest.subspan(count);
   }
-  // From this commit on, an earlier batchite would misread it.
-  if (isOfOlderFormat_) execute(fmt::format("PRAGMA user_version = {}", storedFormat));
-  execute("COMMIT");
-  isOfOlderFormat_ = false;
 }
 
 void Database::writeAtOnce(std::span<const api::rows::Row> rows) {

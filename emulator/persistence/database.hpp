@@ -24,6 +24,9 @@ class Database final : public api::rows::RowSource {
  public:
   enum class Use : std::uint8_t { data, readSnapshot, writeSnapshot };
 
+  /// A statement that puts so many rows takes much less time than one for each.
+  static constexpr std::size_t rowsPutAtOnce = 20;
+
   /// Checks the whole file. One that is refused is left as it was.
   Database(std::string path, Use use);
   ~Database() override;
@@ -41,6 +44,9 @@ class Database final : public api::rows::RowSource {
   void forEach(std::string_view account, std::string_view kind, const Visit& visit) override;
   /// All or none. They are on the disk when it returns.
   void commit(const api::rows::Rows& rows);
+  /// Writes rows that belong to the next `commit`. A failure of either takes them all back.
+  void stage(const api::rows::Rows& rows);
+  void takeBackStaged();
 
   // For snapshots. A file that is added belongs to the next `commit`.
   void addFile(std::string_view account, const api::SavedFile& file);
