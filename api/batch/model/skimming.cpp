@@ -14,6 +14,9 @@
 namespace batchite::api::batch {
 namespace {
 
+/// If so many tasks all differ, the rest mostly do too.
+constexpr std::size_t itemsTried = 10;
+
 /// The text of one task, and within it two of its strings with their quotes.
 struct ItemText {
   std::string_view whole;
@@ -137,7 +140,7 @@ SkimmedCollection skimCollection(std::string_view body) {
   ItemText before;
   for (std::size_t index = 0; index == 0 || skimmer.take({","}); ++index) {
     const std::optional<ItemText> item = skimmer.takeObject();
-    if (!item) return {};
+    if (!item || (index == itemsTried && skimmed.repeated.empty())) return {};
     if (auto repeated = asRepetitionOf(before, *item, index)) {
       skimmed.repeated.push_back(std::move(*repeated));
     } else {

@@ -21,7 +21,7 @@ struct SkimmedCollection {
 
 /// Most tasks of a collection differ only in id and command line. This finds them in the text, so
 /// that they need not be parsed and validated one by one. It finds none in a body that is anything
-/// but `{"value": [...]}` with objects in the list.
+/// but `{"value": [...]}` with objects in the list, or whose first tasks all differ.
 SkimmedCollection skimCollection(std::string_view body);
 
 }  // namespace batchite::api::batch
