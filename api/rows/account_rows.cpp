@@ -319,18 +319,21 @@ scheduler::Unsaved allPartsOf(const scheduler::Account& account) {
 }
 
 void saveAccount(scheduler::Account& account, const std::string& name,
-                 const scheduler::Unsaved& parts, Specs& specs, Rows& rows) {
+                 const scheduler::Unsaved& parts, Specs& specs, Rows& rows,
+                 const AfterRow& afterRow) {
   for (const std::string& job : parts.removedJobs) {
     for (const Part owned : {Part::preparation, Part::task}) {
       rows.push_back({Row::Action::eraseOwned, name, nameOf(owned), job});
     }
   }
   PartMembers membersOf(account, specs);
+  Archive writer;
   const auto save = [&](Part part, const std::string& owner, const std::string& id) {
     Row& row = rows.emplace_back(Row{.account = name, .kind = nameOf(part), .owner = owner});
     const auto list = [&](Archive& archive) { row.id = membersOf(archive, part, owner, id); };
-    row.body = Archive::save(std::cref(list));
+    row.body = writer.saveNext(std::cref(list));
     if (row.body == "{}") row.action = Row::Action::erase;
+    if (afterRow) afterRow();
   };
   save(Part::account, "", "");
   for (const auto& [part, owners] : parts.parts) {

@@ -15,7 +15,8 @@ scheduler::Unsaved allPartsOf(const scheduler::Account& account);
 
 /// Adds a row for each of `parts`: the record as it is now, or the order to erase it.
 void saveAccount(scheduler::Account& account, const std::string& name,
-                 const scheduler::Unsaved& parts, Specs& specs, Rows& rows);
+                 const scheduler::Unsaved& parts, Specs& specs, Rows& rows,
+                 const AfterRow& afterRow = {});
 
 /// Fills a new account, as it was at the time of its last save. `scheduler::resumeAt` comes next.
 /// Returns the parts that the next save must include, to bring an older format up to date.
