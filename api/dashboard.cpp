@@ -48,7 +48,6 @@ std::optional<Response> serveDashboard(const Request& request, const Target& tar
 
 bool isDashboardCall(const Request& request, const Target& target) {
   static constexpr auto calls = std::to_array<Route<std::monostate>>({
-      {"GET", "/_batchite/status"},
       {"GET", "/_batchite/totals"},
       {"GET", "/_batchite/why"},
       {"GET", "/_batchite/troubles"},

@@ -44,24 +44,28 @@ export function duration(from, to) {
 /** Enough of `tvmps_` and its 64 digits to tell nodes apart. @param {string} id */
 export const nodeName = (id) => id.slice(6, 12);
 
-/** Returns a function that leaves out the long start or end that all of `ids` have, so that a short
- * label shows the part in which they differ. @param {string[]} ids */
-export function distinguisher(ids) {
-  const [first = "", ...others] = new Set(ids);
-  /** @param {(index: number) => number} place */
-  const shared = (place) => {
-    /** @param {number} index */
-    const agreeAt = (index) => others.every((id) => id.at(place(index)) === first.at(place(index)));
-    let length = 0;
-    while (others.length > 0 && agreeAt(length)) ++length;
-    const context = 3;
-    return length > 3 * context ? length - context : 0;
-  };
-  const start = shared((index) => index);
-  const sharedEnd = shared((index) => -1 - index);
-  const end = ids.every((id) => id.length > start + sharedEnd) ? sharedEnd : 0;
-  return (/** @type {string} */ id) =>
-    `${start ? "…" : ""}${id.slice(start, id.length - end)}${end ? "…" : ""}`;
+/** A label for each id, without the long stretches that it shares with others, so that a narrow
+ * place shows where they differ. @param {string[]} ids */
+export function shortLabels(ids) {
+  /** @type {Map<string, string>} */
+  const labels = new Map();
+  /** `alike` agree up to `from`, and `start` is their label so far.
+   * @param {string[]} alike @param {number} from @param {string} start */
+  function labelAll(alike, from, start) {
+    const [first] = alike;
+    if (alike.length === 1) {
+      labels.set(first, start + first.slice(from));
+      return;
+    }
+    let to = from;
+    while (alike.every((id) => id[to] === first[to])) ++to;
+    const shared = first.slice(from, to);
+    const kept = shared.length > 9 ? `…${shared.slice(-3)}` : shared;
+    for (const [letter, group] of Map.groupBy(alike, (id) => id.charAt(to)))
+      labelAll(group, to + 1, start + kept + letter);
+  }
+  if (ids.length > 0) labelAll([...new Set(ids)], 0, "");
+  return labels;
 }
 
 /** Spells out control characters and overrides of direction, which would hide or reorder text.

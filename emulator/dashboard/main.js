@@ -57,7 +57,8 @@ let failed = false;
 
 function togglePause() {
   page.paused = !page.paused;
-  load();
+  draw();
+  if (!page.paused) load();
 }
 
 function draw() {
@@ -101,7 +102,7 @@ function errorPage(error) {
   ];
 }
 
-/** A paused page only checks that the emulator is there, and still has the state that is shown.
+/** A paused page only checks that the emulator is there, runs, and has not been reset.
  * @param {boolean} evenIfPaused */
 async function loadView(evenIfPaused) {
   const route = currentRoute();
@@ -111,9 +112,12 @@ async function loadView(evenIfPaused) {
   const totals = await get("totals");
   const isReplaced = page.totals && page.totals.epoch !== totals.epoch;
   if (isReplaced) announce("The emulator has been reset, restored or restarted.");
-  if (page.paused && !evenIfPaused && !isReplaced) return;
+  const isDue = evenIfPaused || isReplaced || page.totals?.stopped !== totals.stopped;
+  if (page.paused && !isDue) return;
   page.totals = totals;
-  page.content = await (page.section.views[ids.length] ?? page.section.views[0])(route, totals);
+  const content = await (page.section.views[ids.length] ?? page.section.views[0])(route, totals);
+  // The reader may have paused the page meanwhile.
+  if (!page.paused || isDue) page.content = content;
 }
 
 /** @param {Error} error @param {boolean} moved Whether the reader has gone to another view. */
@@ -174,6 +178,7 @@ function load() {
 
 addEventListener("notice", (event) => {
   page.notice = /** @type {CustomEvent<string>} */ (event).detail;
+  draw();
   clearTimeout(timers.notice);
   timers.notice = setTimeout(() => {
     page.notice = "";

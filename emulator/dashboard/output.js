@@ -72,7 +72,7 @@ async function saveStream(source, parameters, name, attempt) {
 /** @param {Output} output @param {string} source @param {Parameters} [parameters] */
 export function outputPanel(output, source, parameters = {}) {
   if (output.attempt === undefined)
-    return empty("clock", "No output", "It has not run. If it does, its output appears here.");
+    return empty("clock", "No output", "It has not started, or is waiting to start again.");
   return h(
     "div.streams",
     { key: output.attempt },

@@ -12,6 +12,7 @@ import { card, icon, lookOf, noPools } from "./widgets.js";
  * @import {Child} from "./dom.js"
  * @import {Trouble} from "./troubles.js"
  * @import {Icon, Tone} from "./widgets.js"
+ * @typedef {{value: Notice[], truncated: string[]}} Notices
  */
 
 const shown = { pools: 4, jobs: 6, troubles: 10, notices: 5 };
@@ -63,13 +64,15 @@ function folded(entries, count) {
   ];
 }
 
-/** @param {Notice[]} notices */
-function noticeCard(notices) {
+/** @param {Notices} board */
+function noticeCard({ value: notices, truncated }) {
   return card(
     "Notices",
     notices.length > 0 && h("span.badge.slow", {}, number(notices.length)),
     notices.length === 0 && h("p.calm.good", {}, icon("check"), "Nothing was assumed."),
     folded(notices.map(noticeEntry), shown.notices),
+    truncated.length > 0 &&
+      h("p.padded.quiet", {}, `There are more of ${truncated.join(", ")} than can be listed.`),
   );
 }
 
@@ -95,7 +98,7 @@ function attentionCard(troubles, failedTasks) {
       shown.troubles,
     ),
     jobs.size >= mostExplainedJobs &&
-      h("p.padded.quiet", {}, `These are of the first ${mostExplainedJobs} jobs in trouble.`),
+      h("p.padded.quiet", {}, `Only the first ${mostExplainedJobs} jobs in trouble are listed.`),
   );
 }
 
@@ -105,7 +108,7 @@ export async function overview(_route, { now, nodes, tasks, quota }) {
     /** @type {Promise<Page<Pool>>} */ (get("pools", { top: shown.pools, nodes: previewNodes })),
     /** @type {Promise<Page<Job>>} */ (get("jobs", { top: shown.jobs })),
     troublesOf({}),
-    /** @type {Promise<{value: Notice[]}>} */ (get("notices")),
+    /** @type {Promise<Notices>} */ (get("notices")),
   ]);
   return () => [
     h("h1.unseen", {}, "Overview"),
@@ -141,7 +144,7 @@ export async function overview(_route, { now, nodes, tasks, quota }) {
         {},
         attentionCard(troubles, tasks.failed),
         card("Quota", undefined, quotaMeters(quota)),
-        noticeCard(notices.value),
+        noticeCard(notices),
       ),
     ),
   ];

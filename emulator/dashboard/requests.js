@@ -20,7 +20,7 @@ import {
 /**
  * @import {Page} from "./api.js"
  * @import {View} from "./app.js"
- * @typedef {{number: number, time: string, method: string, target: string, status: number,
+ * @typedef {{number: number, time: string, method: string, target: string, status: string,
  *   operation?: string, error?: string, body?: string, malformed?: boolean,
  *   hiddenBytes?: number}} Logged
  */
@@ -30,12 +30,8 @@ const requestsPerPage = 50;
 /** @param {Logged} request */
 const failed = ({ error }) => error !== undefined;
 
-/** A collection of tasks is answered with 200 even if some were refused. @param {Logged} request */
-function statusBadge(request) {
-  const { status } = request;
-  if (!failed(request)) return badge("succeeded", `${status}`);
-  return badge("failed", status === 200 ? "200 with errors" : `${status || "dropped"}`);
-}
+/** @param {Logged} request */
+const statusBadge = (request) => badge(failed(request) ? "failed" : "succeeded", request.status);
 
 /** @param {Logged} request */
 const requestLine = ({ method, target }) => visible(`${method} ${target.split("?")[0]}`);
@@ -43,7 +39,7 @@ const requestLine = ({ method, target }) => visible(`${method} ${target.split("?
 /** @type {View} */
 export async function requestsView(route, { now }) {
   const { search, skip, only } = route.parameters;
-  /** @type {Page<Logged>} */
+  /** @type {Page<Logged> & {missed: number}} */
   const requests = await get("requests/latest", { search, skip, only, top: requestsPerPage });
   return () => [
     heading([], "Requests"),
@@ -56,6 +52,12 @@ export async function requestsView(route, { now }) {
         ]),
         searchBox("Search requests"),
       ],
+      requests.missed > 0 &&
+        h(
+          "p.padded.quiet",
+          {},
+          `The log is full, and has lost its oldest ${counted(requests.missed, "request")}.`,
+        ),
       requests.total === 0 &&
         (search || only
           ? noMatch()

@@ -1,7 +1,7 @@
 import { get, path } from "./api.js";
 import { TimeScale, viewOfPickedPool } from "./charts.js";
 import { h } from "./dom.js";
-import { counted, distinguisher, duration, moment, nodeName } from "./format.js";
+import { counted, duration, moment, nodeName, shortLabels } from "./format.js";
 import { card, choices, empty, pager, rove } from "./widgets.js";
 
 /**
@@ -52,9 +52,9 @@ function layOut(bars, scale) {
   return { boxes, rows: rows.length };
 }
 
-/** @param {Bar[]} bars @param {TimeScale} scale @param {(id: string) => string} shorten
+/** @param {Bar[]} bars @param {TimeScale} scale @param {Map<string, string>} labels
  * @param {string} now */
-function barTrack(bars, scale, shorten, now) {
+function barTrack(bars, scale, labels, now) {
   const { boxes, rows } = layOut(bars, scale);
   const links = boxes.map(({ bar, left, right, row }, index) => {
     const description = `${bar.job}/${bar.task}, ${bar.outcome}, from ${moment(bar.from, now)} for ${duration(bar.from, bar.to)}, on node ${nodeName(bar.node)}`;
@@ -70,7 +70,7 @@ function barTrack(bars, scale, shorten, now) {
         "--width": right - left,
         "--row": row,
       },
-      h("span", {}, shorten(bar.task)),
+      h("span", {}, labels.get(bar.task)),
     );
   });
   return h("div.bars", { "--rows": rows, onkeydown: rove }, links);
@@ -125,15 +125,15 @@ function legend(lanes) {
 /** @param {Route} route @param {string} pool @param {string} now */
 async function loadTimeline(route, pool, now) {
   const { last, skip } = route.parameters;
-  /** @type {{from: string, to: string, lanes: Page<Lane>}} */
-  const { from, to, lanes } = await get(path`pools/${pool}/timeline`, {
+  /** @type {{from: string, to: string, eventsSince?: string, lanes: Page<Lane>}} */
+  const { from, to, eventsSince, lanes } = await get(path`pools/${pool}/timeline`, {
     last,
     skip,
     top: lanesPerPage,
   });
   const scale = new TimeScale(Date.parse(from), Date.parse(to));
   const bars = lanes.value.flatMap((lane) => ("bars" in lane ? lane.bars : []));
-  const shorten = distinguisher(bars.map((bar) => bar.task));
+  const labels = shortLabels(bars.map((bar) => bar.task));
   return () => [
     card(
       "Tasks on nodes",
@@ -143,10 +143,16 @@ async function loadTimeline(route, pool, now) {
         ["PT10M", "10 min"],
         ["PT1M", "1 min"],
       ]),
+      eventsSince &&
+        h(
+          "p.padded.quiet",
+          {},
+          `Attempts may be missing: the event log goes back only to ${moment(eventsSince, now)}. From before then, each task that still exists shows only its latest attempt.`,
+        ),
       lanes.total === 0 &&
         empty(
           "timeline",
-          "No task has run here in this span",
+          eventsSince ? "No attempt is known in this span" : "No task has run here in this span",
           "Each attempt appears as a bar on its node.",
         ),
       lanes.total > 0 && legend(lanes.value),
@@ -160,7 +166,7 @@ async function loadTimeline(route, pool, now) {
               "div.lane",
               { key: lane.node, role: "group", "aria-label": `Node ${nodeName(lane.node)}` },
               laneLabel(lane),
-              "bars" in lane ? barTrack(lane.bars, scale, shorten, now) : loadTrack(lane),
+              "bars" in lane ? barTrack(lane.bars, scale, labels, now) : loadTrack(lane),
             ),
           ),
         ),

@@ -53,7 +53,10 @@ class ViewPage {
     return {first, last};
   }
 
-  JsonWriter& finish() { return json_.endArray().member("total", total_).endObject(); }
+  /// Leaves the object open for more members.
+  JsonWriter& endItems() { return json_.endArray().member("total", total_); }
+
+  JsonWriter& finish() { return endItems().endObject(); }
 
  private:
   JsonWriter& json_;

@@ -22,11 +22,18 @@ bool wentWrong(const LoggedRequest& request) {
          (request.status < 300 && !request.note.empty());
 }
 
+/// The status as the list shows it and a search finds it.
+std::string statusLabelOf(const LoggedRequest& request) {
+  if (request.status == 0) return "dropped";
+  const bool partly = request.status < 300 && wentWrong(request);
+  return fmt::format("{}{}", request.status, partly ? " with errors" : "");
+}
+
 /// Into the open object.
 void writeRequestSummary(JsonWriter& json, std::uint64_t number, const LoggedRequest& request) {
   json.member("number", number).member("time", request.time);
   json.member("method", request.method).member("target", request.target);
-  json.member("status", request.status);
+  json.member("status", statusLabelOf(request));
   if (!request.operation.empty()) json.member("operation", request.operation);
   if (wentWrong(request)) json.member("error", request.note);
 }
@@ -80,14 +87,15 @@ void viewRequests(const Call& call) {
   for (std::uint64_t number = log.last(); number > log.dropped(); --number) {
     const LoggedRequest& request = log.at(number);
     if (only && !wentWrong(request)) continue;
-    const bool found =
-        page.finds({request.operation, request.note}) ||
-        page.finds({fmt::format("{} {} {}", request.status, request.method, request.target)});
+    const bool found = page.finds({request.operation, request.note}) ||
+                       page.finds({fmt::format("{} {} {}", statusLabelOf(request), request.method,
+                                               request.target)});
     if (!found || !page.takesNext()) continue;
     writeRequestSummary(json.beginObject(), number, request);
     json.endObject();
   }
-  call.reply(jsonAnswer(page.finish()));
+  page.endItems().member("missed", log.dropped() - log.forgotten());
+  call.reply(jsonAnswer(json.endObject()));
 }
 
 void viewRequest(const Call& call) {

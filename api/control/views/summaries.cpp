@@ -191,14 +191,12 @@ void writeTotals(JsonWriter& json, const WatchedHost& host) {
 }  // namespace
 
 void viewStatus(const Call& call) {
-  const Query query(call, {"top", "nodes"});
+  const Query query(call, {"top"});
   const Account& account = call.host.account();
   JsonWriter json;
   writeTotals(json.beginObject(), call.host);
-  if (query.text("top") != "0") {
-    writePoolPage(json.key("pools"), account, query);
-    writeJobPage(json.key("jobs"), account, query);
-  }
+  writePoolPage(json.key("pools"), account, query);
+  writeJobPage(json.key("jobs"), account, query);
   call.reply(jsonAnswer(json.endObject()));
 }
 

@@ -43,6 +43,8 @@ class EarlierAttempts {
         readTaskEvent(change);
       } else if (change.kind == scheduler::RecordKind::node && change.owner == pool.id) {
         nodes_.insert(change.id);
+      } else if (change.kind == scheduler::RecordKind::pool && change.id == pool.id) {
+        if (change.event == nameOf(scheduler::PoolState::active)) sawPoolCreated_ = true;
       } else if (change.kind == scheduler::RecordKind::job && change.event == "removed") {
         for (const auto& [task, bar] : latest_[change.id]) retire(bar, "deleted", change.time);
         latest_.erase(change.id);
@@ -54,6 +56,9 @@ class EarlierAttempts {
   }
 
   [[nodiscard]] const std::vector<Bar>& bars() const { return bars_; }
+
+  /// False if the log begins after the pool did, because it overflowed or the state was restored.
+  [[nodiscard]] bool areComplete() const { return sawPoolCreated_; }
 
  private:
   void readTaskEvent(const scheduler::Change& change) {
@@ -87,6 +92,7 @@ class EarlierAttempts {
   std::map<std::string_view, std::map<std::string_view, Bar>> latest_;  ///< By job, then task.
   std::set<std::string_view> nodes_;  ///< The pool's, including those that have left.
   std::vector<Bar> bars_;
+  bool sawPoolCreated_ = false;
 };
 
 /// The attempts on one node, or on several that followed one another.
@@ -125,8 +131,7 @@ class Lanes {
     }
   }
 
-  void addEarlierAttempts(const BoundedLog<scheduler::Change>& events) {
-    const EarlierAttempts earlier(events, pool_);
+  void addEarlierAttempts(const EarlierAttempts& earlier) {
     for (const Bar& bar : earlier.bars()) add(bar);
   }
 
@@ -225,11 +230,17 @@ void viewTimeline(const Call& call) {
   if (!last || *last < Duration::zero()) query.refuse("last", "It must be a duration such as PT1H");
 
   Lanes lanes(account, pool, account.now() - std::min(*last, account.now() - pool.created));
-  lanes.addEarlierAttempts(call.host.journal().events);
+  const BoundedLog<scheduler::Change>& events = call.host.journal().events;
+  const EarlierAttempts earlier(events, pool);
+  lanes.addEarlierAttempts(earlier);
   lanes.addLatestAttempts();
 
   JsonWriter json;
   json.beginObject().member("from", lanes.from()).member("to", lanes.to());
+  if (!earlier.areComplete()) {
+    const bool hasEvents = events.last() > events.dropped();
+    json.member("eventsSince", hasEvents ? events.at(events.dropped() + 1).time : account.now());
+  }
   ViewPage page(query, json.key("lanes"), usualLanes);
   for (const Lane& lane : lanes.packed()) {
     if (!page.takesNext()) continue;

@@ -52,7 +52,8 @@ NameValues outputOf(const scheduler::Account& account, const Explanation& why) {
 bool failedAlike(const scheduler::Task& one, const scheduler::Task& other) {
   const scheduler::Execution& a = one.execution;
   const scheduler::Execution& b = other.execution;
-  return a.failure && b.failure && a.exitCode == b.exitCode && a.failure->code == b.failure->code;
+  return a.failure && b.failure && a.exitCode == b.exitCode && a.failure->code == b.failure->code &&
+         a.failure->advice == b.failure->advice;
 }
 
 /// The trouble that `why` only repeats or follows from, or null.

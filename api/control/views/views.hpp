@@ -49,8 +49,8 @@ inline constexpr std::string_view startTaskDirectory = "startup";
 inline constexpr std::array<std::string_view, 5> progressNames{"waiting", "blocked", "running",
                                                                "succeeded", "failed"};
 
-/// One of `progressNames`. They split Batch's `active` by whether a free slot is all that the task
-/// needs, and its `completed` by the result.
+/// One of `progressNames`. An `active` task is blocked if a dependency is unmet, its lifetime is
+/// over or its job has ended. Otherwise it is waiting.
 inline std::string_view progressOf(const scheduler::Task& task) {
   if (task.life.state == scheduler::TaskState::completed)
     return task.execution.failure ? "failed" : "succeeded";

@@ -24,7 +24,8 @@ expect.set_options(timeout=60_000)
 def tab():
     """One for all tests, since a new one costs more than most of them do."""
     path = shutil.which("chromium") or shutil.which("google-chrome")
-    assert path, "chromium is not on PATH"
+    if not path:
+        pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=FLAGS).new_page()
 

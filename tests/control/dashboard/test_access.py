@@ -8,9 +8,9 @@ def test_the_token_is_not_the_key_and_cannot_run_anything(still, link):
     send, bearer = still.server.send, {"Authorization": f"Bearer {token}"}
 
     assert token not in (still.server.key, still.server.env["IDENTITY_HEADER"])
-    assert send("GET", "/_batchite/status", headers=bearer).status == 200
-    assert send("GET", "/_batchite/status").status == 403
-    assert send("GET", "/_batchite/status", headers={"Authorization": "Bearer x"}).status == 403
+    assert send("GET", "/_batchite/totals", headers=bearer).status == 200
+    assert send("GET", "/_batchite/totals").status == 403
+    assert send("GET", "/_batchite/totals", headers={"Authorization": "Bearer x"}).status == 403
     assert send("PUT", "/_batchite/rules", b"[]", bearer).status == 403
     assert send("POST", "/_batchite/batch/jobs?api-version=2025-06-01", b"{}", bearer).status == 403
     assert send("GET", "/jobs?api-version=2025-06-01", headers=bearer).status == 401

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from support.browser import go, look_again, press
@@ -92,6 +93,43 @@ def test_every_attempt_has_a_bar_of_its_own_even_if_it_took_no_time(still, visit
     look_again(page)
     expect(bars).to_have_class([re.compile("failed"), re.compile("succeeded")])
     assert still.control("GET", "pools/other/timeline").json["lanes"]["total"] == 0
+
+
+@pytest.mark.parametrize("loss", ["overflow", "restore"])
+def test_the_timeline_says_when_earlier_attempts_may_be_missing(scene, visit, page, tmp_path, loss):
+    busy = scene(clock="manual", tasks="simulated", logLevel="warning")
+    busy.add_pool(targetDedicatedNodes=1)
+    busy.add_job("work")
+    busy.post("/jobs/j/tasks/t0/terminate")
+    busy.post("/jobs/j/tasks/t0/reactivate")
+    busy.server.advance("PT1H")
+    main = visit(busy, "timeline")
+    expect(main.locator(".bar")).to_have_count(2)
+    expect(main).not_to_contain_text("may be missing")
+
+    if loss == "restore":
+        for step in ("save", "restore"):
+            busy.control("POST", f"snapshot/{step}", {"file": str(tmp_path / "snapshot")})
+    else:
+        busy.add_job(id="flood", poolInfo={"poolId": "none"})
+        for batch in range(100):
+            tasks = [{"id": f"t{batch}-{number}", "commandLine": "x"} for number in range(100)]
+            busy.post("/jobs/flood/addtaskcollection", {"value": tasks})
+    look_again(page)
+    expect(main).to_contain_text("may be missing: the event log goes back only to 01:00:00.")
+    expect(main.locator(".bar")).to_have_count(1)
+
+
+def test_bars_can_be_told_apart_when_only_some_ids_are_alike(still, visit):
+    alike = [f"render-the-scene-{s}-in-full-colour-{frame}" for s in "ab" for frame in (1, 2)]
+    still.add_pool(targetDedicatedNodes=1, taskSlotsPerNode=5)
+    still.add_job()
+    tasks = [{"id": task, "commandLine": "x"} for task in ("merge", *alike)]
+    still.post("/jobs/j/addtaskcollection", {"value": tasks})
+
+    expect(visit(still, "timeline").locator(".bar")).to_have_text(
+        ["merge", "r…ne-a…ur-1", "r…ne-a…ur-2", "r…ne-b…ur-1", "r…ne-b…ur-2"]
+    )
 
 
 def test_a_new_node_takes_over_the_lane_of_one_that_has_left(still):

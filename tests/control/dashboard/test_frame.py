@@ -17,6 +17,7 @@ def test_the_controls_fail_a_node_advance_the_clock_and_reset(still, visit, page
     expect(main.get_by_role("link", name="j/t0")).to_be_visible()
 
     press(page, "Advance 1 min")
+    expect(page.locator("time")).to_contain_text("00:01:00")
     press(page, "Pre-empt")
     expect(main).to_contain_text("NodesPreempted")
     assert (still.node_states, still.now) == (["preempted"], "2030-01-01T00:01:00Z")
@@ -174,16 +175,38 @@ def test_a_paused_page_stands_still_but_follows_a_restart(still, serve, visit, p
     expect(main).to_contain_text("1 job")
 
     serve("--port", str(urlsplit(still.server.endpoint).port), "--key", still.server.key)
-    expect(main).to_contain_text("No jobs yet")
     expect(page.get_by_role("status")).to_contain_text("restarted")
+    expect(main).to_contain_text("No jobs yet")
     expect(page.get_by_role("alert")).to_have_count(0)
     expect(page.get_by_role("button", name="Paused")).to_be_visible()
 
 
-def test_a_full_disk_is_announced(scene, visit, page, tmp_path):
+def test_pausing_holds_back_an_update_that_is_under_way(still, visit, page):
+    still.add_job()
+    main = visit(still, "jobs")
+    page.evaluate("""() => {
+        const original = fetch;
+        const released = new Promise((resolve) => (window.release = resolve));
+        window.fetch = async (url, init) => {
+            if (url.includes("/jobs")) (window.held = true), await released;
+            return original(url, init);
+        };
+    }""")
+    page.wait_for_function("() => window.held")
+    page.get_by_title("Pause or resume").click()
+    still.add_job(id="later")
+
+    # The next update begins only when the held one has ended.
+    with page.expect_request("**/totals"):
+        page.evaluate("release()")
+    assert main.get_by_role("heading", level=2).inner_text() == "1 job"
+
+
+def test_a_full_disk_is_announced_even_on_a_paused_page(scene, visit, page, tmp_path):
     kept = scene(data=str(tmp_path / "data"), logLevel="off")
     visit(kept)
+    press(page, "Live")
     resource.prlimit(kept.server.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
-    assert kept.server.control("POST", "/_batchite/reset").status == 500
+    assert kept.server.call("POST", "/jobs", {"id": "j", "poolInfo": {"poolId": "p"}}).status >= 500
     look_again(page)
     expect(page.get_by_role("alert")).to_contain_text("until the state can be saved again")

@@ -87,3 +87,10 @@ def test_a_task_has_the_same_state_in_every_view(still, visit, page):
     go(page, "")
     expect(main).to_contain_text("Waiting0Blocked2")
     expect(main).to_contain_text("j2 blocked")
+
+
+def test_it_says_when_there_are_too_many_notices_to_list(still, visit):
+    for _ in range(101):
+        still.add_fault("error", path="/never")
+
+    expect(visit(still)).to_contain_text(re.compile(r"There are more of \S+ than can be listed."))

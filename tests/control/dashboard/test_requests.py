@@ -1,5 +1,7 @@
 """The list of requests, and their bodies."""
 
+import json
+
 from playwright.sync_api import expect
 
 from support.browser import MARKUP, go
@@ -18,6 +20,16 @@ def test_a_collection_with_a_refused_task_is_an_error(still, visit, page):
     expect(rows).to_have_count(2)
     main.get_by_role("searchbox").fill("taskexists")
     expect(rows).to_have_count(1)
+    assert still.control("GET", "requests/latest?search=200%20with%20errors").json["total"] == 1
+
+
+def test_it_says_when_the_log_has_lost_requests(still, visit):
+    for _ in range(34):
+        assert still.server.call("POST", "/jobs", b"x" * 1_000_000).status == 400
+
+    expect(visit(still, "requests")).to_contain_text("has lost its oldest 1 request.")
+    still.control("POST", "reset")
+    assert still.control("GET", "requests/latest").json["missed"] == 0
 
 
 def test_a_body_is_shown_as_it_was_sent(still, visit, page):
@@ -60,3 +72,14 @@ def test_a_malformed_body_gives_away_no_secret(still):
         entry = still.control("GET", f"requests/entry/{number}")
         assert entry.json["body"] == shown
         assert b"hunter2" not in entry.content
+
+
+def test_a_secret_is_hidden_in_capitalised_members_and_in_a_body_encoded_twice(still):
+    still.add_job(commonEnvironmentSettings=[{"Name": "DB_PASSWORD", "Value": "hunter2"}])
+    twice = json.dumps(json.dumps({"password": "hunter2"})).encode()
+    assert still.server.call("POST", "/pools", twice).status == 400
+
+    for path in ("requests", "requests/entry/1", "requests/entry/2"):
+        shown = still.control("GET", path).content
+        assert b"(hidden)" in shown
+        assert b"hunter2" not in shown

@@ -157,6 +157,14 @@ def test_ending_a_run_keeps_its_attempt_and_reactivating_it_does_not(still):
     assert attempt() != first
 
 
+def test_a_requeued_task_is_not_said_never_to_have_run(still, visit):
+    still.add_pool(targetDedicatedNodes=1)
+    still.add_job("work")
+    still.post("/jobs/j/disable", {"disableTasks": "requeue"})
+
+    expect(visit(still, "jobs/j/t0")).to_contain_text("is waiting to start again")
+
+
 def test_long_output_can_be_saved_and_an_unreadable_file_keeps_the_list(scene, visit, page):
     live = scene()
     live.add_pool(targetDedicatedNodes=1)
