@@ -100,8 +100,10 @@ Stretch wordAround(std::string_view text, std::size_t at) {
 }
 
 bool isSecretVariable(const nlohmann::json& json) {
-  const auto name = json.find("name");
-  return name != json.end() && name->is_string() && namesSecret(name->get<std::string>());
+  for (const auto& [key, name] : json.items()) {
+    if (equalNoCase(key, "name") && name.is_string()) return namesSecret(name.get<std::string>());
+  }
+  return false;
 }
 
 /// Returns whether there was any.
@@ -114,7 +116,7 @@ bool hideSecrets(nlohmann::json& json) {
   bool hidden = false;
   if (!json.is_structured()) return hidden;
   for (const auto& [name, member] : json.items()) {
-    if (isSecretMember(name) || (name == "value" && isSecretVariable(json))) {
+    if (isSecretMember(name) || (equalNoCase(name, "value") && isSecretVariable(json))) {
       member = hiddenText;
       hidden = true;
     } else if (hideSecrets(member)) {
@@ -152,6 +154,8 @@ std::string withoutSecrets(const std::string& body) {
   auto json =
       nlohmann::json::parse(isTooDeep(body) ? "" : body, nullptr, /*allow_exceptions=*/false);
   if (json.is_discarded()) return "(not JSON)";
+  // A client that encodes its body twice sends one string, with all the secrets in it.
+  if (json.is_string()) return nlohmann::json(hiddenText).dump();
   return hideSecrets(json) ? json.dump() : body;
 }
 
