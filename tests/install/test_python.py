@@ -370,3 +370,9 @@ def test_a_failed_test_shows_its_tasks(run_pytest, tmp_path):
     assert "Only the first 20" in crowded
     assert closed == "Its tasks could not be read: the emulator is closed\n"
     assert "LookupError: the test's own" in output
+
+
+def test_the_readmes_test_passes(run_pytest, tmp_path):
+    block = re.search(r"^```python\n(.*?)^```$", (ROOT / "README.md").read_text(), re.M | re.S)
+    (tmp_path / "test_readme.py").write_text(block[1])
+    assert " 1 passed" in run_pytest()
