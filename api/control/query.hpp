@@ -21,8 +21,9 @@ class Query {
       : given_(call.target.query) {
     for (const auto& [name, value] : given_) {
       if (std::ranges::find(names, name) != names.end()) continue;
-      throw invalidQueryValue(name, value,
-                              fmt::format("This call takes {}", fmt::join(names.begin(), names.end(), ", ")));
+      throw invalidQueryValue(
+          name, value,
+          fmt::format("This call takes {}", fmt::join(names.begin(), names.end(), ", ")));
     }
   }
 

@@ -124,7 +124,9 @@ def test_it_trusts_what_the_distribution_does(bundle, oldest_system, serve_in, w
     if bundle:
         trust(oldest_system, bundle, certificate)
     info, _ = run_task(serve_in(oldest_system), "true", **fetching(url))
-    assert info["result"] == "success" if bundle else "certificate" in str(info["failureInfo"]), info
+    assert info["result"] == "success" if bundle else "certificate" in str(info["failureInfo"]), (
+        info
+    )
 
 
 def test_another_openssls_settings_are_not_read(oldest_system, serve_in, website):
