@@ -9,6 +9,11 @@ on:
 permissions:
   contents: read
 
+# Only when it is named does a failure inside a pipe fail the step.
+defaults:
+  run:
+    shell: bash
+
 jobs:
   packages:
     runs-on: ubuntu-24.04
@@ -17,6 +22,9 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
+      # npm refuses a package from a workflow unless it names that workflow's repository.
+      - run: npm pkg set "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+        working-directory: fixtures/node
       - run: PATH=$RUNNER_TEMP/bin:$PATH ./dev package x86_64 aarch64
       - run: test "$(build/dist/batchite --version)" = "batchite ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v4
@@ -44,10 +52,12 @@ jobs:
         with:
           name: packages
           path: build/dist
-      - name: The .deb and the wheel
+      - name: The .deb, the npm package and the wheel
         run: |
           sudo apt-get install --yes ./build/dist/*_"$ARCH".deb
           batchite exec -- batchite quota
+          npm install --prefix build/node ./build/dist/*.tgz
+          build/node/node_modules/.bin/batchite --version
           python3 -m venv build/venv
           build/venv/bin/pip install --no-index --find-links build/dist batchite
           cd fixtures/examples/cmake
@@ -55,7 +65,9 @@ jobs:
       - name: The image
         run: |
           docker compose --file docker/compose.yaml up --wait
-          docker compose --file docker/compose.yaml exec -T batchite batchite quota
+          build/venv/bin/pip install --constraint tests/requirements.txt azure-storage-blob
+          PYTHONPATH=tests build/venv/bin/python tests/packages/programs/beside_compose.py submit |
+            grep "from a blob"
           docker save batchite | gzip >"batchite-image-$ARCH.tar.gz"
       - uses: actions/upload-artifact@v4
         with:
