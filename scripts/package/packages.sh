@@ -12,7 +12,8 @@ make_packages() {
   for arch; do
     [[ -v debian_arch[$arch] ]] || fail "There are packages for x86_64 and aarch64, and not $arch"
   done
-  install_packages python3-venv npm default-jdk-headless maven
+  has micromamba || fail "Install micromamba first: it fetches the compilers from conda-forge"
+  install_packages python3-venv npm default-jdk-headless maven file
   python3 -m venv "$packing/venv"
   pip_install "$packing/venv" --constraint tests/requirements.txt scikit_build_core
 

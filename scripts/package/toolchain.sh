@@ -22,7 +22,6 @@ install_compiler() {
 # Sets arch, prefix, cross and toolchain, and puts the tools for that architecture on the path.
 use_toolchain() {
   arch=$1
-  has micromamba || fail "This needs micromamba, which installs its compilers from conda-forge"
   install_packages make perl xz-utils bzip2 curl ca-certificates
   install_compiler "$native_arch"
   install_compiler "$arch"

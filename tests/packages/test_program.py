@@ -52,6 +52,8 @@ def oldest_system(tmp_path):
     """glibc 2.28 and BusyBox."""
     need_root()
     need("busybox")
+    if not sysroot_of(ARCH).exists():
+        pytest.skip("needs the glibc that ./dev package installs")
     root = Root(tmp_path / "oldest")
     for folder in ("bin", "dev", "etc", "mnt", "proc", "root", "run", "tmp", "usr", "var/tmp"):
         root.path(folder).mkdir(parents=True)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -12,5 +13,5 @@ def need(*tools: str) -> None:
 
 
 def need_root() -> None:
-    if os.geteuid() != 0:
-        pytest.skip("needs root")
+    if os.geteuid() != 0 or subprocess.run(["unshare", "--mount", "true"]).returncode != 0:
+        pytest.skip("needs a root who may mount")
