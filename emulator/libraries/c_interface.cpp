@@ -12,7 +12,7 @@
 #include "api/dashboard.hpp"
 #include "base/time.hpp"
 #include "batchite/batchite.h"
-#include "emulator/engine/embedded.hpp"
+#include "emulator/libraries/embedded.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are C's.
 

@@ -1,4 +1,4 @@
-#include "emulator/engine/embedded.hpp"
+#include "emulator/libraries/embedded.hpp"
 
 #include <future>
 #include <memory>
