@@ -73,7 +73,15 @@ void Committer::commit() {
     return;
   }
   next_.onlyRetries = paused();
-  gatherRows();
+  try {
+    gatherRows();
+  } catch (const std::exception& error) {
+    // The subject no longer counts the changes as unsaved, so no later commit would write them.
+    takeBackStagedRows();
+    failure_ = error.what();
+    reload({});
+    return;
+  }
   current_ = std::exchange(next_, {});
   writer_.post([this, &rows = current_->rows] {
     try {
@@ -87,28 +95,12 @@ void Committer::commit() {
   });
 }
 
-/// The writer inserts the first rows while the rest are being made.
+/// Hands rows to the writer in batches, so that it inserts the first while the rest are being made.
 void Committer::gatherRows() {
-  bool staged = false;
-  try {
-    subject_.takeChanges(next_.rows, [&] {
-      // The rows of a retry must be kept for the next one.
-      if (next_.onlyRetries || next_.rows.size() < Database::rowsPutAtOnce) return;
-      stageRows();
-      staged = true;
-    });
-  } catch (...) {
-    if (!staged) throw;
-    // The reload that follows must find the database idle, and with only what was committed.
-    const auto done = std::make_shared<std::promise<void>>();
-    const std::future<void> idle = done->get_future();
-    writer_.post([this, done] {
-      if (!std::exchange(stagingFailure_, nullptr)) database_->takeBackStaged();
-      done->set_value();
-    });
-    idle.wait();
-    throw;
-  }
+  subject_.takeChanges(next_.rows, [this] {
+    // A retry keeps all its rows, because it must send them again if it fails.
+    if (!next_.onlyRetries && next_.rows.size() >= Database::rowsPutAtOnce) stageRows();
+  });
 }
 
 void Committer::stageRows() {
@@ -120,6 +112,18 @@ void Committer::stageRows() {
     }
   });
   next_.rows.reserve(Database::rowsPutAtOnce);
+}
+
+/// Blocks until the writer is idle, so that the caller can read the database.
+void Committer::takeBackStagedRows() {
+  const auto done = std::make_shared<std::promise<void>>();
+  const std::future<void> idle = done->get_future();
+  writer_.post([this, done] {
+    stagingFailure_ = nullptr;
+    database_->takeBackStaged();
+    done->set_value();
+  });
+  idle.wait();
 }
 
 void Committer::succeed() {

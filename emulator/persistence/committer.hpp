@@ -49,7 +49,7 @@ class Committer {
 
   /// Why the last commit failed; empty if it did not.
   [[nodiscard]] const std::string& failure() const { return failure_; }
-  /// Nothing should happen by itself, since it could not be saved.
+  /// Whether the accounts should stand still, because their changes could not be saved.
   [[nodiscard]] bool paused() const { return unusable_ || (!failure_.empty() && !hasNews()); }
 
  private:
@@ -65,6 +65,7 @@ class Committer {
   void commit();
   void gatherRows();
   void stageRows();
+  void takeBackStagedRows();
   void succeed();
   void fail(const std::string& cause);
   void reload(std::vector<std::function<void()>> waiters);
@@ -82,7 +83,7 @@ class Committer {
   std::string causeOfLoss_;
   RealTime retry_;
   std::uint64_t losses_ = 0;
-  std::exception_ptr stagingFailure_;  ///< Only the writer touches it.
+  std::exception_ptr stagingFailure_;  ///< Only the writer thread uses it.
   WorkQueue writer_;
 };
 

@@ -40,7 +40,7 @@ CREATE TABLE files(
   mode INTEGER NOT NULL, modified INTEGER NOT NULL, checksum INTEGER NOT NULL);
 )";
 
-/// Snapshots of earlier versions lack it.
+/// Only snapshots have this table, and those made by earlier versions lack it.
 constexpr const char* attributesSchema = R"(
 CREATE TABLE attributes(
   account TEXT NOT NULL, disk TEXT NOT NULL, path TEXT NOT NULL, name TEXT NOT NULL,
@@ -165,7 +165,7 @@ Database::Database(std::string path, Use use) : path_(std::move(path)) {
 }
 
 Database::~Database() {
-  // Our log must not be merged into another's database.
+  // If the file has been replaced or written to, closing must not copy our log into it.
   if (watches_ && !watches_->database.isAsLeft()) {
     sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   }
@@ -202,7 +202,8 @@ void Database::checkOrCreate(Use use) {
     isOfOlderFormat_ = format < storedFormat;
   }
   execute("PRAGMA synchronous = FULL");
-  // A statement that puts several rows copies each page that it changes, by default to a file.
+  // For a statement that puts several rows, SQLite keeps a copy of each page that it changes. By
+  // default those copies go to a temporary file.
   execute("PRAGMA temp_store = MEMORY");
 }
 
@@ -283,31 +284,36 @@ void Database::forEach(std::string_view account, std::string_view kind, const Vi
 void Database::commit(const api::rows::Rows& rows) {
   stage(rows);
   try {
-    // From this commit on, an earlier batchite would misread it.
+    // The rows are now in the current format, which an earlier batchite must refuse to open.
     if (isOfOlderFormat_) execute(fmt::format("PRAGMA user_version = {}", storedFormat));
     execute("COMMIT");
     isOfOlderFormat_ = false;
     noteOwnWrites();
-  } catch (const std::runtime_error&) {
-    takeBackStaged();
+  } catch (const std::exception&) {
+    rollBack();
     throw;
   }
 }
 
 void Database::stage(const api::rows::Rows& rows) {
-  // Only before the first rows, since SQLite may write to its log from then on.
-  if (sqlite3_get_autocommit(connection_.get()) != 0 && !isInPlace()) {
+  // Checked only before a transaction, because during one SQLite itself may write to the log.
+  if (!isInTransaction() && !isInPlace()) {
     throw std::runtime_error(path_ + " or its log has been deleted, replaced or written to");
   }
   try {
     write(rows);
   } catch (const std::exception&) {
-    takeBackStaged();
+    rollBack();
     throw;
   }
 }
 
 void Database::takeBackStaged() {
+  if (isInTransaction()) rollBack();
+}
+
+/// After some errors SQLite has already rolled back, so the result is ignored.
+void Database::rollBack() {
   sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
   noteOwnWrites();
 }
@@ -380,8 +386,12 @@ void Database::forEachFile(std::string_view account, const api::SavedFileSink& s
   }
 }
 
+bool Database::isInTransaction() const {
+  return sqlite3_get_autocommit(connection_.get()) == 0;
+}
+
 void Database::begin() {
-  if (sqlite3_get_autocommit(connection_.get()) != 0) execute("BEGIN");
+  if (!isInTransaction()) execute("BEGIN");
 }
 
 void Database::execute(const std::string& sql) {

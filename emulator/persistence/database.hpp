@@ -18,13 +18,13 @@ struct sqlite3;
 
 namespace batchite::emulator {
 
-/// A data folder's database or a snapshot, in the format of docs/reference/data.md. For one thread
+/// A data folder's database or a snapshot, as in docs/reference/data-format.md. For one thread
 /// at a time. Every failure is a `std::runtime_error` that names the file.
 class Database final : public api::rows::RowSource {
  public:
   enum class Use : std::uint8_t { data, readSnapshot, writeSnapshot };
 
-  /// A statement that puts so many rows takes much less time than one for each.
+  /// How many rows one `INSERT` takes. That is much faster than a statement for each row.
   static constexpr std::size_t rowsPutAtOnce = 20;
 
   /// Checks the whole file. One that is refused is left as it was.
@@ -46,6 +46,7 @@ class Database final : public api::rows::RowSource {
   void commit(const api::rows::Rows& rows);
   /// Writes rows that belong to the next `commit`. A failure of either takes them all back.
   void stage(const api::rows::Rows& rows);
+  /// Does nothing if no rows are staged.
   void takeBackStaged();
 
   // For snapshots. A file that is added belongs to the next `commit`.
@@ -69,9 +70,11 @@ class Database final : public api::rows::RowSource {
   void checkContent();
   bool hasAttributes();
   void write(const api::rows::Rows& rows);
-  /// They all have the same action, and only those that are put come several at a time.
+  /// Runs one statement. `rows` is either a single row, or several that are all to be put.
   void writeAtOnce(std::span<const api::rows::Row> rows);
+  [[nodiscard]] bool isInTransaction() const;
   void begin();
+  void rollBack();
   void execute(const std::string& sql);
   std::int64_t numberFrom(const char* sql);
   [[noreturn]] void fail() const;
@@ -79,7 +82,7 @@ class Database final : public api::rows::RowSource {
 
   std::string path_;
   std::unique_ptr<sqlite3, Closer> connection_;
-  /// By their action and their number of rows.
+  /// Prepared statements, by their action and their number of rows.
   std::map<std::pair<api::rows::Row::Action, std::size_t>, std::unique_ptr<Statement>> rowWriters_;
   std::optional<Watches> watches_;
   bool isOfOlderFormat_ = false;
