@@ -9,8 +9,8 @@
 #include <openssl/sha.h>
 #include <unistd.h>
 
-// OpenSSL 3 would have digests go through its providers. Setting those up takes longer than all
-// the rest of a start, and each signature would allocate.
+// These digest calls are deprecated, but their replacements go through OpenSSL's providers. Setting
+// those up takes longer than the rest of the emulator's start, and each signature would allocate.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
@@ -30,7 +30,7 @@ SHA256_CTX sha256After(std::string_view bytes) {
 
 }  // namespace
 
-/// The two digests of RFC 2104, each with its padded key already taken in.
+/// The two digests of RFC 2104, each after it has hashed its padded key.
 struct Hmac::State {
   SHA256_CTX inner;
   SHA256_CTX outer;

@@ -15,8 +15,8 @@ inline char* putText(char* at, std::string_view text) {
   return at + text.size();
 }
 
-/// Text that is written in many small pieces. Appending each to a string would be a library call.
-/// It takes `UsualBytes` at first use.
+/// Builds text from many small pieces, faster than `std::string::append`, which is not inlined. It
+/// allocates at least `UsualBytes` at first use.
 template <std::size_t UsualBytes>
 class TextBuffer {
  public:
@@ -31,7 +31,8 @@ class TextBuffer {
     return *this;
   }
 
-  /// The end of the text, with room for so many bytes behind it. `endAt` takes in those written.
+  /// Returns the end of the text, where up to `bytes` may be written. Then call `endAt` with the
+  /// new end.
   char* room(std::size_t bytes) {
     if (bytes_.size() - size_ < bytes) grow(bytes);
     return bytes_.data() + size_;
@@ -63,7 +64,7 @@ class TextBuffer {
     bytes_.resize(std::max(UsualBytes, 2 * (size_ + bytes)));
   }
 
-  std::string bytes_;  ///< Longer than the text.
+  std::string bytes_;  ///< The text is its first `size_` bytes.
   std::size_t size_ = 0;
 };
 

@@ -58,7 +58,7 @@ std::optional<Time> ifInRange(std::optional<Time> time) {
   return time && *time >= firstDay && *time < lastDay + 24h ? time : std::nullopt;
 }
 
-/// Every answer holds times, and a formatting library takes five times as long over them.
+/// Times are formatted by hand: every answer holds some, and a library takes five times as long.
 char* putTwoDigits(char* at, unsigned number) {
   static constexpr auto pairs = [] {
     std::array<char, 200> digits{};
@@ -75,7 +75,7 @@ char* putFourDigits(char* at, unsigned number) {
   return putTwoDigits(putTwoDigits(at, number / 100), number % 100);
 }
 
-/// A point and seven digits.
+/// Writes a decimal point and seven digits.
 char* putTicks(char* at, unsigned ticks) {
   char* end = putFourDigits(putFourDigits(at, ticks / 10'000), ticks % 10'000);
   *at = '.';
@@ -101,7 +101,7 @@ struct TimeParts {
     seconds = ofDay % 60;
     ticks = static_cast<unsigned>(all % Duration::period::den);
   }
-  /// Since the first day that Azure can write.
+  /// The time since `firstDay`, the earliest day that Azure can write.
   explicit TimeParts(Time time)
       : TimeParts(std::clamp<Time>(time, firstDay, lastDay + 24h - Duration(1)) - firstDay) {}
 

@@ -7,7 +7,7 @@ namespace batchite::scheduler {
 // Each puts Azure's diagnostic event in the outbox, if the settings ask for those.
 
 void logPoolCreated(Account& account, const Pool& pool, const PoolSpec& spec);
-/// Both tell of `Pool::resizeUnderWay`. Without one, the end is no event.
+/// These two describe `Pool::resizeUnderWay`. If that is empty, `logResizeEnd` logs nothing.
 void logResizeStart(Account& account, const Pool& pool);
 void logResizeEnd(Account& account, const Pool& pool);
 void logPoolDeletionStart(Account& account, const Pool& pool);

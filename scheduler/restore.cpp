@@ -53,7 +53,7 @@ void relinkPool(Account& account, Pool& pool) {
     if (pool.nodesByOrdinal[ordinal] == nullptr)
       pool.freedOrdinals.insert(static_cast<int>(ordinal));
   }
-  // It may have been due to be measured.
+  // Placement also records the pool's activity, which may have been pending when it was saved.
   account.poolsToPlace.try_emplace(pool.serial, &pool);
   // Older data has neither.
   if (pool.ownResizeTimeout == Duration::zero()) pool.ownResizeTimeout = pool.resizeTimeout;

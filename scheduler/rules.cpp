@@ -42,7 +42,7 @@ Rules::Rules(std::vector<Rule> rules) : rules_(std::move(rules)) {
     for (std::size_t glob = 0; glob < sharers.size(); ++glob)
       ++sharers.at(glob)[startOf(rule, glob)];
   }
-  // Each goes under the start that it shares with the fewest others.
+  // Index each rule by whichever of its four globs has the rarest literal start.
   for (std::size_t place = 0; place < rules_.size(); ++place) {
     const auto crowd = [&](std::size_t glob) {
       const std::string start = startOf(rules_[place], glob);

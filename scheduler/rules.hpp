@@ -72,7 +72,7 @@ class Rules {
   [[nodiscard]] const Rule* firstMatch(const RuleSubject& subject) const;
 
  private:
-  /// The places of rules, by the literal start of one of their globs.
+  /// Positions in `rules_`, keyed by the literal start of one of the rule's globs.
   struct Index {
     ById<std::vector<std::size_t>> places;
     std::set<std::size_t> lengths;  ///< Of those starts.

@@ -12,7 +12,7 @@ namespace batchite {
 /// An ordered set for millions of small items. `std::set` adds 40 bytes to each; this keeps them
 /// side by side in blocks, and only the blocks in a tree. Any change invalidates its iterators.
 ///
-/// `Less` compares items with each other, and either way round with whatever they are looked up by.
+/// `Less` must compare two items, and also an item with a lookup key, in either order.
 template <class Item, class Less>
 class BlockSet {
   /// Never empty. Its items change only in ways that keep the blocks in order.
@@ -82,7 +82,7 @@ class BlockSet {
     if (empty()) return beginBlock(std::move(item));
     auto [block, index] = placeOf(item);
     if (block->items.size() == blockSize) {
-      // Items that come in order leave full blocks behind.
+      // Start a new block rather than split, so that items added in order fill their blocks.
       if (index == blockSize && std::next(block) == blocks_.end()) {
         return beginBlock(std::move(item));
       }
@@ -93,7 +93,7 @@ class BlockSet {
       }
     }
     std::vector<Item>& items = block->items;
-    // Doubling would leave a quarter of all the room unused.
+    // Grow in small steps: the vector's own doubling would leave a quarter of the memory unused.
     if (items.size() == items.capacity()) {
       items.reserve(std::min(blockSize, items.size() + (blockSize / 8)));
     }
@@ -124,7 +124,7 @@ class BlockSet {
   /// Where `key` is or would go, in a set that is not empty.
   std::pair<BlockIterator, std::size_t> placeOf(const auto& key) const {
     const Less less;
-    // Most work is at one end or the other.
+    // Most keys fall in the last block or the first, so those are tried before the tree.
     auto block = std::prev(blocks_.end());
     if (less(block->items.back(), key)) return {block, block->items.size()};
     if (less(key, block->items.front())) {
@@ -135,7 +135,7 @@ class BlockSet {
     return {block, std::lower_bound(items.begin(), items.end(), key, less) - items.begin()};
   }
 
-  /// Behind all the others.
+  /// Adds a block after all the others, with only this item.
   const Item& beginBlock(Item item) {
     Block block;
     block.items.push_back(std::move(item));

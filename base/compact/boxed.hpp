@@ -5,7 +5,8 @@
 
 namespace batchite {
 
-/// A value that is mostly `Value{}`, and then takes only a pointer's room.
+/// For a member that usually equals `Value{}`. It is only a null pointer until it is given another
+/// value, which goes on the heap.
 template <class Value>
 class Boxed {
  public:
@@ -21,7 +22,7 @@ class Boxed {
   }
   ~Boxed() = default;
 
-  /// Whether it has its own room. If not, it is `Value{}`.
+  /// Whether a value has been allocated. If not, it reads as `Value{}`.
   [[nodiscard]] bool isHeld() const { return held_ != nullptr; }
 
   const Value& operator*() const {
@@ -30,7 +31,7 @@ class Boxed {
   }
   const Value* operator->() const { return &**this; }
 
-  /// Gives it its own room, where it stays until the box is assigned to.
+  /// Allocates the value if need be. The reference is valid until the box is assigned to.
   Value& edit() {
     if (!held_) held_ = std::make_unique<Value>();
     return *held_;

@@ -6,7 +6,7 @@
 
 namespace batchite {
 
-/// A `std::optional<Time>` in half the room. It cannot hold `Time::min()`.
+/// A `std::optional<Time>` in half the memory. It cannot hold `Time::min()`.
 class OptionalTime {
  public:
   OptionalTime() = default;

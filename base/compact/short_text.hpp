@@ -10,7 +10,7 @@
 
 namespace batchite {
 
-/// A text of less than 4 GiB that is replaced but never edited, in half the room of a
+/// A text of less than 4 GiB that is replaced but never edited, in half the size of a
 /// `std::string`. Up to 15 bytes need no allocation.
 class ShortText {
  public:

@@ -13,16 +13,16 @@
 namespace batchite {
 namespace {
 
-/// With the sign.
+/// The longest 64-bit integer, with its sign.
 constexpr std::size_t mostIntegerDigits = 20;
 
 constexpr auto isSpecialInJson = [](unsigned char byte) {
-  // From 0x7f up, a byte is below the space once 1 is added and it is taken as signed.
+  // One comparison finds both ends: adding 1 makes the bytes from 0x7f up negative or zero.
   return static_cast<signed char>(byte + 1) <= ' ' || byte == '"' || byte == '\\';
 };
 
 bool needsEscapes(std::string_view text) {
-  // Most values are too short to be tested in blocks.
+  // `anyByte` tests many bytes at once. For short values, which most are, a table is faster.
   static constexpr auto table = [] {
     std::array<bool, 256> special{};
     for (std::size_t byte = 0; byte < special.size(); ++byte) {

@@ -63,7 +63,7 @@ class JsonWriter {
   JsonWriter& escape(std::string_view text);
   template <class Integer>
   JsonWriter& integer(Integer number);
-  /// Where up to so many bytes go, behind a comma if one is due.
+  /// Writes a comma if one is due, and returns where up to `bytes` may then be written.
   char* beginItem(std::size_t bytes);
   void applySelection(std::string_view name);
   void dropUnselected();

@@ -22,7 +22,7 @@ LogLevel logLevelOf(const api::Request& request) {
   return onlyLooks ? LogLevel::debug : LogLevel::info;
 }
 
-/// In place of `lost`, in its plane's shape.
+/// The 500 that replaces the answer `lost`, in the error format of the request's plane.
 api::Response unsavedAnswer(const api::Response& lost, const std::string& target,
                             const std::string& cause, Time now) {
   const bool management = api::management::isManagementPath(parseTarget(target).value_or(Target()));
@@ -108,7 +108,7 @@ void Reception::admit(const api::Request& request, HostedAccount& listener, api:
   } else {
     visit->request.method = request.method;
     visit->request.target = request.target;
-    // Only a fault's delay asks.
+    // Copying this is costly, and it is needed only while a fault delays the answer.
     if (accounts_.any(hasFaults)) visit->request.isAbandoned = request.isAbandoned;
   }
   serve(request, listener, replyOf(std::move(visit)));
@@ -132,8 +132,8 @@ api::Reply Reception::replyOf(VisitPtr visit) {
   };
 }
 
-/// Until all that the answer may reflect is on disk. If that is lost, a read is served once more,
-/// and any other request gets 500.
+/// Holds the answer until every change that it may reflect is on disk. If the commit fails, a read
+/// is served once more, and any other request gets 500.
 void Reception::awaitCommit(const VisitPtr& visit) {
   if (!shared_.durability.commits()) return record(visit);
   shared_.durability.whenSettled(visit->mark, [this, visit](const Durability::Loss* loss) {
@@ -175,7 +175,7 @@ std::function<bool()> Reception::endOfInstant() const {
   };
 }
 
-/// So a client finds all that its write set off done by its next request, however much that was.
+/// Holds a write's answer until all that the write set off is done, so the next request sees that.
 void Reception::awaitConsequences(const VisitPtr& visit) {
   if (visit->request.onlyReads()) return awaitMounts(visit);
   const auto areDone = [this, isOver = endOfInstant(),
@@ -199,7 +199,7 @@ void Reception::awaitMounts(const VisitPtr& visit) {
        .done = [this, visit] { awaitDelay(visit); }});
 }
 
-/// A fault's delay comes late, so that what happens meanwhile does not change the answer.
+/// A fault's delay begins once the answer is final, so what happens meanwhile does not change it.
 void Reception::awaitDelay(const VisitPtr& visit) {
   if (visit->response.delay == Duration::zero()) return send(visit);
   pacer_.hold({.deadline = std::chrono::steady_clock::now() + visit->response.delay,
@@ -207,8 +207,8 @@ void Reception::awaitDelay(const VisitPtr& visit) {
                .done = [this, visit] { send(visit); }});
 }
 
-/// Whoever has an answer finds the lines that came before it in the log. The server holds the
-/// answer to a read until the loop has written them, so many reads share one system call.
+/// A request's log lines must be written before its answer is sent. A read needs no flush here: the
+/// server holds its answer until the loop has flushed the log, once for many reads.
 void Reception::send(const VisitPtr& visit) {
   if (!visit->request.onlyReads()) shared_.log.flush();
   visit->reply(std::move(visit->response));

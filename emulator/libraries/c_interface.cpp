@@ -108,7 +108,7 @@ Value* required(Value* pointer, const char* name) {
   return pointer;
 }
 
-/// Returns what `work` throws.
+/// Runs `work`. Returns its exception as an error, or null if it succeeds.
 batchite_error* attempt(auto work) noexcept {
   try {
     work();

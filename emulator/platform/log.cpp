@@ -21,7 +21,8 @@ namespace {
 constexpr std::size_t maxRememberedWarnings = 1000;
 
 constexpr std::size_t maxMessageBytes = 3984;
-/// The time, the level with its colour, the note of dropped lines, and the line's end.
+/// The most that a line adds to its message: the time, the coloured level, the note about dropped
+/// lines, and the newline.
 constexpr std::size_t maxFrameBytes = 112;
 
 struct LevelLabel {
@@ -97,7 +98,7 @@ void Log::hold(LogLevel level, Time time, std::string_view line) {
 
 void Log::flush() {
   if (held_.size() == 0) return;
-  // A pipe that nobody reads must cost lines, and not stop the emulator.
+  // If nobody reads the pipe, drop the lines rather than block the emulator.
   if (writeToStderr(held_.text(), std::chrono::seconds(dropped_ == 0 ? 1 : 0))) {
     dropped_ = 0;
   } else {

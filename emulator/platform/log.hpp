@@ -38,7 +38,7 @@ class Log {
   void flush();
 
  private:
-  /// A pipe with any room takes this much whole, and without blocking.
+  /// `PIPE_BUF`: once `poll` calls a pipe writable, a write of this size does not block.
   static constexpr std::size_t maxHeldBytes = 4096;
 
   void hold(LogLevel level, Time time, std::string_view line);

@@ -332,8 +332,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     return {{}, *this};
   }
 
-  /// Lets the loop do what it has queued. So the reads that arrived together are answered together,
-  /// which wakes a client once and not for each, and the log's lines go out before them.
+  /// Lets the loop run its queued work first. Reads that arrived together are then answered
+  /// together, so a client wakes once for all of them, and their log lines are written before their
+  /// answers.
   Operation otherWork() {
     boost::asio::post(stream_.socket().get_executor(),
                       [self = shared_from_this()] { self->resume({}); });

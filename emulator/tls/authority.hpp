@@ -19,7 +19,7 @@ namespace batchite::emulator::tls {
 class Authority {
  public:
   static constexpr std::chrono::days lifetime{5 * 365};
-  /// A saved one with less than this to go is not used again.
+  /// A saved authority that expires sooner than this is replaced.
   static constexpr std::chrono::days reserve{365};
   static constexpr std::chrono::days certificateLifetime{90};
 
@@ -42,7 +42,7 @@ class Authority {
   std::string key_;
   std::string issuer_;
   std::string root_;
-  /// The same for OpenSSL, which is slow to read them. Many runs never speak TLS.
+  /// The same as OpenSSL's objects. They are slow to parse, so that waits for the first `issue`.
   mutable std::optional<Credential> loaded_;
 };
 

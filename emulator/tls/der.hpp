@@ -25,11 +25,11 @@ enum class Tag : std::uint8_t {
   set = 0x31,
 };
 
-/// For what a schema writes as `[number]`, if it holds plain bytes.
+/// The context-specific tag `[number]`, for a primitive value.
 constexpr Tag plainField(unsigned number) {
   return static_cast<Tag>(0x80U | number);
 }
-/// The same, if it holds elements.
+/// The same for a constructed value, which holds other elements.
 constexpr Tag nestedField(unsigned number) {
   return static_cast<Tag>(0xa0U | number);
 }
@@ -49,7 +49,7 @@ inline std::string sequence(std::initializer_list<std::string_view> elements) {
   return element(Tag::sequence, concatenate(elements));
 }
 
-/// Of whole bytes, with the last `unusedBits` left out.
+/// The last `unusedBits` bits of `bytes` are padding.
 inline std::string bitString(std::string_view bytes, char unusedBits = 0) {
   return element(Tag::bitString, concatenate({{&unusedBits, 1}, bytes}));
 }

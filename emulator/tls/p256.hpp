@@ -16,7 +16,8 @@ struct KeyPair {
 };
 
 /// ECDSA with SHA-256 on the curve P-256 (FIPS 186-5), over OpenSSL's arithmetic. Its `EVP` calls
-/// would first set up providers, encoders and a generator, which takes longer than a whole start.
+/// would first set up providers, encoders and a random generator, which takes longer than the rest
+/// of the emulator's start.
 class P256 {
  public:
   P256();
@@ -25,7 +26,8 @@ class P256 {
   /// The secret must not be zero.
   KeyPair keysOf(std::string_view secret);
 
-  /// In DER. It does not take constant time, so use it only with a key that is then thrown away.
+  /// Returns the signature in DER. This does not run in constant time, so use it only with a key
+  /// that is then thrown away.
   std::string sign(const KeyPair& keys, std::string_view message);
   bool verifies(std::string_view point, std::string_view message, std::string_view signature);
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-// PEM, the text form of certificates and keys. OpenSSL takes five times as long over a bundle.
+// PEM, the text form of certificates and keys. OpenSSL takes five times as long for a bundle.
 
 namespace batchite::emulator::tls {
 

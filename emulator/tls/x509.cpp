@@ -45,7 +45,7 @@ std::string digitsOf(Time time) {
   return text;
 }
 
-/// Until 2049, a year must have only two digits.
+/// RFC 5280 requires a two-digit year up to 2049, and a four-digit year from 2050.
 std::string encodeTime(Time time) {
   const std::string digits = digitsOf(time);
   return digits < "2050" ? der::element(Tag::utcTime, digits.substr(2))
@@ -57,7 +57,7 @@ std::string takeTimeDigits(std::string_view& bytes) {
   return concatenate({isShort ? "20" : "", der::take(bytes).content});
 }
 
-/// An address that is a constraint has a mask behind it, which leaves only that address.
+/// In a name constraint, an IP address is followed by a mask. All ones permits only that address.
 std::string generalName(const std::string& name, bool isConstraint) {
   constexpr Tag dnsName = der::plainField(2);
   constexpr Tag ipAddress = der::plainField(7);
@@ -117,7 +117,7 @@ std::string extensionsFor(const CertificateOrder& order) {
   return der::element(der::nestedField(3), der::sequence({list}));
 }
 
-/// Positive, and with no leading zero.
+/// 64 random bits. The fixed first byte keeps it positive and without a leading zero, as DER needs.
 std::string newSerial() {
   std::string serial = randomBytes(9);
   serial.front() = '\x01';

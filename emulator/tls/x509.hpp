@@ -15,7 +15,7 @@
 
 namespace batchite::emulator::tls {
 
-/// Host names and addresses, already checked to be such.
+/// Host names and IP addresses. The caller has checked their syntax.
 using Names = std::vector<std::string>;
 
 enum class Role : std::uint8_t { root, issuer, server };
@@ -29,7 +29,8 @@ struct CertificateParts {
   std::string_view extensions;
   std::string_view signature;
 
-  /// Empty unless it has the outline of one of ours.
+  /// Empty unless it is a signed sequence like those of `makeCertificate`. The fields are not
+  /// checked.
   static std::optional<CertificateParts> of(std::string_view certificate);
 
   [[nodiscard]] bool isValidAt(Time time) const;
@@ -39,7 +40,7 @@ struct CertificateParts {
 
 struct CertificateOrder {
   Role role;
-  /// Those that a server has, or that the other roles may vouch for.
+  /// A server's own names. For a root or an issuer, the names that it may issue certificates for.
   const Names& names;
   std::string_view point;
   Time start;
@@ -53,7 +54,7 @@ std::string makeCertificate(const CertificateOrder& order);
 
 /// PKCS #8.
 std::string encodePrivateKey(const KeyPair& keys);
-/// The secret in what `encodePrivateKey` gave. Of other bytes, any part or none.
+/// The secret in a key from `encodePrivateKey`. For other input the result is safe but meaningless.
 std::string_view secretIn(std::string_view privateKey);
 
 }  // namespace batchite::emulator::tls

@@ -57,7 +57,7 @@ void strikeNamedNodes(Account& account, Fault& fault) {
   }
 }
 
-/// Whoever orders a failure wants to see it hit work, so busy nodes go first.
+/// Busy nodes are struck first, because a test that asks for a failure wants it to hit tasks.
 void strikeAtOnce(Account& account, Fault& fault) {
   if (fault.spec.node != "*") return strikeNamedNodes(account, fault);
   for (const auto among : {Lottery::Among::runningNodes, Lottery::Among::allNodes}) {
@@ -75,11 +75,11 @@ double drawHazard(Fault& fault) {
   return -std::log(1 - fractionOf(fault.random()));
 }
 
-/// A Poisson process, whose rate follows the number of nodes. A strike that falls on a node which
-/// the fault does not name is void, and that leaves the others their rate.
+/// A Poisson process, whose rate follows the number of nodes. Draws are among all nodes, and one
+/// that does not match the fault's `node` is ignored, so each matching node has the right rate.
 void strikeAtRate(Account& account, Fault& fault) {
   constexpr double hours = std::chrono::duration<double, std::ratio<3600>>(faultTick).count();
-  // With so many strikes for each node in one tick, all are struck, and more would only take time.
+  // At 20 draws per node in one tick, practically every node is struck. More would waste time.
   constexpr double mostForEach = 20;
   const Lottery lottery(account, fault.spec, Lottery::Among::allNodes);
   fault.hazardLeft -=

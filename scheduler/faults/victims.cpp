@@ -51,7 +51,8 @@ Node* Lottery::draw(Random& random) const {
   const auto ticket = static_cast<std::int64_t>(random() % static_cast<std::uint64_t>(size()));
   const Pool& pool = *std::ranges::upper_bound(pools_, ticket, {}, &Entry::nodesSoFar)->pool;
   if (countIn(pool) == 0) return nullptr;
-  // Where few take part this needs many tries, but then few are struck.
+  // Try random nodes until one takes part. If few do, that takes many tries, but then there are
+  // also few draws.
   for (;;) {
     Node* node = pool.nodesByOrdinal[random() % pool.nodesByOrdinal.size()];
     if (node != nullptr && takesPart(node->tier, node->state)) return node;

@@ -11,7 +11,7 @@ namespace batchite::scheduler {
 
 bool canStrike(FaultKind kind, Tier tier, NodeState state);
 
-/// All that the fault could strike now.
+/// Every node that the fault could strike now.
 std::vector<Node*> nodesAtRisk(Account& account, const FaultSpec& spec);
 
 /// Draws among the nodes that a fault could strike if its `node` were `*`, without listing them.
@@ -21,9 +21,9 @@ class Lottery {
 
   Lottery(Account& account, const FaultSpec& spec, Among among);
 
-  /// How many nodes took part at first.
+  /// How many nodes took part when the lottery was made.
   [[nodiscard]] std::int64_t size() const { return pools_.empty() ? 0 : pools_.back().nodesSoFar; }
-  /// Null if it falls on a pool whose nodes have all been struck since.
+  /// Null if the draw falls on a pool whose nodes have all been struck since then.
   Node* draw(Random& random) const;
 
  private:

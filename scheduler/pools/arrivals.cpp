@@ -25,7 +25,7 @@ void addIfSet(std::vector<Timer*>& timers, Timer& timer) {
   if (timer.due() != never) timers.push_back(&timer);
 }
 
-/// Those of the pool itself.
+/// The pool's own timers that lead to more nodes. Its nodes' timers are not included.
 std::vector<Timer*> growthTimers(Pool& pool) {
   std::vector<Timer*> timers;
   if (pool.autoScaler) addIfSet(timers, pool.autoScaler->firstRun);

@@ -63,7 +63,7 @@ Duration leadOf(const Account& account, const AutoScaler& scaler) {
   return std::max(scaler.hurriedTo - account.now(), Duration::zero());
 }
 
-/// A formula that waits for a time of day is not taken through the night.
+/// One hurry adds at most an hour, so a formula that waits for the morning does not skip the night.
 Duration leadAfterHurry(const Account& account, const AutoScaler& scaler, Duration wait) {
   return leadOf(account, scaler) + std::min<Duration>(wait, std::chrono::hours(1));
 }
@@ -182,7 +182,7 @@ void setMetrics(Account& account, Pool& pool, std::map<autoscale::Metric, double
 AutoScaleRun tryFormula(const Account& account, const Pool& pool, std::string_view formula) {
   requireActive(pool);
   if (!pool.autoScaler) throw invalidState("The pool does not have autoscale enabled");
-  // It sees the time that it would see if it were enabled now.
+  // The formula sees the `time()` that it would see if it were enabled now.
   const AutoScaler& scaler = *pool.autoScaler;
   const Duration lead = formula == scaler.settings.formula ? leadOf(account, scaler) : Duration();
   return {account.now(), autoscale::evaluate(formula, inputsFor(account, pool, lead))};

@@ -33,7 +33,7 @@ void setMetrics(Account& account, Pool& pool, std::map<autoscale::Metric, double
 void checkFormula(const Account& account, std::string_view formula);
 /// For a new pool, with a checked formula: its first run is part of the pool's creation.
 void startAutoScaler(Account& account, Pool& pool, AutoScaleSettings settings);
-/// With its samples, if the pool has one.
+/// Removes the pool's autoscaler, if it has one, and its stored samples.
 void dropAutoScaler(Account& account, Pool& pool);
 /// Refuses what `enableAutoScale` would.
 void checkEnableAutoScale(const Account& account, const Pool& pool,

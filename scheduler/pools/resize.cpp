@@ -62,7 +62,8 @@ void shrink(Account& account, Pool& pool, Tier tier, Deallocation option) {
   const int surplus = stayingNodes(pool, tier) - pool.target[tier];
   if (surplus <= 0) return;
   const NodeCounts& counts = pool.counts[tier];
-  // Where none is broken, no node ranks below the idle ones that have the highest ordinals.
+  // If every node is idle or running, the idle ones with the highest ordinals leave first, so the
+  // search can stop once it has enough of those.
   const bool allWork =
       stayingNodes(pool, tier) == counts[NodeState::idle] + counts[NodeState::running];
   std::vector<std::pair<decltype(keepRank(nullptr)), Node*>> ranked;
@@ -78,7 +79,7 @@ void shrink(Account& account, Pool& pool, Tier tier, Deallocation option) {
   for (const auto& [rank, node] : ranked) retireNode(account, *node, option);
 }
 
-/// Before any node has come or gone. A resize that has nothing to do does not count.
+/// Call it before any node is added or removed. A resize that has nothing to do is not recorded.
 void noteResizeStart(Account& account, Pool& pool, Deallocation option) {
   const ByTier<int> current = pool.current();
   if (current == pool.target && !pool.resizeUnderWay) return;

@@ -96,7 +96,7 @@ struct Constraints {
   int maxRetries = 0;  ///< -1 is endless.
 };
 
-/// What few executions have.
+/// Members that most executions leave empty.
 struct ExecutionExtras {
   std::optional<Time> lastRetry;
   std::shared_ptr<const std::string> containerId;  ///< Once it has ended, if it ran in one.

@@ -125,7 +125,8 @@ struct SerialOrder {
 /// The same for a queue that may hold millions.
 using ReadyQueue = BlockSet<std::pair<std::uint64_t, Task*>, SerialOrder>;
 
-/// What the smallest ready task on one node needs, and the smallest on several.
+/// What a job's smallest ready task needs. If that takes one node, the second is what its smallest
+/// multi-instance task needs.
 using Demands = std::array<std::optional<Demand>, 2>;
 
 struct Job {
@@ -137,8 +138,8 @@ struct Job {
   std::string directory;       ///< Of its tasks, from a node's root.
   std::string poolId;          ///< Of a pool that need not exist.
   Backlog* backlog = nullptr;  ///< While it is live.
-  Load load;                   ///< Its share of the backlog's.
-  Demands demands;             ///< Its entries in the backlog's.
+  Load load;                   ///< Its share of `Backlog::load`.
+  Demands demands;             ///< Its entries in `Backlog::demands`.
   std::uint64_t turn = 0;      ///< When it last had a task placed, where jobs take turns.
   Time created;
   Time modified;

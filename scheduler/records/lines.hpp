@@ -8,8 +8,9 @@
 
 namespace batchite::scheduler {
 
-/// Ordered items, in one line for each kind. Where the kind decides whether an item will do, a
-/// search need only look at the head of each line.
+/// Ordered items, with one line (a queue) for each kind. If all items of a kind are equally
+/// suitable, a search need only try the first of each line. For example, when one job's task does
+/// not fit, placement skips every other job with the same `Demand`.
 template <class Kind, class Item, class Order = std::less<>>
 class Lines {
  public:
@@ -41,7 +42,7 @@ class Lines {
 
   [[nodiscard]] bool empty() const { return lines_.empty(); }
   [[nodiscard]] const std::map<Kind, Line>& byKind() const { return lines_; }
-  /// An item that heads several lines is here as often.
+  /// The first item of each line, in order. An item that heads two lines appears twice.
   [[nodiscard]] const std::multiset<Item, Order>& heads() const { return heads_; }
 
  private:

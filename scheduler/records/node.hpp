@@ -99,7 +99,7 @@ struct Vacancy {
   Tier tier = Tier::dedicated;
   std::size_t barredJobs = 0;
 
-  /// Vacancies of one kind take the same tasks.
+  /// A task that can start in one vacancy can start in any other of the same kind.
   using Kind = std::tuple<int, Tier, std::size_t>;
   [[nodiscard]] Kind kind() const { return {rank, tier, barredJobs}; }
 
@@ -144,9 +144,9 @@ struct Node {
 
   std::vector<Task*> tasks;  ///< Preparing or running, oldest first.
   int usedSlots = 0;
-  std::optional<Vacancy> vacancy;              ///< Its entry in the pool's.
+  std::optional<Vacancy> vacancy;              ///< Its entry in `Pool::vacancies`.
   std::map<std::uint64_t, Job*> preparedJobs;  ///< By `Job::serial`.
-  /// Of those, the ones that a halt or a boot may still concern.
+  /// Those of `preparedJobs` whose preparation or release a halt or a boot may still affect.
   std::map<std::uint64_t, Job*> unsettledJobs;
   std::size_t barredJobs = 0;  ///< A hash of the live jobs whose preparation has failed on it.
 

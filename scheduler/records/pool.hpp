@@ -93,7 +93,8 @@ struct AutoScaler {
   Timer sampling;
   Timer firstRun;  ///< After autoscale is enabled.
   Timer nextRun;
-  /// Where hurrying has put the formula's `time()`, which waits there for the account's.
+  /// The `skip` clock has moved the formula's `time()` to this. It stays here until the account's
+  /// time catches up.
   Time hurriedTo;
   std::optional<autoscale::Readings> hurriedInVain;  ///< The load that no run to come would help.
 };
@@ -112,18 +113,18 @@ struct ResizeUnderWay {
   std::optional<Deallocation> deallocation;  ///< If it takes nodes away.
 };
 
-/// All that decides whether a task can start on its pool, but for its job's priority.
+/// Everything that decides whether a task can start on its pool, except its job's priority.
 struct Demand {
   int slots = 1;
   int nodes = 1;
   bool refusesSpot = false;
   bool displacesEquals = false;  ///< It is a manager that has to start again.
-  std::size_t barredNodes = 0;   ///< Its job's.
+  std::size_t barredNodes = 0;   ///< `Job::barredNodes`.
 
   auto operator<=>(const Demand&) const = default;
 };
 
-/// How often the `skip` clock has hurried a pool since that last got more tasks running.
+/// How often the `skip` clock has hurried a pool since the pool last got more tasks running.
 struct Hurries {
   int count = 0;
   int usedSlots = 0;
@@ -169,7 +170,7 @@ struct Pool {
   std::vector<Node*> nodesByOrdinal;  ///< Null where one has left, but never at the end.
   ById<Node*> unobservedNodes;        ///< Those that may be in a transition whose timer yields.
   Lines<Vacancy::Kind, Vacancy> vacancies;
-  /// For each, the highest priority at which displacing tasks is known to make no room.
+  /// For each demand, the highest job priority at which displacing tasks is known to make no room.
   std::map<Demand, int> hopelessDemands;
   int usedSlots = 0;
   Hurries hurries;

@@ -30,13 +30,14 @@ class Series {
     items_.erase(items_.begin(), items_.begin() + count);
     first_ += count;
   }
-  /// They all get new numbers.
+  /// The new items are numbered on from the old ones, so no number is used twice.
   void replace(Items items) {
     first_ = numbers().end;
     items_ = std::move(items);
   }
 
-  /// Lists nothing for an item that has gone. Items are loaded in order.
+  /// Saves or loads one item. A dropped item saves nothing, which erases its row. Items must be
+  /// loaded in order.
   void itemMembers(auto& archive, std::int64_t number) {
     std::optional<Item> item;
     if (number >= first_ && number < numbers().end) item = *(items_.begin() + (number - first_));

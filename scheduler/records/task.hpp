@@ -88,7 +88,7 @@ struct TaskDetails {
   int instances = 1;
   std::shared_ptr<const Coordination> coordination;
   Document document;
-  /// If set, it has the `settings` and the `document`, and this one has neither.
+  /// If set, `settings` and `document` are empty here, and are found in the original.
   std::shared_ptr<const TaskDetails> original;
   CommandSettings (*unpackSettings)(const TaskSpec&) = nullptr;
 };
@@ -104,7 +104,8 @@ struct TaskSpec {
   Boxed<ShortText> differences;
 };
 
-/// They are needed only to start a command, so a task's own are not kept.
+/// A task that differs from its shared details has its settings rebuilt on each call. They are
+/// needed only to start its command, so keeping them would waste memory.
 inline std::shared_ptr<const CommandSettings> settingsOf(const TaskSpec& spec) {
   if (spec.differences->empty()) return {spec.details, &spec.details->settings};
   return std::make_shared<const CommandSettings>(spec.details->unpackSettings(spec));
@@ -129,7 +130,7 @@ struct Subtask {
   bool operator==(const Subtask&) const = default;
 };
 
-/// What few tasks have, when there are very many.
+/// Members that most tasks of a very large job leave empty.
 struct TaskExtras {
   std::optional<Time> lastRequeue;
   int reactivations = 0;
@@ -142,7 +143,7 @@ struct TaskExtras {
 };
 
 /// A job may have millions, so a member that most of them do not need belongs in `extras`.
-/// Small members follow those that leave them room with `no_unique_address`.
+/// `no_unique_address` lets the next small members use the padding at the end of a larger one.
 struct Task {
   TaskSpec spec;
   Job* job = nullptr;

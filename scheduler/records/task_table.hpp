@@ -82,7 +82,7 @@ class TaskTable {
   /// The one that was added last. Null if that has been erased.
   [[nodiscard]] const Task* newest() const { return newest_; }
 
-  /// No task may have its id, which must not change from then on.
+  /// The id must not be in the table yet, and must not change afterwards.
   Task& add(TaskSpec spec) {
     auto task = std::make_unique<Task>();
     task->spec = std::move(spec);

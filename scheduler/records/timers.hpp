@@ -51,7 +51,7 @@ enum class Alarm : std::uint8_t {
 struct Due {
   Time time = never;
   std::uint64_t order = 0;  ///< Timers that are due together fire in the order they were set.
-  bool yields = false;      ///< It ends a transition that lasts only while no client looks.
+  bool yields = false;      ///< It fires early, as soon as a client looks at the state.
 
   bool operator<(const Due& other) const {
     return time != other.time ? time < other.time : order < other.order;
@@ -148,7 +148,8 @@ class Timeline {
 
   Time now_;
   std::uint64_t lastOrder_ = 0;
-  /// Old rows have no order. Their timers come first, as they are loaded.
+  /// Timers in old rows were stored without an order. They get negative ones, counted up as they
+  /// are loaded, and so fire before others that are due at the same time.
   std::int64_t lastUnordered_ = -(std::int64_t{1} << 40U);
   Queue queue_;
   Queue yielding_;  ///< These are in `queue_` too.

@@ -37,7 +37,7 @@ enum class Part : std::uint8_t {
   usageStep,
   point,
   queueWait,
-  // These keep a request, which may be large, apart from what each task changes.
+  // These keep what changes with every task in a different row from a request, which may be large.
   startTask,  ///< A node's.
   jobProgress,
   scheduleProgress,

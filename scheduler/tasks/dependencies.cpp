@@ -11,7 +11,7 @@
 namespace batchite::scheduler {
 namespace {
 
-/// As many consecutive numbers as a power of two, starting at a multiple of that.
+/// Consecutive numbers, such as 8 to 15. `size` is a power of two, and `first` a multiple of it.
 struct Block {
   std::int64_t first = 0;
   std::int64_t size = 1;

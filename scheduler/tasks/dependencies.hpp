@@ -19,7 +19,7 @@ namespace batchite::scheduler {
 bool blockOnNextDependency(Task& task);
 
 /// Records that the task satisfies its dependents. Returns those that have no dependency left,
-/// oldest first. They are no longer entered.
+/// oldest first. They have been removed from `Job::dependents`.
 std::vector<Task*> satisfyDependents(const Task& task);
 
 /// A task's id, or one number of a range, which any spelling of that number satisfies.

@@ -60,7 +60,7 @@ inline bool takesMultiInstanceTasks(const Pool& pool) {
   return pool.configuration.interNodeCommunication && pool.configuration.slotsPerNode == 1;
 }
 
-/// From `shape` on, the first queue of ready tasks that the pool could ever run.
+/// The first queue of ready tasks that the pool could ever run, starting at `shape` (slots, nodes).
 inline auto nextFitting(const Pool& pool, const Job& job, std::pair<int, int> shape) {
   const int mostNodes = takesMultiInstanceTasks(pool) ? maxCommunicatingNodes : 1;
   for (auto next = job.ready.lower_bound(shape); next != job.ready.end();) {

@@ -11,7 +11,8 @@
 namespace batchite::scheduler {
 namespace {
 
-/// Has the job's pool placed again and measured. Returns it, or null if it does not exist.
+/// Queues the job's pool for placement, which also records its activity. Returns the pool, or null
+/// if it does not exist.
 Pool* stirPool(Account& account, const Job& job) {
   const auto pool = account.pools.find(job.poolId);
   if (pool == account.pools.end()) return nullptr;
@@ -33,7 +34,7 @@ Load loadOf(const Job& job) {
           counts.succeeded, counts.failed};
 }
 
-/// If these cannot be met, no larger one of the job's can.
+/// Only the smallest tasks count: if they find no room, the job's larger ones will not either.
 Demands demandsOf(const Pool& pool, const Job& job) {
   if (managerWaits(job)) {
     return fitsOneNode(pool, *job.manager) ? Demands{demandOf(pool, *job.manager)} : Demands{};
@@ -44,7 +45,7 @@ Demands demandsOf(const Pool& pool, const Job& job) {
     return demandOf(pool, *queue->second.begin()->second);
   };
   Demands demands{smallestFrom({})};
-  // Such a pool's nodes have one slot.
+  // A pool for multi-instance tasks has one slot per node, so the smallest is 1 slot on 2 nodes.
   if (takesMultiInstanceTasks(pool) && demands[0] && demands[0]->nodes == 1) {
     demands[1] = smallestFrom({1, 2});
   }
@@ -66,7 +67,7 @@ void setLoad(Job& job, const Load& load) {
   job.backlog->load.add(load, 1);
 }
 
-/// Forgets that displacing tasks is in vain, for each demand that this node might now meet.
+/// Removes from `hopelessDemands` each demand that this node might now meet by displacing tasks.
 void reviveDemands(const Node& node) {
   std::erase_if(node.pool->hopelessDemands, [&](const auto& entry) {
     const auto& [demand, priority] = entry;
@@ -148,7 +149,8 @@ void delistJob(Account& account, Job& job) {
   setLoad(job, {});
   setDemands(job, {});
   Backlog* backlog = std::exchange(job.backlog, nullptr);
-  // It may come back with a lower priority, or allow pre-emption.
+  // The job may come back with a lower priority or allow pre-emption, so its tasks may become
+  // displaceable.
   if (Pool* pool = stirPool(account, job); pool != nullptr && !job.placed.empty()) {
     pool->hopelessDemands.clear();
   }

@@ -127,8 +127,8 @@ bool mayHaveRoom(const Pool& pool, const Backlog& backlog, const Job& job) {
           (*backlog.preemptible.rbegin())->spec.priority < job.spec.priority);
 }
 
-/// Places one task if it can, and returns its job. Where a job finds no room, none behind it with
-/// the same demands would, so those are not tried.
+/// Places one task if it can, and returns its job. Only the first job with each demand is tried,
+/// because if that finds no room, the others with the same demand would not either.
 Job* placeFirstThatFits(Account& account, Pool& pool, Backlog& backlog) {
   for (Job* job : backlog.demands.heads()) {
     if (!mayHaveRoom(pool, backlog, *job)) break;
