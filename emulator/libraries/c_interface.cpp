@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <map>
 #include <mutex>
@@ -140,7 +141,11 @@ nlohmann::json readControl(batchite_emulator* emulator, const std::string& path)
   return nlohmann::json::parse(callControl(emulator, "GET", path));
 }
 
-std::string bodyWithDuration(const char* name, batchite::Duration duration) {
+template <class Length>
+std::string bodyWithDuration(const char* name, Length length) {
+  // Without the limit, a huge length would overflow into one that the call might accept.
+  constexpr auto longest = std::chrono::duration_cast<Length>(batchite::forever);
+  const batchite::Duration duration = std::clamp(length, -longest, longest);
   return nlohmann::json{{name, batchite::formatDuration(duration)}}.dump();
 }
 

@@ -84,3 +84,12 @@ TEST_CASE("C gets errors in place of exceptions") {
   batchite_destroy(nullptr);
   batchite_response_free(nullptr);
 }
+
+TEST_CASE("C's lengths of time do not wrap around") {
+  const OwnedEmulator emulator = createFromC();
+  // Counted in ticks, each is just over 2^64.
+  CHECK(codeAndMessage(batchite_advance(emulator.get(), 1'844'674'407'370'955'162))
+            .starts_with("1 "));
+  CHECK(codeAndMessage(batchite_wait_until_at_rest(emulator.get(), 1'844'674'407'370'956))
+            .starts_with("1 "));
+}
