@@ -35,7 +35,8 @@ bool mayDescribePool(const Request& request, const Target& target) {
   return !request.body.empty() && target.segments.size() <= 2;
 }
 
-/// For the start of a file that the dashboard shows, so that its secrets can be hidden.
+/// Reads a streamed answer into memory, so that secrets can be hidden in a file that the dashboard
+/// shows.
 void readIntoBody(Response& response) {
   const auto stream = std::exchange(response.stream, nullptr);
   std::string& body = response.body;
@@ -93,8 +94,8 @@ struct Service::Pending {
     }
   }
 
-  /// A fault may replace the answer to a write that was made, so notices go by the real one.
-  /// `onward` must keep this alive.
+  /// A fault may replace the answer to a write that succeeded, so this settles the notices by the
+  /// handler's own answer. `onward` must keep this alive.
   Reply endingNotices(Reply onward) {
     if (!hasFaults()) return onward;
     return [this, onward = std::move(onward)](Response response) {
@@ -182,7 +183,8 @@ void Service::dispatch(const Request& request, Pending& pending, const Reply& re
     reply(vault::handle({request, target, lower(*name), vaults_, pending.exchange.time}));
     return;
   }
-  // Only now: a request that went astray may be one for a token, with a secret in its body.
+  // The body is logged only from here on. A request refused above may be a misdirected one for a
+  // token, with a secret in its body.
   if (pending.logged) pending.logged->body = request.body;
 
   if (isControlCall(request)) {
@@ -225,7 +227,8 @@ std::optional<Response> Service::answerBeforePlane(const Request& request, const
   const identity::Directory directory{accounts_, *management_, settings_.identityRole};
   const Knock knock{request, target, exchange, pending.account, directory, settings_.wallClock()};
   if (vaultOf(request)) {
-    // Even if any token will do, since clients hold their body back until they are challenged.
+    // Even with authentication off, a request without a token is challenged, because clients send
+    // their body only after a challenge.
     if (!settings_.authenticate && request.credential("Bearer ")) return std::nullopt;
     return gate_.checkVault(knock);
   }

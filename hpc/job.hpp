@@ -30,8 +30,8 @@ inline constexpr int mostNodesOfJob = 100;
 /// The command that submitted a job.
 enum class Submitter : std::uint8_t { sbatch, srun, qsub, bsub };
 
-/// A job, whichever scheduler's words described it. It is kept as the Batch job's metadata. A count
-/// of 0 was not asked for.
+/// A job, whether it was described for Slurm, PBS or LSF. It is kept as the Batch job's metadata. A
+/// count of 0 means that the user gave none.
 struct JobDescription {
   Submitter submitter = Submitter::sbatch;
   std::string name;

@@ -114,7 +114,7 @@ std::vector<pid_t> workOf(pid_t process) {
 
 pid_t forkIntoOwnGroup() {
   const pid_t child = fork();
-  // Both do it, since either may run first.
+  // Parent and child both set the group, since either may run first.
   if (child >= 0) setpgid(child, 0);
   return child;
 }

@@ -29,8 +29,9 @@ std::string programPath();
 
 /// The variables of the nearest process above this one that runs `PROGRAM command`.
 std::optional<Variables> environmentOfAncestor(std::string_view command);
-/// Its descendants outside its process group, parents first. A script and each task get a group of
-/// their own, which tells them from what a shell left to the process, as for `srun x > >(tee log)`.
+/// The descendants of `process` outside its process group, parents first. A script and each task
+/// get a group of their own. So this leaves out the helpers that a shell started for the process,
+/// such as the `tee` in `srun x > >(tee log)`.
 std::vector<pid_t> workOf(pid_t process);
 /// Like `fork`, but the child leads a new process group.
 pid_t forkIntoOwnGroup();

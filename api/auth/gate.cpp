@@ -100,7 +100,7 @@ std::optional<Response> checkEntraToken(const Knock& knock, const Claims& claims
                        knock.exchange);
 }
 
-/// As the emulator's own endpoints spell it, which needs no parser.
+/// Whether `Host` is `127.0.0.1:PORT` or `localhost:PORT`. Those need no full parsing.
 bool isUsualHost(std::string_view header) {
   const std::string_view name = takePart(header, ":");
   return (name == "127.0.0.1" || name == "localhost") && parseNumber<std::uint16_t>(header);

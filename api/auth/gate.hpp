@@ -48,7 +48,7 @@ class Gate {
   const identity::TokenIssuer& issuer_;
 };
 
-/// An account in `UserSubscription` mode never accepts one.
+/// False for an account in `UserSubscription` mode, whatever its other settings.
 bool acceptsSharedKey(const BatchAccount& account);
 
 /// Refuses a request that a web page could have made: one for a foreign `Host`, as after DNS

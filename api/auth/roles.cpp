@@ -39,7 +39,7 @@ constexpr auto knownRoles = [] {
        accountContributor},
       {"48e5e92e-a480-4e71-aa9c-2778f4c13781", "Azure Batch Job Submitter", jobSubmitter},
       {"11076f67-66f6-4be0-8f6b-f0609fd05cc9", "Azure Batch Account Reader", reader},
-      // Those that are for every kind of resource.
+      // The general roles, which apply to every kind of resource.
       {"acdd72a7-3385-48ef-bd42-f606fba81ae7", "Reader", reader},
       {"b24988ac-6180-42a0-ab88-20f7382dd24c", "Contributor", contributor},
       {"8e3af657-a8ff-443c-a75c-2fe8c4bcb635", "Owner", owner},
@@ -74,7 +74,8 @@ std::string_view verbOf(std::string_view method) {
   return isReading(method) ? "read" : method == "DELETE" ? "delete" : "write";
 }
 
-/// Such as `Microsoft.Batch`, `batchAccounts` and `pools`: what a path has besides names.
+/// The provider and the resource types in a path, such as `Microsoft.Batch`, `batchAccounts` and
+/// `pools`.
 std::vector<std::string_view> typesIn(const std::vector<std::string>& path) {
   std::vector<std::string_view> types{"Microsoft.Resources"};
   for (std::size_t at = 0; at < path.size(); at += 2) {

@@ -12,7 +12,7 @@
 
 namespace batchite::api::identity {
 
-/// What the roles tell apart.
+/// The kinds of action that a role can allow.
 enum class Right : std::uint8_t {
   readAccount,
   writeAccount,

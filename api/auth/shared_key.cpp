@@ -25,7 +25,7 @@ enum SigningQuirk : std::uint8_t {
   bothDates = 1U << 1U,           ///< `Date` is signed although `ocp-date` is sent.
   accountAsSent = 1U << 2U,       ///< The account's name keeps its capitals.
   bareApostrophe = 1U << 3U,      ///< `%27` in the path is signed as `'`.
-  queryNamesAsSent = 1U << 4U,    ///< They keep their capitals.
+  queryNamesAsSent = 1U << 4U,    ///< Query names keep their capitals.
   noEmptyQueryValues = 1U << 5U,  ///< Parameters without a value are left out.
   queryDecodedTwice = 1U << 6U,
 };
@@ -245,7 +245,7 @@ void SharedKey::sign(Request& request, Time wallClock) const {
 }
 
 std::string randomKey() {
-  return encodeBase64(randomBytes(64));  // As long as Azure's.
+  return encodeBase64(randomBytes(64));  // Azure's keys have this length.
 }
 
 }  // namespace batchite::api

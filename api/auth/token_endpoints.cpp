@@ -28,7 +28,7 @@ Response tokenAnswer(JsonWriter& json, int status = 200) {
 Response refusal(int status, std::string_view code, std::string_view description) {
   JsonWriter json;
   json.beginObject().member("error", code).member("error_description", description);
-  // Clients that find IDENTITY_ENDPOINT show only these two.
+  // Clients that use IDENTITY_ENDPOINT show the user only these two members.
   json.member("statusCode", status).member("message", description);
   Response response = tokenAnswer(json, status);
   response.note = std::string(code) + "; " + std::string(description);
@@ -252,7 +252,7 @@ constexpr auto identityRoutes = std::to_array<Route<Endpoint>>({
 }  // namespace
 
 std::optional<Response> handle(const Call& call) {
-  // Every request comes by here, and few of Batch's have a segment that these paths have.
+  // This runs for every request, so first look cheaply for a segment that every token path has.
   const auto isTelling = [](std::string_view segment) {
     return equalNoCase(segment, "token") || equalNoCase(segment, ".well-known") ||
            equalNoCase(segment, "discovery");

@@ -13,7 +13,7 @@
 namespace batchite::api::identity {
 namespace {
 
-// A task cannot renew what it was started with, so that lasts as long as Azure lets a task live.
+// A task cannot renew its token, so the token lasts as long as Azure lets a task live.
 constexpr Duration taskTokenLifetime = std::chrono::days(180);
 
 std::string encodeForUrl(std::string_view bytes) {
@@ -35,7 +35,8 @@ std::int64_t epochSeconds(Time time) {
 }
 
 std::string signatureWith(std::string_view key, std::string_view text) {
-  // Keyed with the key's text, where requests are signed with its bytes: neither forges the other.
+  // Tokens are signed with the key's base64 text, and requests with its decoded bytes. So a
+  // signature of one kind is never valid as the other.
   return encodeForUrl(hmacSha256(key, text));
 }
 
@@ -86,7 +87,7 @@ std::variant<Claims, TokenFault> TokenIssuer::check(std::string_view token, Time
   };
   const bool isUsers = isSignedWith(key_);
   if (!isUsers && !isSignedWith(tasksKey_)) return TokenFault::invalid;
-  // It is ours, so its shape is known.
+  // The signature shows that we issued it, so it parses.
   const auto payload =
       nlohmann::json::parse(decodeFromUrl(std::string(token.substr(first + 1, last - first - 1))));
   if (isUsers == payload.contains("account")) return TokenFault::invalid;

@@ -10,11 +10,11 @@
 
 namespace batchite::api::identity {
 
-// The one tenant, and the user, who owns all that there is in it.
+// The emulator has one tenant and one user, who owns everything in it.
 inline constexpr std::string_view tenantId = "00000000-0000-0000-0000-000000000001";
 inline constexpr std::string_view principalId = "00000000-0000-0000-0000-000000000002";
 
-/// As `Claims::job`, for a token that is good for all of its account's data plane.
+/// The value of `Claims::job` in a token that is valid for the account's whole data plane.
 inline constexpr std::string_view everyJob = "*";
 
 struct Claims {
@@ -23,16 +23,16 @@ struct Claims {
   std::string clientId{principalId};
   std::string objectId{principalId};
   std::string managedIdentity;  ///< Its resource id. Empty in the user's own tokens.
-  // What is given to a task names its account, and ends with the emulator.
+  // Only a task's tokens have these. Such a token stops working when the emulator exits.
   std::string account;
-  std::string job;   ///< Of a token that is good for this job alone.
-  std::string pool;  ///< Of a task's secret, which opens nothing but this pool's identities.
+  std::string job;   ///< Set if the token is valid only for this job.
+  std::string pool;  ///< Set in a task's secret, which gets tokens only for this pool's identities.
 };
 
 enum class TokenFault : std::uint8_t { invalid, expired };
 
-/// Issues and checks JSON web tokens. Any emulator with the same key takes the user's, and only
-/// this one takes its tasks'. Any thread may use it.
+/// Issues and checks JSON web tokens. The user's tokens work on any emulator with the same key, and
+/// a task's tokens only on this one. Any thread may use it.
 class TokenIssuer {
  public:
   TokenIssuer(std::string key, Duration lifetime);
@@ -40,11 +40,12 @@ class TokenIssuer {
   [[nodiscard]] Duration lifetime() const { return lifetime_; }
   /// What the user's `IDENTITY_HEADER` holds.
   [[nodiscard]] const std::string& identitySecret() const { return identitySecret_; }
-  /// Whether it is that, or the key itself.
+  /// Whether `text` is `identitySecret()` or the account key.
   [[nodiscard]] bool isSecret(std::string_view text) const;
   /// What a task's `IDENTITY_HEADER` holds.
   [[nodiscard]] std::string taskSecret(std::string account, std::string pool, Time wallClock) const;
-  /// What the dashboard's link holds. Nothing else takes it, and the key cannot be had from it.
+  /// The token in the dashboard's link. Only the dashboard's calls accept it, and it does not
+  /// reveal the key.
   [[nodiscard]] const std::string& dashboardToken() const { return dashboardToken_; }
   [[nodiscard]] bool isDashboardToken(std::string_view text) const;
 

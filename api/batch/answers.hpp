@@ -13,16 +13,16 @@ namespace batchite::api::batch {
 // The few shapes that Batch's answers come in. `modified` adds `ETag` and `Last-Modified`.
 
 Response emptyAnswer(int status, std::optional<Time> modified = std::nullopt);
-/// To a write that changed something.
+/// The answer to a write that changed a record.
 Response changedAnswer(const Call& call, int status, std::optional<Time> modified = std::nullopt);
-/// To a write that made something at `path`.
+/// The answer to a write that created a record at `path`.
 Response createdAnswer(const Call& call, const std::string& path,
                        std::optional<Time> modified = std::nullopt);
 
 /// Opens a body with its `odata.metadata`.
 JsonWriter beginAnswer(const std::string& base, std::string_view entitySet,
                        std::string_view part = "");
-/// Closes it.
+/// Closes a body that `beginAnswer` opened.
 Response finishAnswer(JsonWriter& json, std::optional<Time> modified = std::nullopt);
 
 /// One record, as `$select` trims it.

@@ -99,7 +99,8 @@ void checkConditions(const Request& request, Time modified, bool hasETag) {
     throw BatchError(errors::multipleConditionHeadersNotSupported);
   }
 
-  // Of a pair, the ETag decides. Dates have whole seconds.
+  // If a request has both an ETag and a date condition, the ETag wins. HTTP dates have only whole
+  // seconds.
   const Time second = std::chrono::floor<std::chrono::seconds>(modified);
   if (match ? !matchesETag(*match, modified) : second > unmodifiedSince.value_or(never)) {
     throw BatchError(errors::conditionNotMet);

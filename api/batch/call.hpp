@@ -23,7 +23,7 @@ struct CheckContext {
   Host& host;
   Version version = later;
   bool strictImages = false;
-  /// For a pool that stands in for a Batch AI cluster, whose machines Batch does not judge.
+  /// Skips the checks of size and image, for a pool that stands in for a Batch AI cluster.
   bool takesAnyMachine = false;
   bool bySharedKey = false;
 };

@@ -15,7 +15,8 @@ Page::Page(const Call& call, std::string_view entitySet, int mostItems)
   if (*wanted > 1000) throw call.invalidQuery("maxresults", "MaxResults cannot be more than 1000");
   room_ = std::min(*wanted, mostItems);
 
-  // Clients sign the link anew, each in its own way, so the token is one that needs no escaping.
+  // Clients escape the link in different ways when they sign it, so the token uses only characters
+  // that need no escaping.
   try {
     after_ = boost::algorithm::unhex(std::string(call.query("$skiptoken").value_or("")));
   } catch (const boost::algorithm::hex_decode_error&) {

@@ -77,12 +77,12 @@ struct Listing {
   int mostItems = 1000;
 };
 
-/// A page stops after looking at this many records, however few matched, so that no answer is long
-/// in coming.
+/// A page stops after looking at this many records, however few matched, so that it is answered
+/// quickly.
 inline constexpr std::size_t maxScannedPerPage = 100'000;
 /// It also ends with the item that takes it past this size.
 inline constexpr std::size_t maxPageBytes = 4UL * 1024 * 1024;
-/// About a tenth of a millisecond, after which other requests get a turn.
+/// This many records take about a tenth of a millisecond. Then other requests get a turn.
 inline constexpr std::size_t scannedPerSlice = 1000;
 inline constexpr std::size_t bytesWrittenPerScan = 64;
 

@@ -25,7 +25,7 @@ void writeContainerInfo(JsonWriter& json, const scheduler::Execution& execution)
     json.member("state", "exited").endObject();
   } else if (failure != nullptr && failure->code.starts_with("ContainerInvalid") &&
              failure->details.size() == 1) {
-    // It has container settings, from which no container could be made.
+    // The task asked for a container, which could not be created.
     json.key("containerInfo").beginObject().member("error", failure->details.front().value);
     json.endObject();
   }

@@ -13,7 +13,7 @@ namespace {
 
 struct Selectable {
   std::string_view entitySet;
-  const Body* request;     ///< What made the record, if it is echoed.
+  const Body* request;     ///< The model of the request whose members the record echoes, if any.
   std::string_view added;  ///< The members that the service adds, joined by `|`.
 };
 

@@ -24,7 +24,7 @@ inline FilePart readPart(NodeFiles& files, const scheduler::Location& file,
   if (!whole || !whole->content) return {.from = from.value_or(0)};
   const std::uint64_t size = whole->info.size;
   FilePart part{std::min(from.value_or(size - std::min<std::uint64_t>(size, most)), size), size};
-  // The last bytes must not begin in the middle of a secret.
+  // Start a little earlier, so that the part need not begin in the middle of a secret.
   const std::size_t before = from ? 0 : std::min<std::uint64_t>(part.from, longestCredential);
   part.from -= before;
   const auto opened = files.open(file, part.from);

@@ -23,12 +23,13 @@ Lease& namedLease(const Call& call) {
                    "was restarted, or the connection to it broke and another test took it.");
 }
 
-/// Kills the test's tasks first, since its faults leave their notices as they go.
+/// Resets first, because the test's faults post notices when they are removed, and those belong in
+/// the test's ledger.
 void resetAndEndLease(Controls& emulator) {
   emulator.reset();
   std::optional<Lease> ended = std::exchange(emulator.lease(), std::nullopt);
   if (!ended) return;
-  // The notices of the state that the reset has made.
+  // Keep the notices about the fresh state, and restore the rest of the emulator's own ledger.
   NoticeBoard first = emulator.ledger().notices;
   emulator.ledger() = std::move(ended->ownLedger);
   emulator.ledger().notices = std::move(first);
@@ -63,7 +64,8 @@ void beginLease(const Call& call) {
   call.reply(jsonAnswer(json.endObject(), 201));
 }
 
-/// The server closes a connection that is idle, but not one that awaits an answer.
+/// Leaves the request unanswered until the lease ends, because the server would close an idle
+/// connection.
 void holdLease(const Call& call) {
   Lease& lease = namedLease(call);
   lease.isAbandoned = call.request.isAbandoned;

@@ -171,14 +171,14 @@ struct RestQuery {
   }
 
   [[nodiscard]] bool holds(const scheduler::Account& account) const {
-    // A busy pool is quickly found, where the jobs may be thousands that have long ended.
+    // Look at the pools first: they are few, while there may be thousands of ended jobs.
     const auto isBusy = [&](const auto& entry) {
       return scheduler::unrest(account, entry.second).has_value();
     };
     return (job || pool || std::ranges::none_of(account.pools, isBusy)) && !unrest(account);
   }
 
-  /// Of what `unrest` has found.
+  /// Explains why the subject is not at rest.
   [[nodiscard]] scheduler::Explanations explain(const scheduler::Account& account) const {
     if (job) return scheduler::explain(account, account.jobs.at(*job));
     return scheduler::explainUnrest(account, pool ? &account.pools.at(*pool) : nullptr);

@@ -33,7 +33,7 @@ const Record* findById(const ById<Record>& records, const std::string& id) {
   return found == records.end() ? nullptr : &found->second;
 }
 
-/// Of a deleted pool, only what its history still shows.
+/// `pool` is null if it has been deleted. Then only what its history shows is reported.
 json poolSettings(const Pool* pool, const scheduler::UsageHistory* usage, int slotsPerNode) {
   json settings{{"slotsPerNode", slotsPerNode}};
   if (usage != nullptr) settings["vmSize"] = usage->size().name;

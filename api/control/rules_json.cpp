@@ -22,7 +22,7 @@ std::vector<int> readRuleExitCodes(const JsonField& field) {
 }
 
 std::filesystem::path readRuleFilePath(std::string name, const JsonField& file) {
-  std::ranges::replace(name, '\\', '/');  // Batch's file calls take either.
+  std::ranges::replace(name, '\\', '/');  // Batch's file calls take both slashes.
   auto path = std::filesystem::path(name).lexically_normal();
   if (!path.has_filename() || path == "." || path.is_absolute() || *path.begin() == ".." ||
       name.find('\0') != std::string::npos) {

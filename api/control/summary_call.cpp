@@ -34,7 +34,7 @@ struct SummarisedTask {
   std::optional<scheduler::Location> directory;
 };
 
-/// The failed first, and one more than is shown.
+/// Failed tasks come first. It returns one task more than is shown, to tell if there are others.
 std::vector<const Task*> tasksToSummarise(const scheduler::Account& account) {
   std::vector<const Task*> found;
   const auto collect = [&](auto wanted) {
@@ -101,7 +101,7 @@ std::string summaryPreamble(const scheduler::Account& account) {
   }
   if (const auto unrest = scheduler::unrest(account)) text += *unrest + '\n';
   for (const scheduler::Explanation& stuck : scheduler::explainStuck(account)) {
-    // Failed tasks follow, each with its own account.
+    // Failed tasks are described one by one below.
     if (stuck.code == scheduler::Cause::failed) continue;
     text += fmt::format("[{}] {} {}\n", nameOf(stuck.code), stuck.cause, stuck.cure);
   }

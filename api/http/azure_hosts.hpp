@@ -17,7 +17,8 @@ inline constexpr std::array<std::string_view, 5> azureServiceHosts{
     "management.azure.com", "management.core.windows.net", "login.microsoftonline.com",
     "login.microsoft.com", "login.windows.net"};
 
-/// Nearly all requests name `127.0.0.1` or `localhost`, which are too short even with a port.
+/// A quick test by length. Nearly all requests name `127.0.0.1` or `localhost`, which are shorter
+/// than any Azure host even with a port.
 inline bool mayBeAzureHost(std::string_view host) {
   return host.size() > std::min(batchDomain.size(), vaultDomain.size()) + 1;
 }

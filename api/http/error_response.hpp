@@ -11,12 +11,12 @@ namespace batchite::api {
 
 inline constexpr std::string_view jsonContentType = "application/json;odata=minimalmetadata";
 
-/// What every answer to one request says about it.
+/// The facts about one request that its answer needs.
 struct Exchange {
   std::string base;  ///< Such as `http://localhost:10100`, by the request's `Host`.
   std::string requestId;
   Time time;
-  int port = 0;  ///< Where it arrived. Behind a mapped port, `base` has another.
+  int port = 0;  ///< The port it arrived on. With port mapping, `base` names another.
 };
 
 /// The members `code`, `message` and `values`.

@@ -10,7 +10,7 @@
 
 namespace batchite::api {
 
-/// The name is one of ours. The value may be anyone's text.
+/// The name must not come from a client, since it is not cleaned. The value may.
 struct Header {
   std::string_view name;
   std::string_view value;

@@ -77,7 +77,7 @@ struct Response {
   /// The size of a streamed body, or of the one that an answer to HEAD describes.
   std::optional<std::uint64_t> length;
   std::string note;  ///< Why the request was refused, for the log.
-  Duration delay{};  ///< Real time for which it is to be held back, once it is final.
+  Duration delay{};  ///< The real time to wait before sending the finished answer.
 };
 
 /// Takes a request's one answer.

@@ -43,7 +43,7 @@ struct Stretch {
   std::size_t to = 0;
 };
 
-/// The secret whose label has its last letter at `at`.
+/// The secret that follows a label such as `sig=`, if such a label ends at `at`.
 Stretch labelledSecretAfter(std::string_view text, std::size_t at) {
   const std::size_t from = at + 1;
   for (const std::string_view label : secretLabels) {
@@ -58,7 +58,7 @@ Stretch labelledSecretAfter(std::string_view text, std::size_t at) {
 /// A JSON web token, or as much of one as is left in a text that was cut short.
 Stretch tokenAt(std::string_view text, std::size_t at) {
   if (!text.substr(at).starts_with("eyJ")) return {};
-  // Bounded, so that a long run of such beginnings is not read over and over.
+  // The search is bounded, so that a long run of `eyJ` does not take quadratic time.
   const std::size_t headerEnd = endOfRun(text.substr(0, at + 512), at, "_-");
   if (!text.substr(headerEnd).starts_with(".eyJ")) return {};
   return {at, endOfRun(text, headerEnd, "._-")};
@@ -67,7 +67,7 @@ Stretch tokenAt(std::string_view text, std::size_t at) {
 Stretch keyEndingAt(std::string_view text, std::size_t at) {
   if (at < keyLetters || !text.substr(at).starts_with("==")) return {};
   if (!isSpeltWith(text.substr(at - keyLetters, keyLetters), "+/")) return {};
-  // An escape such as \u0022 may come just before a key. What is longer than that is other data.
+  // An escape such as \u0022 adds a few letters before a key. A still longer run is not a key.
   constexpr std::size_t longer = keyLetters + 6;
   if (at >= longer && isSpeltWith(text.substr(at - longer, longer), "+/")) return {};
   // Such an escape must stay whole.
@@ -75,8 +75,8 @@ Stretch keyEndingAt(std::string_view text, std::size_t at) {
   return {at - keyLetters - (splitsEscape ? 1 : 0), at + 2};
 }
 
-/// Every line of the log comes this way, so a search starts only from the rare signs in a secret's
-/// label or shape.
+/// This runs on every byte of the log. So it searches only at a few rare characters, one of which
+/// is in every secret or its label.
 Stretch secretAround(std::string_view text, std::size_t at) {
   switch (text[at]) {
     case '=': {
@@ -109,7 +109,7 @@ bool isSecretVariable(const nlohmann::json& json) {
 /// Returns whether there was any.
 bool hideSecrets(nlohmann::json& json) {
   if (auto* text = json.get_ptr<std::string*>()) {
-    // Here, where no escape that the client chose can disguise one.
+    // Done on the parsed text, where JSON escapes cannot disguise a secret.
     const std::string before = std::exchange(*text, withoutCredentials(*text));
     return *text != before;
   }

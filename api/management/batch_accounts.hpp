@@ -34,7 +34,7 @@ struct ApplicationRecord {
 
 /// What only the management plane knows of a pool.
 struct PoolExtras {
-  std::uint64_t serial = 0;  ///< A later pool of the same name has another.
+  std::uint64_t serial = 0;  ///< Tells it from a later pool of the same name.
   std::string deallocation = "Requeue";
   Value settings{*batch::bodies::armPool.model};  ///< Its `identity` and `tags`.
 };

@@ -15,8 +15,8 @@ class Controls {
  public:
   virtual ~Controls() = default;
 
-  /// Calls `done` with the new time, once all that fell due has happened. `isAbandoned` is the
-  /// request's.
+  /// Calls `done` with the new time, once everything that fell due has happened. `isAbandoned`
+  /// tells whether the request's client has hung up.
   virtual void advance(Duration by, std::function<bool()> isAbandoned,
                        std::function<void(Time)> done) = 0;
   virtual void reset() = 0;

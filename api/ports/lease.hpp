@@ -16,9 +16,9 @@ struct Lease {
   std::string id;
   /// Whether the test's process has gone without ending it. Empty in-process.
   std::function<bool()> isAbandoned;
-  /// Answers the request that keeps the test's connection open, once that has come.
+  /// Answers the test's `hold` request, if it has sent one.
   Reply letGo;
-  /// The emulator's own, set aside so that the verdict is the test's alone.
+  /// The emulator's ledger, set aside while the test has its own.
   RunLedger ownLedger;
 };
 
@@ -31,12 +31,12 @@ struct LeaseTerms {
 struct RemoteClient {
   std::string base;    ///< Where it reaches the emulator, such as `http://127.0.0.1:32768`.
   std::string folder;  ///< Where it will put the files.
-  std::map<std::string, std::string> variables;  ///< Those of its own that the emulator's extend.
+  std::map<std::string, std::string> variables;  ///< Its variables that the emulator adds to.
 };
 
 struct RemoteEnvironment {
   std::map<std::string, std::string> variables;
-  std::map<std::string, std::string> files;  ///< The bytes of each that they name.
+  std::map<std::string, std::string> files;  ///< The content of each file that they name.
 };
 
 }  // namespace batchite::api

@@ -46,7 +46,7 @@ class NoticeBoard {
   void beginRequest() { isInRequest_ = true; }
   /// Posts the notice, or keeps it for `endRequest`.
   void raise(PostedNotice posted);
-  /// The caller posts those that count.
+  /// Returns the held notices, for the caller to post or drop.
   std::vector<PostedNotice> endRequest();
 
  private:

@@ -16,8 +16,8 @@ namespace batchite::api {
 
 using NamedAccounts = std::vector<std::pair<std::string, const scheduler::Account*>>;
 
-/// What an emulator has to tell at its end. Programs delete their jobs and tests reset the state,
-/// so the records alone cannot say what happened.
+/// What an emulator reports when it exits. Programs delete their jobs and tests reset the state, so
+/// the records alone cannot say what happened.
 class RunLedger {
  public:
   static constexpr std::size_t maxNamedFailures = 100;

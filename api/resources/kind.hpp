@@ -23,7 +23,7 @@ enum class Place : std::uint8_t {
 
 /// A resource on its way into the records.
 struct Draft {
-  std::string scope;  ///< The id of what it lies in.
+  std::string scope;  ///< The id of its parent or group.
   std::string name;
   std::string id;
   const Json* before = nullptr;  ///< Null if it is new.
@@ -41,8 +41,8 @@ struct Kind {
   int createdStatus = 201;
   bool isInline = false;   ///< Its parent's `properties` show the collection, and can replace it.
   bool isImplied = false;  ///< Its parent always has one, named `default`.
-  bool answersDeletion = false;  ///< With what was deleted.
-  std::string_view notice;       ///< What of it is only echoed.
+  bool answersDeletion = false;  ///< A DELETE returns the deleted resource.
+  std::string_view notice;       ///< The notice about what in it has no effect here.
 
   /// Validates a new resource, and adds the members that Azure sets. This and `release` may set an
   /// errand for storage.
@@ -51,7 +51,8 @@ struct Kind {
   void (*release)(const Call&, const std::string& id, const Json& body) = nullptr;
   /// Adds to an answer what depends on the request or on the emulator's options.
   void (*show)(const Call&, Json& body) = nullptr;
-  /// Whether the list at `scope` has it. Without this, a list has those that lie in its scope.
+  /// Whether the list at `scope` includes this resource. If null, a list includes the resources
+  /// within its scope.
   bool (*isListed)(const Call&, const std::string& scope, const Json& body) = nullptr;
 };
 

@@ -15,12 +15,13 @@ namespace {
 
 using scheduler::Part;
 
-/// Lists the members of any one part. When saving it finds the record, and when loading makes it.
+/// Saves or loads the members of any one part. It finds the record when saving, and creates it when
+/// loading.
 class PartMembers {
  public:
   PartMembers(scheduler::Account& account, Specs& specs) : account_(account), specs_(specs) {}
 
-  /// Lists nothing for a record that has gone. Returns the id for its key.
+  /// Writes nothing for a record that has been deleted. Returns the id to use in the row's key.
   std::string operator()(Archive& archive, Part part, const std::string& owner,
                          const std::string& id) {
     archive_ = &archive;
@@ -88,18 +89,20 @@ class PartMembers {
     return nullptr;
   }
 
-  /// A key is spelt as its record's id is, even if it was noted for a namesake in another case.
+  /// A row's key uses the record's own spelling of its id. The change may have been noted under the
+  /// same id in another case.
   void identify(std::string& own, const std::string& key) {
     if (archive_->loading()) own = key;
     spelling_ = &own;
   }
 
-  /// Each record stores its disk whole, and on loading those of one name become one.
+  /// Each record stores a copy of its disk. On loading, copies with the same name become one
+  /// object.
   void share(std::shared_ptr<scheduler::Disk>& disk) {
     if (archive_->loading() && disk) disk = disks_.try_emplace(disk->name, disk).first->second;
   }
 
-  /// Tasks mostly fail in the same few ways.
+  /// On loading, equal failures share one object, since tasks mostly fail in the same few ways.
   void share(std::shared_ptr<const scheduler::Problem>& failure) {
     if (!archive_->loading() || !failure) return;
     auto& last = failures_[failure->code];
@@ -129,7 +132,8 @@ class PartMembers {
     if (archive_->loading()) account_.settings.rules = std::move(rules.value());
   }
 
-  /// Those that are as the options gave them are left to the options.
+  /// An application that is still as the options gave it is not stored: the next start's options
+  /// supply it.
   void ofApplications() {
     const auto storedForm = [](scheduler::Application application) {
       return Archive::save([&](Archive& archive) { members(archive, application); });
@@ -257,7 +261,7 @@ class PartMembers {
 
   scheduler::Account& account_;
   Specs& specs_;
-  int format_ = storedFormat;  ///< Format 1 does not name itself, and so is loaded as 0.
+  int format_ = storedFormat;  ///< Format 1 stores no number, and so loads as 0.
   Archive* archive_ = nullptr;
   const std::string* spelling_ = nullptr;
   std::map<std::string, std::shared_ptr<scheduler::Disk>> disks_;

@@ -27,7 +27,7 @@ std::string Archive::saveNext(const Members& members) {
   out_.cutTo(0);
   out_.beginObject();
   members(*this);
-  // A copy, which has no room to spare: a million may be held at once.
+  // Copy the text, so that it has no spare capacity: a million rows may be held at once.
   return std::string(out_.endObject().text());
 }
 

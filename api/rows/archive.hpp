@@ -33,9 +33,9 @@ class Archive {
  public:
   using Members = std::function<void(Archive&)>;
 
-  /// The object that `members` lists.
+  /// The JSON object of the members that `members` lists.
   static std::string save(const Members& members);
-  /// The same, with the buffer of the last call.
+  /// The same, but it reuses this archive's buffer.
   std::string saveNext(const Members& members);
   /// Timers are set on `timeline`.
   static void load(std::string_view body, const Members& members,
@@ -56,7 +56,7 @@ class Archive {
     return *this;
   }
 
-  /// Has `list` name the members of what is in a box, as members of the record that has the box.
+  /// Stores the members of a boxed value as if they were the record's own. `list` names them.
   template <class Value>
   void unboxed(Boxed<Value>& box, const auto& list) {
     if (loading()) {

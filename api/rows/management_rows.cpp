@@ -179,7 +179,8 @@ Row rowOfRecord(const management::Records::Entry& entry) {
 void saveOperationsAfter(management::State& state, std::uint64_t last, Rows& rows) {
   for (auto& entry : state.operations.entries) {
     if (entry.number <= last) break;
-    // Rows are reused in a ring, so a new operation overwrites the one that it made us forget.
+    // Rows are reused in a ring, so a new operation overwrites the oldest, which has been
+    // forgotten.
     const std::uint64_t place = entry.number % management::LongOperations::remembered;
     rows.push_back(rowOf(operationKind, std::to_string(place), entry));
   }

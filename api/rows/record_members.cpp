@@ -202,7 +202,7 @@ void members(Archive& archive, scheduler::Schedule& schedule) {
   archive("nextRun", schedule.nextRun)("ended", schedule.ended)("timer", schedule.timer);
   archive("jobsMade", schedule.jobsMade)("autoPoolId", schedule.autoPoolId);
   archive("keepAutoPool", schedule.keepAutoPool)("queuedUnder", schedule.queuedUnder);
-  if (archive.loading()) progressMembers(archive, schedule);  // Format 1 has them here.
+  if (archive.loading()) progressMembers(archive, schedule);  // Format 1 has no progress row.
 }
 
 void progressMembers(Archive& archive, scheduler::Schedule& schedule) {
@@ -214,7 +214,7 @@ void members(Archive& archive, scheduler::Job& job) {
   archive("created", job.created)("modified", job.modified)("life", job.life)("ended", job.ended);
   archive("terminateReason", job.terminateReason)("schedulingError", job.schedulingError);
   archive("endsIfPreparationFails", job.hasBatchAiRules)("forced", job.forced);
-  // Format 1 has them here.
+  // Format 1 has no progress row, and keeps those members in this one.
   if (archive.loading()) progressMembers(archive, job);
   archive("wallClock", job.wallClock)("aged", job.aged)("queuedUnder", job.queuedUnder);
 }

@@ -28,7 +28,8 @@ void members(Archive& archive, scheduler::ByTier<Value>& pair) {
   archive("dedicated", pair.dedicated)("lowPriority", pair.lowPriority);
 }
 
-// What their tasks change, which has a row of its own.
+// The members that change as tasks run. They have a row of their own, so that the whole record is
+// not written again each time.
 void progressMembers(Archive& archive, scheduler::Schedule& schedule);
 void progressMembers(Archive& archive, scheduler::Job& job);
 

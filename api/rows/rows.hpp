@@ -30,7 +30,8 @@ struct Row {
 
 /// To be applied in order, all or none.
 using Rows = std::vector<Row>;
-/// Called when a row has been added. It may take away the rows so far.
+/// Called after each row is added. It may move the rows so far out of the list, to write them
+/// early.
 using AfterRow = std::function<void()>;
 
 class RowSource {

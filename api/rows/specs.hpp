@@ -8,7 +8,7 @@
 
 namespace batchite::api::rows {
 
-/// Lists, as members of its record, what a client specified.
+/// Saves and loads the part of a record that a client specified.
 class Specs {
  public:
   virtual ~Specs() = default;
@@ -16,14 +16,14 @@ class Specs {
   virtual void members(Archive& archive, scheduler::PoolConfiguration& configuration) = 0;
   virtual void members(Archive& archive, scheduler::JobSpec& spec) = 0;
   virtual void members(Archive& archive, scheduler::ScheduleSpec& spec) = 0;
-  /// Its details and its differences from them.
+  /// Only its `details` and `differences`.
   virtual void members(Archive& archive, scheduler::TaskSpec& task) = 0;
   /// A node's start task, which may be null.
   virtual void members(Archive& archive, std::shared_ptr<const scheduler::SpecialTask>& task) = 0;
 
   /// The custom sizes of the run that wrote the rows, for those rows that do not hold their own.
   virtual void assumeSizes(const std::vector<scheduler::VmSize>& /*sizes*/) {}
-  /// Whether a row needed those. It is then to be saved again before they can change.
+  /// Whether a row needed those sizes. Such a row must be saved again before the sizes can change.
   [[nodiscard]] virtual bool hasAssumedSizes() const { return false; }
 };
 

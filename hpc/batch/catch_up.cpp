@@ -97,7 +97,8 @@ void advanceQueue(BatchClient& client, std::vector<Job>& jobs, DependencyJudge& 
   }
   for (const Pool& pool : listPools(client)) {
     const Partition& partition = pool.partition;
-    // Even a pool that has room is told of new work, or old samples might shrink it under a task.
+    // Tell the pool of new work even if it has room. Otherwise its formula might go by old samples
+    // and shrink it while a task runs.
     const bool hasNewWork = withNewWork.contains(partition.name);
     const bool stale = !keepsBounds(pool.formula, partition);
     if (!pool.exists ||

@@ -13,10 +13,11 @@ namespace batchite::hpc {
 /// Worst first.
 enum class Readiness : std::uint8_t { never, later, now };
 
-/// Reads each job that is depended on once at most.
+/// Decides whether jobs' dependencies are met. It reads each job that they name at most once.
 class DependencyJudge {
  public:
-  /// `liveJobs`, in the order of their ids, saves reading those. Only `singleton` needs them all.
+  /// `liveJobs` are jobs that have been read already, in the order of their ids. Only the
+  /// dependency `singleton` needs the list to be complete.
   DependencyJudge(BatchClient& client, const std::vector<Job>& liveJobs)
       : client_(client), liveJobs_(liveJobs) {}
 

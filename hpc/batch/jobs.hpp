@@ -17,7 +17,7 @@ namespace batchite::hpc {
 
 std::string batchJobId(int id);
 std::string jobPath(int id);
-/// Short, and the same wherever the node's id is seen.
+/// A short name for the node. The same id always gives the same name.
 std::string nodeName(std::string_view partition, std::string_view nodeId);
 
 struct Job {
@@ -29,7 +29,7 @@ struct Job {
   std::string eTag;
   Time submitTime;
   Time changeTime;   ///< When its state last changed.
-  NameValues steps;  ///< Those of its elements that have ended; see `steps.hpp`.
+  NameValues steps;  ///< The steps of its ended elements; see `steps.hpp`.
 
   [[nodiscard]] bool isArray() const { return !description.array.empty(); }
   /// Whether we know, without reading its tasks, that no element has started or ended. A gradual
@@ -62,7 +62,7 @@ struct Element {
   int restarts = 0;
   bool added = true;  ///< Whether Batch has its task.
   std::string firstNodeId;
-  Words otherNodeIds;   ///< Those that it holds, even while it waits for more.
+  Words otherNodeIds;   ///< The other nodes that it holds, even while it waits for more.
   std::string failure;  ///< Why Batch could not run it.
 
   [[nodiscard]] bool finished() const { return state > JobState::completing; }
@@ -91,8 +91,8 @@ int unfinishedElements(BatchClient& client, const Job& job);
 /// The names of its nodes, the first being the one that runs its script.
 Words nodesOf(BatchClient& client, const Job& job, const Element& element);
 
-/// Changes what is noted about a job, and loses no change that another makes meanwhile. `change`
-/// may be called again. False if the job has ended.
+/// Changes a job's metadata. If another process changes it meanwhile, this reads it again and calls
+/// `change` again. False if the job has ended.
 bool amendJob(BatchClient& client, int id, const std::function<void(Job&)>& change);
 /// Keeps it from starting more, and lets what runs go on.
 void disableJob(BatchClient& client, int id);

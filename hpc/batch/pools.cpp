@@ -59,7 +59,7 @@ bool needsNewPool(const Pool& pool, const Partition& changed) {
   return !equalNoCase(pool.partition.vmSize, changed.vmSize);
 }
 
-/// Adds up the slots that jobs need, as the nodes that they would fill.
+/// Adds up the slots that jobs need, and turns them into a number of nodes.
 class DemandCounter {
  public:
   explicit DemandCounter(const Pool& pool) : slotsPerNode_(pool.slotsPerNode) {}

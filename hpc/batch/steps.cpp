@@ -10,7 +10,8 @@
 namespace batchite::hpc {
 namespace {
 
-/// Every listing of jobs carries them, and every element's end writes them all again.
+/// Saved steps are limited, because every list of jobs includes them and each element's end writes
+/// them all again.
 constexpr std::size_t mostSavedStepBytes = 65'536;
 constexpr const char* overflowMark = "stepsOnNodes";
 

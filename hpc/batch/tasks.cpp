@@ -65,7 +65,7 @@ BatchRequest sealJobRequest(int id) {
 
 void sendWholly(BatchClient& client, const BatchRequest& request) {
   for (int attempt = 1;; ++attempt) {
-    // A short job can end before it is sealed.
+    // A short job can end before its submission is complete, so these two codes are no error.
     const Json answer = client.send(request, {"JobCompleted", "JobBeingTerminated"}).json();
     if (!answer.is_object()) return;
     const Json results = answer.value("value", Json::array());

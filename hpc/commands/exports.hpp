@@ -14,14 +14,15 @@ namespace batchite::hpc {
 /// Applies `--export` to this process's variables.
 Variables exportedVariables(std::string_view exports, bool withAll = true);
 
-/// The list without its values, or nothing if it has `ALL`.
+/// The names in an `--export` list, without their values. Empty if the list has `ALL`.
 std::string namesInExport(std::string_view exports);
 
-/// Takes out those that hold an emulator's secrets or address, since a stored job may be read by
-/// anyone, and run by another emulator. Returns the names among them that are the user's own.
+/// Removes the variables that hold an emulator's secrets or address, since anyone may read a stored
+/// job and another emulator may run it. Returns the removed names that the user had set.
 Words removeAccountVariables(Variables& variables, const Account& account);
 
-/// They replace the task's own, but Java's options are added to those that the emulator gave.
+/// Exported variables replace the task's own, except that Java's options are added to those that
+/// the emulator gave.
 void addExportedVariables(Variables& ofTask, const Variables& exported);
 
 }  // namespace batchite::hpc

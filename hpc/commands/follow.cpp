@@ -28,7 +28,7 @@ sigset_t interruptSignals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     struct sigaction action{};
     sigaction(signal, nullptr, &action);
-    // Under `nohup` a hang-up is ignored, and blocking it would bring it back.
+    // `nohup` ignores SIGHUP. A blocked signal is queued even if it is ignored, so leave it out.
     if (signal != SIGHUP || action.sa_handler != SIG_IGN) sigaddset(&signals, signal);
   }
   return signals;

@@ -173,7 +173,7 @@ std::string JobLine::id() const {
 }
 
 Duration JobLine::elapsed(Time now) const {
-  // Slurm keeps whole seconds, and `now` has no more.
+  // Slurm keeps whole seconds, and so does `now`.
   using std::chrono::seconds;
   if (!element.start) return {};
   return std::max(floor<seconds>(element.end.value_or(now)) - floor<seconds>(*element.start),
@@ -192,7 +192,7 @@ std::string JobLine::nodes(BatchClient& client) const {
 }
 
 std::vector<JobLine> linesOf(BatchClient& client, const std::vector<ListedJob>& jobs, bool gather) {
-  const std::vector<Job> noOthers;  // They matter only for `singleton`, which is never impossible.
+  const std::vector<Job> noOthers;  // Only `singleton` needs them, and it can always be met.
   DependencyJudge judge(client, noOthers);
   std::vector<JobLine> lines;
   for (const ListedJob& listed : jobs) {

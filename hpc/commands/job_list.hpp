@@ -19,7 +19,7 @@ std::string stateCode(JobState state);
 std::string orNull(const std::string& text);
 std::string timeOrUnknown(std::optional<Time> time);
 
-/// Those of a job that has not ended.
+/// The states of a job that has not ended.
 std::set<JobState> liveStates();
 
 /// An empty list lets everything through.
@@ -42,7 +42,7 @@ struct ListedJob {
   Job job;
   std::vector<Element> elements;  ///< Those that the filter let through.
   bool whole = false;             ///< The filter left out none that is unfinished.
-  bool atLimit = false;           ///< As many of its elements run as may.
+  bool atLimit = false;           ///< It runs as many elements as its limit allows.
 };
 
 struct JobSelection {
@@ -63,7 +63,7 @@ struct JobLine {
   /// `7`, `7_3` or `7_[4-9%2]`.
   [[nodiscard]] std::string id() const;
   [[nodiscard]] Duration elapsed(Time now) const;
-  /// Those that it asked for until it starts, and then those that it got.
+  /// The CPUs that it asked for or, once it has started, those that it got.
   [[nodiscard]] std::int64_t cpus() const;
   [[nodiscard]] std::string unmetDependency() const {
     return job.disabled || !element.added ? job.description.dependency : "";

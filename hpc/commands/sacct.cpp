@@ -159,7 +159,7 @@ Row stepRow(Row row, const JobLine& line, const StepRecord& step, Time now) {
   return row;
 }
 
-/// With no step, it asks about the job's own line.
+/// Whether the filter wants this step's line or, with no `step`, the job's own line.
 bool isAskedFor(const JobFilter& filter, const JobLine& line, std::optional<int> step) {
   return filter.ids.empty() || line.gathered ||
          std::ranges::any_of(filter.ids, [&](const JobId& id) {

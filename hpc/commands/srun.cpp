@@ -17,7 +17,8 @@
 namespace batchite::hpc {
 namespace {
 
-/// The job that this `srun` is a step of. As in Slurm, it submits its own unless it is told an id.
+/// The job that this `srun` is a step of. As in Slurm, an `srun` that gets no job id, by option or
+/// variable, submits a job of its own.
 std::optional<Allocation> enclosingJob(const Arguments& arguments) {
   const auto named = arguments.find("jobid");
   if (!named && !variable("SLURM_JOB_ID") && !variable("SLURM_JOBID")) return std::nullopt;

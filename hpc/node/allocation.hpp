@@ -20,12 +20,13 @@ namespace batchite::hpc {
 struct Allocation {
   std::filesystem::path folder;
   JobDescription job;
-  PatternValues values;  ///< Those of its script.
+  PatternValues values;  ///< For its script's file patterns.
   Words nodes;
-  Time start;  ///< On Batch's clock, which steps' records follow.
+  Time start;  ///< On Batch's clock. The times of steps count from it.
 
   void save() const;
-  /// That of the job that this process is part of, whatever has become of its variables.
+  /// The allocation of the job that this process is part of, even if the script has changed its
+  /// variables.
   static std::optional<Allocation> find();
 
   /// From `start` to a time on the same clock.

@@ -29,7 +29,8 @@ namespace {
 
 using Shares = std::vector<StepShare>;
 
-/// Batch's clock can jump, so it is asked. A step does not fail for want of an answer.
+/// Asks Batch for the time, because its clock can jump. Empty if Batch does not answer, so that the
+/// step does not fail for that.
 std::optional<int> secondsRun(const Allocation& allocation) try {
   BatchClient client(
       Account::ofTask(environmentOfAncestor(api::runTaskCommand).value_or(Variables())));
@@ -170,7 +171,7 @@ class StepRunner {
     const std::size_t width = std::to_string(tasks_.size() - 1).size();
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
       Descriptor destination = openOutput(stream, files, values);
-      // The task then fails to open it too, and says why.
+      // No error here: the task will fail to open the file too, and will say why.
       if (!destination) return streams;
       streams[stream] =
           output_.addStream(std::move(destination), fmt::format("{:>{}}: ", values.rank, width));

@@ -153,7 +153,7 @@ InputOffer::InputOffer() : folder_("/tmp/batchite-srun-XXXXXX") {
   if (mkdtemp(folder_.data()) == nullptr) throwSystemError("make", folder_);
   Descriptor listener = socketAt(path(), bind);
   if (!listener || listen(listener.get(), 1) != 0) throwSystemError("listen at", path());
-  // It may wait for input for ever, so it ends with the process.
+  // The thread may wait for input for ever, so it is never joined.
   std::thread(copyInputToFirstComer, std::move(listener)).detach();
 }
 

@@ -25,7 +25,7 @@ class InputBroadcast {
  private:
   struct Reader {
     Descriptor pipe;
-    std::size_t sent = 0;  ///< Of `pending_`.
+    std::size_t sent = 0;  ///< How much of `pending_` it has been sent.
   };
 
   void readMore();
@@ -34,7 +34,7 @@ class InputBroadcast {
   std::vector<Reader> readers_;
   std::string pending_;
   bool ended_ = false;
-  std::size_t first_ = 0;  ///< In the list.
+  std::size_t first_ = 0;  ///< Where its entries start in the list for `poll`.
 };
 
 /// Copies tasks' output a line at a time, each after a label.

@@ -33,9 +33,11 @@ using RealTime = std::chrono::steady_clock;
 constexpr timespec bellPause{.tv_nsec = 50'000'000};
 /// Batch's clock can jump, so a job with a time limit keeps asking for it.
 constexpr auto clockPause = 1s;
-/// The least real time to handle a signal before the next, however the clock jumps.
+/// The least real time that a script gets to handle one signal before the next, even if the clock
+/// jumps.
 constexpr auto leastWarning = 3s;
-/// For what outlives a script to write the last of its output, as after `exec > >(tee log)`.
+/// The time for a process that outlives the script to write its last output, as after
+/// `exec > >(tee log)`.
 constexpr auto flushTime = 500ms;
 
 enum class Ending : std::uint8_t { none, cancelled, timedOut, requeued };
@@ -299,7 +301,7 @@ class ElementSupervisor {
   bool toldOfStart_ = false;
   bool missedLook_ = false;
   RealTime::time_point nextLook_;
-  std::optional<RealTime::time_point> warned_;  ///< Until when the early signal delays the end.
+  std::optional<RealTime::time_point> warned_;  ///< The job is not ended before then.
   Ending ending_ = Ending::none;
   Time endingSince_;
   RealTime::time_point killTime_;

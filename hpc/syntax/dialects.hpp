@@ -12,7 +12,8 @@ struct Dialect {
   std::string_view marker;  ///< What starts a directive.
   std::string options;      ///< As `parseArguments` takes them.
   OptionStyle style;
-  /// Gives Slurm's options for the same job. Those without an origin include this one's defaults.
+  /// Gives Slurm's options for the same job. The result includes this scheduler's defaults, which
+  /// have no `origin`.
   Options (*translate)(const Options& options, Words& warnings);
 };
 

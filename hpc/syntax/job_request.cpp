@@ -300,7 +300,7 @@ Options foreignDirectives(JobRequest& request) {
   Options options;
   for (const Dialect& other : {pbsDialect(), lsfDialect()}) {
     for (Option& option : other.translate(directivesIn(request, other), request.warnings)) {
-      // One with no origin is that scheduler's default.
+      // An option with no origin is only that scheduler's default, so skip it.
       if (!option.origin.empty()) options.push_back(std::move(option));
     }
   }

@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::size_t maxConfPartitions = 1'000;
 constexpr std::size_t maxSettingsInRecord = 200;
-/// Over all the host lists of a file.
+/// The limit for all the host lists of a file together.
 constexpr std::size_t maxNamedHosts = 1'000'000;
 
 struct ConfSetting {
@@ -100,7 +100,7 @@ std::string smallestVmSize(const Hardware& wanted) {
 
 struct NodeKind {
   Hardware hardware;
-  std::string vmSize;  ///< If one of its features names one.
+  std::string vmSize;  ///< Set if one of its features names a VM size.
 };
 
 class ConfReader {

@@ -192,7 +192,7 @@ template <FileRoot (*FindRoot)(const Call&)>
 FileWork listFiles(const Call& call) {
   FileRoot root = FindRoot(call);
   Page page(call, "files");
-  // One more than fits tells whether there is another page.
+  // Ask for one entry more than fits, to learn whether there is another page.
   FileListing listing{call.queryFlag("recursive"), readNamePrefix(call), page.after(),
                       page.room() + 1};
   return [root = std::move(root), page = std::move(page),

@@ -6,7 +6,8 @@
 
 namespace batchite::api::batch {
 
-// Each is given its body less the id. `before` is the auto pool so far, as for `checkPool`.
+// Each function takes the request's body without its id. `before` is the existing auto pool, if
+// any; see `checkPool`.
 
 scheduler::JobSpec readJob(const CheckContext& context, Value& job, bool inSchedule,
                            const scheduler::PoolConfiguration* before = nullptr);

@@ -5,7 +5,7 @@
 
 namespace batchite::api::batch {
 
-// Each is given its body less the id, and the size of its auto pool if it has one.
+// Each function takes the request's body without its id, and the VM size of its auto pool, if any.
 
 scheduler::JobSpec toJobSpec(Value& job, const scheduler::VmSize& size);
 scheduler::ScheduleSpec toScheduleSpec(Value schedule, const scheduler::VmSize& size);

@@ -12,7 +12,7 @@
 namespace batchite::api::batch {
 namespace {
 
-/// What follows in the bytes.
+/// The first byte of each packed value, which says what kind of data follows.
 enum class Packed : std::uint8_t {
   same,
   absent,
@@ -27,7 +27,8 @@ enum class Packed : std::uint8_t {
   textMap,
 };
 
-/// The item that one of a list is compared with. Those of a longer list are like the last.
+/// The item of the original `list` to compare item `index` with. Past the list's end, that is its
+/// last item.
 const Value& counterpartOfItem(const Value& list, std::size_t index) {
   static const Value absent;
   const auto items = list.children();
@@ -82,7 +83,7 @@ class Packer {
         pack(child, counterpartOfItem(original, index++));
         continue;
       }
-      // The unknown members have no field, and the others are counted from 1.
+      // Store the field's position in the model, from 1. A 0 marks the unknown members.
       number(child.field() != nullptr ? child.field() - value.field()->members.data() + 1 : 0);
       pack(child, original[child.name()]);
     }

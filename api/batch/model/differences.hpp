@@ -7,9 +7,10 @@
 
 namespace batchite::api::batch {
 
-/// How `value` differs from `original`, which has the same model. That is a byte or two for each
-/// member that they share, and of a text only what lies between the same start and the same end.
-/// The bytes are never empty, and are only for memory: their form follows the models.
+/// Encodes how `value` differs from `original`, which must have the same model. An equal member
+/// takes a byte or two, and a text is stored without the prefix and suffix that it shares. The
+/// result is never empty. Do not save it to disk: it refers to fields by their position in the
+/// model.
 std::string packDifferences(const Value& value, const Value& original);
 Value unpackDifferences(std::string_view packed, const Value& original);
 

@@ -14,15 +14,15 @@
 namespace batchite::api::batch {
 namespace {
 
-/// If so many tasks all differ, the rest mostly do too.
+/// If this many tasks at the start all differ, the rest probably do too, so skimming stops.
 constexpr std::size_t itemsTried = 10;
 
-/// The text of one task, and within it two of its strings with their quotes.
+/// The text of one task, and of its id and command line with their quotes.
 struct ItemText {
   std::string_view whole;
   std::string_view id;
   std::string_view commandLine;
-  bool isAmbiguous = false;  ///< Another member might be taken for one of the two.
+  bool isAmbiguous = false;  ///< A repeated or oddly spelt name might override one of the two.
 
   [[nodiscard]] bool canRepeat() const {
     return !isAmbiguous && !id.empty() && !commandLine.empty();
@@ -50,7 +50,7 @@ struct ItemText {
   }
 };
 
-/// Follows only strings and brackets. The parser judges the rest.
+/// Recognises only strings and brackets. The JSON parser checks everything else later.
 class Skimmer {
  public:
   explicit Skimmer(std::string_view text) : rest_(text) {}

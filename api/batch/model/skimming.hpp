@@ -7,7 +7,7 @@
 
 namespace batchite::api::batch {
 
-/// A task whose text is that of the one before it, but for two strings.
+/// A task whose text equals that of the task before it, except for its id and command line.
 struct RepeatedItem {
   std::size_t index = 0;  ///< In the whole collection.
   std::string id;
@@ -16,7 +16,7 @@ struct RepeatedItem {
 
 struct SkimmedCollection {
   std::vector<RepeatedItem> repeated;
-  std::string rest;  ///< The body without those, if there are any. It is JSON only if the body is.
+  std::string rest;  ///< The body without the repeated tasks. It is JSON only if the body is.
 };
 
 /// Most tasks of a collection differ only in id and command line. This finds them in the text, so

@@ -37,7 +37,7 @@ BatchError wrongType(std::string_view type) {
       type));
 }
 
-/// `text` is the body, or stands for it and is JSON exactly if the body is.
+/// `text` is the request's body, or the shorter form of it that `skimCollection` made.
 Json parseBody(const Call& call, const std::string& text) {
   const auto type = call.request.header("Content-Type");
   if (type && lower(*type).find("odata=") == std::string::npos) {
@@ -50,7 +50,7 @@ Json parseBody(const Call& call, const std::string& text) {
   }
   try {
     Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-    // The error names its place in the body.
+    // Parse the original body, so that the error gives the right position.
     if (json.is_discarded()) json = Json::parse(call.request.body);
     return json;
   } catch (const Json::exception& error) {
@@ -75,7 +75,7 @@ void dropMembers(Json& json, bool (*unwanted)(const std::string&, const Json&)) 
   }
 }
 
-/// The text of what Resource Manager echoes with no model to mark its secrets.
+/// The JSON text to echo for a value that has no model. Its secrets are found by name and dropped.
 std::string echoOf(Json json) {
   dropMembers(json, [](const std::string& name, const Json&) { return isSecretMember(name); });
   return json.dump();
@@ -178,7 +178,8 @@ class Validator {
     return members;
   }
 
-  /// Resource Manager hands a closed object on to the data plane, so there either name will do.
+  /// Resource Manager passes objects with a fixed set of members on to the data plane, so in those
+  /// the data plane's name for a member is accepted too.
   [[nodiscard]] bool isCalled(const Field& field, std::string_view name, const Field& owner) const {
     return (owner.unknownMembers == UnknownMembers::refused && equalNoCase(field.name, name)) ||
            (dialect_ == Dialect::arm && equalNoCase(field.nameIn(dialect_), name));
@@ -269,7 +270,7 @@ class Validator {
 
   Value::Children readArmItems(const Json& json, const Field& field) {
     requireType(json, Json::value_t::array);
-    // A path begins anew in an item, and an item that is no object has none of the members.
+    // An error's path starts again inside each item. An item that is not an object reads as `{}`.
     const bool ofObjects = field.type == FieldType::object;
     path_ = ofObjects ? "" : field.name;
     Value::Children items;
@@ -380,7 +381,7 @@ class Validator {
                                         formatDuration(bound)));
     }
     if (!field.isKeptAsSent) return length;
-    // The Python SDKs write a zero so, and cannot read it back.
+    // The Python SDKs write a zero duration as `P`, but cannot read that back.
     return stringOf(json) == "P" ? "P0D" : stringOf(json);
   }
 

@@ -17,9 +17,9 @@ Version readVersion(std::string_view text, Host& host);
 /// Parses the request's body, checks it against its model and fills in the defaults.
 Value readBody(const Call& call, const Body& body);
 
-/// The same for a body sent to Resource Manager, which may be empty. `version` is for the data
-/// plane's fields in it, and `host` hears of the inert ones. Throws `std::invalid_argument`, with
-/// the reason, if the text is not a JSON object.
+/// The same for a body sent to Resource Manager, which may be empty. `version` applies to the data
+/// plane's fields in it, and `host` gets a notice for those that have no effect. Throws
+/// `std::invalid_argument`, with the reason, if the text is not a JSON object.
 Value readArmBody(std::string_view text, const Body& body, Version version = later,
                   Host* host = nullptr);
 

@@ -95,7 +95,7 @@ bool isImpossibleAgent(std::string_view agent, Time now) {
          takePart(agent, " ") != "04";
 }
 
-/// The end of a machine's system, and the property that chose it.
+/// When a machine's operating system loses support, and the property that chose that system.
 struct SystemEnd {
   scheduler::EndOfLife end;
   std::string subject;

@@ -9,7 +9,7 @@ namespace batchite::api::batch {
 /// absent: a pool keeps an image that has since been retired.
 void checkImage(const CheckContext& context, const Value& machine, const Value& before);
 
-/// Only the notices: that the image is not listed, or has an end of life.
+/// Gives a notice if the image is not listed or has an end of life. Refuses nothing.
 void noteImage(Host& host, const Value& machine);
 
 }  // namespace batchite::api::batch

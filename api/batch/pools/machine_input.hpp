@@ -8,7 +8,7 @@ namespace batchite::api::batch {
 
 void checkVirtualMachine(const Value& machine);
 void checkUpgradePolicy(const Value& policy, const Value& machine);
-/// For a pool that is to have `target` of them.
+/// `target` is the number of Spot nodes that the pool is to have.
 void checkSpotNodes(const Value& machine, int target);
 void checkMounts(const Value& mounts);
 

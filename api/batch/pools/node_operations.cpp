@@ -128,7 +128,7 @@ Response getRemoteDesktop(const Call& call) {
                           publicAddress, node.ordinal)};
 }
 
-/// By their places in the list: the pool's own, and then the one that installs the agent.
+/// The pool's extensions and then the one that installs the agent, keyed by their position.
 ById<Value> extensionsOf(const Node& node) {
   Value pool = fromDocument(node.pool->configuration.document);
   Value& list = pool.child("virtualMachineConfiguration").child("extensions");

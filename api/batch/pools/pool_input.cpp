@@ -54,7 +54,7 @@ VmSize lookUpSize(const CheckContext& context, const Value& name, bool cloudServ
   return *size;
 }
 
-/// Only the A, B, D, E and F families can be mixed. A size of the user's own is taken to be one.
+/// Only the A, B, D, E and F families can be mixed. A custom size is assumed to be in one of them.
 bool canBeMixed(const VmSize& size) {
   std::string_view name = size.name;
   takePart(name, "_");

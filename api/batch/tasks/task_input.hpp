@@ -6,7 +6,7 @@
 namespace batchite::api::batch {
 
 // The `*_input` files hold the rules that tie one property of a request to another. Their `read`
-// functions take a value that has passed its model, refuse it or not, and convert it.
+// functions take a value that has passed its model, check these rules, and convert it.
 
 /// `neighbour` is as for `toTaskSpec`.
 scheduler::TaskSpec readTask(Value task, int jobRetries,

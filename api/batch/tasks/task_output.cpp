@@ -59,7 +59,7 @@ void writeTask(JsonWriter& json, const Call& call, const Task& task) {
   json.member("maxTaskRetryCount", spec.constraints.maxRetries).endObject();
   json.member("requiredSlots", spec.slots);
   writeTaskExecution(json, task);
-  // A task that was ended before it was placed has an empty one.
+  // A task that was ended before it got a node has an empty `nodeInfo`.
   if (task.disk || task.life.state == TaskState::completed) {
     writeNodeInformation(json, call, task, task.disk.get());
   }

@@ -176,8 +176,8 @@ bool beginsNewSeries(const Value& task, std::string_view differences, const Task
           packDifferences(task, *documentOf(neighbour)).size() < differences.size() / 2);
 }
 
-/// Gives `spec` the document that its neighbour has, and the differences of `task` from that.
-/// Returns false if it is better off with one of its own.
+/// Makes `spec` share its neighbour's original document, and store only how `task` differs from it.
+/// Returns false if the task should get a document of its own instead.
 bool shareDetails(TaskSpec& spec, const Value& task, const TaskSpec& neighbour) {
   const std::shared_ptr<const TaskDetails>& original = originalOf(neighbour);
   const Value& shared = fromDocument(original->document);
@@ -187,7 +187,7 @@ bool shareDetails(TaskSpec& spec, const Value& task, const TaskSpec& neighbour) 
     spec.details = original;
     return true;
   }
-  // Its coordination command needs settings of its own.
+  // A multi-instance task's coordination command needs settings of its own.
   if (task["multiInstanceSettings"]) return false;
   const std::string differences = packDifferences(task, shared);
   if (beginsNewSeries(task, differences, neighbour)) return false;
@@ -203,13 +203,13 @@ bool shareDetails(TaskSpec& spec, const Value& task, const TaskSpec& neighbour) 
   return true;
 }
 
-/// For a task that is echoed with its job or pool, constraints and all.
+/// Fills in the defaults of a task that is echoed as part of its job or pool.
 void completeSpecialTask(Value& task, int jobRetries) {
   completeIdentity(task);
   if (Value* limits = task.find("constraints")) limits->setDefault("maxTaskRetryCount", jobRetries);
 }
 
-/// It may be given by its name, or by its id on the management plane.
+/// An application may be given by its name, or by its id on the management plane.
 std::string applicationNamedBy(const std::string& id) {
   return isResourceId(id, "Microsoft.Batch/batchAccounts/?*/applications/?*")
              ? id.substr(id.rfind('/') + 1)
@@ -267,7 +267,7 @@ std::shared_ptr<const Value> documentOf(const TaskSpec& spec) {
 
 JobManager toJobManager(Value& task, int jobRetries) {
   completeSpecialTask(task, jobRetries);
-  // In the job's list of tasks it shows only what any task has.
+  // The job's list of tasks shows a job manager without the members that only managers have.
   Value listed = task;
   JobManager manager{.killJobOnCompletion = listed.take("killJobOnCompletion").flag(),
                      .runExclusive = listed.take("runExclusive").flag(),

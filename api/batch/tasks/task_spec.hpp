@@ -8,22 +8,22 @@
 
 namespace batchite::api::batch {
 
-// Conversion, here and in the other `*_spec` files, serves requests and stored rows alike. So it
-// refuses nothing and relies on no rule. It writes into its argument the defaults that depend on
-// other properties, so that they are echoed.
+// The functions here and in the other `*_spec` files convert both requests and stored rows. So they
+// refuse nothing, and do not assume that the `*_input` rules hold. They write into their argument
+// the defaults that depend on other properties, so that those are echoed.
 
-/// Tasks are mostly like the one that was added before them. So it shares the details of that
-/// `neighbour`, and keeps only how it differs.
+/// `neighbour` is the task that was added just before, which is usually much the same. To save
+/// memory, the result shares its details and stores only the differences.
 scheduler::TaskSpec toTaskSpec(Value task, int jobRetries,
                                const scheduler::TaskSpec* neighbour = nullptr);
 /// Call it before copying `spec` for a task that differs only in id and command line. The copies
 /// then share everything else.
 void prepareToRepeat(scheduler::TaskSpec& spec);
-/// What the client sent, but for the members that `spec` has.
+/// The task as the client sent it, without its id, command line, constraints and slots.
 std::shared_ptr<const Value> documentOf(const scheduler::TaskSpec& spec);
 
 scheduler::JobManager toJobManager(Value& task, int jobRetries);
-/// A start, preparation or release task. Null for null.
+/// Converts a start, preparation or release task. Returns null if `given` is null.
 std::shared_ptr<const scheduler::SpecialTask> toSpecialTask(Value* given, int jobRetries);
 
 scheduler::Constraints toConstraints(const Value& constraints, int jobRetries);

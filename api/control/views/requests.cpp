@@ -16,7 +16,8 @@
 namespace batchite::api::control {
 namespace {
 
-/// A collection of tasks is answered with 200 even if some were refused. Its note then lists them.
+/// A collection of tasks is answered with 200 even if some were refused. The request's `note` then
+/// lists them.
 bool wentWrong(const LoggedRequest& request) {
   return request.status == 0 || request.status >= 400 ||
          (request.status < 300 && !request.note.empty());

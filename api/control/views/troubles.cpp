@@ -95,7 +95,7 @@ std::vector<Trouble> gatherTroubles(const scheduler::Account& account,
   return troubles;
 }
 
-/// `why` is the trouble's own, with the end of its stderr filled in.
+/// `why` is a copy of `trouble.why` that has the end of its stderr filled in.
 void writeTrouble(JsonWriter& json, const Trouble& trouble, const Explanation& why) {
   writeExplanation(json.beginObject().key("why"), why);
   if (!trouble.output.empty()) {
