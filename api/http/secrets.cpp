@@ -99,9 +99,17 @@ Stretch wordAround(std::string_view text, std::size_t at) {
   return isCut ? word : Stretch{at, at};
 }
 
+/// Whether a variable of this name holds a secret, as `DB_PASSWORD` or `apiKey` would.
+bool namesSecret(std::string_view name) {
+  const std::string word = lower(name);
+  return std::ranges::any_of(std::array{"password", "secret", "token", "key", "sas"},
+                             [&](const char* end) { return word.ends_with(end); });
+}
+
 bool isSecretVariable(const nlohmann::json& json) {
   for (const auto& [key, name] : json.items()) {
-    if (equalNoCase(key, "name") && name.is_string()) return namesSecret(name.get<std::string>());
+    if (!equalNoCase(key, "name") || !name.is_string()) continue;
+    if (namesSecret(name.get<std::string>())) return true;
   }
   return false;
 }
@@ -142,13 +150,14 @@ void hideInFreeText(nlohmann::json& json, std::span<const std::string> secrets) 
   }
 }
 
-}  // namespace
-
-bool namesSecret(std::string_view name) {
-  const std::string word = lower(name);
-  return std::ranges::any_of(std::array{"password", "secret", "token", "key", "sas"},
-                             [&](const char* end) { return word.ends_with(end); });
+/// Where the text before the first escape or zero byte ends, since those can disguise a secret.
+std::size_t endOfPlainText(std::string_view body) {
+  const std::size_t at = std::min({body.find("\\u"), body.find("\\/"), body.find('\0')});
+  if (at == std::string_view::npos) return body.size();
+  return body.find_last_of("\"' \n", at) + 1;
 }
+
+}  // namespace
 
 std::string withoutSecrets(const std::string& body) {
   auto json =
@@ -157,6 +166,22 @@ std::string withoutSecrets(const std::string& body) {
   // A client that encodes its body twice sends one string, with all the secrets in it.
   if (json.is_string()) return nlohmann::json(hiddenText).dump();
   return hideSecrets(json) ? json.dump() : body;
+}
+
+std::size_t safeLengthOfMalformed(std::string_view body) {
+  const std::size_t plain = endOfPlainText(body);
+  // A variable's value may come before the name that marks it as a secret.
+  std::size_t firstValue = body.size();
+  for (std::size_t from = 0, to = 0; from < plain; from = to + 1) {
+    to = endOfRun(body, from, "_");
+    const std::string_view word = body.substr(from, to - from);
+    if (isSecretMember(word) || namesSecret(word)) return std::min(firstValue, to);
+    if (!equalNoCase(word, "value")) continue;
+    const std::size_t next = body.find_first_not_of("\"': \t\r\n", to);
+    const bool isList = next < body.size() && body[next] == '[';
+    if (!isList) firstValue = std::min(firstValue, to);
+  }
+  return plain < body.size() ? std::min(firstValue, plain) : plain;
 }
 
 std::string withoutCredentials(std::string text) {

@@ -19,11 +19,12 @@ constexpr bool isSecretMember(std::string_view name) {
   return std::ranges::any_of(names, [&](auto secret) { return equalNoCase(secret, name); });
 }
 
-/// Whether a variable of this name holds a secret, as `DB_PASSWORD` or `apiKey` would.
-bool namesSecret(std::string_view name);
-
 /// A body as a log may show it, whether or not a model describes it.
 std::string withoutSecrets(const std::string& body);
+
+/// How much of a body that is not JSON can be shown. Nothing says where a secret in it ends, so
+/// this stops after the first word that may introduce one.
+std::size_t safeLengthOfMalformed(std::string_view body);
 
 /// `text` without what has the shape of a signature, an account's key or a token. JSON stays JSON.
 std::string withoutCredentials(std::string text);

@@ -1,4 +1,4 @@
-// What the views share: the address, which holds the reader's choices, and ways to update the page.
+// What the views share: the URL, which holds the reader's choices, and ways to update the page.
 
 import { queryOf } from "./api.js";
 

@@ -1,4 +1,4 @@
-// What the views of one pool over time share.
+// What the timeline and the scaling view share: a time axis and the pool picker.
 
 import { Refusal, get, orRefusal } from "./api.js";
 import { choose, currentRoute } from "./app.js";
@@ -90,7 +90,7 @@ export async function viewOfPickedPool(route, title, load) {
   const { value: pools } = await get("pools", { top: 200 });
   if (pools.length === 0) return () => [heading([], title), h("div.card", {}, noPools())];
   const id = route.parameters.pool ?? likeliestPool(pools).id;
-  // The address gets the id, so that the view stays with this pool when another gets busier.
+  // Put the id in the URL, so that the view stays with this pool when another gets busier.
   const { segments, parameters } = currentRoute();
   if (segments[0] === route.segments[0] && !parameters.pool) choose({ pool: id });
 

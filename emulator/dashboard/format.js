@@ -49,7 +49,7 @@ export const nodeName = (id) => id.slice(6, 12);
 export function shortLabels(ids) {
   /** @type {Map<string, string>} */
   const labels = new Map();
-  /** `alike` agree up to `from`, and `start` is their label so far.
+  /** The ids in `alike` are equal before index `from`, and `start` is their label so far.
    * @param {string[]} alike @param {number} from @param {string} start */
   function labelAll(alike, from, start) {
     const [first] = alike;

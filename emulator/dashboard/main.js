@@ -50,7 +50,7 @@ const page = {
 };
 const timers = { poll: 0, notice: 0 };
 let polling = false;
-/** The reader has asked for something that the load under way does not have. */
+/** The reader has asked for an update since the current load began, so another must follow. */
 let requested = false;
 /** The last load failed, so it is repeated even while the page is paused. */
 let failed = false;

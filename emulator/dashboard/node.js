@@ -20,7 +20,7 @@ export const nodeLink = (pool, node, text = nodeName(node)) =>
 
 /** @param {string} pool @param {PoolNode} node @param {string} kind @param {string} outcome */
 async function orderFault(pool, node, kind, outcome) {
-  // It expires at once. Otherwise it would hit a node that is out of use now when that comes back.
+  // The fault expires at once. Otherwise, if the node is out of use now, it would be hit later.
   const { strikes } = await post("faults", { kind, pool, node: node.id, count: 1, for: "PT1S" });
   return `Node ${nodeName(node.id)} ${strikes ? outcome : "is already out of use"}.`;
 }

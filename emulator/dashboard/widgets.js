@@ -69,7 +69,8 @@ const looks = {
   unknown: ["bad", "alert"],
 };
 
-/** A state that is not listed, such as `resizing`, ends by itself. @param {string} state */
+/** States that are not listed, such as `resizing`, are temporary, and so get a clock.
+ * @param {string} state */
 export function lookOf(state) {
   const [tone, shape, label = state] = looks[state] ?? ["slow", "clock"];
   return { tone, shape, label };
@@ -193,7 +194,7 @@ export function searchBox(label) {
     type: "search",
     placeholder: label,
     "aria-label": label,
-    // The address is newer than the route that was loaded, since it follows each keystroke.
+    // Read the URL and not the loaded route, because only the URL follows each keystroke.
     value: currentRoute().parameters.search,
     oninput: (event) => choose({ search: event.target.value, skip: undefined }),
   });
@@ -224,7 +225,8 @@ export function pager(route, page, size) {
   const skip = Number(route.parameters.skip ?? 0);
   if (skip === 0 && page.total <= size) return undefined;
   const last = Math.max(Math.ceil(page.total / size) - 1, 0) * size;
-  /** It is never really disabled, because it would then lose the focus. @param {string} text @param {number} to */
+  /** The button only looks disabled, because a disabled one would lose the focus.
+   * @param {string} text @param {number} to */
   const step = (text, to) =>
     h("button", { "aria-disabled": `${to === skip}`, onclick: () => choose({ skip: to }) }, text);
   const range = page.value.length

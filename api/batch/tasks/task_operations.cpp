@@ -92,8 +92,7 @@ Response addTaskCollection(const Call& call) {
       json.joined("location", {call.base(), "/jobs/", job.id, "/tasks/", id});
     } catch (const BatchError& error) {
       failures += fmt::format("{}task {}: {}", failures.empty() ? "" : ", ", id, describe(error));
-      // The Java client looks for another spelling of `ClientError`, and so overlooks these
-      // failures.
+      // The Java client looks for another spelling of the status, and so misses these errors.
       const bool isClients = error.kind->status < 500;
       if (isClients)
         call.host.warn(fmt::format("task {}/{} was not added: {}", job.id, id, describe(error)));

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -37,32 +36,6 @@ void writeRequestSummary(JsonWriter& json, std::uint64_t number, const LoggedReq
   json.member("status", statusLabelOf(request));
   if (!request.operation.empty()) json.member("operation", request.operation);
   if (wentWrong(request)) json.member("error", request.note);
-}
-
-/// Where the text before the first escape or zero byte ends, since those can disguise a secret.
-std::size_t endOfPlainText(std::string_view body) {
-  const std::size_t at = std::min({body.find("\\u"), body.find("\\/"), body.find('\0')});
-  if (at == std::string_view::npos) return body.size();
-  return body.find_last_of("\"' \n", at) + 1;
-}
-
-/// How much of a body that is not JSON can be shown. Nothing says where a secret in it ends, so
-/// this stops after the first word that may introduce one.
-std::size_t safeLengthOfMalformed(std::string_view body) {
-  const std::size_t plain = endOfPlainText(body);
-  // A variable's value may come before the name that marks it as a secret.
-  std::size_t firstValue = body.size();
-  for (std::size_t from = 0, to = 0; from < plain; from = to + 1) {
-    to = from;
-    while (to < body.size() && isSpeltWith(body.substr(to, 1), "_")) ++to;
-    const std::string_view word = body.substr(from, to - from);
-    if (isSecretMember(word) || namesSecret(word)) return std::min(firstValue, to);
-    if (!equalNoCase(word, "value")) continue;
-    const std::size_t next = body.find_first_not_of("\"': \t\r\n", to);
-    const bool isList = next < body.size() && body[next] == '[';
-    if (!isList) firstValue = std::min(firstValue, to);
-  }
-  return plain < body.size() ? std::min(firstValue, plain) : plain;
 }
 
 /// Into the open object.

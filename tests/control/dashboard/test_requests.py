@@ -75,7 +75,11 @@ def test_a_malformed_body_gives_away_no_secret(still):
 
 
 def test_a_secret_is_hidden_in_capitalised_members_and_in_a_body_encoded_twice(still):
-    still.add_job(commonEnvironmentSettings=[{"Name": "DB_PASSWORD", "Value": "hunter2"}])
+    variables = [
+        {"Name": "DB_PASSWORD", "Value": "hunter2"},
+        {"Name": "plain", "name": "API_TOKEN", "value": "hunter2"},
+    ]
+    still.add_job(commonEnvironmentSettings=variables)
     twice = json.dumps(json.dumps({"password": "hunter2"})).encode()
     assert still.server.call("POST", "/pools", twice).status == 400
 

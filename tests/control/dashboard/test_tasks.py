@@ -182,3 +182,17 @@ def test_long_output_can_be_saved_and_an_unreadable_file_keeps_the_list(scene, v
     expect(main.get_by_role("link", name="wd/f")).to_have_text(["wd/f9", "wd/f10"])
     main.get_by_role("link", name="wd/f10").click()
     expect(main.get_by_role("region", name="File", exact=True)).to_have_text("tenth")
+
+
+def test_a_secret_is_hidden_where_long_output_is_split_between_answers(scene):
+    live = scene()
+    live.add_pool(targetDedicatedNodes=1)
+    padding = 256 * 1024 - len("x?sig=abc")
+    live.add_job(f"""sh -c 'printf %{padding}s; echo "x?sig=abchunter2"'""")
+    live.wait(job="j")
+
+    first = live.control("GET", "jobs/j/tasks/t0/output?stdout=0").json["stdout"]
+    rest = live.control("GET", f"jobs/j/tasks/t0/output?stdout={first['next']}").json["stdout"]
+
+    assert (first["more"], rest["more"]) == (True, False)
+    assert (first["text"] + rest["text"]).strip() == "x?sig=(hidden)"
