@@ -165,7 +165,11 @@ std::string withoutSecrets(const std::string& body) {
   if (json.is_discarded()) return "(not JSON)";
   // A client that encodes its body twice sends one string, with all the secrets in it.
   if (json.is_string()) return nlohmann::json(hiddenText).dump();
-  return hideSecrets(json) ? json.dump() : body;
+  const bool hidden = hideSecrets(json);
+  const std::string shown = json.dump();
+  // Of a member that is given twice, the parser drops the first copy, which was thus not searched.
+  const bool lostMember = std::ranges::count(shown, ':') != std::ranges::count(body, ':');
+  return hidden || lostMember ? shown : body;
 }
 
 std::size_t safeLengthOfMalformed(std::string_view body) {

@@ -42,9 +42,11 @@ async function fileContent(task, { name, url, properties }) {
     ? await orRefusal(getBatchFile(`${task}/${path`files/${name}`}`, mostShown))
     : "";
   if (text instanceof Refusal) return h("p.padded.quiet", {}, text.message);
+  // A secret that the cut falls in is not recognised, so the end is left out.
+  const shown = size > mostShown ? text.slice(0, -2048) : text;
   return textBlock(
     "File",
-    text.includes("\0") ? `Binary, ${counted(size, "byte")}` : visible(text) || "(empty)",
+    text.includes("\0") ? `Binary, ${counted(size, "byte")}` : visible(shown) || "(empty)",
   );
 }
 

@@ -87,3 +87,9 @@ def test_a_secret_is_hidden_in_capitalised_members_and_in_a_body_encoded_twice(s
         shown = still.control("GET", path).content
         assert b"(hidden)" in shown
         assert b"hunter2" not in shown
+
+
+def test_a_secret_is_not_shown_in_a_member_that_is_given_twice(still):
+    still.server.call("POST", "/pools", b'{"a": {"password": "hunter2"}, "a": 1}')
+
+    assert b"hunter2" not in still.control("GET", "requests").content

@@ -196,3 +196,17 @@ def test_a_secret_is_hidden_where_long_output_is_split_between_answers(scene):
 
     assert (first["more"], rest["more"]) == (True, False)
     assert (first["text"] + rest["text"]).strip() == "x?sig=(hidden)"
+
+
+def test_a_preview_shows_no_part_of_a_key_that_its_end_falls_in(scene, visit, page):
+    live = scene()
+    live.add_pool(targetDedicatedNodes=1)
+    key, padding = "hunter2" + "A" * 79 + "==", 256 * 1024 - 50
+    live.add_job(f"sh -c 'printf start%{padding}s{key} > long'")
+    live.wait(job="j")
+    main = visit(live, "jobs/j/t0")
+
+    press(page, "Files")
+    main.get_by_role("link", name="wd/long").click()
+
+    expect(main.get_by_role("region", name="File", exact=True)).to_have_text("start")
