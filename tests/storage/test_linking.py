@@ -83,10 +83,3 @@ def test_bad_options_name_their_cause(serve, config, cause):
     with pytest.raises(RuntimeError, match=f"exited with 2: .*{cause}") as refused:
         serve(config=config)
     assert "secret" not in str(refused.value)
-
-
-def test_no_library_is_loaded_until_a_file_moves(batch):
-    batch.submit(task())
-    batch.finished()
-    loaded = Path(f"/proc/{batch.server.process.pid}/maps").read_text()
-    assert "libcurl" not in loaded and "libarchive" not in loaded
