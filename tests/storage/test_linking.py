@@ -10,7 +10,6 @@ import pytest
 
 from support import offline
 from support.recipes import EXAMPLES
-from wire.batch import task
 
 PRODUCTION = [sys.executable, str(Path(__file__).parent / "programs/production.py")]
 AS_PROD = ["--intercept", "--storage-name", "prod"]
