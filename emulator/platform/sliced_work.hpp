@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <deque>
 #include <functional>
 #include <utility>
@@ -18,40 +19,46 @@ class SlicedWork {
   explicit SlicedWork(EventLoop& loop) : loop_(loop) {}
 
   void add(Slice slice) {
-    waiting_.push_back(std::move(slice));
-    beginNext();
+    (begun_.size() < mostAtOnce ? begun_ : waiting_).push_back(std::move(slice));
+    if (!std::exchange(isPosted_, true)) continueAfter(0);
   }
 
  private:
-  static constexpr int mostAtOnce = 8;
+  static constexpr std::size_t mostAtOnce = 8;
+  /// A short request takes several turns of the loop, and should wait for only one slice.
+  static constexpr int turnsBetweenSlices = 6;
 
-  void beginNext() {
-    if (begun_ == mostAtOnce || waiting_.empty()) return;
-    ++begun_;
-    continueLater(std::move(waiting_.front()));
-    waiting_.pop_front();
+  void continueAfter(int turns) {
+    loop_.post([this, turns] { turns > 0 ? continueAfter(turns - 1) : doSlice(); });
   }
 
-  void continueLater(Slice slice) {
-    loop_.post([this, slice = std::move(slice)]() mutable {
-      try {
-        if (slice()) return continueLater(std::move(slice));
-      } catch (...) {
-        endOne();
-        throw;
-      }
-      endOne();
-    });
+  void doSlice() {
+    bool hasMore = false;
+    try {
+      hasMore = begun_.front()();
+    } catch (...) {
+      goToNext(false);
+      throw;
+    }
+    goToNext(hasMore);
   }
 
-  void endOne() {
-    --begun_;
-    beginNext();
+  void goToNext(bool hasMore) {
+    if (hasMore) {
+      begun_.push_back(std::move(begun_.front()));
+    } else if (!waiting_.empty()) {
+      begun_.push_back(std::move(waiting_.front()));
+      waiting_.pop_front();
+    }
+    begun_.pop_front();
+    isPosted_ = !begun_.empty();
+    if (isPosted_) continueAfter(turnsBetweenSlices);
   }
 
   EventLoop& loop_;
+  std::deque<Slice> begun_;
   std::deque<Slice> waiting_;
-  int begun_ = 0;
+  bool isPosted_ = false;
 };
 
 }  // namespace batchite::emulator
