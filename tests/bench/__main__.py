@@ -1,6 +1,7 @@
 """`./dev bench`: measures rows beside their baselines, and prints them as a Markdown table."""
 
 import argparse
+import platform
 import sys
 import tempfile
 import time
@@ -17,7 +18,11 @@ def main() -> int:
     for flag, usual, meaning in (
         ("--program", "build/dist/batchite", "the one to measure"),
         ("--python", "build/bench-venv/bin/python", "one that has pytest and the batchite package"),
-        ("--programs", "build/bin", "the folder of the bench_ programs"),
+        (
+            "--programs",
+            f"build/package/{platform.machine()}/bin",
+            "the folder of the bench_ programs",
+        ),
     ):
         help_text = f"{meaning}; default {usual}"
         parser.add_argument(flag, type=Path, default=ROOT / usual, metavar="PATH", help=help_text)
