@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -15,6 +16,7 @@
 #include "api/request_faults.hpp"
 #include "api/request_notices.hpp"
 #include "api/vault/vault_calls.hpp"
+#include "base/crypto.hpp"
 #include "base/guid.hpp"
 #include "base/quick_text.hpp"
 
@@ -134,7 +136,7 @@ Service::Service(ServiceSettings settings, const identity::TokenIssuer& issuer, 
       gate_(settings_.key, issuer_),
       management_(std::in_place, accounts, settings_.azure),
       vaults_(settings_.keyVaults, accounts.home().host().account().now()),
-      requestIds_(std::random_device()()) {}
+      requestIds_(std::hash<std::string>()(randomBytes(8))) {}
 
 void Service::reset(Time now) {
   management_.emplace(accounts_, settings_.azure);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <functional>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
@@ -12,7 +13,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "base/crypto.hpp"
 #include "base/io/descriptor.hpp"
 
 namespace batchite {
@@ -68,8 +68,8 @@ void writePrivately(const std::filesystem::path& path, std::string_view bytes) {
 
 std::filesystem::path writeByContent(const std::filesystem::path& folder, std::string_view stem,
                                      std::string_view extension, std::string_view bytes) {
-  const std::string digest = encodeHex(sha256(bytes).substr(0, 8));
-  auto path = folder / fmt::format("{}-{}.{}", stem, digest, extension);
+  const std::size_t digest = std::hash<std::string_view>()(bytes);
+  auto path = folder / fmt::format("{}-{:016x}.{}", stem, digest, extension);
   if (readIfPossible(path) != bytes) writePrivately(path, bytes);
   return path;
 }

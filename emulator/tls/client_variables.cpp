@@ -94,20 +94,21 @@ TrustStore readTrust(const Variables& user) {
 void setTrust(Variables& own, JavaOptions& java, const Variables& user, TrustStore store) {
   const fs::path caFile = own.at("BATCHITE_CA_FILE");
   store.addPem(readSmallFile(caFile));
-  // Each of the two forms takes half a millisecond to digest and write.
-  std::future<fs::path> bundle = onOwnThread([&caFile, pem = store.pem()] {
-    return writeByContent(caFile.parent_path(), "bundle", "pem", pem);
-  });
+  // Each of the two forms takes half a millisecond to make and write.
+  std::future<fs::path> bundle = onOwnThread(
+      [&] { return writeByContent(caFile.parent_path(), "bundle", "pem", store.pem()); });
 
   const std::string property = "javax.net.ssl.trustStore";
   std::string userStore = java.take(property);
   if (userStore.empty() && user.contains("JAVA_HOME")) {
     userStore = user.at("JAVA_HOME") + "/lib/security/cacerts";
   }
-  store.addJavaStore(readIfPossible(userStore), java.take(property + "Password"));
+  TrustStore javasOwn;
+  javasOwn.addJavaStore(readIfPossible(userStore), java.take(property + "Password"));
   java.take(property + "Type");
   java.take(property + "Provider");
-  java.set(property, writeByContent(caFile.parent_path(), "bundle", "jks", store.javaStore()));
+  java.set(property,
+           writeByContent(caFile.parent_path(), "bundle", "jks", store.javaStore(javasOwn)));
   const fs::path bundleFile = bundle.get();
   for (const char* name : bundleVariables) own[name] = bundleFile;
 }
@@ -154,10 +155,11 @@ Variables userNetworkVariables() {
 
 Variables withTrustAndProxy(const std::function<Variables()>& makeOwn, const Variables& user) {
   // Making an authority and reading the bundles are the two large parts of a start.
-  std::future<TrustStore> trusted = onOwnThread([&user] { return readTrust(user); });
-  Variables own = makeOwn();
+  std::future<Variables> made = onOwnThread(makeOwn);
+  TrustStore trusted = readTrust(user);
+  Variables own = made.get();
   JavaOptions java(valueIn(user, javaOptionsVariable));
-  setTrust(own, java, user, trusted.get());
+  setTrust(own, java, user, std::move(trusted));
   setProxy(own, java, user);
   own[javaOptionsVariable] = java.text();
   return own;

@@ -45,7 +45,7 @@ api::RemoteEnvironment forRemoteClient(Variables local, const api::RemoteClient&
   // These come last, and so win over the user's own, such as the type `Windows-ROOT`.
   user["JAVA_TOOL_OPTIONS"] +=
       fmt::format(R"( {0}="{1}" {0}Type=JKS {0}Provider= {0}Password=)",
-                  "-Djavax.net.ssl.trustStore", copy("bundle.jks", trusted.javaStore()));
+                  "-Djavax.net.ssl.trustStore", copy("bundle.jks", trusted.javaStore({})));
 
   const fs::path folder = fs::path(local.at("BATCHITE_CA_FILE")).parent_path();
   for (auto& [name, value] : local) {

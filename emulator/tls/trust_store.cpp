@@ -1,8 +1,11 @@
 #include "emulator/tls/trust_store.hpp"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <utility>
+#include <vector>
 
 #include <openssl/pkcs12.h>
 
@@ -97,7 +100,10 @@ std::string TrustStore::pem() const {
   return all;
 }
 
-std::string TrustStore::javaStore() const {
+std::string TrustStore::javaStore(const TrustStore& more) const {
+  std::vector<std::string_view> all;
+  std::ranges::set_union(certificates_, more.certificates_, std::back_inserter(all));
+
   // The checksum also covers Java's usual password, in UTF-16, and a phrase that the format fixes.
   std::string bytes;
   bytes.reserve(bytes_ * 3 / 2);
@@ -105,9 +111,9 @@ std::string TrustStore::javaStore() const {
   const std::size_t start = bytes.append("Mighty Aphrodite").size();
 
   bytes += jksHeader;
-  appendNumber(bytes, certificates_.size(), 4);
+  appendNumber(bytes, all.size(), 4);
   int alias = 0;
-  for (const std::string& der : certificates_) {
+  for (const std::string_view der : all) {
     appendNumber(bytes, jksCertificateTag, 4);
     appendSized(bytes, std::to_string(++alias), 2);
     appendNumber(bytes, 0, 8);

@@ -17,8 +17,8 @@ class TrustStore {
   void addJavaStore(std::string_view bytes, const std::string& password);
 
   [[nodiscard]] std::string pem() const;
-  /// JKS, from which every Java reads certificates without being told a password.
-  [[nodiscard]] std::string javaStore() const;
+  /// These and `more` as JKS, which every Java reads without being told a password.
+  [[nodiscard]] std::string javaStore(const TrustStore& more) const;
 
  private:
   void add(std::string der);

@@ -96,8 +96,9 @@ build_bzip2() {
   keep_licence bzip2 LICENSE
 }
 
+# With CLMUL_CRC it asks about the processor at every start, which is slow in a virtual machine.
 build_xz() {
-  install_with_cmake -DXZ_{DOC,NLS,THREADS,TOOL_{LZMADEC,LZMAINFO,SCRIPTS,XZ,XZDEC}}=no
+  install_with_cmake -DXZ_{CLMUL_CRC,DOC,NLS,THREADS,TOOL_{LZMADEC,LZMAINFO,SCRIPTS,XZ,XZDEC}}=no
   keep_licence xz COPYING.0BSD
 }
 

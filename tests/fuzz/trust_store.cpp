@@ -13,10 +13,10 @@ void tryInput(std::string_view input) {
     read.addPem(input);
   } else {
     // Behind the header of JKS. OpenSSL reads the other format.
-    read.addJavaStore(TrustStore().javaStore().substr(0, 8).append(input), "");
+    read.addJavaStore(TrustStore().javaStore({}).substr(0, 8).append(input), "");
   }
   TrustStore asJava;
-  asJava.addJavaStore(read.javaStore(), "");
+  asJava.addJavaStore(read.javaStore({}), "");
   TrustStore asPem;
   asPem.addPem(read.pem());
   require(asJava.pem() == read.pem() && asPem.pem() == read.pem(), "both forms hold the same");
