@@ -13,7 +13,7 @@ Response injectedAnswer(const scheduler::FaultSpec& fault, const Exchange& excha
                         Overloaded overloaded) {
   if (fault.kind == scheduler::FaultKind::drop) return {.status = 0, .note = "dropped by a fault"};
   Response response = overloaded(fault.status, exchange);
-  response.headers.push_back({"Retry-After", std::to_string(fault.retryAfterSeconds)});
+  response.headers.add({"Retry-After", std::to_string(fault.retryAfterSeconds)});
   response.note += ", by a fault";
   return response;
 }
@@ -35,7 +35,7 @@ Response overloadedManagement(int status, const Exchange& exchange) {
   if (status == errors::serverBusy.status) code = "ServiceUnavailable";
   if (status == errors::internalError.status) code = "InternalServerError";
   Response response = management::armErrorResponse({status, code, std::string(kind.message)});
-  response.headers.push_back({"x-ms-request-id", exchange.requestId});
+  response.headers.add({"x-ms-request-id", exchange.requestId});
   return response;
 }
 

@@ -112,7 +112,7 @@ struct Service::Pending {
                     {"X-Content-Type-Options", "nosniff"},
                     {"DataServiceVersion", "3.0"}});
     headers.addDate("Date", exchange.time);
-    if (clientRequestId) headers.push_back({"client-request-id", *clientRequestId});
+    if (clientRequestId) headers.add({"client-request-id", *clientRequestId});
   }
 
   void finish(Response&& response) {

@@ -41,4 +41,8 @@ foreach(source IN LISTS benchmarks)
 endforeach()
 target_link_libraries(bench_store PRIVATE SQLite3::SQLite3)
 
+# The packages' tests build this themselves. The target only gives clang-tidy its flags.
+add_executable(catching EXCLUDE_FROM_ALL packages/programs/catching.cpp)
+target_link_libraries(catching PRIVATE batchite::emulator)
+
 add_subdirectory(fuzz)

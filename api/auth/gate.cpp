@@ -24,7 +24,7 @@ using identity::Claims;
 using identity::TokenFault;
 
 Response withChallenge(Response response, const Exchange& exchange) {
-  response.headers.push_back(
+  response.headers.add(
       {"WWW-Authenticate", fmt::format(R"(Bearer authorization_uri="{}/{}", error="invalid_token")",
                                        exchange.base, identity::tenantId)});
   return response;

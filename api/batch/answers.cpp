@@ -5,7 +5,7 @@ namespace batchite::api::batch {
 Response emptyAnswer(int status, std::optional<Time> modified) {
   Response response{.status = status};
   if (modified) {
-    response.headers.push_back({"ETag", eTagOf(*modified)});
+    response.headers.add({"ETag", eTagOf(*modified)});
     response.headers.addDate("Last-Modified", *modified);
   }
   return response;
@@ -13,14 +13,14 @@ Response emptyAnswer(int status, std::optional<Time> modified) {
 
 Response changedAnswer(const Call& call, int status, std::optional<Time> modified) {
   Response response = emptyAnswer(status, modified);
-  response.headers.push_back({"DataServiceId", call.base() + call.target.encodedPath});
+  response.headers.add({"DataServiceId", call.base() + call.target.encodedPath});
   return response;
 }
 
 Response createdAnswer(const Call& call, const std::string& path, std::optional<Time> modified) {
   Response response = emptyAnswer(201, modified);
-  response.headers.push_back({"Location", call.base() + path});
-  response.headers.push_back({"DataServiceId", call.base() + path});
+  response.headers.add({"Location", call.base() + path});
+  response.headers.add({"DataServiceId", call.base() + path});
   return response;
 }
 
@@ -32,7 +32,7 @@ JsonWriter beginAnswer(const std::string& base, std::string_view entitySet, std:
 
 Response finishAnswer(JsonWriter& json, std::optional<Time> modified) {
   Response response = emptyAnswer(200, modified);
-  response.headers.push_back({"Content-Type", jsonContentType});
+  response.headers.add({"Content-Type", jsonContentType});
   response.body = json.endObject().take();
   return response;
 }

@@ -32,7 +32,7 @@ Response errorResponse(const BatchError& error, const Exchange& exchange) {
           "/$metadata#Microsoft.Azure.Batch.Protocol.Entities.Container.errors/@Element");
   writeErrorMembers(json, error, exchange);
   response.body = json.endObject().take();
-  response.headers.push_back({"Content-Type", std::string(jsonContentType)});
+  response.headers.add({"Content-Type", std::string(jsonContentType)});
   return response;
 }
 

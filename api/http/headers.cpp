@@ -23,7 +23,7 @@ char* putOnOneLine(char* at, std::string_view text) {
   return end;
 }
 
-void Headers::push_back(const Header& header) {
+void Headers::add(const Header& header) {
   char* at = lines_.room(header.name.size() + header.value.size() + 4);
   at = putText(putText(at, header.name), ": ");
   lines_.endAt(putText(putOnOneLine(at, header.value), "\r\n"));
@@ -35,7 +35,7 @@ void Headers::addDate(std::string_view name, Time time) {
 }
 
 void Headers::append(std::initializer_list<Header> headers) {
-  for (const Header& header : headers) push_back(header);
+  for (const Header& header : headers) add(header);
 }
 
 std::optional<std::string_view> Headers::find(std::string_view name) const {

@@ -23,7 +23,7 @@ class Headers {
   Headers(std::initializer_list<Header> headers) { append(headers); }
 
   /// Control characters in the value become spaces, so that it stays one line.
-  void push_back(const Header& header);
+  void add(const Header& header);
   /// As an HTTP date.
   void addDate(std::string_view name, Time time);
   void append(std::initializer_list<Header> headers);

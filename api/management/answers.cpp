@@ -90,7 +90,7 @@ Response objectAnswer(const MemberWriter& members) {
 Response itemAnswer(const Description& item, int status) {
   Response response = objectAnswer([&](JsonWriter& json) { writeItem(json, item); });
   response.status = status;
-  if (!item.eTag.empty()) response.headers.push_back({"ETag", item.eTag});
+  if (!item.eTag.empty()) response.headers.add({"ETag", item.eTag});
   return response;
 }
 

@@ -110,7 +110,7 @@ AccountRecord& addAccount(ResourceGroup& group, BatchAccount& account, std::stri
 
 Response accountAnswer(const Call& call, const AccountRecord& record) {
   Response response = itemAnswer(describeAccount(call, record));
-  response.headers.push_back({"ETag", '"' + batch::eTagOf(record.modified) + '"'});
+  response.headers.add({"ETag", '"' + batch::eTagOf(record.modified) + '"'});
   return response;
 }
 

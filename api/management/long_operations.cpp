@@ -32,7 +32,7 @@ Response stillRunning(const Call& call, const LongOperation& operation) {
   Response response{.status = 202,
                     .headers = {{"Location", call.urlOf(operation.resultPath)}, retrySoon()}};
   if (!operation.statusPath.empty()) {
-    response.headers.push_back({"Azure-AsyncOperation", call.urlOf(operation.statusPath)});
+    response.headers.add({"Azure-AsyncOperation", call.urlOf(operation.statusPath)});
   }
   return response;
 }
@@ -45,7 +45,7 @@ Response statusAnswer(const Call& call, const LongOperation& operation, Time sta
   try {
     const bool done = resultOf(call, operation.awaited).has_value();
     json.member("status", done ? "Succeeded" : "InProgress");
-    if (!done) response.headers.push_back(retrySoon());
+    if (!done) response.headers.add(retrySoon());
   } catch (const ArmError& error) {
     writeArmError(json.member("status", "Failed").key("error"), error.code, error.what());
   }

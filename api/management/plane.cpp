@@ -193,7 +193,7 @@ Response Plane::handle(const Request& request, const Target& target, const Excha
                            {"x-ms-request-id", exchange.requestId},
                            {"x-ms-correlation-request-id", exchange.requestId}});
   if (const auto clientId = request.header("x-ms-client-request-id")) {
-    response.headers.push_back({"x-ms-client-request-id", std::string(*clientId)});
+    response.headers.add({"x-ms-client-request-id", std::string(*clientId)});
   }
   return response;
 }

@@ -201,7 +201,7 @@ Response challenge(const std::string& message) {
   Response response = management::armErrorResponse({401, "Unauthorized", message});
   // Clients ask for a token from the tenant that is named here, and most refuse any but their own.
   // With `adfs` they keep their own.
-  response.headers.push_back(
+  response.headers.add(
       {"WWW-Authenticate",
        fmt::format(
            R"(Bearer authorization="https://login.microsoftonline.com/adfs", resource="{}")",

@@ -33,7 +33,7 @@ api::Response unsavedAnswer(const api::Response& lost, const std::string& target
                  : api::errorResponse(BatchError(errors::internalError, reason), {"", id, now});
   for (const char* name : {"Server", "Date", "request-id", "client-request-id"}) {
     if (const auto value = lost.headers.find(name)) {
-      answer.headers.push_back({name, *value});
+      answer.headers.add({name, *value});
     }
   }
   return answer;

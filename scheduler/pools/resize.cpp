@@ -5,6 +5,7 @@
 #include <chrono>
 #include <limits>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -68,8 +69,7 @@ void shrink(Account& account, Pool& pool, Tier tier, Deallocation option) {
       stayingNodes(pool, tier) == counts[NodeState::idle] + counts[NodeState::running];
   std::vector<std::pair<decltype(keepRank(nullptr)), Node*>> ranked;
   int idle = 0;
-  for (auto next = pool.nodesByOrdinal.rbegin(); next != pool.nodesByOrdinal.rend(); ++next) {
-    Node* node = *next;
+  for (Node* node : std::views::reverse(pool.nodesByOrdinal)) {
     if (node == nullptr || node->tier != tier || node->state == NodeState::leavingPool) continue;
     ranked.emplace_back(keepRank(node), node);
     if (allWork && node->state == NodeState::idle && ++idle == surplus) break;

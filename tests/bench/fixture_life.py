@@ -9,6 +9,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Generator
+from pathlib import Path
 
 import pytest
 
@@ -38,7 +39,7 @@ def test_bare(turn: int) -> None:
 
 
 def test_with_emulator(turn: int, batch_env: dict[str, str]) -> None:
-    assert os.path.getsize(os.environ["SSL_CERT_FILE"]) > 0
+    assert Path(os.environ["SSL_CERT_FILE"]).stat().st_size > 0
 
 
 if __name__ == "__main__":

@@ -25,9 +25,10 @@ inline PoolSpec poolOf(int dedicated, int slotsPerNode = 1, int lowPriority = 0)
           .target = {dedicated, lowPriority}};
 }
 
-inline TaskSpec taskOf(std::string id, std::string commandLine = "pass", TaskDetails details = {}) {
+inline TaskSpec taskOf(std::string id, const std::string& commandLine = "pass",
+                       TaskDetails details = {}) {
   return {.id = std::move(id),
-          .commandLine = std::move(commandLine),
+          .commandLine = commandLine,
           .details = std::make_shared<const TaskDetails>(std::move(details))};
 }
 

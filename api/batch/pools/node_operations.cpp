@@ -115,7 +115,7 @@ Response getLoginSettings(const Call& call) {
     json.member("ipv6RemoteLoginPort", loginPort(node));
   }
   Response response = finishAnswer(json);
-  response.headers.push_back({"DataServiceId", call.base() + call.target.encodedPath});
+  response.headers.add({"DataServiceId", call.base() + call.target.encodedPath});
   return response;
 }
 

@@ -140,7 +140,7 @@ Response evaluateAutoScale(const Call& call) {
   writeAutoScaleRun(
       json, scheduler::tryFormula(call.account(), call.pool(), body["autoScaleFormula"].text()));
   Response response = finishAnswer(json);
-  response.headers.push_back({"DataServiceId", call.base() + call.target.encodedPath});
+  response.headers.add({"DataServiceId", call.base() + call.target.encodedPath});
   return response;
 }
 
