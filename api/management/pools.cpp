@@ -180,7 +180,7 @@ void checkETags(const Call& call, const Pool& pool) {
   Request strong{.method = call.request.method};
   for (const char* name : {"If-Match", "If-None-Match"}) {
     if (const auto tag = call.request.header(name)) {
-      strong.headers.add({name, std::string(tag->substr(tag->starts_with("W/") ? 2 : 0))});
+      strong.headers.push_back({name, std::string(tag->substr(tag->starts_with("W/") ? 2 : 0))});
     }
   }
   batch::checkConditions(strong, pool.modified);
