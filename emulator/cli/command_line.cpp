@@ -114,9 +114,11 @@ int runCommand(std::span<const Command> commands, const char* footer,
                CommandLine::Words words) try {
   CLI::App program("A local Azure Batch.", "batchite");
   program.set_version_flag("--version", "batchite " + std::string(version()));
-  program.require_subcommand(0, 1)->footer(footer);
+  program.require_subcommand(0, 1);
   program.get_formatter()->column_width(36);
   for (const Command& command : commands) program.add_subcommand(command.name, command.summary);
+  // Set last, since the commands would inherit it.
+  program.footer(footer);
 
   for (const std::string& word : words) {
     for (const Command& command : commands) {

@@ -64,7 +64,7 @@ int printLog(CommandLine& line, std::string log) {
   std::vector<std::string> matches;
   bool follow = false;
   bool printsJson = false;
-  line.add("COLUMN=GLOB", "", "Only entries that match", matches);
+  line.add("MATCH", "COLUMN=GLOB", "Only entries that match", matches);
   ControlClient client(line);
   line.addToggle("-f,--follow", "Go on printing new entries", follow);
   line.addToggle("--json", "One line of JSON for each", printsJson);

@@ -79,6 +79,19 @@ std::uintmax_t sizeOrZero(const std::string& path) {
   return error ? 0 : size;
 }
 
+/// SQLite's own handle, since the log's path may by now lead to another file.
+sqlite3_file* openLogOf(sqlite3* connection) {
+  sqlite3_file* log = nullptr;
+  sqlite3_file_control(connection, "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&log));
+  return log;
+}
+
+std::optional<std::int64_t> sizeOfOpen(sqlite3_file* file) {
+  sqlite3_int64 size = 0;
+  if (file == nullptr || file->pMethods == nullptr) return std::nullopt;
+  return file->pMethods->xFileSize(file, &size) == SQLITE_OK ? std::optional(size) : std::nullopt;
+}
+
 }  // namespace
 
 class Database::Statement {
@@ -314,7 +327,14 @@ void Database::takeBackStaged() {
 
 /// After some errors SQLite has already rolled back, so the result is ignored.
 void Database::rollBack() {
+  const bool diskIsFull = sqlite3_errcode(connection_.get()) == SQLITE_FULL;
   sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  // SQLite never shrinks its log by itself, so rows that did not fit would keep the disk full.
+  if (diskIsFull && logBytesAtBegin_) {
+    const auto needed = std::max<std::int64_t>(*logBytesAtBegin_, logReserveBytes);
+    sqlite3_file* log = openLogOf(connection_.get());
+    if (sizeOfOpen(log) > needed) log->pMethods->xTruncate(log, needed);
+  }
   noteOwnWrites();
 }
 
@@ -391,7 +411,9 @@ bool Database::isInTransaction() const {
 }
 
 void Database::begin() {
-  if (!isInTransaction()) execute("BEGIN");
+  if (isInTransaction()) return;
+  logBytesAtBegin_ = sizeOfOpen(openLogOf(connection_.get()));
+  execute("BEGIN");
 }
 
 void Database::execute(const std::string& sql) {

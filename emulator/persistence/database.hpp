@@ -85,6 +85,7 @@ class Database final : public api::rows::RowSource {
   /// Prepared statements, by their action and their number of rows.
   std::map<std::pair<api::rows::Row::Action, std::size_t>, std::unique_ptr<Statement>> rowWriters_;
   std::optional<Watches> watches_;
+  std::optional<std::int64_t> logBytesAtBegin_;
   bool isOfOlderFormat_ = false;
 };
 

@@ -79,6 +79,16 @@ def test_help_has_examples(shell, command):
     assert f"batchite {command}" in result.stdout.split("Example")[1]
 
 
+def test_every_command_has_a_help_of_its_own(shell):
+    listed = shell.run("--help").stdout.lower().split("subcommands:")[1].split("example")[0]
+    commands = re.findall(r"^  ([a-z]+) ", listed, re.MULTILINE)
+    assert {"serve", "events", "report"} <= set(commands)
+    for command in commands:
+        result = shell.run(command, "--help")
+        assert result.returncode == 0, result.stderr
+        assert "Example" not in result.stdout or command in result.stdout.split("Example")[1]
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

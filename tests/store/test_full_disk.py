@@ -19,10 +19,15 @@ from wire.batch import Batch, job, outcome, task, values
 
 
 @pytest.fixture
-def small_disk(program, tmp_path, folder):
-    """An emulator with its data on a 1 MiB tmpfs that only it has, and the way in to that."""
+def disk_mib():
+    return 1
+
+
+@pytest.fixture
+def small_disk(program, tmp_path, folder, disk_mib):
+    """An emulator with its data on a small tmpfs that only it has, and the way in to that."""
     private = ["unshare", "--user", "--map-root-user", "--mount"]
-    mount = f"mount -t tmpfs -o size=1m tmpfs {shlex.quote(str(folder))}"
+    mount = f"mount -t tmpfs -o size={disk_mib}m tmpfs {shlex.quote(str(folder))}"
     folder.mkdir()
     if subprocess.run([*private, "sh", "-c", mount], check=False).returncode != 0:
         pytest.skip("needs a mount namespace of its own")
@@ -167,3 +172,19 @@ def test_a_delayed_answer_stands_though_a_later_write_is_lost(start):
         if select.select([slow.socket], [], [], 0)[0]:
             pytest.skip("the machine was too slow to lose a write during the delay")
         assert slow.answer().status == 201
+
+
+@pytest.mark.parametrize("disk_mib", [8])
+def test_records_that_do_not_fit_give_their_room_back(small_disk, start, tmp_path):
+    large, snapshot = start(data=None), {"file": str(tmp_path / "large.snapshot")}
+    large.post("/jobs", job("large"))
+    for number in range(200):
+        large.post("/jobs/large/tasks", task(f"t{number}", "x" * 60_000))
+    assert large.server.control("POST", "/_batchite/snapshot/save", snapshot).status == 200
+    batch, inside = small_disk
+    batch.post("/jobs", job())
+
+    assert batch.server.control("POST", "/_batchite/snapshot/restore", snapshot).status == 500
+
+    assert [one["id"] for one in batch.server.call("GET", "/jobs").json["value"]] == ["j"]
+    assert shutil.disk_usage(inside).free > 3 * 2**20
