@@ -42,21 +42,13 @@ std::string recordAt(std::string_view path) {
   return record;
 }
 
-/// The data plane's path to a new record is not in the request, but in its answer.
-std::string_view pathOfRecord(std::string_view base, std::string_view target,
-                              const Response* response) {
-  if (response == nullptr || response->status != 201) return target;
-  const auto url = response->headers.find("DataServiceId");
-  return url && url->starts_with(base) ? url->substr(base.size()) : target;
-}
-
 }  // namespace
 
-void settleNotices(NoticeBoard& board, std::string_view base, std::string_view target,
-                   const Response* response) {
+void settleNotices(NoticeBoard& board, std::string_view target, const Response* response) {
   std::vector<PostedNotice> raised = board.endRequest();
   if (raised.empty() || (response != nullptr && response->status >= 400)) return;
-  const std::string record = recordAt(pathOfRecord(base, target, response));
+  const bool created = response != nullptr && !response->createdPath.empty();
+  const std::string record = recordAt(created ? response->createdPath : target);
   for (PostedNotice& posted : raised) {
     if (posted.notice.record.empty()) posted.notice.record = record;
     board.post(std::move(posted));

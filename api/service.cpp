@@ -92,7 +92,7 @@ struct Service::Pending {
 
   void endNotices(const Response* response) {
     if (notices != nullptr && logged) {
-      settleNotices(*std::exchange(notices, nullptr), exchange.base, logged->target, response);
+      settleNotices(*std::exchange(notices, nullptr), logged->target, response);
     }
   }
 

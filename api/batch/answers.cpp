@@ -21,6 +21,7 @@ Response createdAnswer(const Call& call, const std::string& path, std::optional<
   Response response = emptyAnswer(201, modified);
   response.headers.add({"Location", call.base() + path});
   response.headers.add({"DataServiceId", call.base() + path});
+  response.createdPath = path;
   return response;
 }
 

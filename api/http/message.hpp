@@ -76,8 +76,9 @@ struct Response {
   std::shared_ptr<BodyStream> stream;
   /// The size of a streamed body, or of the one that an answer to HEAD describes.
   std::optional<std::uint64_t> length;
-  std::string note;  ///< Why the request was refused, for the log.
-  Duration delay{};  ///< The real time to wait before sending the finished answer.
+  std::string note;         ///< Why the request was refused, for the log.
+  Duration delay{};         ///< The real time to wait before sending the finished answer.
+  std::string createdPath;  ///< Of the record that was made, if the request's path is not that.
 };
 
 /// Takes a request's one answer.

@@ -29,7 +29,7 @@ void seedAccount(const SeededState& state, api::Host& host, api::NoticeBoard& no
         throw BatchError(errors::requestBodyTooLarge, "Azure takes at most 1 MiB");
       }
       api::batch::run(api::batch::route(call), call, [&](const api::Response& response) {
-        api::settleNotices(notices, exchange.base, request.target, &response);
+        api::settleNotices(notices, request.target, &response);
         if (response.status >= 400) refuse(response.note);
       });
     } catch (const BatchError& error) {

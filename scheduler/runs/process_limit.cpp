@@ -35,7 +35,7 @@ void startOrHoldProcess(Account& account, StartProcess process, Duration maxWall
   account.runs.at(id).exitCodeIfKilled.reset();
   if (lane.held.empty()) {
     account.notice({notices::commandsHeldBack, "",
-                    fmt::format("{} commands were running, which is the limit. Further tasks "
+                    fmt::format("Running commands reached their limit of {}. Further tasks "
                                 "showed as running while their commands waited.",
                                 limit)});
   }

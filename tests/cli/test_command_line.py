@@ -79,6 +79,11 @@ def test_help_has_examples(shell, command):
     assert f"batchite {command}" in result.stdout.split("Example")[1]
 
 
+def test_a_shell_with_an_old_key_is_told_the_cure(shell, serve):
+    old = {"BATCHITE_ENDPOINT": serve().endpoint, "AZURE_BATCH_ACCESS_KEY": "b2xk"}
+    assert 'eval "$(batchite env)"' in complaint(shell.run("why", **old))
+
+
 def test_every_command_has_a_help_of_its_own(shell):
     listed = shell.run("--help").stdout.lower().split("subcommands:")[1].split("example")[0]
     commands = re.findall(r"^  ([a-z]+) ", listed, re.MULTILINE)

@@ -69,6 +69,13 @@ def test_a_notice_names_its_record_and_cure_once(still):
     assert (simulated["code"], simulated["record"]) == ("CommandSimulated", "job j")
 
 
+def test_a_notice_about_a_new_job_names_that_job(still):
+    job = {"id": "film", "poolInfo": {"poolId": "p"}}
+    added = still.server.call("POST", "/jobs", job, headers={"Content-Type": "text/plain"})
+    assert added.status == 201
+    assert listed(still) == [("UnusualContentType", "job film")]
+
+
 def test_a_refused_request_leaves_no_notice(still):
     still.add_pool()
     again = state_with(machine=UNLISTED)["pools"][0]

@@ -19,7 +19,9 @@ Response addJob(const Call& call) {
   const Value id = body.take("id");
   const Job& job = call.commands().run(scheduler::addJob, id.text(), readJob(call, body, false));
   // Azure gives this location for every new job, whatever its id.
-  return createdAnswer(call, "/jobs/job-1", job.modified);
+  Response response = createdAnswer(call, "/jobs/job-1", job.modified);
+  response.createdPath = "/jobs/" + job.id;
+  return response;
 }
 
 Response listJobs(const Call& call) {
