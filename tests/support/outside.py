@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from support.needs import need
@@ -64,8 +65,12 @@ def tools_of(name: str, *packages: str) -> Path:
 
 
 def descendants_of(pid: int) -> list[int]:
-    files = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(word) for file in files for word in file.read_text().split()]
+    children: list[int] = []
+    # The process, or one of its threads, may end at any moment.
+    with suppress(FileNotFoundError, ProcessLookupError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(FileNotFoundError, ProcessLookupError):
+                children += map(int, (thread / "children").read_text().split())
     return children + [further for child in children for further in descendants_of(child)]
 
 
