@@ -200,10 +200,12 @@ bool Gate::isFromDashboard(const Request& request, const Target& target) const {
 std::optional<Response> Gate::checkControl(const Request& request, const Target& target,
                                            const Exchange& exchange) const {
   if (controlKey_.isBearerOf(request) || isFromDashboard(request, target)) return std::nullopt;
-  return errorResponse(
-      BatchError(errors::authenticationFailed,
-                 "A control call needs the header 'Authorization: Bearer <account key>'"),
-      exchange);
+  const char* reason =
+      request.credential("Bearer ")
+          ? "That is not this emulator's key. Correct BATCHITE_KEY, or run "
+            "`eval \"$(batchite env)\"` again"
+          : "A control call needs the header 'Authorization: Bearer <account key>'";
+  return errorResponse(BatchError(errors::authenticationFailed, reason), exchange);
 }
 
 bool acceptsSharedKey(const BatchAccount& account) {

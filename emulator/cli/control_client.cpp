@@ -70,10 +70,6 @@ nlohmann::json ControlClient::call(const std::string& method, const std::string&
   }
   nlohmann::json answer = nlohmann::json::parse(text);
   if (status == 400) throw std::invalid_argument(causeOf(answer));
-  if (status == 403 && answer.value("code", "") == "AuthenticationFailed") {
-    throw std::runtime_error(fmt::format(
-        "the emulator at {} refused the key; run `eval \"$(batchite env)\"` again", endpoint));
-  }
   if (status > 400) throw std::runtime_error(causeOf(answer));
   return answer;
 }

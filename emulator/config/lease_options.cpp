@@ -26,7 +26,7 @@ api::NoticePolicy readLeaseOptions(std::string_view json, const Options& running
     } else if (!started.contains(key) || started.at(key) != value.json()) {
       value.refuse(
           "a test cannot change this option of a remote emulator; start the emulator with the "
-          "same value");
+          "same value, even if that is the default");
     }
   }
   const api::NoticePolicy asked = parseOptions(toRead.dump()).notices;

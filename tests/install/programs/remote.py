@@ -93,7 +93,7 @@ def test_options_that_need_a_restart_are_refused(options, words):
     ("name", "value", "words"),
     [
         ("BATCHITE_KEY", "", "needs the emulator's key"),
-        ("BATCHITE_KEY", "b3RoZXI=", "403 AuthenticationFailed"),
+        ("BATCHITE_KEY", "b3RoZXI=", "not this emulator's key"),
         ("BATCHITE_REMOTE", "127.0.0.1:1", "must be an address such as"),
     ],
 )
