@@ -9,6 +9,7 @@
 
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/error.hpp>
+#include <boost/version.hpp>
 
 #include "api/http/message.hpp"
 #include "emulator/server/limits.hpp"
@@ -112,9 +113,10 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/,
                          Error& /*error*/) override {}
   void on_finish_impl(Error& /*error*/) override {}
-  // Newer versions of Beast report trailers here, and older ones have no such member to override.
-  // NOLINTNEXTLINE(readability-identifier-naming)
-  void on_trailer_field_impl(Field /*field*/, Text /*name*/, Text /*value*/, Error& /*error*/) {}
+#if BOOST_VERSION >= 109000
+  void on_trailer_field_impl(Field /*field*/, Text /*name*/, Text /*value*/,
+                             Error& /*error*/) override {}
+#endif
 
  private:
   void announce(std::uint64_t bytes) {

@@ -46,7 +46,11 @@ std::ptrdiff_t heapBytesInUse() {
   for (std::size_t size = 8; size <= 1032; size += 16) {
     const std::vector blocks(32, std::vector<char>(size));
   }
-  const struct mallinfo2 heap = mallinfo2();
+#if __GLIBC_PREREQ(2, 33)
+  const auto heap = mallinfo2();
+#else
+  const auto heap = mallinfo();
+#endif
   return static_cast<std::ptrdiff_t>(heap.uordblks + heap.hblkhd);
 }
 
