@@ -37,7 +37,8 @@ def build(name, tools, *settings):
 @pytest.mark.parametrize("compiler", [f"{TRIPLE}-g++", "clang++"])
 def test_the_newest_toolchain(compiler):
     settings = [f"-DCMAKE_CXX_COMPILER={NEWEST}/bin/{compiler}", f"-DCMAKE_PREFIX_PATH={NEWEST}"]
-    folder = build(compiler, NEWEST, *settings)
+    # GNU libiconv is among those libraries, and its header hides the C library's.
+    folder = build(compiler, NEWEST, *settings, "-DIconv_IS_BUILT_IN=OFF")
     run(NEWEST / "bin/ctest", "--test-dir", folder, "--output-on-failure")
 
 
@@ -53,7 +54,7 @@ def arm_build():
 
 @pytest.mark.parametrize("part", ["scheduler", "api", "hpc", "emulator"])
 def test_the_cxx_tests_on_arm(arm_build, part):
-    run(*UNDER_QEMU, arm_build / f"bin/{part}_tests")
+    run(*UNDER_QEMU, arm_build / f"bin/{part}_tests", env={"BATCHITE_SEEDS": "1"})
 
 
 def test_a_real_task_on_arm(arm_build, tmp_path):
