@@ -9,7 +9,7 @@ linters=build/linters
 linter_packages=(actionlint=1.7.12 docker-compose=5.5.1)
 # What a distribution will build batchite with in a year or two.
 newest_packages=(
-  gxx_impl_linux-64=16.2.0 clangxx=23.1.3 sysroot_linux-64=2.39 cmake=4.4.4 ninja catch2=3.16.0
+  gxx_impl_linux-64=16.2.0 clangxx=23.1.3 sysroot_linux-64=2.34 cmake=4.4.4 ninja catch2=3.16.0
   cli11=2.7.2 fmt=12.2.0 howardhinnant_date=3.0.4 libboost-devel=1.91.0 nlohmann_json=3.12.0
   expat libarchive libcurl libsqlite openssl zlib
 )
