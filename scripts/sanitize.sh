@@ -18,7 +18,7 @@ compile_sanitized() {
 # test_sanitized PRESET [PYTEST ARGUMENT...]
 test_sanitized() {
   local folder=$PWD/build/$1 status=0
-  compile_sanitized "$1" batchite demo {scheduler,api,hpc,emulator}_tests
+  compile_sanitized "$1" batchite demo describe_options {scheduler,api,hpc,emulator}_tests
   # Reports go to files, since a test may not look at how its emulator ended.
   rm -f "$folder"/report.*
   local -x ASAN_OPTIONS=log_path=$folder/report

@@ -61,21 +61,24 @@ inline constexpr TestOptions onHost{.kind = NodeKind::host};
 class TestNode {
  public:
   explicit TestNode(const TestOptions& options = {}) {
+    if (!options.real) {
+      host = makeMemoryHost();
+      return;
+    }
     const auto onEnded = [this](ProcessEnded ended) {
       const std::scoped_lock lock(mutex_);
       ended_.emplace(ended.run, std::move(ended));
       changed_.notify_all();
     };
     const auto onWarning = [this](std::string text) { warnings.push_back(std::move(text)); };
-    host = options.real ? makeProcessHost({.accountName = "acct",
-                                           .accountUrl = "http://acct",
-                                           .inheritedVariables = {{"PATH", "/usr/bin:/bin"}},
-                                           .cmdShim = options.cmdShim,
-                                           .onProgress = [](const auto&) {},
-                                           .onEnded = onEnded,
-                                           .onWarning = onWarning,
-                                           .nodes = {.kind = options.kind}})
-                        : makeMemoryHost();
+    host = makeProcessHost({.accountName = "acct",
+                            .accountUrl = "http://acct",
+                            .inheritedVariables = {{"PATH", "/usr/bin:/bin"}},
+                            .cmdShim = options.cmdShim,
+                            .onProgress = [](const auto&) {},
+                            .onEnded = onEnded,
+                            .onWarning = onWarning,
+                            .nodes = {.kind = options.kind}});
   }
   ~TestNode() { host.reset(); }
 
