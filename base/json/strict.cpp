@@ -87,6 +87,8 @@ class StrictnessCheck final : public nlohmann::json::json_sax_t {
     }
     const std::size_t dash = cause.find(" - ");
     cause.erase(0, dash != std::string::npos ? dash + 3 : cause.find("] ") + 2);
+    // The library's versions word this differently.
+    if (text_.empty()) cause = "unexpected end of input";
     if (cause.starts_with("invalid literal")) cause = "this is not JSON; text needs double quotes";
 
     const std::string_view before = text_.substr(0, position - 1);
