@@ -87,7 +87,7 @@ def test_only_the_key_opens_a_lease_call(serve, program):
         text=True,
     )
     dashboard = {"Authorization": "Bearer " + link.strip().partition("#token=")[2]}
-    assert server.send("GET", "/_batchite/summary", None, dashboard).status == 200
+    assert server.send("GET", "/_batchite/totals", None, dashboard).status == 200
     lease = f"{LEASE}/{server.control('POST', LEASE, {}).json['id']}"
     calls = [("POST", LEASE), ("DELETE", lease)]
     calls += [("POST", f"{lease}/{name}") for name in ("hold", "environment", "credential")]
