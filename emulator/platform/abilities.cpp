@@ -29,6 +29,10 @@
 #include "base/io/whole_file.hpp"
 #include "emulator/supervisor/names/guard.hpp"
 
+// glibc's other name for `clone`. ThreadSanitizer takes any call of that one for a fork.
+extern "C" int cloneUnwatched(int (*work)(void*), void* stack, int flags, void* argument,
+                              ...) __asm__("__clone");
+
 namespace batchite::emulator {
 namespace {
 
@@ -99,8 +103,8 @@ int inChild(int (*work)(void*), int namespaces) {
   sigset_t before;
   ::sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  const pid_t child =
-      ::clone(work, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | namespaces, nullptr);
+  const pid_t child = cloneUnwatched(work, stack.data() + stack.size(),
+                                     CLONE_VM | CLONE_VFORK | namespaces, nullptr);
   int status = 0;
   const bool ended = child > 0 && ::waitpid(child, &status, __WCLONE) == child;
   const int result = !ended ? errno : WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;

@@ -63,7 +63,7 @@ TEST_CASE("A strict fixture fails its test on a notice") {
   CHECK_NOTHROW(orderFault("{}"));
 }
 
-TEST_CASE_METHOD(batchite::Fixture, "a real command runs, and its output is read") {
+TEST_CASE_METHOD(batchite::Fixture, "a real command runs, and its output is read", "[isolated]") {
   addPool("p", 1);
   addJob("j", "p");
   addTask("j", "t", R"(sh -c 'echo $AZ_BATCH_POOL_ID/$AZ_BATCH_TASK_ID $AZ_BATCH_ACCOUNT_URL')");
@@ -160,7 +160,8 @@ TEST_CASE("a bad option or a port in use throws") {
   CHECK_THROWS_AS(batchite::Emulator(R"({"port": )" + port + "}"), std::runtime_error);
 }
 
-TEST_CASE("neither the destructor nor a reset leaves a process, thread, descriptor or file") {
+TEST_CASE("neither the destructor nor a reset leaves a process, thread, descriptor or file",
+          "[isolated]") {
   const bool byReset = GENERATE(false, true);
   const bool onHost = GENERATE(false, true);
   const std::string seconds = "600." + std::to_string(getpid());

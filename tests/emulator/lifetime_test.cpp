@@ -76,7 +76,7 @@ void liveInTurn(int count) {
 
 }  // namespace
 
-TEST_CASE("a thousand emulators in turn leak no descriptor, thread or memory") {
+TEST_CASE("a thousand emulators in turn leak no descriptor, thread or memory", "[isolated]") {
   liveInTurn(1);  // For what the libraries set up once.
   const auto threads = countOwn("task");
   const auto descriptors = countOwn("fd");
@@ -98,7 +98,7 @@ TEST_CASE("a thousand emulators in turn leak no descriptor, thread or memory") {
   CHECK(heapGrowth.at(heapGrowth.size() / 2) < livesPerRound * 16);
 }
 
-TEST_CASE("fifty emulators at once do not disturb each other") {
+TEST_CASE("fifty emulators at once do not disturb each other", "[isolated]") {
   constexpr int count = 50;
   std::vector<std::future<batchite::Fixture>> starts;
   starts.reserve(count);

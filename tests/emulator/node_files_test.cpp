@@ -8,7 +8,7 @@
 namespace batchite::emulator {
 namespace {
 
-TEST_CASE("Files in memory and on disk behave alike") {
+TEST_CASE("Files in memory and on disk behave alike", "[isolated]") {
   const bool real = GENERATE(false, true);
   INFO("real: " << real);
   const TestNode node({.real = real});

@@ -27,7 +27,7 @@ std::string spawnThreeThen(const std::string& script) {
          script;
 }
 
-TEST_CASE("Command lines and variables reach the program as written") {
+TEST_CASE("Command lines and variables reach the program as written", "[isolated]") {
   struct Case {
     std::string commandLine;
     std::string output;
@@ -66,7 +66,7 @@ TEST_CASE("Command lines and variables reach the program as written") {
   }
 }
 
-TEST_CASE("A run ends with a code, or with a fault that names its cause") {
+TEST_CASE("A run ends with a code, or with a fault that names its cause", "[isolated]") {
   struct Case {
     std::string commandLine;
     std::variant<int, LaunchFault> outcome;
@@ -114,7 +114,7 @@ TEST_CASE("A run ends with a code, or with a fault that names its cause") {
   }
 }
 
-TEST_CASE("A task gets Azure's variables and no others") {
+TEST_CASE("A task gets Azure's variables and no others", "[isolated]") {
   const NodeKind kind = GENERATE(NodeKind::host, usualKind({}));
   TestNode node({.kind = kind});
   const std::string root = kind == NodeKind::machine ? "/mnt/batch/tasks" : node.scratch() / "disk";
@@ -146,7 +146,7 @@ TEST_CASE("A task gets Azure's variables and no others") {
   CHECK(node.warnings.empty());
 }
 
-TEST_CASE("A task inherits nothing of the host program's state") {
+TEST_CASE("A task inherits nothing of the host program's state", "[isolated]") {
   struct OddHost {
     sighandler_t onChild = std::signal(SIGCHLD, SIG_IGN);
     mode_t mask = ::umask(077);
@@ -244,7 +244,7 @@ TEST_CASE("The host leaves nothing behind") {
   CHECK(countEntries("/proc/self/fd") == descriptors);
 }
 
-TEST_CASE("A machine leaves no descriptor behind") {
+TEST_CASE("A machine leaves no descriptor behind", "[isolated]") {
   const auto descriptors = countEntries("/proc/self/fd");
   {
     TestNode node;
@@ -281,7 +281,7 @@ TEST_CASE("Nothing outlives a host program that is killed") {
   CHECK(std::ranges::none_of(processes, isRunning));
 }
 
-TEST_CASE("More launches and exits than the pipes hold do not deadlock") {
+TEST_CASE("More launches and exits than the pipes hold do not deadlock", "[isolated]") {
   constexpr RunId runs = 2000;
   TestNode node;
   for (RunId run = 1; run <= runs; ++run) node.start({.commandLine = "/bin/true"});

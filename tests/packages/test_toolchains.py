@@ -19,17 +19,17 @@ UNDER_QEMU = [
     *("unshare", "--map-root-user", "--mount", "sh", "-c"),
     """mount -t binfmt_misc none /proc/sys/fs/binfmt_misc &&
        cat /usr/lib/binfmt.d/qemu-aarch64.conf > /proc/sys/fs/binfmt_misc/register && exec "$@" """,
-    *("sh", "env", f"QEMU_LD_PREFIX={sysroot_of('aarch64')}"),
+    "sh",
 ]
 
 
-def build(name, tools, *settings):
+def build(name, tools, *settings, link_flags=""):
     """Unoptimised, with warnings as errors."""
     if not (tools / "installed").exists():
         pytest.skip(f"needs {tools}, which ./dev test-long installs with micromamba")
     folder, cmake = ROOT / "build/toolchains" / name, tools / "bin/cmake"
     usual = ["-GNinja", "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON"]
-    run(cmake, "-S", ROOT, "-B", folder, *usual, *settings)
+    run(cmake, "-S", ROOT, "-B", folder, *usual, *settings, env={"LDFLAGS": link_flags})
     run(cmake, "--build", folder, "--parallel", str(os.cpu_count()))
     return folder
 
@@ -49,12 +49,16 @@ def arm_build():
         pytest.skip("needs binfmt_misc in a user namespace, which is from Linux 6.7")
     settings = [f"-DPORTABLE_DIR={PORTABLE}", "-DPORTABLE_ARCH=aarch64"]
     toolchain = ["--toolchain", ROOT / "cmake/portable.cmake"]
-    return build("aarch64", PORTABLE / "tools-aarch64", *toolchain, *settings)
+    # The supervisor starts with no variables, so qemu cannot be told where the C library is.
+    glibc = sysroot_of("aarch64") / "lib64"
+    flags = f"-Wl,--dynamic-linker={glibc}/ld-linux-aarch64.so.1,-rpath={glibc}"
+    return build("aarch64", PORTABLE / "tools-aarch64", *toolchain, *settings, link_flags=flags)
 
 
 @pytest.mark.parametrize("part", ["scheduler", "api", "hpc", "emulator"])
 def test_the_cxx_tests_on_arm(arm_build, part):
-    run(*UNDER_QEMU, arm_build / f"bin/{part}_tests", env={"BATCHITE_SEEDS": "1"})
+    # qemu has neither Landlock nor the namespaces that nodes need.
+    run(*UNDER_QEMU, arm_build / f"bin/{part}_tests", "~[isolated]", env={"BATCHITE_SEEDS": "1"})
 
 
 def test_a_real_task_on_arm(arm_build, tmp_path):

@@ -15,8 +15,8 @@ TaskSpec needing(int slots, std::string id) {
   return spec;
 }
 
-TaskSpec limited(std::string commandLine, Constraints constraints) {
-  TaskSpec spec = taskOf("t", std::move(commandLine));
+TaskSpec limited(const std::string& commandLine, Constraints constraints) {
+  TaskSpec spec = taskOf("t", commandLine);
   spec.constraints = constraints;
   return spec;
 }
