@@ -174,7 +174,7 @@ TEST_CASE("A task inherits nothing of the host program's state", "[isolated]") {
   CHECK(use.userCpu + use.kernelCpu > Duration::zero());
 }
 
-TEST_CASE("A run's processes end together") {
+TEST_CASE("A run's processes end together", "[isolated]") {
   TestNode node(onHost);
   const RunId bystander = node.startScript(spawnThreeThen("sleep 600"));
   const std::vector<pid_t> spared = node.printedIds(bystander, 3);

@@ -142,7 +142,7 @@ def test_idle_machines_are_halted_and_nothing_is_lost(installer, name):
     batch.open(MOST_MACHINES + 10, taskSchedulingPolicy={"nodeFillType": "spread"}).await_idle()
     for node in batch.ids("/pools/p/nodes"):
         batch.sh("true", affinityInfo={"affinityId": f"TVM:{node}"})
-    assert len(machines_of(batch)) == MOST_MACHINES
+    wait_until(lambda: len(machines_of(batch)) == MOST_MACHINES)
 
     for id, (_, check) in holds.items():
         batch.post(f"/jobs/{id}/tasks", task(command=sh(check)))

@@ -57,7 +57,7 @@ def arm_build():
 
 @pytest.mark.parametrize("part", ["scheduler", "api", "hpc", "emulator"])
 def test_the_cxx_tests_on_arm(arm_build, part):
-    # qemu has neither Landlock nor the namespaces that nodes need.
+    # qemu lacks what keeps a node's processes apart, such as Landlock and namespaces.
     run(*UNDER_QEMU, arm_build / f"bin/{part}_tests", "~[isolated]", env={"BATCHITE_SEEDS": "1"})
 
 
