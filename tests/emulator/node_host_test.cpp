@@ -212,7 +212,7 @@ TEST_CASE("A run's processes end together", "[isolated]") {
   CHECK(std::ranges::all_of(spared, isRunning));
 }
 
-TEST_CASE("A dead supervisor fails its runs, and is replaced") {
+TEST_CASE("A dead supervisor fails its runs, and is replaced", "[isolated]") {
   TestNode node(onHost);
   const RunId run =
       node.startScript(spawnThreeThen(R"(cut -d" " -f4 /proc/$PPID/stat; sleep 600)"));
@@ -224,7 +224,7 @@ TEST_CASE("A dead supervisor fails its runs, and is replaced") {
   CHECK(node.printedIds(run, 4) == processes);
 }
 
-TEST_CASE("The host leaves nothing behind") {
+TEST_CASE("The host leaves nothing behind", "[isolated]") {
   const auto descriptors = countEntries("/proc/self/fd");
   TestNode node(onHost);
   CHECK(countEntries("/proc/self/fd") == descriptors);
@@ -253,7 +253,7 @@ TEST_CASE("A machine leaves no descriptor behind", "[isolated]") {
   CHECK(countEntries("/proc/self/fd") == descriptors);
 }
 
-TEST_CASE("Nothing outlives a host program that is killed") {
+TEST_CASE("Nothing outlives a host program that is killed", "[isolated]") {
   std::array<int, 2> ends{};
   REQUIRE(::pipe(ends.data()) == 0);
   const pid_t program = ::fork();
