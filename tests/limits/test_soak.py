@@ -125,8 +125,7 @@ def soak(server, seconds):
     assert status_field(server, "Threads:") <= held[1]
     # A sanitizer, which reserves terabytes, keeps what is freed.
     if status_field(server, "VmSize:") < 2**30:
-        # Memory may rise for a while on a busy machine, but a leak never comes down.
-        assert min(samples[-2:]) < memory + 2
+        assert max(samples) < memory + 2
     assert "internal error" not in server.log()
 
 
