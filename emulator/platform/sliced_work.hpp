@@ -19,8 +19,9 @@ class SlicedWork {
   explicit SlicedWork(EventLoop& loop) : loop_(loop) {}
 
   void add(Slice slice) {
+    const bool wasIdle = begun_.empty();
     (begun_.size() < mostAtOnce ? begun_ : waiting_).push_back(std::move(slice));
-    if (!std::exchange(isPosted_, true)) continueAfter(0);
+    if (wasIdle) continueAfter(0);
   }
 
  private:
@@ -51,14 +52,12 @@ class SlicedWork {
       waiting_.pop_front();
     }
     begun_.pop_front();
-    isPosted_ = !begun_.empty();
-    if (isPosted_) continueAfter(turnsBetweenSlices);
+    if (!begun_.empty()) continueAfter(turnsBetweenSlices);
   }
 
   EventLoop& loop_;
   std::deque<Slice> begun_;
   std::deque<Slice> waiting_;
-  bool isPosted_ = false;
 };
 
 }  // namespace batchite::emulator
