@@ -36,6 +36,7 @@ struct View {
 /// In memory that is shared with the builders of views.
 struct Machine {
   bool hasManyUsers = false;
+  bool hasHadAdmin = false;
   bool hasTasksMounts = false;
   std::array<View, viewsPerMachine> views{};
   // Of `admin`'s view.
@@ -156,6 +157,7 @@ bool enterView(std::uint32_t view) {
     return false;
   closeFrom(reportDescriptor + 1);
   if (!entered.isAdmins) return becomeOrdinary(machine->hasManyUsers);
+  machine->hasHadAdmin = true;
   return machine->hasManyUsers || onlyNoteOwners();
 }
 
@@ -164,9 +166,10 @@ void refreshViews() {
 }
 
 bool holdsTasksState() {
-  // `poll` reports each change of the mounts only once, so remember it.
+  // `poll` reports each change of the mounts only once, so remember it. Only `admin` can mount, so
+  // any change before then came from the host, as when a container starts there.
   pollfd table{.fd = machine->mountTable, .events = POLLPRI};
-  if (::poll(&table, 1, 0) > 0) machine->hasTasksMounts = true;
+  if (::poll(&table, 1, 0) > 0 && machine->hasHadAdmin) machine->hasTasksMounts = true;
   shm_info sharedMemory{};
   ::shmctl(0, SHM_INFO, reinterpret_cast<shmid_ds*>(&sharedMemory));
   HostName name{};

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from nodes.account import ADMIN, POOL_USER, Account, start_task
 from processes.real import Sleepers, await_end, parent_of, sh
 from support.outside import descendants_of
+from support.users import ROOT_USER
 from support.waiting import wait_until
 from wire.batch import job, pool, task
 
@@ -121,6 +123,35 @@ def test_a_node_that_is_removed_leaves_nothing(owner, name):
     wait_until(lambda: not any(name in files for _, _, files in os.walk(temporary)))
 
 
+def open_too_many_nodes(batch):
+    batch.open(MOST_MACHINES + 10, taskSchedulingPolicy={"nodeFillType": "spread"}).await_idle()
+    return batch.ids("/pools/p/nodes")
+
+
+def use_nodes(batch, nodes):
+    # One at a time, so that the earlier ones are idle.
+    for node in nodes:
+        batch.sh("true", affinityInfo={"affinityId": f"TVM:{node}"})
+
+
+def test_a_mount_on_the_host_keeps_no_idle_machine_up(user_in, monkeypatch):
+    root = user_in(ROOT_USER)
+    # The emulator gets mounts of its own, which spread to its nodes as they do under systemd.
+    own_mounts = ["unshare", "--mount", "unshare", "--mount", "--propagation=shared"]
+    command = [*own_mounts, *root.command()]
+    monkeypatch.setattr(root, "command", lambda: command)
+    point = root.folder()
+    batch = Account(root)
+    nodes = open_too_many_nodes(batch)
+    use_nodes(batch, nodes[:MOST_MACHINES])
+
+    beside_emulator = ["nsenter", "--mount", f"--target={batch.server.process.pid}"]
+    subprocess.run([*beside_emulator, "mount", "-t", "tmpfs", "new", point], check=True)
+
+    use_nodes(batch, nodes[MOST_MACHINES:])
+    wait_until(lambda: len(machines_of(batch)) == MOST_MACHINES)
+
+
 def test_idle_machines_are_halted_and_nothing_is_lost(installer, name):
     batch, daemon = Account(installer), Sleepers()
     holds = {
@@ -138,10 +169,7 @@ def test_idle_machines_are_halted_and_nothing_is_lost(installer, name):
         batch.post("/jobs", job(id, id))
         wait_until(lambda id=id: batch.ids(f"/pools/{id}/nodes", "state") == ["idle"])
 
-    # One at a time, so that the earlier ones are idle.
-    batch.open(MOST_MACHINES + 10, taskSchedulingPolicy={"nodeFillType": "spread"}).await_idle()
-    for node in batch.ids("/pools/p/nodes"):
-        batch.sh("true", affinityInfo={"affinityId": f"TVM:{node}"})
+    use_nodes(batch, open_too_many_nodes(batch))
     wait_until(lambda: len(machines_of(batch)) == MOST_MACHINES)
 
     for id, (_, check) in holds.items():
