@@ -20,8 +20,8 @@ def connect():
     """`connect(server, first_bytes)` gives a `Wire` that is closed when the test ends."""
     with ExitStack() as wires:
 
-        def open_wire(server, first_bytes=b""):
-            wire = Wire(server)
+        def open_wire(server, first_bytes=b"", narrow=False):
+            wire = Wire(server, narrow)
             wires.callback(wire.close)
             wire.send(first_bytes)
             return wire

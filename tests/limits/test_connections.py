@@ -155,7 +155,7 @@ def test_clients_that_never_read_or_that_vanish_leave_nothing_behind(server, con
 
 
 def add_a_long_page(server):
-    """Returns the request for it. It is too large for the system to take it off the emulator."""
+    """Returns the request for it."""
     add_job(server, "j", "p")
     add_tasks(
         server, "j", collections(600, lambda n: f'{{"id":"t{n}","commandLine":"{"x" * 8000}"}}')
@@ -167,7 +167,7 @@ def add_a_long_page(server):
 def test_answers_that_nobody_reads_are_capped_in_total(server, connect):
     request = add_a_long_page(server)
     memory = resident_mib(server.process.pid)
-    crowd = [connect(server) for _ in range(80)]
+    crowd = [connect(server, narrow=True) for _ in range(80)]
     with server.paused():
         for wire in crowd:
             wire.send(request)

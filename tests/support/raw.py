@@ -17,10 +17,14 @@ def unsigned(method: str, path: str, body: bytes = b"") -> bytes:
 
 
 class Wire:
-    def __init__(self, server: Client) -> None:
+    def __init__(self, server: Client, narrow: bool = False) -> None:
+        """The system buffers megabytes for a local connection, unless it is `narrow`."""
         url = urlsplit(server.endpoint)
-        assert url.port is not None
-        self.socket = socket.create_connection((url.hostname, url.port), timeout=30)
+        self.socket = socket.socket()
+        self.socket.settimeout(30)
+        if narrow:
+            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1400)
+        self.socket.connect((url.hostname, url.port))
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.input = self.socket.makefile("rb")
         self.send = self.socket.sendall
