@@ -72,9 +72,15 @@ class ProcessHost final : public NodeHost {
   void perform(scheduler::StartProcess& process) {
     const auto run = std::make_shared<const scheduler::StartProcess>(std::move(process));
     reportingFaults(*run, [&] {
-      const std::string diskPath = run->onlySetsUpNode || run->keepsDirectory()
-                                       ? scratch_.disk(run->directory.disk).path()
-                                       : settledFiles().prepare(run->directory, run->os);
+      std::string diskPath;
+      const auto makeDirectory = [&] {
+        diskPath = run->onlySetsUpNode || run->keepsDirectory()
+                       ? scratch_.disk(run->directory.disk).path()
+                       : settledFiles().prepare(run->directory, run->os);
+      };
+      // Before anything looks for the run's program.
+      supervision_ ? supervision_->machines.refresh(run->directory.disk, makeDirectory)
+                   : makeDirectory();
       if (const auto stop = awaited_.stopToken(run->run)) begin({run, diskPath, *stop});
     });
   }

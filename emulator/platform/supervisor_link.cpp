@@ -295,6 +295,17 @@ void SupervisorLink::layOut(supervisor::Request request, std::string text, const
       step.kind == MountPlan::Kind::mount || step.kind == MountPlan::Kind::mountByFuse);
 }
 
+void SupervisorLink::refresh(std::uint32_t machine, const std::function<void()>& meanwhile) {
+  send(encodeRequest({.action = supervisor::Action::refresh, .machine = machine}));
+  try {
+    meanwhile();
+  } catch (...) {
+    awaitAnswer(machine);
+    throw;
+  }
+  awaitAnswer(machine);
+}
+
 void SupervisorLink::halt(std::uint32_t machine) {
   while (isUp(machine)) ask({.action = supervisor::Action::halt, .machine = machine});
   const std::scoped_lock lock(mutex_);
@@ -328,14 +339,18 @@ bool SupervisorLink::isDead() {
 
 supervisor::Report SupervisorLink::ask(const supervisor::Request& request, std::string_view text) {
   send(encodeRequest(request, text));
+  return awaitAnswer(request.machine);
+}
+
+supervisor::Report SupervisorLink::awaitAnswer(std::uint32_t number) {
   std::unique_lock lock(mutex_);
-  const Machine& machine = machines_.at(request.machine);
+  Machine& machine = machines_.at(number);
   const auto isAnswered = [&] { return machine.answer || dead_ || !machine.isUp; };
   // A mount can hang for good, and every other node is waiting.
   while (!reported_.wait_for(lock, machinePatience, isAnswered)) {
     if (machine.process > 0) ::kill(machine.process, SIGKILL);
   }
-  return std::exchange(machines_.at(request.machine).answer, {})
+  return std::exchange(machine.answer, {})
       .value_or(supervisor::Report{.event = supervisor::Event::machineEnded});
 }
 

@@ -55,8 +55,10 @@ bool serveInside(const Request& request, char* text) {
   } else if (request.action == Action::haltIfIdle) {
     if (!hasRuns() && !holdsTasksState()) return false;
     sendReport({.event = Event::answered, .code = EBUSY, .machine = request.machine});
-  } else {
+  } else if (request.action == Action::refresh) {
     refreshViews();
+    sendReport({.event = Event::answered, .machine = request.machine});
+  } else {
     serveRun(request, text);
   }
   return true;

@@ -34,6 +34,7 @@ enum class Action : std::uint8_t {
   // Each of these is answered by `answered` or by `machineEnded`.
   boot,
   makeView,
+  refresh,  ///< Has the machine notice what has changed in the host's files.
   halt,
   haltIfIdle,  ///< Unless a process, a mount or a file in memory would be lost.
 };

@@ -220,3 +220,14 @@ def test_ssh_reaches_another_node_by_its_name(owner):
     [subtask] = machine.items("/jobs/j/tasks/t/subtasksinfo")
     other = f"tvm-{subtask['nodeInfo']['nodeId'][6:18]}"
     assert machine.output().split() == [other, other, "_azbatch"]
+
+
+def test_a_program_that_one_task_missed_is_found_once_the_host_has_it(machine):
+    program = machine.user.folder() / "later.sh"
+    machine.add(task("early", str(program)))
+    assert machine.finished("early")["failureInfo"]["code"] == "CommandProgramNotFound"
+
+    program.write_text("#!/bin/sh\necho found\n")
+    program.chmod(0o755)
+    machine.add(task("late", str(program)))
+    assert machine.output("late") == "found\n"

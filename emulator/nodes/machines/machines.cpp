@@ -103,6 +103,12 @@ void nameHosts(const Descriptor& hosts, const scheduler::Ensemble& ensemble) {
 
 }  // namespace
 
+void Machines::refresh(const std::string& disk, const std::function<void()>& meanwhile) {
+  const auto found = machines_.find(disk);
+  if (found == machines_.end()) return meanwhile();
+  supervisor_.refresh(found->second.number, meanwhile);
+}
+
 std::shared_ptr<const FileView> Machines::filesFor(const RunSite& site) {
   return filesOf(bootedFor(site));
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
@@ -24,6 +25,9 @@ class Machines {
 
   explicit Machines(SupervisorLink& supervisor) : supervisor_(supervisor) {}
 
+  /// If the node's machine is up, has it notice what has changed in the host's files. `meanwhile`
+  /// runs in either case.
+  void refresh(const std::string& disk, const std::function<void()>& meanwhile);
   /// Boots the run's machine if need be. It is not halted for idleness while the result is held.
   std::shared_ptr<const FileView> filesFor(const RunSite& site);
   /// Null unless the node's machine is up.
