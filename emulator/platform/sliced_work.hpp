@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <thread>
 #include <utility>
 
 #include "emulator/platform/event_loop.hpp"
@@ -21,8 +22,12 @@ class SlicedWork {
   void add(Slice slice) {
     const bool wasIdle = begun_.empty();
     (begun_.size() < mostAtOnce ? begun_ : waiting_).push_back(std::move(slice));
-    if (wasIdle) continueAfter(0);
+    if (!wasIdle) return;
+    hasHadRequest_ = false;
+    continueAfter(0);
   }
+
+  void noteRequest() { hasHadRequest_ = true; }
 
  private:
   static constexpr std::size_t mostAtOnce = 8;
@@ -34,6 +39,9 @@ class SlicedWork {
   }
 
   void doSlice() {
+    // The system often wakes a local client on this thread's core, where it would wait for
+    // milliseconds. Yielding at other times would only hand the core to a busy task.
+    if (std::exchange(hasHadRequest_, false)) std::this_thread::yield();
     bool hasMore = false;
     try {
       hasMore = begun_.front()();
@@ -58,6 +66,7 @@ class SlicedWork {
   EventLoop& loop_;
   std::deque<Slice> begun_;
   std::deque<Slice> waiting_;
+  bool hasHadRequest_ = false;
 };
 
 }  // namespace batchite::emulator
