@@ -16,6 +16,7 @@
 
 #include "api/http/error_response.hpp"
 #include "base/io/descriptor.hpp"
+#include "emulator/persistence/gathered_writes.hpp"
 #include "emulator/platform/system_calls.hpp"
 
 namespace batchite::emulator {
@@ -299,6 +300,7 @@ void Database::commit(const api::rows::Rows& rows) {
   try {
     // The rows are now in the current format, which an earlier batchite must refuse to open.
     if (isOfOlderFormat_) execute(fmt::format("PRAGMA user_version = {}", storedFormat));
+    const GatheredWrites gathered(openLogOf(connection_.get()));
     execute("COMMIT");
     isOfOlderFormat_ = false;
     noteOwnWrites();
