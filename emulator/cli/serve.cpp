@@ -18,6 +18,7 @@
 #include "emulator/cli/print.hpp"
 #include "emulator/cli/user_files.hpp"
 #include "emulator/cli/verdict.hpp"
+#include "emulator/config/web_address.hpp"
 #include "emulator/platform/held_signals.hpp"
 
 namespace batchite::cli {
@@ -36,11 +37,17 @@ int portOf(const Emulator& emulator) {
 
 std::string banner(const Emulator& emulator, const nlohmann::json& options, bool envWorks) {
   const int port = portOf(emulator);
+  const bool isLocal =
+      emulator::WebAddress{.host = options.value("host", "localhost")}.isLoopback();
+  const char* elsewhere =
+      isLocal
+          ? ""
+          : "\n\nOne elsewhere, or outside this container, needs the endpoint, account and key.";
   const std::string advice =
       envWorks ? fmt::format(
-                     "To point a client at it, run this in the client's shell:\n\n"
-                     "  eval \"$(batchite env{})\"",
-                     port == defaultPort ? "" : fmt::format(" --port {}", port))
+                     "To point a client on the same machine at it, run this in its shell:\n\n"
+                     "  eval \"$(batchite env{})\"{}",
+                     port == defaultPort ? "" : fmt::format(" --port {}", port), elsewhere)
                : "A client needs the key: set one with BATCHITE_KEY, or see it with --json.";
   return fmt::format(
       "batchite {}, a local Azure Batch\n\n"

@@ -167,6 +167,7 @@ def test_the_banner_says_how_to_connect_but_not_the_key(shell):
     assert f'eval "$(batchite env --port {port})"' in banner
     assert "manual" in banner
     assert KEY not in banner
+    assert "elsewhere" not in banner
 
 
 def test_serve_keeps_a_private_key_between_runs(shell):

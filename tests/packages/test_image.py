@@ -74,6 +74,7 @@ def test_it_runs_a_task_and_keeps_it_in_its_volume(engine, tmp_path):
 
     with container(engine) as (name, network), azurite(network, tmp_path):
         assert run(*network, *client, "submit", env=settings) == "10100\nfrom a blob\n"
+        assert "outside this container" in engine.podman("logs", name)
         authority = 'eval "$(batchite env)"; cat "$BATCHITE_CA_FILE"'
         assert "BEGIN CERTIFICATE" in engine.podman("exec", name, "sh", "-c", authority)
 
