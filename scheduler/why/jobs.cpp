@@ -127,7 +127,7 @@ Explanation explainPlaced(const Account& account, const Task& task) {
   return {
       Cause::running, Outlook::fine,
       fmt::format("Task {} has been running since {}{}.", task.spec.id, formatTime(task.life.since),
-                  retries > 0 ? ", after " + why::counted(retries, "failed attempt") : ""),
+                  retries > 0 ? ", after " + why::counted(retries, "earlier attempt") : ""),
       run != account.runs.end() ? whatRunAwaits(account, run->second) : ""};
 }
 

@@ -27,10 +27,14 @@ inline std::string asSentence(const std::string& text) {
   return text.ends_with('.') ? text : text + '.';
 }
 
-/// `Code (message; detail)`.
+/// `Code (message; detail)`. A detail that is one word, such as a path, comes with its name.
 inline std::string describe(const Problem& problem) {
   std::string text = problem.code + " (" + problem.message;
-  for (const NameValue& detail : problem.details) text += "; " + detail.value;
+  for (const auto& [name, value] : problem.details) {
+    if (value == problem.advice) continue;  // That is given as the cure.
+    text +=
+        value.find(' ') == std::string::npos ? fmt::format("; {} {}", name, value) : "; " + value;
+  }
   return text + ')';
 }
 

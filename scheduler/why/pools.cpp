@@ -87,6 +87,7 @@ class PoolExaminer {
 
   /// `Pool p has 2 of its 3 nodes`.
   [[nodiscard]] std::string share(const Group& group) const {
+    if (pool_.nodes.size() == 1) return fmt::format("Pool {} has its only node", pool_.id);
     return fmt::format("Pool {} has {} of its {}", pool_.id, group.count,
                        counted(std::ssize(pool_.nodes), "node"));
   }

@@ -66,7 +66,7 @@ def broken(scene):
 def test_why_quotes_a_start_tasks_stderr_as_text(broken, run):
     explanation = (
         ": StartTaskFailed (stuck)\n"
-        "  Pool p has 1 of its 1 node out of use, because the start task exited with code 7.\n"
+        "  Pool p has its only node out of use, because the start task exited with code 7.\n"
         "    stderr | no gpu\n"
         "    stderr | \\x1b[2Jgiving up\n"
         "  Fix the pool's start task, then reboot or reimage those nodes.\n"
@@ -78,6 +78,15 @@ def test_why_quotes_a_start_tasks_stderr_as_text(broken, run):
     assert run(broken, "why") == (0, "task j/t0" + explanation, "")
     [found] = json.loads(run(broken, "why", "j", "--json")[1])["value"]
     assert (found["code"], found["stderr"]) == ("StartTaskFailed", "no gpu\n\x1b[2Jgiving up")
+
+
+def test_why_gives_a_cure_once(scene, run):
+    linux = scene()
+    linux.add_pool(targetDedicatedNodes=1)
+    linux.add_job("cmd /c dir")
+    assert linux.control("POST", "wait", {"job": "j"}).status == 200
+
+    assert run(linux, "why", "j/t0")[1].count("A Linux node has no cmd") == 1
 
 
 @pytest.mark.parametrize("subject", [{}, {"job": "j"}, {"pool": "p"}])
