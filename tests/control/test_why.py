@@ -95,8 +95,8 @@ def test_a_wait_that_times_out_explains(broken, subject):
 
     assert status == 408
     assert text == (
-        "job j has 0 tasks running and 1 waiting for pool p. [StartTaskFailed] Pool p has 1 of its "
-        "1 node out of use, because the start task exited with code 7. "
+        "job j has 0 tasks running and 1 waiting for pool p. [StartTaskFailed] Pool p has its "
+        "only node out of use, because the start task exited with code 7. "
         'Its stderr: "no gpu\\n\\x1b[2Jgiving up". '
         "Fix the pool's start task, then reboot or reimage those nodes."
     )
