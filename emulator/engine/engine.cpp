@@ -66,7 +66,7 @@ Engine::Engine(Options options, EventLoop& loop)
              }),
       clock_(clockFrom(firstTime_, options_)),
       durability_(makeDurability(options_.data, *this, loop, log_)),
-      slicedWork_(loop),
+      slicedWork_(loop, requests_),
       accounts_(facilities(loop)),
       service_(serviceSettings(options_), access_.issuer(), accounts_, *this) {
   if (azurite_) {
@@ -92,6 +92,7 @@ Facilities Engine::facilities(EventLoop& loop) {
           .storage = storage_,
           .proxy = proxy_,
           .durability = *durability_,
+          .requests = requests_,
           .slicedWork = slicedWork_,
           .handle =
               [this](const api::Request& request, HostedAccount& listener, api::Reply reply) {

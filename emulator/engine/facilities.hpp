@@ -13,6 +13,7 @@
 #include "emulator/platform/clock.hpp"
 #include "emulator/platform/event_loop.hpp"
 #include "emulator/platform/log.hpp"
+#include "emulator/platform/request_count.hpp"
 #include "emulator/platform/sliced_work.hpp"
 
 namespace batchite::emulator {
@@ -30,6 +31,7 @@ struct Facilities {
   LinkedStorage& storage;
   Proxy& proxy;
   Durability& durability;
+  const RequestCount& requests;
   SlicedWork& slicedWork;
 
   /// Takes a request that has come to the account's port.

@@ -140,7 +140,8 @@ NodeHost& HostedAccount::nodes() {
        .nodes = options.nodes,
        .containersOnHost = options.containersOnHost,
        .containerEngine = options.containerEngine,
-       .engineVariables = shared_.access.engineVariables()});
+       .engineVariables = shared_.access.engineVariables(),
+       .requests = shared_.requests});
   return *nodes_;
 }
 

@@ -33,11 +33,12 @@ namespace {
 /// A supervisor, and the machines that end with it.
 struct Supervision {
   Supervision(const std::string& scratchPath, SupervisorLink::OnEnded onEnded,
-              SupervisorLink::OnProgress onProgress)
-      : link(scratchPath, std::move(onEnded), std::move(onProgress)) {}
+              const ProcessHostSettings& settings)
+      : link(scratchPath, std::move(onEnded), settings.onProgress),
+        machines(link, settings.requests) {}
 
   SupervisorLink link;
-  Machines machines{link};
+  Machines machines;
 };
 
 class ProcessHost final : public NodeHost {
@@ -72,15 +73,9 @@ class ProcessHost final : public NodeHost {
   void perform(scheduler::StartProcess& process) {
     const auto run = std::make_shared<const scheduler::StartProcess>(std::move(process));
     reportingFaults(*run, [&] {
-      std::string diskPath;
-      const auto makeDirectory = [&] {
-        diskPath = run->onlySetsUpNode || run->keepsDirectory()
-                       ? scratch_.disk(run->directory.disk).path()
-                       : settledFiles().prepare(run->directory, run->os);
-      };
-      // Before anything looks for the run's program.
-      supervision_ ? supervision_->machines.refresh(run->directory.disk, makeDirectory)
-                   : makeDirectory();
+      const std::string diskPath = run->onlySetsUpNode || run->keepsDirectory()
+                                       ? scratch_.disk(run->directory.disk).path()
+                                       : settledFiles().prepare(run->directory, run->os);
       if (const auto stop = awaited_.stopToken(run->run)) begin({run, diskPath, *stop});
     });
   }
@@ -297,8 +292,7 @@ class ProcessHost final : public NodeHost {
     if (!supervision_ || supervision_->link.isDead()) {
       supervision_.emplace(
           scratch_.temporaryPath(),
-          [this](scheduler::ProcessEnded ended) { onExit(std::move(ended)); },
-          settings_.onProgress);
+          [this](scheduler::ProcessEnded ended) { onExit(std::move(ended)); }, settings_);
     }
     return *supervision_;
   }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "emulator/platform/event_loop.hpp"
+#include "emulator/platform/request_count.hpp"
 
 namespace batchite::emulator {
 
@@ -17,17 +18,14 @@ class SlicedWork {
   /// Returns whether there is more to do.
   using Slice = std::function<bool()>;
 
-  explicit SlicedWork(EventLoop& loop) : loop_(loop) {}
+  SlicedWork(EventLoop& loop, RequestCount requests)
+      : loop_(loop), requests_(std::move(requests)) {}
 
   void add(Slice slice) {
     const bool wasIdle = begun_.empty();
     (begun_.size() < mostAtOnce ? begun_ : waiting_).push_back(std::move(slice));
-    if (!wasIdle) return;
-    hasHadRequest_ = false;
-    continueAfter(0);
+    if (wasIdle) continueAfter(0);
   }
-
-  void noteRequest() { hasHadRequest_ = true; }
 
  private:
   static constexpr std::size_t mostAtOnce = 8;
@@ -41,7 +39,7 @@ class SlicedWork {
   void doSlice() {
     // The system often wakes a local client on this thread's core, where it would wait for
     // milliseconds. Yielding at other times would only hand the core to a busy task.
-    if (std::exchange(hasHadRequest_, false)) std::this_thread::yield();
+    if (requests_.hasGrown()) std::this_thread::yield();
     bool hasMore = false;
     try {
       hasMore = begun_.front()();
@@ -64,9 +62,9 @@ class SlicedWork {
   }
 
   EventLoop& loop_;
+  RequestCount requests_;
   std::deque<Slice> begun_;
   std::deque<Slice> waiting_;
-  bool hasHadRequest_ = false;
 };
 
 }  // namespace batchite::emulator

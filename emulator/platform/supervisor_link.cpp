@@ -295,15 +295,8 @@ void SupervisorLink::layOut(supervisor::Request request, std::string text, const
       step.kind == MountPlan::Kind::mount || step.kind == MountPlan::Kind::mountByFuse);
 }
 
-void SupervisorLink::refresh(std::uint32_t machine, const std::function<void()>& meanwhile) {
-  send(encodeRequest({.action = supervisor::Action::refresh, .machine = machine}));
-  try {
-    meanwhile();
-  } catch (...) {
-    awaitAnswer(machine);
-    throw;
-  }
-  awaitAnswer(machine);
+void SupervisorLink::refresh(std::uint32_t machine) {
+  ask({.action = supervisor::Action::refresh, .machine = machine});
 }
 
 void SupervisorLink::halt(std::uint32_t machine) {
@@ -339,12 +332,8 @@ bool SupervisorLink::isDead() {
 
 supervisor::Report SupervisorLink::ask(const supervisor::Request& request, std::string_view text) {
   send(encodeRequest(request, text));
-  return awaitAnswer(request.machine);
-}
-
-supervisor::Report SupervisorLink::awaitAnswer(std::uint32_t number) {
   std::unique_lock lock(mutex_);
-  Machine& machine = machines_.at(number);
+  Machine& machine = machines_.at(request.machine);
   const auto isAnswered = [&] { return machine.answer || dead_ || !machine.isUp; };
   // A mount can hang for good, and every other node is waiting.
   while (!reported_.wait_for(lock, machinePatience, isAnswered)) {

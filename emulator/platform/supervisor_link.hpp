@@ -56,9 +56,8 @@ class SupervisorLink {
   /// Replaces that view. Without `ids` it is for `admin`, as the first must be.
   void makeView(std::uint32_t machine, std::uint32_t view, const MountPlan& plan,
                 const IdMaps& ids = {});
-  /// Has the machine notice what has changed in the host's files. That takes a while, so
-  /// `meanwhile` runs beside it; it must ask nothing of a machine.
-  void refresh(std::uint32_t machine, const std::function<void()>& meanwhile);
+  /// Has the machine notice what has changed in the host's files.
+  void refresh(std::uint32_t machine);
   /// Frees the number too.
   void halt(std::uint32_t machine);
   /// Returns whether it did. `halt` must then follow.
@@ -91,7 +90,6 @@ class SupervisorLink {
   bool send(std::string_view bytes);
   /// Sends a request about a machine, and waits for its answer or its end.
   supervisor::Report ask(const supervisor::Request& request, std::string_view text = {});
-  supervisor::Report awaitAnswer(std::uint32_t number);
   void layOut(supervisor::Request request, std::string text, const MountPlan& plan);
   void readReports();
   void noteMachine(const supervisor::Report& report);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <climits>
 #include <cstddef>
 #include <cstdint>
@@ -22,6 +23,9 @@ inline constexpr int reportDescriptor = 4;
 inline constexpr int imageDescriptor = 5;
 /// Names the folder to remove at the end.
 inline constexpr const char* scratchVariable = "BATCHITE_SCRATCH";
+
+/// A running task sees a change to the host's files after about this long.
+inline constexpr std::chrono::milliseconds tick(100);
 
 /// A machine keeps this many views of its files. The first is `admin`'s, and the others derive from
 /// it.

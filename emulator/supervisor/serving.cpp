@@ -13,11 +13,6 @@
 #include "emulator/supervisor/request_text.hpp"
 
 namespace batchite::supervisor {
-namespace {
-
-constexpr int tickMilliseconds = 100;
-
-}  // namespace
 
 void serveRequests(const Role& role) {
   sigset_t signals;
@@ -34,7 +29,8 @@ void serveRequests(const Role& role) {
   }};
   const auto& [requests, childEnded, parentEnded] = watched;
   while (parentEnded.revents == 0) {
-    const int ready = ::poll(watched.data(), watched.size(), hasKeepers() ? tickMilliseconds : -1);
+    const int ready =
+        ::poll(watched.data(), watched.size(), hasKeepers() ? static_cast<int>(tick.count()) : -1);
     if (ready == 0) dismissStandingKeepers();
     if (ready == 0 && role.tick != nullptr) role.tick();
     if (ready <= 0) continue;

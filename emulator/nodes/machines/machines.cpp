@@ -103,14 +103,10 @@ void nameHosts(const Descriptor& hosts, const scheduler::Ensemble& ensemble) {
 
 }  // namespace
 
-void Machines::refresh(const std::string& disk, const std::function<void()>& meanwhile) {
-  const auto found = machines_.find(disk);
-  if (found == machines_.end()) return meanwhile();
-  supervisor_.refresh(found->second.number, meanwhile);
-}
-
 std::shared_ptr<const FileView> Machines::filesFor(const RunSite& site) {
-  return filesOf(bootedFor(site));
+  Machine& machine = bootedFor(site);
+  refreshIfDue(machine);
+  return filesOf(machine);
 }
 
 std::shared_ptr<const FileView> Machines::filesIfUp(const std::string& disk) {
@@ -167,6 +163,15 @@ Machines::Machine& Machines::bootedFor(const RunSite& site) {
   return machine;
 }
 
+/// A run sees all that a client changed before its last request. Other changes may take as long to
+/// show as they do for a running task, because a refresh costs a tenth of a short run.
+void Machines::refreshIfDue(Machine& machine) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!machine.requests.hasGrown() && now - machine.refreshed < supervisor::tick) return;
+  machine.refreshed = now;
+  supervisor_.refresh(machine.number);
+}
+
 bool Machines::haltIfOutdated(const Machine& machine) {
   const std::vector<std::uint64_t> now = identitiesOf(machine.spec.shown);
   const auto replaced = std::ranges::mismatch(now, machine.identities).in1;
@@ -183,7 +188,9 @@ bool Machines::haltIfOutdated(const Machine& machine) {
 }
 
 Machines::Machine Machines::boot(const RunSite& site) {
-  Machine machine{.spec = specFor(site), .temporaryFolderAsOf = lastChangeOfTemporaryFolder()};
+  Machine machine{.spec = specFor(site),
+                  .temporaryFolderAsOf = lastChangeOfTemporaryFolder(),
+                  .requests = requests_};
   machine.identities = identitiesOf(machine.spec.shown);
   const MachineFolder folder(site.diskPath);
   folder.install(machine.spec.system, site.run);

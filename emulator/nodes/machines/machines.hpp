@@ -1,16 +1,18 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <list>
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "emulator/nodes/commands/run_site.hpp"
 #include "emulator/nodes/machines/mount_plans.hpp"
+#include "emulator/platform/request_count.hpp"
 #include "emulator/platform/supervisor_link.hpp"
 
 namespace batchite::emulator {
@@ -23,11 +25,9 @@ class Machines {
   /// Beyond this many, those that were used longest ago are halted if that loses nothing.
   static constexpr std::size_t usualMost = 64;
 
-  explicit Machines(SupervisorLink& supervisor) : supervisor_(supervisor) {}
+  Machines(SupervisorLink& supervisor, RequestCount requests)
+      : supervisor_(supervisor), requests_(std::move(requests)) {}
 
-  /// If the node's machine is up, has it notice what has changed in the host's files. `meanwhile`
-  /// runs in either case.
-  void refresh(const std::string& disk, const std::function<void()>& meanwhile);
   /// Boots the run's machine if need be. It is not halted for idleness while the result is held.
   std::shared_ptr<const FileView> filesFor(const RunSite& site);
   /// Null unless the node's machine is up.
@@ -47,6 +47,10 @@ class Machines {
     std::filesystem::file_time_type temporaryFolderAsOf;
     std::vector<std::uint64_t> identities;
 
+    // As of when it last noticed what has changed in the host's files.
+    RequestCount requests;
+    std::chrono::steady_clock::time_point refreshed;
+
     bool isLayered = false;
     bool overlaysTemporary = true;
     std::weak_ptr<const FileView> files;
@@ -59,6 +63,7 @@ class Machines {
   };
 
   Machine& bootedFor(const RunSite& site);
+  void refreshIfDue(Machine& machine);
   /// Halts the machine if a folder that it shows from this one has been replaced. Returns whether
   /// it did.
   bool haltIfOutdated(const Machine& machine);
@@ -70,6 +75,7 @@ class Machines {
   void haltIdleMachines();
 
   SupervisorLink& supervisor_;
+  RequestCount requests_;
   std::map<std::string, Machine> machines_;  ///< By disk.
   std::list<std::string> byLastUse_;
   std::string whyReadOnly_;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+namespace batchite::emulator {
+
+/// Counts the requests that an emulator serves. Copies share the count, and each remembers how far
+/// it has looked, so each may be used on a thread of its own.
+class RequestCount {
+ public:
+  void add() const { ++*count_; }
+
+  /// Whether a request has come since this copy was last asked.
+  bool hasGrown() {
+    const std::uint64_t now = *count_;
+    return std::exchange(seen_, now) != now;
+  }
+
+ private:
+  std::shared_ptr<std::atomic<std::uint64_t>> count_ =
+      std::make_shared<std::atomic<std::uint64_t>>();
+  std::uint64_t seen_ = 0;
+};
+
+}  // namespace batchite::emulator
