@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -112,6 +113,9 @@ class ProcessHost final : public NodeHost {
       return reportTransfer(process.run, std::move(*failure));
 
     const RunSite site = siteOf(run);
+    if (run.kind != scheduler::NodeKind::machine || !process.mounts.empty() ||
+        !settings_.nodes.writable.empty())
+      runsWriteHost_ = true;
     run.rootPath = site.rootPath();
     run.files = site.onMachine() ? supervision().machines.filesFor(site)
                                  : std::make_shared<const FileView>();
@@ -251,6 +255,7 @@ class ProcessHost final : public NodeHost {
 
   Launch planOnNode(const PlacedRun& run) {
     const RunSite site = siteOf(run);
+    if (run.kind == scheduler::NodeKind::machine) supervision().machines.refreshIfDue(site);
     Launch plan = planCommand(site, run.rootPath, run.rootPath,
                               site.run.container ? nullptr : run.files.get());
     plan.confinedTo = run.writable;
@@ -307,6 +312,8 @@ class ProcessHost final : public NodeHost {
     if (!awaited_.remove(ended.run)) return;
     BlobMounts& mounts = transfers_.blobMounts();
     if (mounts.isUsedBy(ended.run)) mounts.leaveEnded({ended.run});
+    // Like a client, it may have changed files that the next run on any machine must see.
+    if (runsWriteHost_) settings_.requests.add();
     if (settings_.onEnded) settings_.onEnded(std::move(ended));
   }
 
@@ -328,6 +335,7 @@ class ProcessHost final : public NodeHost {
 
   // Destroyed from the last up: the queued work is done, then processes end, then files go.
   ProcessHostSettings settings_;
+  std::atomic<bool> runsWriteHost_ = false;  ///< Some run so far could change the host's files.
   AwaitedRuns awaited_;
   RunTransfers transfers_{settings_.storage,
                           settings_.accountName,

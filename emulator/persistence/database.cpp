@@ -215,6 +215,7 @@ void Database::checkOrCreate(Use use) {
     checkContent();
     isOfOlderFormat_ = format < storedFormat;
   }
+  // `GatheredWrites` relies on the sync that then ends each commit.
   execute("PRAGMA synchronous = FULL");
   // For a statement that puts several rows, SQLite keeps a copy of each page that it changes. By
   // default those copies go to a temporary file.

@@ -167,7 +167,7 @@ void refreshViews() {
 
 bool holdsTasksState() {
   // `poll` reports each change of the mounts only once, so remember it. Only `admin` can mount, so
-  // any change before then came from the host, as when a container starts there.
+  // without `admin` a change came from the host. With `admin`, the two cannot be told apart.
   pollfd table{.fd = machine->mountTable, .events = POLLPRI};
   if (::poll(&table, 1, 0) > 0 && machine->hasHadAdmin) machine->hasTasksMounts = true;
   shm_info sharedMemory{};

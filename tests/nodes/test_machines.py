@@ -231,3 +231,29 @@ def test_a_program_that_one_task_missed_is_found_once_the_host_has_it(machine):
     program.chmod(0o755)
     machine.add(task("late", str(program)))
     assert machine.output("late") == "found\n"
+
+
+def test_a_task_sees_what_the_one_before_it_wrote_through_a_mount(owner):
+    folder = owner.folder()
+    batch = Account(owner, mounts={"data": str(folder)}).open(mountConfiguration=[share("data")])
+    write = f"test -e {folder}/made || echo made >$AZ_BATCH_NODE_MOUNTS_DIR/data/made"
+    tasks = [task("write", sh(write)), task("read", f"cat {folder}/made")]
+    batch.ok("POST", "/jobs/j/addtaskcollection", {"value": tasks})
+    # One request, so that none comes between the two.
+    assert batch.server.control("POST", "/_batchite/wait", {"job": "j"}).status == 200
+    assert batch.output("read") == "made\n"
+
+
+def test_a_task_sees_what_changed_while_its_input_was_fetched(owner):
+    file = owner.folder() / "late"
+    batch = Account(owner).open(taskSlotsPerNode=2)
+    with socket.create_server(("127.0.0.1", 0)) as source:
+        url = f"http://127.0.0.1:{source.getsockname()[1]}/input"
+        id = batch.begin(f"cat {file}", resourceFiles=[{"httpUrl": url, "filePath": "input"}])
+        with source.accept()[0] as download:
+            download.recv(4096)
+            batch.sh(f"! test -e {file}")
+            file.write_text("late")
+            assert batch.state(f"/jobs/j/tasks/{id}") == "running"
+            download.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+    assert batch.output(id) == "late"

@@ -104,15 +104,23 @@ void nameHosts(const Descriptor& hosts, const scheduler::Ensemble& ensemble) {
 }  // namespace
 
 std::shared_ptr<const FileView> Machines::filesFor(const RunSite& site) {
-  Machine& machine = bootedFor(site);
-  refreshIfDue(machine);
-  return filesOf(machine);
+  return filesOf(bootedFor(site));
 }
 
 std::shared_ptr<const FileView> Machines::filesIfUp(const std::string& disk) {
   const auto found = machines_.find(disk);
   if (found == machines_.end() || !supervisor_.isUp(found->second.number)) return nullptr;
   return filesOf(found->second);
+}
+
+void Machines::refreshIfDue(const RunSite& site) {
+  const auto found = machines_.find(site.run.directory.disk);
+  if (found == machines_.end()) return;
+  Machine& machine = found->second;
+  const auto now = std::chrono::steady_clock::now();
+  if (!machine.requests.hasGrown() && now - machine.refreshed < supervisor::tick) return;
+  machine.refreshed = now;
+  supervisor_.refresh(machine.number);
 }
 
 void Machines::place(const RunSite& site, Launch& launch, const OwnMounts& volumes) {
@@ -161,15 +169,6 @@ Machines::Machine& Machines::bootedFor(const RunSite& site) {
   byLastUse_.splice(byLastUse_.end(), byLastUse_, machine.lastUse);
   if (!machine.isLayered && mayChangeSystem(site) && whyReadOnly_.empty()) makeChangeable(machine);
   return machine;
-}
-
-/// A run sees all that a client changed before its last request. Other changes may take as long to
-/// show as they do for a running task, because a refresh costs a tenth of a short run.
-void Machines::refreshIfDue(Machine& machine) {
-  const auto now = std::chrono::steady_clock::now();
-  if (!machine.requests.hasGrown() && now - machine.refreshed < supervisor::tick) return;
-  machine.refreshed = now;
-  supervisor_.refresh(machine.number);
 }
 
 bool Machines::haltIfOutdated(const Machine& machine) {

@@ -32,6 +32,9 @@ class Machines {
   std::shared_ptr<const FileView> filesFor(const RunSite& site);
   /// Null unless the node's machine is up.
   std::shared_ptr<const FileView> filesIfUp(const std::string& disk);
+  /// Has the run's machine notice what has changed in the host's files. That costs a tenth of a
+  /// short run, so it is skipped if it was done within a tick and no request has come since.
+  void refreshIfDue(const RunSite& site);
   /// Has the launch happen on that machine, as the run's user.
   void place(const RunSite& site, Launch& launch, const OwnMounts& volumes = {});
   void halt(const std::string& disk);
@@ -47,7 +50,7 @@ class Machines {
     std::filesystem::file_time_type temporaryFolderAsOf;
     std::vector<std::uint64_t> identities;
 
-    // As of when it last noticed what has changed in the host's files.
+    // The count of requests and the time, as of its last refresh.
     RequestCount requests;
     std::chrono::steady_clock::time_point refreshed;
 
@@ -63,7 +66,6 @@ class Machines {
   };
 
   Machine& bootedFor(const RunSite& site);
-  void refreshIfDue(Machine& machine);
   /// Halts the machine if a folder that it shows from this one has been replaced. Returns whether
   /// it did.
   bool haltIfOutdated(const Machine& machine);
