@@ -89,7 +89,7 @@ def test_storage_refuses_as_on_azure(linked, container):
     assert [failure(linked, f"t{n}")[0] for n in range(len(cases))] == [code for code, _ in cases]
     assert "sig=" not in str(failure(linked, "t5")) + linked.log()
     [why] = linked.server.control("GET", "/_batchite/why?job=j&task=t2").json["value"]
-    assert "; FilePath f" in why["cause"]
+    assert "; FilePath /" in why["cause"]
 
 
 def test_listings_are_paged(batch, web):
