@@ -101,7 +101,7 @@ def status_field(server, name):
     return int(Path(f"/proc/{server.process.pid}/status").read_text().split(name)[1].split()[0])
 
 
-def soak(server, seconds):
+def soak(server, seconds, first_rounds):
     """Takes a sample after each eighth of the time. A round starts at most twice a second."""
     process = server.process.pid
     numbers = itertools.count(1)
@@ -118,7 +118,7 @@ def soak(server, seconds):
         return memory
 
     fill_logs(server)
-    memory = play(len(FAULTS))
+    memory = play(first_rounds)
     held = descriptors(process), status_field(server, "Threads:")
     samples = [play(1) for _ in range(7)]
     wait_until(lambda: descriptors(process) <= held[0])
@@ -130,9 +130,10 @@ def soak(server, seconds):
 
 
 def test_a_short_soak_is_flat(serve):
-    soak(serve("--log-level", "warning", config=CONFIG), seconds=0)
+    soak(serve("--log-level", "warning", config=CONFIG), seconds=0, first_rounds=len(FAULTS))
 
 
 @pytest.mark.long
 def test_ten_minutes_are_flat(serve):
-    soak(serve(config=CONFIG), seconds=600)
+    # Memory takes about 250 rounds to settle, while their log entries replace the filler's.
+    soak(serve(config=CONFIG), seconds=600, first_rounds=250)
