@@ -22,7 +22,7 @@ std::optional<std::string> decodeBase64(std::string_view text) {
     return byte <= ' ' || byte == '=' || byte == '-';
   };
   if (digits.empty() || padding > 2 || anyByte(digits, isForeign)) return std::nullopt;
-  std::string bytes(text.size(), '\0');
+  std::string bytes((text.size() + 3) / 4 * 3, '\0');
   const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
                                    reinterpret_cast<const unsigned char*>(text.data()),
                                    static_cast<int>(text.size()));

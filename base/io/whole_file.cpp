@@ -1,7 +1,6 @@
 #include "base/io/whole_file.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <functional>
@@ -16,6 +15,24 @@
 #include "base/io/descriptor.hpp"
 
 namespace batchite {
+namespace {
+
+void readInto(std::string& text, std::FILE* file, std::size_t limit) {
+  constexpr std::size_t pieceBytes = 32UL * 1024;
+  struct stat status{};
+  ::fstat(::fileno(file), &status);
+  // Asking for a byte more than the file has finds its end in the same call.
+  for (auto wanted = static_cast<std::size_t>(status.st_size) + 1; std::feof(file) == 0;
+       wanted = pieceBytes) {
+    const std::size_t held = text.size();
+    text.resize(std::min(held + wanted, limit + 1));
+    text.resize(held + std::fread(&text[held], 1, text.size() - held, file));
+    if (std::ferror(file) != 0) throw std::system_error(errno, std::generic_category());
+    if (text.size() > limit) throw FileTooLarge(limit, std::move(text));
+  }
+}
+
+}  // namespace
 
 FileTooLarge::FileTooLarge(std::size_t limit, std::string bytesRead)
     : std::runtime_error(
@@ -24,16 +41,7 @@ FileTooLarge::FileTooLarge(std::size_t limit, std::string bytesRead)
 
 std::string readToEnd(std::FILE* file, std::size_t limit) {
   std::string text;
-  if (struct stat status{}; ::fstat(::fileno(file), &status) == 0) {
-    text.reserve(std::min(static_cast<std::size_t>(status.st_size), limit));
-  }
-  std::array<char, 32UL * 1024> piece{};
-  while (std::feof(file) == 0) {
-    const std::size_t wanted = std::min(piece.size(), limit + 1 - text.size());
-    text.append(piece.data(), std::fread(piece.data(), 1, wanted, file));
-    if (std::ferror(file) != 0) throw std::system_error(errno, std::generic_category());
-    if (text.size() > limit) throw FileTooLarge(limit, std::move(text));
-  }
+  readInto(text, file, limit);
   return text;
 }
 
@@ -47,11 +55,13 @@ std::string readFileOrInput(const std::string& name, std::size_t limit) {
   return name == "-" ? readToEnd(stdin, limit) : readSmallFile(name, limit);
 }
 
-std::string readIfPossible(const std::filesystem::path& path) try {
+std::string readIfPossible(const std::filesystem::path& path, std::string room) try {
   // This avoids throwing for a missing file: many are missing at a start, and a process's first
   // exception is slow.
   const StdioFile file(std::fopen(path.c_str(), "re"));
-  return file ? readToEnd(file.get()) : "";
+  room.clear();
+  if (file) readInto(room, file.get(), maxSmallFileBytes);
+  return room;
 } catch (const std::runtime_error&) {
   return {};
 }

@@ -32,8 +32,8 @@ std::string readSmallFile(const std::filesystem::path& path, std::size_t limit =
 /// `-` is standard input.
 std::string readFileOrInput(const std::string& name, std::size_t limit);
 
-/// Empty if it cannot be read.
-std::string readIfPossible(const std::filesystem::path& path);
+/// Empty if it cannot be read. The text takes over the memory of `room`.
+std::string readIfPossible(const std::filesystem::path& path, std::string room = {});
 
 /// Only the user can read the file, and no reader ever sees half of it. Throws `std::system_error`.
 void writePrivately(const std::filesystem::path& path, std::string_view bytes);

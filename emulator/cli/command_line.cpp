@@ -84,6 +84,12 @@ void CommandLine::onToggle(Name name, Name help, const std::function<void()>& st
   if (help.empty()) flag->group("");
 }
 
+bool CommandLine::needs(Name flag) const {
+  return std::ranges::any_of(words_, [&](const std::string& word) {
+    return word.starts_with(flag) || word.starts_with("-h") || word.starts_with("--help");
+  });
+}
+
 CommandLine::Words CommandLine::takeRest() {
   const auto dashes = std::ranges::find(words_, "--");
   if (dashes == words_.end() || words_.front() != command_->get_name()) return {};
@@ -100,7 +106,7 @@ void CommandLine::parse() {
     throw HelpGiven();
   } catch (const CLI::ParseError& error) {
     throw std::invalid_argument(error.what() +
-                                std::string(program_.got_subcommand("exec")
+                                std::string(command_->get_name() == "exec"
                                                 ? "; use: batchite exec [OPTIONS] -- COMMAND..."
                                                 : "; see --help"));
   }
@@ -116,17 +122,17 @@ int runCommand(std::span<const Command> commands, const char* footer,
   program.set_version_flag("--version", "batchite " + std::string(version()));
   program.require_subcommand(0, 1);
   program.get_formatter()->column_width(36);
-  for (const Command& command : commands) program.add_subcommand(command.name, command.summary);
-  // Set last, since the commands would inherit it.
-  program.footer(footer);
 
   for (const std::string& word : words) {
     for (const Command& command : commands) {
       if (word != command.name) continue;
-      CommandLine line(program, *program.get_subcommand(word), words);
+      CommandLine line(program, *program.add_subcommand(word, command.summary), words);
       return command.run(line);
     }
   }
+  for (const Command& command : commands) program.add_subcommand(command.name, command.summary);
+  // Set last, since the commands would inherit it.
+  program.footer(footer);
   CommandLine(program, program, std::move(words)).parse();
   printNow(program.help());
   return exitBadArguments;

@@ -48,6 +48,10 @@ class CommandLine {
   /// With no help, it is not listed.
   void onToggle(Name name, Name help, const std::function<void()>& store);
 
+  /// Whether the words may give this flag, or ask for the help that lists it. Adding a flag is slow
+  /// enough for a command with dozens to ask first.
+  [[nodiscard]] bool needs(Name flag) const;
+
   /// Takes `-- WORD...` off the end, untouched: `parse` would rewrite words such as `[a,b]`.
   Words takeRest();
   /// Fills in what was added. It does not return after `--help` or a mistake.

@@ -45,23 +45,27 @@ nlohmann::json mapOf(const Option& option, const CommandLine::Words& pairs) {
 }
 
 void addOptionFlag(CommandLine& line, const Option& option, nlohmann::json& given) {
+  const std::string flag = option.flag();
+  const std::string negation = "--no" + flag.substr(1);
+  if (!line.needs(flag) && !line.needs(negation)) return;
+
   const std::string key(option.key);
   const std::string form(option.form);
   if (option.kind == Option::Kind::toggle) {
-    line.onToggle(option.flag(), helpOf(option), [&given, key] { given[key] = true; });
-    line.onToggle("--no" + option.flag().substr(1), {}, [&given, key] { given[key] = false; });
+    line.onToggle(flag, helpOf(option), [&given, key] { given[key] = true; });
+    line.onToggle(negation, {}, [&given, key] { given[key] = false; });
   } else if (option.kind == Option::Kind::list) {
-    line.onList(option.flag(), form, helpOf(option),
+    line.onList(flag, form, helpOf(option),
                 [&given, &option](const CommandLine::Words& list) { given[option.key] = list; });
   } else if (option.kind == Option::Kind::map) {
-    line.onList(option.flag(), form, helpOf(option),
+    line.onList(flag, form, helpOf(option),
                 [&given, &option](const CommandLine::Words& list) {
                   given[option.key] = mapOf(option, list);
                 });
   } else if (option.kind == Option::Kind::number) {
-    line.addNumber(option.flag(), form, helpOf(option), given, key);
+    line.addNumber(flag, form, helpOf(option), given, key);
   } else if (option.kind != Option::Kind::structure) {
-    line.addText(option.flag(), form, helpOf(option), given, key);
+    line.addText(flag, form, helpOf(option), given, key);
   }
 }
 

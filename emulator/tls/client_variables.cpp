@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdlib>
 #include <filesystem>
 #include <future>
@@ -66,51 +67,65 @@ class JavaOptions {
   Words words_;
 };
 
-void addFileOrFolder(TrustStore& store, const fs::path& path) {
-  std::error_code notAFolder;
-  for (const auto& entry : fs::directory_iterator(path, notAFolder)) {
-    store.addPem(readIfPossible(entry));
+/// The bundles that clients are given. Making one starts with all that the system and the user
+/// trust already.
+class Bundles {
+ public:
+  explicit Bundles(const Variables& user) {
+    text_.reserve(usualTextBytes);
+    // The variables mostly name the system's bundle, which is to be read once.
+    std::set<std::string> sources(systemBundles.begin(), systemBundles.end());
+    for (const char* name : bundleVariables) sources.insert(valueIn(user, name));
+    for (const std::string& source : sources) {
+      std::error_code notAFolder;
+      for (const auto& entry : fs::directory_iterator(source, notAFolder)) addPem(read(entry));
+      addPem(read(source));
+    }
   }
-  store.addPem(readIfPossible(path));
-}
 
-auto onOwnThread(auto work) {
-  return std::async(std::launch::async, [work = std::move(work)] {
-    blockAllSignals();
-    return work();
-  });
-}
+  void addPem(std::string_view text) { store_.addPem(text); }
 
-/// All that the system and the user trust already.
-TrustStore readTrust(const Variables& user) {
-  // The variables mostly name the system's bundle, which is to be read once.
-  std::set<std::string> sources(systemBundles.begin(), systemBundles.end());
-  for (const char* name : bundleVariables) sources.insert(valueIn(user, name));
-  TrustStore store;
-  for (const std::string& source : sources) addFileOrFolder(store, source);
-  return store;
-}
+  fs::path writePem(const fs::path& folder) {
+    text_ = store_.pem(std::move(text_));
+    return writeByContent(folder, "bundle", "pem", text_);
+  }
 
-void setTrust(Variables& own, JavaOptions& java, const Variables& user, TrustStore store) {
+  /// With what `javasOwn` holds too.
+  fs::path writeJava(const fs::path& folder, const fs::path& javasOwn, const std::string& password) {
+    TrustStore more;
+    more.addJavaStore(read(javasOwn), password);
+    text_ = store_.javaStore(more, std::move(text_));
+    return writeByContent(folder, "bundle", "jks", text_);
+  }
+
+ private:
+  static constexpr std::size_t usualTextBytes = 512UL * 1024;
+
+  std::string_view read(const fs::path& file) {
+    return text_ = readIfPossible(file, std::move(text_));
+  }
+
+  TrustStore store_;
+  /// Each file in turn. The first touch of a page of memory costs more than the work done in it.
+  std::string text_;
+};
+
+void setTrust(Variables& own, JavaOptions& java, const Variables& user, Bundles& bundles) {
   const fs::path caFile = own.at("BATCHITE_CA_FILE");
-  store.addPem(readSmallFile(caFile));
-  // Each of the two forms takes half a millisecond to make and write.
-  std::future<fs::path> bundle = onOwnThread(
-      [&] { return writeByContent(caFile.parent_path(), "bundle", "pem", store.pem()); });
+  const fs::path folder = caFile.parent_path();
+  bundles.addPem(readSmallFile(caFile));
+  const fs::path bundle = bundles.writePem(folder);
+  for (const char* name : bundleVariables) own[name] = bundle;
 
   const std::string property = "javax.net.ssl.trustStore";
   std::string userStore = java.take(property);
   if (userStore.empty() && user.contains("JAVA_HOME")) {
     userStore = user.at("JAVA_HOME") + "/lib/security/cacerts";
   }
-  TrustStore javasOwn;
-  javasOwn.addJavaStore(readIfPossible(userStore), java.take(property + "Password"));
+  const std::string password = java.take(property + "Password");
   java.take(property + "Type");
   java.take(property + "Provider");
-  java.set(property,
-           writeByContent(caFile.parent_path(), "bundle", "jks", store.javaStore(javasOwn)));
-  const fs::path bundleFile = bundle.get();
-  for (const char* name : bundleVariables) own[name] = bundleFile;
+  java.set(property, bundles.writeJava(folder, userStore, password));
 }
 
 void setProxy(Variables& own, JavaOptions& java, const Variables& user) {
@@ -155,11 +170,14 @@ Variables userNetworkVariables() {
 
 Variables withTrustAndProxy(const std::function<Variables()>& makeOwn, const Variables& user) {
   // Making an authority and reading the bundles are the two large parts of a start.
-  std::future<Variables> made = onOwnThread(makeOwn);
-  TrustStore trusted = readTrust(user);
+  std::future<Variables> made = std::async(std::launch::async, [&makeOwn] {
+    blockAllSignals();
+    return makeOwn();
+  });
+  Bundles bundles(user);
   Variables own = made.get();
   JavaOptions java(valueIn(user, javaOptionsVariable));
-  setTrust(own, java, user, std::move(trusted));
+  setTrust(own, java, user, bundles);
   setProxy(own, java, user);
   own[javaOptionsVariable] = java.text();
   return own;

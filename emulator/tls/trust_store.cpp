@@ -89,24 +89,23 @@ void TrustStore::addPkcs12(std::string_view bytes, const std::string& password) 
 }
 
 void TrustStore::add(std::string der) {
-  const std::size_t size = der.size();
-  if (size > 0 && certificates_.insert(std::move(der)).second) bytes_ += size;
+  if (!der.empty()) certificates_.insert(std::move(der));
 }
 
-std::string TrustStore::pem() const {
-  std::string all;
-  all.reserve(bytes_ * 3 / 2);
+std::string TrustStore::pem(std::string room) const {
+  std::string all = std::move(room);
+  all.clear();
   for (const std::string& der : certificates_) appendPem(all, certificateLabel, der);
   return all;
 }
 
-std::string TrustStore::javaStore(const TrustStore& more) const {
+std::string TrustStore::javaStore(const TrustStore& more, std::string room) const {
   std::vector<std::string_view> all;
   std::ranges::set_union(certificates_, more.certificates_, std::back_inserter(all));
 
   // The checksum also covers Java's usual password, in UTF-16, and a phrase that the format fixes.
-  std::string bytes;
-  bytes.reserve(bytes_ * 3 / 2);
+  std::string bytes = std::move(room);
+  bytes.clear();
   for (const char letter : std::string_view("changeit")) bytes += {'\0', letter};
   const std::size_t start = bytes.append("Mighty Aphrodite").size();
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <set>
 #include <string>
 #include <string_view>
@@ -16,9 +15,10 @@ class TrustStore {
   /// JKS or PKCS #12.
   void addJavaStore(std::string_view bytes, const std::string& password);
 
-  [[nodiscard]] std::string pem() const;
+  // The result of each takes over the memory of `room`.
+  [[nodiscard]] std::string pem(std::string room = {}) const;
   /// These and `more` as JKS, which every Java reads without being told a password.
-  [[nodiscard]] std::string javaStore(const TrustStore& more) const;
+  [[nodiscard]] std::string javaStore(const TrustStore& more, std::string room = {}) const;
 
  private:
   void add(std::string der);
@@ -27,7 +27,6 @@ class TrustStore {
 
   /// In DER. Parsing them all would take 50 ms.
   std::set<std::string> certificates_;
-  std::size_t bytes_ = 0;
 };
 
 }  // namespace batchite::emulator::tls
