@@ -97,9 +97,11 @@ void Committer::commit() {
 
 /// Hands rows to the writer in batches, so that it inserts the first while the rest are being made.
 void Committer::gatherRows() {
+  // A retry keeps all its rows, because it must send them again if it fails.
+  if (next_.onlyRetries) return subject_.takeChanges(next_.rows, {});
+  stageRows();  // Even if there are none yet, so that the writer wakes and begins meanwhile.
   subject_.takeChanges(next_.rows, [this] {
-    // A retry keeps all its rows, because it must send them again if it fails.
-    if (!next_.onlyRetries && next_.rows.size() >= Database::rowsPutAtOnce) stageRows();
+    if (next_.rows.size() >= Database::rowsPutAtOnce) stageRows();
   });
 }
 

@@ -80,11 +80,15 @@ std::uintmax_t sizeOrZero(const std::string& path) {
   return error ? 0 : size;
 }
 
-/// SQLite's own handle, since the log's path may by now lead to another file.
+/// SQLite's own handle, since the path may by now lead to another file.
+sqlite3_file* openFileOf(sqlite3* connection, int which) {
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(connection, "main", which, static_cast<void*>(&file));
+  return file;
+}
+
 sqlite3_file* openLogOf(sqlite3* connection) {
-  sqlite3_file* log = nullptr;
-  sqlite3_file_control(connection, "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&log));
-  return log;
+  return openFileOf(connection, SQLITE_FCNTL_JOURNAL_POINTER);
 }
 
 std::optional<std::int64_t> sizeOfOpen(sqlite3_file* file) {
@@ -301,7 +305,10 @@ void Database::commit(const api::rows::Rows& rows) {
   try {
     // The rows are now in the current format, which an earlier batchite must refuse to open.
     if (isOfOlderFormat_) execute(fmt::format("PRAGMA user_version = {}", storedFormat));
-    const GatheredWrites gathered(openLogOf(connection_.get()));
+    const GatheredWrites toLog(openLogOf(connection_.get()));
+    // Some commits go on to copy the log into the database. With no reader in the way, that copies
+    // all of it and ends with a sync too.
+    const GatheredWrites toDatabase(openFileOf(connection_.get(), SQLITE_FCNTL_FILE_POINTER));
     execute("COMMIT");
     isOfOlderFormat_ = false;
     noteOwnWrites();

@@ -68,6 +68,24 @@ def test_a_full_disk_refuses_writes_until_there_is_room(small_disk):
     assert batch.ids("/jobs/j/tasks") == ["big", *added]
 
 
+def test_nothing_is_lost_when_the_log_cannot_be_copied_into_the_database(start, restart, folder):
+    batch = start(logLevel="off")
+    batch.post("/jobs", job())
+    # The log is copied at 4 MiB. The first copy fits, and the second only in part.
+    limit_files(batch, 6 * 2**20)
+
+    added = []
+    for number in range(400):
+        answer = batch.call("POST", "/jobs/j/tasks", task(f"t{number:03}", "x" * 50_000))
+        if answer.status != 201:
+            break
+        added.append(f"t{number:03}")
+
+    assert outcome(answer) == "500 InternalError"
+    assert (folder / "state.db").stat().st_size > 5 * 2**20
+    assert restart(batch).ids("/jobs/j/tasks?$select=id") == added
+
+
 def test_a_task_that_fills_the_disk_can_be_deleted(small_disk):
     batch, inside = small_disk
     batch.submit(task("greedy", "head -c 5M /dev/zero"))
