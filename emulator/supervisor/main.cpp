@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,6 +34,10 @@ int main(int count, char** arguments) {
   // Without "batchite" in its name, it survives `pkill -9 batchite` to clean up.
   ::prctl(PR_SET_NAME, "task-supervisor");
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // Tasks keep their share of the cores, but one that wakes does not interrupt the emulator or a
+  // client.
+  const sched_param noPriority{};
+  if (::sched_getscheduler(0) == SCHED_OTHER) ::sched_setscheduler(0, SCHED_BATCH, &noPriority);
 
   const auto serve = [](const Request& request, char* text) {
     (request.machine != 0 ? serveOnMachine : serveRun)(request, text);
