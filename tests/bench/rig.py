@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from bench.quiet import quiet_turns
 from support import Server
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -42,17 +43,17 @@ class Rig:
         finally:
             server.stop()
 
-    def run_program(self, name: str, pattern: str) -> list[Readings]:
-        """Runs `name`.cpp, and gives the numbers of each match of `pattern` in what it prints."""
-        output = subprocess.check_output([self.programs / f"bench_{name}"], text=True)
-        found = [tuple(map(float, match.groups())) for match in re.finditer(pattern, output)]
+    def run_program(self, name: str, pattern: str, *arguments: str) -> Readings:
+        """Runs `name`.cpp, and gives the numbers that `pattern` finds in what it prints."""
+        output = subprocess.check_output([self.programs / f"bench_{name}", *arguments], text=True)
+        found = re.search(pattern, output)
         if not found:
             raise RuntimeError(f"bench_{name} printed no figure: {output}")
-        return found
+        return tuple(map(float, found.groups()))
 
     def in_turns(self, *sides: Callable[[], Readings], rounds: int = 5) -> list[Readings]:
         """Runs the sides in turn, and gives the median of each reading of each."""
-        runs = [[side() for side in sides] for _ in range(self.rounds or rounds)]
+        runs = quiet_turns(lambda: [side() for side in sides], self.rounds or rounds)
         return [
             tuple(map(statistics.median, zip(*readings, strict=True)))
             for readings in zip(*runs, strict=True)

@@ -3,6 +3,7 @@
 import itertools
 import json
 import signal
+import statistics
 import subprocess
 import time
 from collections.abc import Callable
@@ -47,7 +48,7 @@ def start(rig: Rig) -> list[Figure]:
             return now() - began, resident_mib(process)
 
     def in_process() -> Readings:
-        return (rig.run_program("lifetime", r": ([\d.]+) ms")[0][0] / 1000,)
+        return (rig.run_program("lifetime", r": ([\d.]+) ms")[0] / 1000,)
 
     def fixture() -> Readings:
         script = Path(__file__).with_name("fixture_life.py")
@@ -193,6 +194,17 @@ def cost_per_task(
     )
 
 
+def mean_of(count: int, run: Callable[[ExitStack], Readings]) -> Readings:
+    """The emulators that the runs put on the stack last until the end.
+
+    So ten runs of a tenth take as long and as much new memory as one of the whole. On a virtual
+    machine, memory that was freed a moment ago is much cheaper than new memory.
+    """
+    with ExitStack() as alive:
+        runs = [run(alive) for _ in range(count)]
+    return tuple(map(statistics.mean, zip(*runs, strict=True)))
+
+
 def advance_in_steps(server: Server) -> None:
     """By 100 seconds. At one go, it could time out on a busy machine."""
     for _ in range(10):
@@ -200,31 +212,33 @@ def advance_in_steps(server: Server) -> None:
 
 
 def million(rig: Rig) -> list[Figure]:
-    def side(nodes: int) -> Callable[[], Readings]:
+    def side(nodes: int, runs: int) -> Callable[[], Readings]:
         count = 100 * nodes
         bodies = collections(count)
         rules = [{"match": {"task": "*0"}, "exitCode": 1}]
 
-        def run() -> Readings:
-            with rig.emulator(clock="manual", tasks="simulated", rules=rules) as server:
-                add_pool(server, "p", nodes)
-                add_job(server, "j", "p")
-                began = now()
-                add_tasks(server, "j", bodies)
-                advance_in_steps(server)
-                finished = now()
-                failed = pages(server, "/jobs/j/tasks?$filter=executionInfo/exitCode ne 0")
-                assert sum(page.count(b'"eTag"') for page in failed) == count / 10
-                listed = now()
-                assert task_counts(server, "j")["completed"] == count
-                memory = resident_mib(server.process.pid, peak=True)
-                return finished - began, listed - finished, memory
+        def run(alive: ExitStack) -> Readings:
+            server = alive.enter_context(
+                rig.emulator(clock="manual", tasks="simulated", rules=rules)
+            )
+            add_pool(server, "p", nodes)
+            add_job(server, "j", "p")
+            began = now()
+            add_tasks(server, "j", bodies)
+            advance_in_steps(server)
+            finished = now()
+            failed = pages(server, "/jobs/j/tasks?$filter=executionInfo/exitCode ne 0")
+            assert sum(page.count(b'"eTag"') for page in failed) == count / 10
+            listed = now()
+            assert task_counts(server, "j")["completed"] == count
+            memory = resident_mib(server.process.pid, peak=True)
+            return finished - began, listed - finished, memory
 
-        return run
+        return lambda: mean_of(runs, run)
 
     nodes = 10 * rig.sized(1000)
     count = 100 * nodes
-    (work, listing, memory), tenth = rig.in_turns(side(nodes), side(nodes // 10), rounds=3)
+    (work, listing, memory), tenth = rig.in_turns(side(nodes, 1), side(nodes // 10, 10), rounds=3)
     measure = f"{count:,} simulated tasks on {nodes:,} nodes"
     return [
         cost_per_task(measure, count, work, tenth[0], must=1.25, aim=1.05),
@@ -304,19 +318,19 @@ def chain(rig: Rig) -> list[Figure]:
 
 
 def data(rig: Rig) -> list[Figure]:
-    return [
-        Figure(
-            f"Add-collection with `--data`, {clients:.0f} at a time",
+    def figure(clients: int) -> Figure:
+        pattern = r"(\d+) tasks/s.*\((\d+)/s\)"
+        ((ours, theirs),) = rig.in_turns(lambda: rig.run_program("store", pattern, str(clients)))
+        return Figure(
+            f"Add-collection with `--data`, {clients} at a time",
             f"{number(ours)} tasks/s",
             f"SQLite: {number(theirs)} rows/s",
             ours / theirs,
             must=0.6,
             aim=0.8,
         )
-        for clients, ours, theirs in rig.run_program(
-            "store", r"(\d+) at a time: (\d+) tasks/s.*\((\d+)/s\)"
-        )
-    ]
+
+    return [figure(1), figure(4)]
 
 
 def latency(rig: Rig) -> list[Figure]:
@@ -363,7 +377,7 @@ def latency(rig: Rig) -> list[Figure]:
 
 
 def simulate(rig: Rig) -> list[Figure]:
-    ((speed,),) = rig.in_turns(lambda: rig.run_program("simulate", r"(\d+) times real time")[0])
+    ((speed,),) = rig.in_turns(lambda: rig.run_program("simulate", r"(\d+) times real time"))
     measure = "`batchite simulate`: a week, 100,000 tasks"
     return [Figure(measure, f"{duration(86400 / speed)} a day", "Real time", speed, must=300_000)]
 

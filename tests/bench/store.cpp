@@ -1,5 +1,5 @@
 // What durability costs: adding tasks with a data folder, against SQLite inserting the same rows.
-// An argument is the folder to work in, by default the temporary one.
+// An argument is the number of clients, by default one.
 
 #include <algorithm>
 #include <array>
@@ -123,21 +123,20 @@ double median(std::array<double, runs> values) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  std::string folder = (argc > 1 ? argv[1] : fs::temp_directory_path()) / "batchite-bench-XXXXXX";
+  const int clients = argc > 1 ? std::stoi(argv[1]) : 1;
+  std::string folder = fs::temp_directory_path() / "batchite-bench-XXXXXX";
   if (::mkdtemp(folder.data()) == nullptr) throw std::runtime_error("cannot make " + folder);
-  for (const int clients : {1, 4}) {
-    std::array<double, runs> ours{};
-    std::array<double, runs> theirs{};
-    for (int run = 0; run < runs; ++run) {
-      ours.at(run) = addTasks(folder, clients);
-      theirs.at(run) = insertTheSameRows(folder);
-      fs::remove_all(folder);
-    }
-    fmt::print(
-        "Add-collection with --data, {} at a time: {:.0f} tasks/s, {:.2f} times the rate of SQLite "
-        "inserting the same rows ({:.0f}/s)\n",
-        clients, median(ours), median(ours) / median(theirs), median(theirs));
+  std::array<double, runs> ours{};
+  std::array<double, runs> theirs{};
+  for (int run = 0; run < runs; ++run) {
+    ours.at(run) = addTasks(folder, clients);
+    theirs.at(run) = insertTheSameRows(folder);
+    fs::remove_all(folder);
   }
+  fmt::print(
+      "Add-collection with --data, {} at a time: {:.0f} tasks/s, {:.2f} times the rate of SQLite "
+      "inserting the same rows ({:.0f}/s)\n",
+      clients, median(ours), median(ours) / median(theirs), median(theirs));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;
