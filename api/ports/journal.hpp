@@ -2,11 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "base/time.hpp"
 #include "scheduler/records/changes.hpp"
@@ -44,17 +44,21 @@ class BoundedLog {
   static constexpr std::size_t maxBytes = 32UL << 20U;
 
   void add(Entry entry) {
-    bytes_ += bytesOf(entries_.emplace_back(std::move(entry)));
-    while (entries_.size() > maxEntries || bytes_ > maxBytes) {
-      bytes_ -= bytesOf(entries_.front());
-      entries_.pop_front();
-      ++dropped_;
+    if (last_ - dropped_ == maxEntries) dropOldest();
+    bytes_ += bytesOf(entry);
+    if (const std::size_t slot = slotOf(++last_); slot == ring_.size()) {
+      ring_.push_back(std::move(entry));
+    } else if (isSmall(entry)) {
+      ring_[slot] = entry;
+    } else {
+      ring_[slot] = std::move(entry);
     }
+    while (bytes_ > maxBytes) dropOldest();
   }
 
   void clear() {
-    dropped_ = forgotten_ = last();
-    entries_.clear();
+    dropped_ = forgotten_ = last_;
+    ring_ = std::vector<Entry>();
     bytes_ = 0;
   }
 
@@ -62,13 +66,27 @@ class BoundedLog {
   [[nodiscard]] std::uint64_t forgotten() const { return forgotten_; }
   /// The number of the last entry that is no longer kept.
   [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
-  [[nodiscard]] std::uint64_t last() const { return dropped_ + entries_.size(); }
-  [[nodiscard]] const Entry& at(std::uint64_t number) const {
-    return entries_.at(number - dropped_ - 1);
-  }
+  [[nodiscard]] std::uint64_t last() const { return last_; }
+  /// One that is still kept. The reference lasts until the next change.
+  [[nodiscard]] const Entry& at(std::uint64_t number) const { return ring_.at(slotOf(number)); }
 
  private:
-  std::deque<Entry> entries_;
+  /// A small entry's memory is reused for the next in its slot. By then it has left the cache, and
+  /// freeing it would be slower than writing to it.
+  static bool isSmall(const Entry& entry) { return bytesOf(entry) <= 128; }
+
+  [[nodiscard]] std::size_t slotOf(std::uint64_t number) const {
+    return (number - forgotten_ - 1) % maxEntries;
+  }
+
+  void dropOldest() {
+    Entry& oldest = ring_[slotOf(++dropped_)];
+    bytes_ -= bytesOf(oldest);
+    if (!isSmall(oldest)) std::exchange(oldest, {});  // Assigning would keep its memory.
+  }
+
+  std::vector<Entry> ring_;
+  std::uint64_t last_ = 0;
   std::uint64_t dropped_ = 0;
   std::uint64_t forgotten_ = 0;
   std::size_t bytes_ = 0;

@@ -58,10 +58,9 @@ void addOptionFlag(CommandLine& line, const Option& option, nlohmann::json& give
     line.onList(flag, form, helpOf(option),
                 [&given, &option](const CommandLine::Words& list) { given[option.key] = list; });
   } else if (option.kind == Option::Kind::map) {
-    line.onList(flag, form, helpOf(option),
-                [&given, &option](const CommandLine::Words& list) {
-                  given[option.key] = mapOf(option, list);
-                });
+    line.onList(flag, form, helpOf(option), [&given, &option](const CommandLine::Words& list) {
+      given[option.key] = mapOf(option, list);
+    });
   } else if (option.kind == Option::Kind::number) {
     line.addNumber(flag, form, helpOf(option), given, key);
   } else if (option.kind != Option::Kind::structure) {

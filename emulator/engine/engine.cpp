@@ -66,7 +66,7 @@ Engine::Engine(Options options, EventLoop& loop)
              }),
       clock_(clockFrom(firstTime_, options_)),
       durability_(makeDurability(options_.data, *this, loop, log_)),
-      slicedWork_(loop, requests_),
+      slicedWork_(loop, activity_),
       accounts_(facilities(loop)),
       service_(serviceSettings(options_), access_.issuer(), accounts_, *this) {
   if (azurite_) {
@@ -92,7 +92,7 @@ Facilities Engine::facilities(EventLoop& loop) {
           .storage = storage_,
           .proxy = proxy_,
           .durability = *durability_,
-          .requests = requests_,
+          .activity = activity_,
           .slicedWork = slicedWork_,
           .handle =
               [this](const api::Request& request, HostedAccount& listener, api::Reply reply) {

@@ -88,7 +88,7 @@ class Engine final : public api::Controls, public LiveState {
   const Time firstTime_ = options_.startTime.value_or(wallTime());
   Clock clock_;
   std::unique_ptr<Durability> durability_;  ///< Holds its folder until all tasks have ended.
-  const RequestCount requests_;
+  const ActivityCount activity_;
   SlicedWork slicedWork_;
   HostedAccounts accounts_;
   const int port_ = accounts_.home().port;

@@ -10,10 +10,10 @@
 #include "emulator/engine/proxy.hpp"
 #include "emulator/engine/waiters.hpp"
 #include "emulator/persistence/durability.hpp"
+#include "emulator/platform/activity_count.hpp"
 #include "emulator/platform/clock.hpp"
 #include "emulator/platform/event_loop.hpp"
 #include "emulator/platform/log.hpp"
-#include "emulator/platform/request_count.hpp"
 #include "emulator/platform/sliced_work.hpp"
 
 namespace batchite::emulator {
@@ -31,7 +31,7 @@ struct Facilities {
   LinkedStorage& storage;
   Proxy& proxy;
   Durability& durability;
-  const RequestCount& requests;
+  const ActivityCount& activity;
   SlicedWork& slicedWork;
 
   /// Takes a request that has come to the account's port.

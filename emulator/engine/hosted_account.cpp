@@ -1,5 +1,6 @@
 #include "emulator/engine/hosted_account.hpp"
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <utility>
@@ -141,7 +142,7 @@ NodeHost& HostedAccount::nodes() {
        .containersOnHost = options.containersOnHost,
        .containerEngine = options.containerEngine,
        .engineVariables = shared_.access.engineVariables(),
-       .requests = shared_.requests});
+       .activity = shared_.activity});
   return *nodes_;
 }
 
@@ -205,6 +206,11 @@ bool HostedAccount::emptyOutbox() {
   }
   // Taken first, so that nothing is done twice if one of them throws.
   scheduler::Outbox outbox = std::exchange(account_->outbox, {});
+  // The next batch is mostly like this one, and growing to it would cost much copying.
+  constexpr std::size_t mostReserved = 1000;
+  account_->outbox.changes.reserve(std::min(outbox.changes.size(), mostReserved));
+  account_->outbox.effects.reserve(std::min(outbox.effects.size(), mostReserved));
+  account_->outbox.diagnostics.reserve(std::min(outbox.diagnostics.size(), mostReserved));
   for (scheduler::Effect& effect : outbox.effects) {
     if (auto* process = std::get_if<scheduler::StartProcess>(&effect)) addCredentials(*process);
   }

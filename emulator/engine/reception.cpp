@@ -115,7 +115,7 @@ void Reception::admit(const api::Request& request, HostedAccount& listener, api:
 }
 
 void Reception::serve(const api::Request& request, HostedAccount& listener, api::Reply reply) {
-  shared_.requests.add();
+  shared_.activity.add();
   service_.handle(request, listener.identity(), std::move(reply));
   // Only what changed something is a write: a client may poll with POST, or with a refused request.
   const auto changed = [](const scheduler::Account& account) {

@@ -8,7 +8,7 @@
 #include "api/ports/node_files.hpp"
 #include "emulator/config/node_options.hpp"
 #include "emulator/config/storage_options.hpp"
-#include "emulator/platform/request_count.hpp"
+#include "emulator/platform/activity_count.hpp"
 #include "scheduler/effects.hpp"
 #include "scheduler/records/notice.hpp"
 
@@ -58,7 +58,7 @@ struct ProcessHostSettings {
   bool containersOnHost = false;
   std::string containerEngine;  ///< Empty for `docker`, or else `podman`.
   NameValues engineVariables;   ///< What its client gets of the emulator's environment, `PATH` too.
-  RequestCount requests;
+  ActivityCount activity;
 };
 
 /// For real tasks. It starts no thread or process, and makes no folder, until one is needed.

@@ -36,7 +36,7 @@ struct Supervision {
   Supervision(const std::string& scratchPath, SupervisorLink::OnEnded onEnded,
               const ProcessHostSettings& settings)
       : link(scratchPath, std::move(onEnded), settings.onProgress),
-        machines(link, settings.requests) {}
+        machines(link, settings.activity) {}
 
   SupervisorLink link;
   Machines machines;
@@ -313,7 +313,7 @@ class ProcessHost final : public NodeHost {
     BlobMounts& mounts = transfers_.blobMounts();
     if (mounts.isUsedBy(ended.run)) mounts.leaveEnded({ended.run});
     // Like a client, it may have changed files that the next run on any machine must see.
-    if (runsWriteHost_) settings_.requests.add();
+    if (runsWriteHost_) settings_.activity.add();
     if (settings_.onEnded) settings_.onEnded(std::move(ended));
   }
 

@@ -6,8 +6,8 @@
 #include <thread>
 #include <utility>
 
+#include "emulator/platform/activity_count.hpp"
 #include "emulator/platform/event_loop.hpp"
-#include "emulator/platform/request_count.hpp"
 
 namespace batchite::emulator {
 
@@ -18,8 +18,8 @@ class SlicedWork {
   /// Returns whether there is more to do.
   using Slice = std::function<bool()>;
 
-  SlicedWork(EventLoop& loop, RequestCount requests)
-      : loop_(loop), requests_(std::move(requests)) {}
+  SlicedWork(EventLoop& loop, ActivityCount activity)
+      : loop_(loop), activity_(std::move(activity)) {}
 
   void add(Slice slice) {
     const bool wasIdle = begun_.empty();
@@ -39,7 +39,7 @@ class SlicedWork {
   void doSlice() {
     // The system often wakes a local client on this thread's core, where it would wait for
     // milliseconds. Yielding at other times would only hand the core to a busy task.
-    if (requests_.hasGrown()) std::this_thread::yield();
+    if (activity_.hasGrown()) std::this_thread::yield();
     bool hasMore = false;
     try {
       hasMore = begun_.front()();
@@ -62,7 +62,7 @@ class SlicedWork {
   }
 
   EventLoop& loop_;
-  RequestCount requests_;
+  ActivityCount activity_;
   std::deque<Slice> begun_;
   std::deque<Slice> waiting_;
 };

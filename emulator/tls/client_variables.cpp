@@ -91,7 +91,8 @@ class Bundles {
   }
 
   /// With what `javasOwn` holds too.
-  fs::path writeJava(const fs::path& folder, const fs::path& javasOwn, const std::string& password) {
+  fs::path writeJava(const fs::path& folder, const fs::path& javasOwn,
+                     const std::string& password) {
     TrustStore more;
     more.addJavaStore(read(javasOwn), password);
     text_ = store_.javaStore(more, std::move(text_));

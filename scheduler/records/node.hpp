@@ -74,6 +74,8 @@ struct Disk {
   OperatingSystem os = OperatingSystem::gnuLinux;
   Node* node = nullptr;   ///< Null once the files are gone.
   int retainedTasks = 0;  ///< Completed tasks whose retention time has not run out.
+  /// The serial of a job that has it in `Job::disks`, which spares a search there. Not stored.
+  std::optional<std::uint64_t> lastJob;
 };
 
 /// A special task's run on one node.

@@ -126,7 +126,8 @@ RunId startRun(Account& account, const RunRequest& request, RunOwner owner) {
   Location directory{disk->name, "startup"};
   if (request.job != nullptr) {
     directory.path = taskDirectory(*request.job, request.taskId);
-    request.job->disks.try_emplace(disk->name, disk);
+    if (std::exchange(disk->lastJob, request.job->serial) != request.job->serial)
+      request.job->disks.try_emplace(disk->name, disk);
   }
 
   std::optional<Problem> problem = checkOnNode(request);
@@ -137,14 +138,17 @@ RunId startRun(Account& account, const RunRequest& request, RunOwner owner) {
   const std::optional<Rule> rule = problem ? std::nullopt : scriptFor(account, request);
   if (!problem && !rule) problem = missingPackage(account, request.settings.packages);
   if (!problem) claimUploads(account, run, request);
-  if (problem || rule) {
-    account.outbox.effects.emplace_back(LeaveFiles{directory, request.node.pool->configuration.os,
+  const auto leaveFiles = [&] {
+    account.outbox.effects.emplace_back(LeaveFiles{std::move(directory),
+                                                   request.node.pool->configuration.os,
                                                    rule ? rule->output : nullptr, account.now()});
-  }
+  };
   if (problem) {
+    leaveFiles();
     run.planned = failedWith(std::move(*problem));
     account.timeline.schedule(run.finish, lengthOf(request, downloads.delay));
   } else if (rule) {
+    leaveFiles();
     simulate(account, run, request, *rule, downloads.delay);
   } else {
     if (disk->os == OperatingSystem::windows) run.windowsCommandLine = request.commandLine;

@@ -118,7 +118,7 @@ void Machines::refreshIfDue(const RunSite& site) {
   if (found == machines_.end()) return;
   Machine& machine = found->second;
   const auto now = std::chrono::steady_clock::now();
-  if (!machine.requests.hasGrown() && now - machine.refreshed < supervisor::tick) return;
+  if (!machine.activity.hasGrown() && now - machine.refreshed < supervisor::tick) return;
   machine.refreshed = now;
   supervisor_.refresh(machine.number);
 }
@@ -189,7 +189,7 @@ bool Machines::haltIfOutdated(const Machine& machine) {
 Machines::Machine Machines::boot(const RunSite& site) {
   Machine machine{.spec = specFor(site),
                   .temporaryFolderAsOf = lastChangeOfTemporaryFolder(),
-                  .requests = requests_};
+                  .activity = activity_};
   machine.identities = identitiesOf(machine.spec.shown);
   const MachineFolder folder(site.diskPath);
   folder.install(machine.spec.system, site.run);

@@ -12,7 +12,7 @@
 
 #include "emulator/nodes/commands/run_site.hpp"
 #include "emulator/nodes/machines/mount_plans.hpp"
-#include "emulator/platform/request_count.hpp"
+#include "emulator/platform/activity_count.hpp"
 #include "emulator/platform/supervisor_link.hpp"
 
 namespace batchite::emulator {
@@ -25,15 +25,15 @@ class Machines {
   /// Beyond this many, those that were used longest ago are halted if that loses nothing.
   static constexpr std::size_t usualMost = 64;
 
-  Machines(SupervisorLink& supervisor, RequestCount requests)
-      : supervisor_(supervisor), requests_(std::move(requests)) {}
+  Machines(SupervisorLink& supervisor, ActivityCount activity)
+      : supervisor_(supervisor), activity_(std::move(activity)) {}
 
   /// Boots the run's machine if need be. It is not halted for idleness while the result is held.
   std::shared_ptr<const FileView> filesFor(const RunSite& site);
   /// Null unless the node's machine is up.
   std::shared_ptr<const FileView> filesIfUp(const std::string& disk);
   /// Has the run's machine notice what has changed in the host's files. That costs a tenth of a
-  /// short run, so it is skipped if it was done within a tick and no request has come since.
+  /// short run, so it is skipped if it was done within a tick and there was no activity since.
   void refreshIfDue(const RunSite& site);
   /// Has the launch happen on that machine, as the run's user.
   void place(const RunSite& site, Launch& launch, const OwnMounts& volumes = {});
@@ -50,8 +50,8 @@ class Machines {
     std::filesystem::file_time_type temporaryFolderAsOf;
     std::vector<std::uint64_t> identities;
 
-    // The count of requests and the time, as of its last refresh.
-    RequestCount requests;
+    // The activity and the time, as of its last refresh.
+    ActivityCount activity;
     std::chrono::steady_clock::time_point refreshed;
 
     bool isLayered = false;
@@ -77,7 +77,7 @@ class Machines {
   void haltIdleMachines();
 
   SupervisorLink& supervisor_;
-  RequestCount requests_;
+  ActivityCount activity_;
   std::map<std::string, Machine> machines_;  ///< By disk.
   std::list<std::string> byLastUse_;
   std::string whyReadOnly_;

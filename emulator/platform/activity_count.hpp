@@ -7,13 +7,14 @@
 
 namespace batchite::emulator {
 
-/// Counts the requests that an emulator serves. Copies share the count, and each remembers how far
-/// it has looked, so each may be used on a thread of its own.
-class RequestCount {
+/// Counts the signs that others are at work on this machine: each request, and the end of each run
+/// that could write the host's files. Copies share the count, and each remembers how far it has
+/// looked, so each may be used on a thread of its own.
+class ActivityCount {
  public:
   void add() const { ++*count_; }
 
-  /// Whether a request has come since this copy was last asked.
+  /// Since this copy was last asked.
   bool hasGrown() {
     const std::uint64_t now = *count_;
     return std::exchange(seen_, now) != now;
