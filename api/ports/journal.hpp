@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -45,14 +46,16 @@ class BoundedLog {
 
   void add(Entry entry) {
     if (last_ - dropped_ == maxEntries) dropOldest();
-    bytes_ += bytesOf(entry);
-    if (const std::size_t slot = slotOf(++last_); slot == ring_.size()) {
+    const std::size_t bytes = bytesOf(entry);
+    if (const std::size_t slot = slotOf(last_ + 1); slot == ring_.size()) {
       ring_.push_back(std::move(entry));
     } else if (isSmall(entry)) {
       ring_[slot] = entry;
     } else {
       ring_[slot] = std::move(entry);
     }
+    ++last_;
+    bytes_ += bytes;
     while (bytes_ > maxBytes) dropOldest();
   }
 
@@ -68,11 +71,14 @@ class BoundedLog {
   [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
   [[nodiscard]] std::uint64_t last() const { return last_; }
   /// One that is still kept. The reference lasts until the next change.
-  [[nodiscard]] const Entry& at(std::uint64_t number) const { return ring_.at(slotOf(number)); }
+  [[nodiscard]] const Entry& at(std::uint64_t number) const {
+    assert(number > dropped_ && number <= last_);
+    return ring_.at(slotOf(number));
+  }
 
  private:
-  /// A small entry's memory is reused for the next in its slot. By then it has left the cache, and
-  /// freeing it would be slower than writing to it.
+  /// Small entries are copied into their slot's old strings, since freeing memory that has left the
+  /// cache is slower than overwriting it.
   static bool isSmall(const Entry& entry) { return bytesOf(entry) <= 128; }
 
   [[nodiscard]] std::size_t slotOf(std::uint64_t number) const {

@@ -18,7 +18,7 @@ namespace batchite {
 namespace {
 
 void readInto(std::string& text, std::FILE* file, std::size_t limit) {
-  constexpr std::size_t pieceBytes = 32UL * 1024;
+  constexpr std::size_t pieceBytes = 4096;
   struct stat status{};
   ::fstat(::fileno(file), &status);
   // Asking for a byte more than the file has finds its end in the same call.

@@ -99,7 +99,7 @@ void Committer::commit() {
 void Committer::gatherRows() {
   // A retry keeps all its rows, because it must send them again if it fails.
   if (next_.onlyRetries) return subject_.takeChanges(next_.rows, {});
-  stageRows();  // Even if there are none yet, so that the writer wakes and begins meanwhile.
+  writer_.post([] {});  // Waking it takes as long as making the first batch.
   subject_.takeChanges(next_.rows, [this] {
     if (next_.rows.size() >= Database::rowsPutAtOnce) stageRows();
   });

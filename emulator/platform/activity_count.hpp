@@ -14,7 +14,7 @@ class ActivityCount {
  public:
   void add() const { ++*count_; }
 
-  /// Since this copy was last asked.
+  /// Whether there has been activity since this copy was last asked.
   bool hasGrown() {
     const std::uint64_t now = *count_;
     return std::exchange(seen_, now) != now;

@@ -23,6 +23,17 @@
 #include "emulator/supervisor/remove_tree.hpp"
 #include "emulator/supervisor/serving.hpp"
 
+namespace {
+
+/// This process and its new children keep their share of the cores, but do not interrupt the
+/// emulator or a client when they wake. A policy that the user chose stays.
+void runAsBatchWork() {
+  const sched_param noPriority{};
+  if (::sched_getscheduler(0) == SCHED_OTHER) ::sched_setscheduler(0, SCHED_BATCH, &noPriority);
+}
+
+}  // namespace
+
 int main(int count, char** arguments) {
   using namespace batchite::supervisor;
   if (count == 3) return runRemotely(arguments[1], arguments[2]);
@@ -34,12 +45,9 @@ int main(int count, char** arguments) {
   // Without "batchite" in its name, it survives `pkill -9 batchite` to clean up.
   ::prctl(PR_SET_NAME, "task-supervisor");
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  // Tasks keep their share of the cores, but one that wakes does not interrupt the emulator or a
-  // client.
-  const sched_param noPriority{};
-  if (::sched_getscheduler(0) == SCHED_OTHER) ::sched_setscheduler(0, SCHED_BATCH, &noPriority);
 
   const auto serve = [](const Request& request, char* text) {
+    if (!request.isServer) runAsBatchWork();
     (request.machine != 0 ? serveOnMachine : serveRun)(request, text);
     return true;
   };

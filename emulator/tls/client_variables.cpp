@@ -107,7 +107,7 @@ class Bundles {
   }
 
   TrustStore store_;
-  /// Each file in turn. The first touch of a page of memory costs more than the work done in it.
+  /// One buffer for every file, because a new page of memory costs more than the work done in it.
   std::string text_;
 };
 

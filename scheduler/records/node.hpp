@@ -74,7 +74,7 @@ struct Disk {
   OperatingSystem os = OperatingSystem::gnuLinux;
   Node* node = nullptr;   ///< Null once the files are gone.
   int retainedTasks = 0;  ///< Completed tasks whose retention time has not run out.
-  /// The serial of a job that has it in `Job::disks`, which spares a search there. Not stored.
+  /// The serial of the last job that ran here, so one whose `disks` hold this one. Not stored.
   std::optional<std::uint64_t> lastJob;
 };
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-# A 99th percentile measures the host once that takes a hundredth of the time.
+# If the host takes 1% of the time, a 99th percentile measures the host. This allows half of that.
 MOST_STOLEN = 0.005
 MOST_TRIES_A_TURN = 4
 

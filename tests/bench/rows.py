@@ -39,7 +39,7 @@ def start(rig: Rig) -> list[Figure]:
 
     def batchite() -> Readings:
         # One start is too short to stand for a turn.
-        return rig.in_turns(one_start, rounds=11)[0]
+        return tuple(map(statistics.median, zip(*(one_start() for _ in range(11)), strict=True)))
 
     def azurite() -> Readings:
         began = now()
@@ -280,7 +280,7 @@ def files(rig: Rig) -> list[Figure]:
     nodes = 10 * rig.sized(1000)
     count = 100 * nodes
     bodies = collections(count, task)
-    ((memory,),) = rig.in_turns(run, rounds=1)
+    (memory,) = run()
     return [
         Figure(
             f"Peak memory of {count:,} tasks, each with its own input and output file",

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include <fcntl.h>
-#include <sys/resource.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -166,9 +166,9 @@ TEST_CASE("A task inherits nothing of the host program's state", "[isolated]") {
   CHECK(node.output(node.startScript("cat; ls /proc/$$/fd; test $PWD = $HOME")) == "0\n1\n2\n");
   // Its own group and session, and no terminal.
   node.output(node.startScript(R"sh(test "$(cut -d" " -f5-7 /proc/$$/stat)" = "$$ $$ 0")sh"));
-  // The policy SCHED_BATCH, at the usual priority.
-  CHECK(node.output(node.startScript("cut -d' ' -f19,41 /proc/$$/stat")) ==
-        std::to_string(::getpriority(PRIO_PROCESS, 0)) + " 3\n");
+  const int policy = ::sched_getscheduler(0);
+  CHECK(std::stoi(node.output(node.startScript(R"(cut -d" " -f41 /proc/$$/stat)"))) ==
+        (policy == SCHED_OTHER ? SCHED_BATCH : policy));
   const RunId run =
       node.startScript("touch f; stat -c %a f ../stdout.txt . $AZ_BATCH_NODE_ROOT_DIR/..");
   // On a machine, the last is not the folder of all the disks.
