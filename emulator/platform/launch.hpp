@@ -49,6 +49,7 @@ struct Launch {
   /// It keeps files in its working directory, which stays locked while it runs. It is ended by
   /// SIGTERM, and has a while to save them.
   bool isServer = false;
+  bool answersClients = false;  ///< If so, it is not scheduled as batch work.
 };
 
 /// Why a command cannot run, in a sentence for the user.

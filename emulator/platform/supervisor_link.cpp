@@ -117,6 +117,7 @@ std::string encodeLaunch(const Launch& launch) {
                         .hasNameGuard = !launch.nameGuard.empty(),
                         .hasCleanUp = !launch.cleanUp.empty(),
                         .isServer = launch.isServer,
+                        .answersClients = launch.answersClients,
                         .stepCount = launch.steps.size()},
                        text);
 }

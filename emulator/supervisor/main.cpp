@@ -47,7 +47,7 @@ int main(int count, char** arguments) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
 
   const auto serve = [](const Request& request, char* text) {
-    if (!request.isServer) runAsBatchWork();
+    if (!request.answersClients) runAsBatchWork();
     (request.machine != 0 ? serveOnMachine : serveRun)(request, text);
     return true;
   };

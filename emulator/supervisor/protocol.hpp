@@ -62,6 +62,7 @@ struct Request {
   bool hasNameGuard = false;
   bool hasCleanUp = false;
   bool isServer = false;
+  bool answersClients = false;
   std::size_t stepCount = 0;
   std::size_t textBytes = 0;
 };
