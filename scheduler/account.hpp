@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory_resource>
 #include <optional>
 #include <set>
 #include <string>
@@ -79,7 +80,10 @@ struct Account {
   ById<Backlog> backlogs;
   std::map<std::uint64_t, Pool*> poolsToPlace;  ///< By `Pool::serial`.
   bool isPlacing = false;  ///< Placement was cut short, and goes on before any timer fires.
-  std::unordered_map<RunId, Run> runs;
+  /// Keeps the runs side by side. Thousands end and begin in one instant, and from the heap each
+  /// would miss the cache.
+  std::pmr::unsynchronized_pool_resource runMemory;
+  std::pmr::unordered_map<RunId, Run> runs{&runMemory};
   int realRuns = 0;  ///< It includes those that the limit on processes holds back.
   RunId lastRealRun = 0;
   std::array<ProcessLane, runKindNames.size()> processLanes;

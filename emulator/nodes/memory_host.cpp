@@ -124,12 +124,20 @@ class ListedMemory final : public ListedFolder {
   MemoryEntry entry_;
 };
 
+struct MemoryDisk {
+  MemoryEntry root;
+  /// Where the last task left its directory, until the next other change. The next task mostly goes
+  /// there too, and with thousands of nodes each step of the way would miss the cache.
+  MemoryFolder* lastParent = nullptr;
+  std::string lastParentText;
+};
+
 class MemoryFiles final : public api::NodeFiles {
  public:
   std::optional<api::OpenFile> open(const scheduler::Location& file, std::uint64_t offset,
                                     Node /*node*/) override {
     const auto path = parsePath(file.path);
-    const auto entry = path ? findEntry(disk(file.disk), *path) : std::nullopt;
+    const auto entry = path ? findEntry(disk(file.disk).root, *path) : std::nullopt;
     if (!entry) return std::nullopt;
     api::OpenFile opened{describeEntry(*entry)};
     if (const MemoryFile* content = entry->file()) {
@@ -141,7 +149,7 @@ class MemoryFiles final : public api::NodeFiles {
   std::vector<api::FileInfo> list(const scheduler::Location& directory,
                                   const api::FileListing& listing, Node /*node*/) override {
     const auto openFolder = [&](const PathNames& path) -> std::unique_ptr<ListedFolder> {
-      const auto entry = findEntry(disk(directory.disk), path);
+      const auto entry = findEntry(disk(directory.disk).root, path);
       return entry && entry->file() == nullptr ? std::make_unique<ListedMemory>(*entry) : nullptr;
     };
     return listPage(openFolder, directory.path, listing);
@@ -154,7 +162,7 @@ class MemoryFiles final : public api::NodeFiles {
 
   void save(const std::string& diskName, const api::SavedFileSink& sink) override {
     for (const api::FileInfo& info : list({diskName, ""}, {.recursive = true}, nullptr)) {
-      const MemoryEntry entry = findEntry(disk(diskName), splitPath(info.name)).value();
+      const MemoryEntry entry = findEntry(disk(diskName).root, splitPath(info.name)).value();
       sink({diskName, info.name, info.mode, info.modified,
             std::string(entry.file() != nullptr ? entry.file()->bytes : "")});
     }
@@ -167,12 +175,17 @@ class MemoryFiles final : public api::NodeFiles {
   }
 
   void leave(const scheduler::LeaveFiles& task) {
-    const auto path = parsePath(task.directory.path);
+    const std::string_view text = task.directory.path;
+    const auto path = parsePath(text);
     if (!path || path->empty()) return;
-    if (MemoryFolder* parent =
-            parentForChange(disk(task.directory.disk, task.time), *path, task.time)) {
-      parent->put(path->back(), packedTasks_.entryFor({task.output, task.os}, task.time));
+    MemoryDisk& home = disk(task.directory.disk, task.time);
+    const std::string_view parentText = text.substr(0, text.rfind(path->back()));
+    if (home.lastParent == nullptr || home.lastParentText != parentText) {
+      home.lastParent = parentForChange(home, *path, task.time);
+      home.lastParentText = parentText;
     }
+    if (home.lastParent != nullptr)
+      home.lastParent->put(path->back(), packedTasks_.entryFor({task.output, task.os}, task.time));
   }
 
   void leave(const scheduler::LeaveLog& log) {
@@ -203,26 +216,27 @@ class MemoryFiles final : public api::NodeFiles {
     parent->put(path->back(), {MemoryFile{owner, owner->standardOutput}, file.modified});
   }
 
-  const MemoryEntry& disk(const std::string& name, Time time = {}) {
+  MemoryDisk& disk(const std::string& name, Time time = {}) {
     auto entry = disks_.find(name);
     if (entry == disks_.end()) {
-      entry = disks_.try_emplace(name, MemoryFolder(), time).first;
-      MemoryFolder& root = *entry->second.folder();
+      entry = disks_.try_emplace(name, MemoryDisk{{MemoryFolder(), time}}).first;
+      MemoryFolder& root = *entry->second.root.folder();
       for (const char* folder : standardFolders) makeFolders(root, splitPath(folder), time);
     }
     return entry->second;
   }
 
-  static MemoryFolder* parentForChange(const MemoryEntry& disk, PathView path, Time time) {
-    MemoryFolder& root = *disk.folder();
+  static MemoryFolder* parentForChange(MemoryDisk& disk, PathView path, Time time) {
+    disk.lastParent = nullptr;
+    MemoryFolder& root = *disk.root.folder();
     const PathView parent = path.first(path.size() - 1);
     unpackAlong(root, parent);
     return makeFolders(root, parent, time);
   }
 
   api::Removal removeAt(const std::string& diskName, const PathNames& path, bool recursive) {
-    const MemoryEntry& root = disk(diskName);
-    auto entry = findEntry(root, path);
+    MemoryDisk& home = disk(diskName);
+    auto entry = findEntry(home.root, path);
     if (!entry) return api::Removal::notFound;
     if (!recursive && entry->file() == nullptr && !unpacked(*entry).folder()->children().empty()) {
       return api::Removal::notEmpty;
@@ -230,7 +244,7 @@ class MemoryFiles final : public api::NodeFiles {
     if (path.empty()) {
       disks_.erase(diskName);
     } else {
-      parentForChange(root, path, entry->time)->erase(path.back());
+      parentForChange(home, path, entry->time)->erase(path.back());
     }
     // Freeing a million entries would hold up the event loop.
     int allowance = 200;
@@ -238,7 +252,7 @@ class MemoryFiles final : public api::NodeFiles {
     return api::Removal::removed;
   }
 
-  std::map<std::string, MemoryEntry> disks_;
+  std::map<std::string, MemoryDisk> disks_;
   PackedTasks packedTasks_;
   WorkQueue disposer_;
 };
