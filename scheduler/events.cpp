@@ -21,6 +21,7 @@
 #include "scheduler/pools/node_transitions.hpp"
 #include "scheduler/pools/pools.hpp"
 #include "scheduler/pools/resize.hpp"
+#include "scheduler/prefetch.hpp"
 #include "scheduler/runs/identity_checks.hpp"
 #include "scheduler/runs/process_limit.hpp"
 #include "scheduler/runs/run_results.hpp"
@@ -131,6 +132,7 @@ bool runUntil(Account& account, Time time, std::size_t budget, AtProcess atProce
       earlierSteps += std::exchange(steps, 0);
       if (earlierSteps >= budget) return false;
     }
+    prefetchEndingRuns(timeline);
     fire(account, timeline.takeNext());
   }
   timeline.moveTo(time);

@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "base/compact/block_set.hpp"
+
 namespace batchite::scheduler {
 
 /// Ordered items, with one line (a queue) for each kind. If all items of a kind are equally
@@ -14,15 +16,15 @@ namespace batchite::scheduler {
 template <class Kind, class Item, class Order = std::less<>>
 class Lines {
  public:
-  using Line = std::set<Item, Order>;
+  using Line = BlockSet<Item, Order>;
 
   void insert(const Kind& kind, const Item& item) {
     Line& line = lines_[kind];
-    const auto entry = line.insert(item).first;
+    const Item& entry = line.insert(item);
     if (line.size() == 1) {
       heads_.insert(item);
-    } else if (entry == line.begin()) {
-      replaceHead(*std::next(entry), item);
+    } else if (&entry == &*line.begin()) {
+      replaceHead(*std::next(line.begin()), item);
     }
   }
 

@@ -11,6 +11,7 @@
 
 #include "scheduler/pools/arrivals.hpp"
 #include "scheduler/pools/metrics.hpp"
+#include "scheduler/prefetch.hpp"
 #include "scheduler/tasks/attempts.hpp"
 #include "scheduler/tasks/eligibility.hpp"
 #include "scheduler/tasks/offers.hpp"
@@ -34,7 +35,9 @@ Node* findVacantNode(Pool& pool, const Task& task) {
   auto vacancy =
       pool.configuration.pack ? vacancies.lower_bound(Vacancy{.rank = needed}) : vacancies.begin();
   for (; vacancy != vacancies.end() && freeSlots(*vacancy->node) >= needed; ++vacancy) {
-    if (suits(*vacancy->node, task)) return vacancy->node;
+    if (!suits(*vacancy->node, task)) continue;
+    prefetchVacanciesAfter(pool, *vacancy);
+    return vacancy->node;
   }
   return nullptr;
 }
