@@ -119,7 +119,8 @@ class BlockSet {
   }
 
  private:
-  static constexpr std::size_t blockSize = std::max<std::size_t>(32, 1024 / sizeof(Item));
+  /// Under 1 KiB where it can be, since glibc tidies its whole heap before a larger allocation.
+  static constexpr std::size_t blockSize = std::max<std::size_t>(16, 960 / sizeof(Item));
 
   /// Where `key` is or would go, in a set that is not empty.
   std::pair<BlockIterator, std::size_t> placeOf(const auto& key) const {

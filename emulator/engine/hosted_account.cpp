@@ -1,6 +1,5 @@
 #include "emulator/engine/hosted_account.hpp"
 
-#include <algorithm>
 #include <set>
 #include <string>
 #include <utility>
@@ -23,6 +22,13 @@ std::string describeChange(const scheduler::Change& change) {
   return fmt::format("{} {}{}{} {}{}{}", nameOf(change.kind), change.owner,
                      change.owner.empty() ? "" : "/", change.id, change.event,
                      change.detail.empty() ? "" : ": ", change.detail);
+}
+
+template <class Item>
+void keepForReuse(std::vector<Item>& spare, std::vector<Item>& used) {
+  constexpr std::size_t mostKept = 1024;
+  used.clear();
+  if (used.capacity() <= mostKept) spare.swap(used);
 }
 
 }  // namespace
@@ -205,12 +211,7 @@ bool HostedAccount::emptyOutbox() {
     return false;
   }
   // Taken first, so that nothing is done twice if one of them throws.
-  scheduler::Outbox outbox = std::exchange(account_->outbox, {});
-  // The next batch is mostly like this one, and growing to it would cost much copying.
-  constexpr std::size_t mostReserved = 1000;
-  account_->outbox.changes.reserve(std::min(outbox.changes.size(), mostReserved));
-  account_->outbox.effects.reserve(std::min(outbox.effects.size(), mostReserved));
-  account_->outbox.diagnostics.reserve(std::min(outbox.diagnostics.size(), mostReserved));
+  scheduler::Outbox outbox = std::exchange(account_->outbox, std::exchange(spare_, {}));
   for (scheduler::Effect& effect : outbox.effects) {
     if (auto* process = std::get_if<scheduler::StartProcess>(&effect)) addCredentials(*process);
   }
@@ -218,7 +219,8 @@ bool HostedAccount::emptyOutbox() {
   for (const Notice& notice : outbox.notices)
     shared_.ledger.notices.post({notice, name(), account_->now()});
   for (std::string& warning : outbox.warnings) warnOnce(std::move(warning));
-  logDiagnostics(std::move(outbox.diagnostics));
+  logDiagnostics(outbox.diagnostics);
+  keepForReuse(spare_.diagnostics, outbox.diagnostics);
   Log& log = shared_.log;
   for (scheduler::Change& change : outbox.changes) {
     if (log.shows(LogLevel::info)) {
@@ -227,8 +229,10 @@ bool HostedAccount::emptyOutbox() {
     shared_.ledger.noteChange(name(), *account_, change);
     journal_.events.add(std::move(change));
   }
-  if (!outbox.changes.empty()) ++revision_;
-  return !outbox.changes.empty();
+  const bool hasChanged = !outbox.changes.empty();
+  if (hasChanged) ++revision_;
+  keepForReuse(spare_.changes, outbox.changes);
+  return hasChanged;
 }
 
 std::string HostedAccount::resourceId() const {
@@ -238,7 +242,7 @@ std::string HostedAccount::resourceId() const {
       shared_.options.subscription, shared_.options.resourceGroup, name());
 }
 
-void HostedAccount::logDiagnostics(std::vector<scheduler::DiagnosticEvent> events) {
+void HostedAccount::logDiagnostics(std::vector<scheduler::DiagnosticEvent>& events) {
   if (events.empty()) return;
   std::set<std::string> holders;  // Names that share containers share the blob too.
   for (const std::string& storageAccount : identity_.serviceLogStorage) {
@@ -278,6 +282,7 @@ void HostedAccount::applyOnceSaved(std::vector<scheduler::Effect> effects) {
     const auto current = host.lock();
     if (!current || current != self->nodes_) return;
     for (scheduler::Effect& effect : effects) current->apply(std::move(effect));
+    keepForReuse(self->spare_.effects, effects);
     // A task may be complete already, and must not be seen so without its files.
     current->secure(hold);
   });
