@@ -85,9 +85,9 @@ void checkNode(const Node& node) {
   expect(node.vacancy.has_value() == (roomOn(node) > 0), "a node with room is listed", node.id);
   if (node.vacancy) {
     const Vacancy& vacancy = *node.vacancy;
+    const auto& line = node.pool->vacancies.byKind().at(vacancy.kind());
     expect(vacancy.node == &node && std::abs(vacancy.rank) == roomOn(node) &&
-               vacancy.barredJobs == node.barredJobs &&
-               node.pool->vacancies.byKind().at(vacancy.kind()).contains(vacancy),
+               vacancy.barredJobs == node.barredJobs && line.find(vacancy) != line.end(),
            "a vacancy is up to date", node.id);
   }
   std::size_t barred = 0;
