@@ -1,13 +1,13 @@
 """What the rows share: programs, sizes, and the taking of turns."""
 
 import re
-import statistics
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from bench.quiet import quiet_turns
@@ -16,6 +16,11 @@ from support import Server
 ROOT = Path(__file__).resolve().parents[2]
 
 Readings = tuple[float, ...]
+
+
+def combined(runs: Iterable[Readings], by: Callable[[Readings], float] = median) -> Readings:
+    """One figure for each reading, from all the runs."""
+    return tuple(map(by, zip(*runs, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,4 @@ class Rig:
     def in_turns(self, *sides: Callable[[], Readings], rounds: int = 5) -> list[Readings]:
         """Runs the sides in turn, and gives the median of each reading of each."""
         runs = quiet_turns(lambda: [side() for side in sides], self.rounds or rounds)
-        return [
-            tuple(map(statistics.median, zip(*readings, strict=True)))
-            for readings in zip(*runs, strict=True)
-        ]
+        return [combined(side) for side in zip(*runs, strict=True)]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bench import tools
 from bench.figures import Figure, duration, number
-from bench.rig import Readings, Rig
+from bench.rig import Readings, Rig, combined
 from support import Server
 from support.workload import (
     add_job,
@@ -39,7 +39,7 @@ def start(rig: Rig) -> list[Figure]:
 
     def batchite() -> Readings:
         # One start is too short to stand for a turn.
-        return tuple(map(statistics.median, zip(*(one_start() for _ in range(11)), strict=True)))
+        return combined(one_start() for _ in range(11))
 
     def azurite() -> Readings:
         began = now()
@@ -201,8 +201,7 @@ def mean_of(count: int, run: Callable[[ExitStack], Readings]) -> Readings:
     machine, memory that was freed a moment ago is much cheaper than new memory.
     """
     with ExitStack() as alive:
-        runs = [run(alive) for _ in range(count)]
-    return tuple(map(statistics.mean, zip(*runs, strict=True)))
+        return combined((run(alive) for _ in range(count)), statistics.mean)
 
 
 def advance_in_steps(server: Server) -> None:

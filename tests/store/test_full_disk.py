@@ -46,17 +46,22 @@ def limit_files(batch, size):
     )
 
 
+def add_until_refused(batch, size):
+    """The ids of the tasks that were added, and the answer that refused the next."""
+    ids = [f"t{number:03}" for number in range(400)]
+    for count, name in enumerate(ids):
+        answer = batch.call("POST", "/jobs/j/tasks", task(name, "x" * size))
+        if answer.status != 201:
+            return ids[:count], answer
+    raise AssertionError("no task was refused")
+
+
 def test_a_full_disk_refuses_writes_until_there_is_room(small_disk):
     batch, inside = small_disk
     batch.post("/jobs", job())
     (inside / "ballast").write_bytes(bytes(600_000))
 
-    added = []
-    for number in range(100):
-        answer = batch.call("POST", "/jobs/j/tasks", task(f"t{number:02}", "x" * 20_000))
-        if answer.status != 201:
-            break
-        added.append(f"t{number:02}")
+    added, answer = add_until_refused(batch, 20_000)
     assert added
     assert outcome(answer) == "500 InternalError"
     assert "disk is full" in values(answer)["Reason"]
@@ -74,12 +79,7 @@ def test_nothing_is_lost_when_the_log_cannot_be_copied_into_the_database(start, 
     # The log is copied at 4 MiB. The first copy fits, and the second only in part.
     limit_files(batch, 6 * 2**20)
 
-    added = []
-    for number in range(400):
-        answer = batch.call("POST", "/jobs/j/tasks", task(f"t{number:03}", "x" * 50_000))
-        if answer.status != 201:
-            break
-        added.append(f"t{number:03}")
+    added, answer = add_until_refused(batch, 50_000)
 
     assert outcome(answer) == "500 InternalError"
     assert (folder / "state.db").stat().st_size > 5 * 2**20
