@@ -80,10 +80,14 @@ struct Account {
   ById<Backlog> backlogs;
   std::map<std::uint64_t, Pool*> poolsToPlace;  ///< By `Pool::serial`.
   bool isPlacing = false;  ///< Placement was cut short, and goes on before any timer fires.
+#ifdef BATCHITE_ASAN
+  std::unordered_map<RunId, Run> runs;  ///< A pool would hide the use of a run that has ended.
+#else
   /// Keeps the runs side by side. Thousands end and begin in one instant, and from the heap each
-  /// would miss the cache.
+  /// would miss the cache. It keeps room for the most that ever ran at once.
   std::pmr::unsynchronized_pool_resource runMemory;
   std::pmr::unordered_map<RunId, Run> runs{&runMemory};
+#endif
   int realRuns = 0;  ///< It includes those that the limit on processes holds back.
   RunId lastRealRun = 0;
   std::array<ProcessLane, runKindNames.size()> processLanes;

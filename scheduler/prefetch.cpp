@@ -12,6 +12,8 @@ void prefetch(const Item* items, std::size_t count = 1) {
   const char* bytes = reinterpret_cast<const char*>(items);
   for (std::size_t at = 0; at < count * sizeof(Item); at += cacheLineBytes)
     __builtin_prefetch(bytes + at);
+  // Without an effect that it can see, g++ 12 drops the calls to these functions.
+  asm volatile("");
 }
 
 /// The node itself should have been fetched a turn earlier.

@@ -34,7 +34,7 @@ class BlockSet {
  public:
   class Iterator {
    public:
-    using iterator_category = std::forward_iterator_tag;
+    using iterator_category = std::bidirectional_iterator_tag;
     using value_type = Item;
     using difference_type = std::ptrdiff_t;
 
@@ -44,6 +44,12 @@ class BlockSet {
     const Item* operator->() const { return &**this; }
     Iterator& operator++() { return *this = at(block_, index_ + 1); }
     Iterator operator++(int) { return std::exchange(*this, at(block_, index_ + 1)); }
+    Iterator& operator--() {
+      if (index_ == 0) index_ = (--block_)->items.size();
+      --index_;
+      return *this;
+    }
+    Iterator operator--(int) { return std::exchange(*this, --Iterator(*this)); }
     bool operator==(const Iterator&) const = default;
 
    private:
@@ -119,7 +125,7 @@ class BlockSet {
   }
 
  private:
-  /// Under 1 KiB where it can be, since glibc tidies its whole heap before a larger allocation.
+  /// Under 1 KiB where it can be, since glibc merges its small free chunks before a larger one.
   static constexpr std::size_t blockSize = std::max<std::size_t>(16, 960 / sizeof(Item));
 
   /// Where `key` is or would go, in a set that is not empty.

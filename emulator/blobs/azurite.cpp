@@ -129,7 +129,7 @@ Azurite::Azurite(StorageOptions& options, const std::string& dataFolder) : live_
 
   const auto startOn = [&](const std::string& port) {
     Launch plan = planAzurite(options.holders(), folder, port);
-    plan.isServer = isKept;
+    plan.keepsFiles = isKept;
     plan.answersClients = true;
     return start(plan);
   };

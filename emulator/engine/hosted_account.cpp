@@ -219,7 +219,11 @@ bool HostedAccount::emptyOutbox() {
   for (const Notice& notice : outbox.notices)
     shared_.ledger.notices.post({notice, name(), account_->now()});
   for (std::string& warning : outbox.warnings) warnOnce(std::move(warning));
-  logDiagnostics(outbox.diagnostics);
+  writeServiceLog(outbox.diagnostics);
+  for (scheduler::DiagnosticEvent& event : outbox.diagnostics) {
+    shared_.ledger.noteDiagnostic(name(), event);
+    journal_.diagnostics.add(std::move(event));
+  }
   keepForReuse(spare_.diagnostics, outbox.diagnostics);
   Log& log = shared_.log;
   for (scheduler::Change& change : outbox.changes) {
@@ -242,7 +246,7 @@ std::string HostedAccount::resourceId() const {
       shared_.options.subscription, shared_.options.resourceGroup, name());
 }
 
-void HostedAccount::logDiagnostics(std::vector<scheduler::DiagnosticEvent>& events) {
+void HostedAccount::writeServiceLog(const std::vector<scheduler::DiagnosticEvent>& events) {
   if (events.empty()) return;
   std::set<std::string> holders;  // Names that share containers share the blob too.
   for (const std::string& storageAccount : identity_.serviceLogStorage) {
@@ -263,10 +267,6 @@ void HostedAccount::logDiagnostics(std::vector<scheduler::DiagnosticEvent>& even
     }
     serviceLog_->write(storageAccount, resourceId(), events);
   }
-  for (scheduler::DiagnosticEvent& event : events) {
-    shared_.ledger.noteDiagnostic(name(), event);
-    journal_.diagnostics.add(std::move(event));
-  }
 }
 
 void HostedAccount::finishServiceLog() {
@@ -275,7 +275,10 @@ void HostedAccount::finishServiceLog() {
 
 /// No process starts, and no file goes, for a change that may yet be lost.
 void HostedAccount::applyOnceSaved(std::vector<scheduler::Effect> effects) {
-  if (effects.empty()) return;
+  if (effects.empty()) {
+    keepForReuse(spare_.effects, effects);
+    return;
+  }
   nodes();
   shared_.durability.afterCommit([self = shared_from_this(), host = std::weak_ptr(nodes_),
                                   effects = std::move(effects)](const auto& hold) mutable {

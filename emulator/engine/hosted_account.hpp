@@ -69,7 +69,7 @@ class HostedAccount final : public api::WatchedHost,
   void beginEmpty();
   void onProcessEnded(const scheduler::ProcessEnded& ended);
   void addCredentials(scheduler::StartProcess& process);
-  void logDiagnostics(std::vector<scheduler::DiagnosticEvent>& events);
+  void writeServiceLog(const std::vector<scheduler::DiagnosticEvent>& events);
   void applyOnceSaved(std::vector<scheduler::Effect> effects);
   void workOnFiles(api::FileWork work, api::Reply reply);
   HostedStorage::Done onLoop(HostedStorage::Done done);
@@ -80,9 +80,7 @@ class HostedAccount final : public api::WatchedHost,
   std::string nodesName_;
   std::shared_ptr<TemporaryFolder> restoredFolder_;  ///< On its way to `nodes_`.
   api::Journal journal_;
-  /// Empty, with the memory of an earlier outbox. A large allocation for each batch would also make
-  /// the heap's small ones slow.
-  scheduler::Outbox spare_;
+  scheduler::Outbox spare_;  ///< Emptied vectors, so that the next outbox need not allocate them.
   HostedStorage storage_;
   std::unique_ptr<scheduler::Account> account_;
   std::uint64_t revision_ = 0;

@@ -126,8 +126,8 @@ class ListedMemory final : public ListedFolder {
 
 struct MemoryDisk {
   MemoryEntry root;
-  /// Where the last task left its directory, until the next other change. The next task mostly goes
-  /// there too, and with thousands of nodes each step of the way would miss the cache.
+  /// The folder that holds the last task's directory. The next task mostly goes there too, and with
+  /// thousands of nodes a search would miss the cache. Any other change may free it, so clears it.
   MemoryFolder* lastParent = nullptr;
   std::string lastParentText;
 };

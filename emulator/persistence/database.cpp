@@ -177,7 +177,7 @@ Database::Database(std::string path, Use use) : path_(std::move(path)) {
   connection_.reset(connection);
   if (opened != SQLITE_OK) fail();
   sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, hasLog ? 1 : 0, nullptr);
-  // With no shared memory, a full disk cannot keep it from being read.
+  // With no shared memory, a full disk cannot keep it from being read. `commit` relies on it too.
   if (use == Use::data) execute("PRAGMA locking_mode = EXCLUSIVE");
   checkOrCreate(use);
 }
@@ -306,8 +306,8 @@ void Database::commit(const api::rows::Rows& rows) {
     // The rows are now in the current format, which an earlier batchite must refuse to open.
     if (isOfOlderFormat_) execute(fmt::format("PRAGMA user_version = {}", storedFormat));
     const GatheredWrites toLog(openLogOf(connection_.get()));
-    // Some commits go on to copy the log into the database. With no reader in the way, that copies
-    // all of it and ends with a sync too.
+    // Some commits go on to copy the log into the database. In the exclusive locking mode, that
+    // copies all of it and ends with a sync too. A partial copy would not, and would lose writes.
     const GatheredWrites toDatabase(openFileOf(connection_.get(), SQLITE_FCNTL_FILE_POINTER));
     execute("COMMIT");
     isOfOlderFormat_ = false;

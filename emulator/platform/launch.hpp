@@ -48,7 +48,7 @@ struct Launch {
   std::string shellSocket;  ///< Where it serves a remote shell, if it does.
   /// It keeps files in its working directory, which stays locked while it runs. It is ended by
   /// SIGTERM, and has a while to save them.
-  bool isServer = false;
+  bool keepsFiles = false;
   bool answersClients = false;  ///< If so, it is not scheduled as batch work.
 };
 

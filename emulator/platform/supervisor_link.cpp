@@ -116,7 +116,7 @@ std::string encodeLaunch(const Launch& launch) {
                         .isConfined = launch.confinedTo.has_value(),
                         .hasNameGuard = !launch.nameGuard.empty(),
                         .hasCleanUp = !launch.cleanUp.empty(),
-                        .isServer = launch.isServer,
+                        .keepsFiles = launch.keepsFiles,
                         .answersClients = launch.answersClients,
                         .stepCount = launch.steps.size()},
                        text);

@@ -77,7 +77,7 @@ class Keeper {
   void run() {
     if (::chdir(takeString(text_)) != 0 || !redirect(STDOUT_FILENO, takeString(text_)) ||
         !redirect(STDERR_FILENO, takeString(text_)) ||
-        (request_.isServer && ::flock(::open(".", O_RDONLY), LOCK_EX | LOCK_NB) != 0)) {
+        (request_.keepsFiles && ::flock(::open(".", O_RDONLY), LOCK_EX | LOCK_NB) != 0)) {
       fail(Event::setupFailed, errno);
       return;
     }
@@ -98,7 +98,7 @@ class Keeper {
         sendReport(
             {.run = report_.run, .event = Event::stepsDone, .stepOutput = report_.stepOutput});
       if (const pid_t command = spawn(takeCommand(text_), -1)) {
-        report_.code = await(command, request_.isServer ? cleanUpGrace : timespec{});
+        report_.code = await(command, request_.keepsFiles ? cleanUpGrace : timespec{});
       }
     }
     // Let the clean-up remove a container first: an engine may need repair if we kill its
@@ -185,7 +185,7 @@ class Keeper {
   int await(pid_t command, timespec grace) {
     for (bool killed = false;;) {
       const int signal = awaitSignal({SIGCHLD, SIGTERM}, stopped_ && !killed ? &grace : nullptr);
-      if (signal == SIGTERM && request_.isServer && !stopped_) ::kill(-command, SIGTERM);
+      if (signal == SIGTERM && request_.keepsFiles && !stopped_) ::kill(-command, SIGTERM);
       if (signal == SIGTERM) stopped_ = true;
       if (signal < 0 && errno == EAGAIN) {
         ::kill(-command, SIGKILL);

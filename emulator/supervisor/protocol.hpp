@@ -61,7 +61,7 @@ struct Request {
   bool isConfined = false;
   bool hasNameGuard = false;
   bool hasCleanUp = false;
-  bool isServer = false;
+  bool keepsFiles = false;
   bool answersClients = false;
   std::size_t stepCount = 0;
   std::size_t textBytes = 0;

@@ -109,9 +109,6 @@ struct Load {
   bool operator==(const Load&) const = default;
 };
 
-/// Tasks in the order they were added.
-using TaskQueue = std::map<std::uint64_t, Task*>;
-
 struct SerialOrder {
   static std::uint64_t serialOf(std::uint64_t serial) { return serial; }
   static std::uint64_t serialOf(const std::pair<std::uint64_t, Task*>& entry) {
@@ -122,8 +119,8 @@ struct SerialOrder {
   }
 };
 
-/// The same for a queue that may hold millions.
-using ReadyQueue = BlockSet<std::pair<std::uint64_t, Task*>, SerialOrder>;
+/// Tasks in the order they were added.
+using TaskQueue = BlockSet<std::pair<std::uint64_t, Task*>, SerialOrder>;
 
 /// What a job's smallest ready task needs. If that takes one node, the second is what its smallest
 /// multi-instance task needs.
@@ -159,7 +156,7 @@ struct Job {
   TaskTable tasks;
   Task* manager = nullptr;
   /// By the slots and the nodes they need. The manager is not among them.
-  std::map<std::pair<int, int>, ReadyQueue> ready;
+  std::map<std::pair<int, int>, TaskQueue> ready;
   TaskQueue placed;
   TaskCounts counts;
   TaskCounts slotCounts;

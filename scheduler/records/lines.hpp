@@ -18,6 +18,7 @@ class Lines {
  public:
   using Line = BlockSet<Item, Order>;
 
+  /// The item must not be in that line yet.
   void insert(const Kind& kind, const Item& item) {
     Line& line = lines_[kind];
     const Item& entry = line.insert(item);

@@ -2,6 +2,7 @@
 #include <functional>
 #include <iterator>
 #include <random>
+#include <ranges>
 #include <set>
 #include <string>
 #include <utility>
@@ -38,6 +39,7 @@ TEST_CASE("A block set does what a standard set does, whatever the order of its 
       REQUIRE((agrees(key) && agrees(anyNumber())));
     }
     CHECK(std::ranges::equal(set, expected));
+    CHECK(std::ranges::equal(std::views::reverse(set), std::views::reverse(expected)));
     CHECK(set.empty() == expected.empty());
   }
 }

@@ -155,13 +155,13 @@ void checkJob(const Account& account, const Job& job) {
   TaskCounts counts;
   TaskCounts slots;
   TaskQueue placed;
-  std::map<std::pair<int, int>, ReadyQueue> ready;
+  std::map<std::pair<int, int>, TaskQueue> ready;
   for (const auto& [id, task] : job.tasks) {
     checkTask(account, task);
     recount(counts, task, 1);
     recount(slots, task, task.spec.slots);
     auto* entry = const_cast<Task*>(&task);
-    if (task.placed()) placed[task.serial] = entry;
+    if (task.placed()) placed.emplace(task.serial, entry);
     if (task.wait == Wait::slots && !manages(&task)) {
       ready[{task.spec.slots, task.spec.details->instances}].emplace(task.serial, entry);
     }

@@ -7,6 +7,7 @@ namespace batchite::emulator {
 
 PathNames splitPath(std::string_view path) {
   PathNames names;
+  names.reserve(std::ranges::count(path, '/') + 1);
   while (!path.empty()) {
     const std::string_view name = takePart(path, "/");
     if (!name.empty() && name != ".") names.emplace_back(name);
